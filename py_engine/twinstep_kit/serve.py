@@ -1,0 +1,54 @@
+"""The serving loop: framing, ids and errors. It knows nothing of any game."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO
+
+import msgspec
+
+Message = dict[str, Any]
+Handlers = Mapping[str, Callable[[Message], Message]]
+
+
+class OpError(Exception):
+    """Raise this in a handler to reply with an error."""
+
+    def __init__(self, code: str, message: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def serve(hello: Mapping[str, Any], handlers: Handlers) -> None:
+    """Answer requests until standard input ends."""
+    greeting = {"protocol": 1, "ops": list(handlers), "features": [], **hello}
+    handlers = {"hello": lambda _: greeting, **handlers}
+    replies = _claim_stdout()
+    for line in sys.stdin.buffer:
+        replies.write(_answer(msgspec.json.decode(line), handlers) + b"\n")
+        replies.flush()
+
+
+def _claim_stdout() -> BinaryIO:
+    """Keep standard output for replies, and send prints, native ones too, to standard error."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    # Anything printed before now is still in the buffer, and so goes to standard error too.
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    return replies
+
+
+def _answer(request: Message, handlers: Handlers) -> bytes:
+    try:
+        if request["op"] not in handlers:
+            raise OpError("unknown_op", f"this engine has no op {request['op']!r}")
+        return msgspec.json.encode({"id": request["id"], **handlers[request["op"]](request)})
+    except OpError as error:
+        code, message = error.code, str(error)
+    except Exception as error:
+        traceback.print_exc()
+        code, message = "engine_error", f"{type(error).__name__}: {error}"
+    message = message.encode(errors="backslashreplace").decode()
+    return msgspec.json.encode({"id": request["id"], "error": {"code": code, "message": message}})

@@ -1,0 +1,114 @@
+"""The story engine behind the protocol: `python -m twinstep_story.adapter`."""
+
+import json
+from dataclasses import asdict
+
+from twinstep_kit import Message, OpError, serve
+
+from .canonical import canonical_string
+from .digest import fnv1a
+from .prng import Minstd
+from .state import RefusedChoice, State, choose, initial_state, offered, take
+from .story import Story, load_story
+from .strategies import STRATEGIES, sample
+from .validate import InvalidStory
+
+HELLO = {"name": "python", "version": "0.1.0", "family": "story/1", "features": ["save_restore"]}
+
+
+class Adapter:
+    story: Story
+
+    def digest(self, request: Message) -> Message:
+        return {"digests": [fnv1a(text) for text in request["texts"]]}
+
+    def prng(self, request: Message) -> Message:
+        generator = Minstd(request["seed"])
+        return {"draws": [generator.draw() for _ in range(request["count"])]}
+
+    def load(self, request: Message) -> Message:
+        self.story = _read_program(request)
+        return {}
+
+    def validate(self, request: Message) -> Message:
+        _read_program(request)
+        return {}
+
+    def play(self, request: Message) -> Message:
+        every_step, save_restore = request["steps"], request.get("save_restore", False)
+        return {"runs": [_play(self.story, r, every_step, save_restore) for r in request["runs"]]}
+
+    def sample(self, request: Message) -> Message:
+        generator = Minstd(request["seed"])
+        strategy = STRATEGIES[request["strategy"]]
+        paths = sample(self.story, strategy, request["count"], generator, request["max_steps"])
+        runs = [choices for choices, _ in paths]
+        return {"runs": runs, "next_seed": generator.state}
+
+
+def _read_program(request: Message) -> Story:
+    try:
+        return load_story(request["program"])
+    except InvalidStory as error:
+        raise OpError("invalid_story", str(error)) from error
+
+
+def _play(story: Story, run: Message, every_step: bool, save_restore: bool) -> Message:
+    state = initial_state(story)
+    if save_restore:
+        state = _through_a_save(state)
+    taken: list[str] = []
+    steps = [_step(story, state)] if every_step else []
+    result: Message = {"choices": taken}
+    for move in (*run.get("choices", ()), *run.get("picks", ())):
+        if isinstance(move, str):
+            try:
+                choose(story, state, move)
+            except RefusedChoice as refusal:
+                result["error"] = {"code": refusal.code}
+                break
+            taken.append(move)
+        else:
+            choices = offered(story, state)
+            if not choices:
+                break
+            choice = choices[move % len(choices)]
+            take(state, choice)
+            taken.append(choice.id)
+        if save_restore:
+            state = _through_a_save(state)
+        if every_step:
+            steps.append(_step(story, state))
+    result["steps"] = steps or [_step(story, state)]
+    result["ending"] = story.nodes[state.node].ending
+    result["canonical"] = canonical_string(state)
+    result["digest"] = fnv1a(result["canonical"])
+    return result
+
+
+def _step(story: Story, state: State) -> Message:
+    values = {}
+    for name, value in state.variables.items():
+        values["aff." + name] = value
+    for name, value in state.flags.items():
+        if value:
+            values["flag." + name] = value
+    for name, value in state.items.items():
+        if value:
+            values["item." + name] = value
+    ids = [choice.id for choice in offered(story, state)]
+    return {"at": state.node, "vars": values, "offered": ids}
+
+
+def _through_a_save(state: State) -> State:
+    return State(**json.loads(json.dumps(asdict(state))))
+
+
+def main() -> None:
+    adapter = Adapter()
+    ops = ("digest", "prng", "load", "play", "sample", "validate")
+    serve(HELLO, {op: getattr(adapter, op) for op in ops})
+
+
+if __name__ == "__main__":
+    main()
