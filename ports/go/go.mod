@@ -1,0 +1,3 @@
+module twinstep-go
+
+go 1.22
