@@ -1,0 +1,143 @@
+"""Build, lint or test the TypeScript code on the Node of `nodejs-bin`. No other Node is needed."""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nodejs.node
+
+ENGINE = Path(__file__).resolve().parent
+ROOT = ENGINE.parent
+DIST = ENGINE / "dist"
+MODULES = ROOT / "node_modules"
+NODE = Path(nodejs.node.path)
+NPM = next(Path(nodejs.node.__file__).parent.glob("**/node_modules/npm/bin/npm-cli.js"))
+TSC = MODULES / "typescript/bin/tsc"
+BIOME = MODULES / "@biomejs/biome/bin/biome"
+
+
+class BuildError(Exception):
+    """A step failed. The tool that it ran has already printed the details."""
+
+
+def build() -> None:
+    """Bring `dist/` up to date with the sources."""
+    # Hashed before compiling, so that an edit made meanwhile leaves the build stale.
+    sources = json.dumps({path.relative_to(ROOT).as_posix(): sha256(path) for path in inputs()})
+    if read_if_present(DIST / "sources.json") == sources and (DIST / "adapter.js").is_file():
+        return
+    install(linter=False)
+    # Staged on the same file system and then renamed, so that `dist/` is never half written.
+    with tempfile.TemporaryDirectory(dir=MODULES, prefix=".staging-") as staging:
+        fresh = Path(staging, "dist")
+        compile_project("tsconfig.build.json", fresh)
+        mark_as_modules(fresh / "kit")
+        (fresh / "inkjs").mkdir()
+        shutil.copyfile(MODULES / "inkjs/dist/ink-full.js", fresh / "inkjs/inkjs.cjs")
+        shutil.copyfile(MODULES / "inkjs/LICENSE.md", fresh / "inkjs/LICENSE.md")
+        (fresh / "sources.json").write_text(sources, encoding="utf-8")
+        if DIST.exists():
+            DIST.rename(Path(staging, "old"))
+        fresh.rename(DIST)
+
+
+def lint() -> None:
+    """Run Biome over all JavaScript and TypeScript, and type-check the TypeScript."""
+    install(linter=True)
+    run(BIOME, "check", "--error-on-warnings")
+    run(TSC, "--project", ENGINE / "tsconfig.json")
+
+
+def test() -> None:
+    """Compile and run the tests of the engine and the kit."""
+    install(linter=False)
+    with tempfile.TemporaryDirectory() as directory:
+        compile_project("tsconfig.test.json", Path(directory))
+        files = sorted(Path(directory, "test").glob("*.test.js"))
+        if not files:
+            raise BuildError("there are no test files")
+        for file in files:
+            print(f"{file.name}: {run_test_file(file)} passed")
+
+
+def run_test_file(file: Path) -> int:
+    """Give the number of tests that passed.
+
+    The file is run directly, because `node --test` on this Node counts files, not tests, and
+    would pass a file that holds none.
+    """
+    done = subprocess.run([NODE, file], cwd=ROOT, capture_output=True, encoding="utf-8")
+    passed = re.search(r"^# pass ([1-9]\d*)$", done.stdout, re.MULTILINE)
+    if done.returncode != 0 or passed is None:
+        print(done.stdout, done.stderr)
+        raise BuildError(f"{file.name} failed" if done.returncode else f"{file.name} ran no test")
+    return int(passed[1])
+
+
+def inputs() -> list[Path]:
+    """Every file that decides what the build writes."""
+    return [
+        ROOT / "package.json",
+        ROOT / "package-lock.json",
+        ENGINE / "build.py",
+        ENGINE / "tsconfig.json",
+        ENGINE / "tsconfig.build.json",
+        *sorted(ENGINE.glob("src/**/*.ts")),
+    ]
+
+
+def install(*, linter: bool) -> None:
+    """Install the locked packages, unless they are there already."""
+    stamp = MODULES / ".lock-sha256"
+    lock = sha256(ROOT / "package-lock.json")
+    if read_if_present(stamp) == lock and (BIOME if linter else TSC).is_file():
+        return
+    scope = "--include=dev" if linter else "--omit=dev"
+    run(NPM, "ci", scope, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
+    stamp.write_text(lock, encoding="utf-8")
+
+
+def compile_project(config: str, out: Path) -> None:
+    run(TSC, "--project", ENGINE / config, "--outDir", out)
+    mark_as_modules(out)
+
+
+def mark_as_modules(directory: Path) -> None:
+    (directory / "package.json").write_text('{"type":"module"}\n', encoding="utf-8")
+
+
+def run(script: Path, *arguments: str | Path) -> None:
+    """Run a Node script in the repository's root."""
+    path = os.pathsep.join([str(NODE.parent), os.environ.get("PATH", "")])
+    done = subprocess.run([NODE, script, *arguments], cwd=ROOT, env={**os.environ, "PATH": path})
+    if done.returncode != 0:
+        raise BuildError(f"{script.name} exited with status {done.returncode}")
+
+
+def read_if_present(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8") if path.is_file() else None
+
+
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def main() -> None:
+    commands = {"build": build, "lint": lint, "test": test}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", nargs="?", default="build", choices=commands)
+    try:
+        commands[parser.parse_args().command]()
+    except BuildError as error:
+        sys.exit(f"ts_engine/build.py: {error}")
+
+
+if __name__ == "__main__":
+    main()
