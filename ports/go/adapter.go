@@ -1,75 +1,40 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 )
 
-// A request has the members of every op.
-type request struct {
-	id, seed              int64
-	op, program, strategy string
-	count, maxSteps       int
-	steps                 bool
-	texts                 []string
-	runs                  []run
-}
-
 type reply map[string]any
 
-type failure struct {
-	Code    string `json:"code"`
-	Message string `json:"message,omitempty"`
+func failure(code, message string) reply {
+	return reply{"error": map[string]string{"code": code, "message": message}}
 }
 
 // An engine answers requests, and holds the loaded story between them.
 type engine struct{ story *story }
 
-func (e *engine) answer(line []byte) reply {
+// appendAnswer appends the reply to a request's line.
+func (e *engine) appendAnswer(out, line []byte) []byte {
 	var answer reply
-	request, err := parseRequest(line)
+	r, err := parseRequest(line)
+	if err == nil && r.op == "play" && e.story != nil {
+		out = fmt.Appendf(out, `{"id":%d,"runs":`, r.id)
+		return append(appendResults(out, e.story, r.runs, r.steps), '}')
+	}
 	if err == nil {
-		answer, err = e.handle(request)
+		answer, err = e.handle(r)
 	}
 	if err != nil {
-		answer = reply{"error": failure{"bad_request", err.Error()}}
+		answer = failure("bad_request", err.Error())
 	}
-	answer["id"] = request.id
-	return answer
+	answer["id"] = r.id
+	text, _ := json.Marshal(answer) // strings, integers and lists of them cannot fail
+	return append(out, text...)
 }
 
-// parseRequest matches keys itself, because encoding/json would take an unknown "ID" for "id".
-func parseRequest(line []byte) (*request, error) {
-	r := &request{}
-	members := map[json.Token]any{
-		"id": &r.id, "op": &r.op, "texts": &r.texts, "seed": &r.seed, "count": &r.count,
-		"program": &r.program, "steps": &r.steps, "runs": &r.runs,
-		"strategy": &r.strategy, "max_steps": &r.maxSteps,
-	}
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	if token, _ := decoder.Token(); token != json.Delim('{') {
-		return r, errors.New("the request is not a JSON object")
-	}
-	for decoder.More() {
-		key, err := decoder.Token()
-		if err != nil {
-			return r, err
-		}
-		member, known := members[key]
-		if !known {
-			member = new(json.RawMessage)
-		}
-		// A member of another type is an unknown member, of an op that has no use for ours.
-		var otherType *json.UnmarshalTypeError
-		if err := decoder.Decode(member); err != nil && !errors.As(err, &otherType) {
-			return r, fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	return r, nil
-}
-
+// handle answers every op but play.
 func (e *engine) handle(r *request) (reply, error) {
 	if (r.op == "play" || r.op == "sample") && e.story == nil {
 		return nil, errors.New("no story is loaded")
@@ -99,11 +64,9 @@ func (e *engine) handle(r *request) (reply, error) {
 	case "load":
 		var err error
 		if e.story, err = parseStory(r.program); err != nil {
-			return reply{"error": failure{"invalid_story", err.Error()}}, nil
+			return failure("invalid_story", err.Error()), nil
 		}
 		return reply{}, nil
-	case "play":
-		return reply{"runs": play(e.story, r.runs, r.steps)}, nil
 	case "sample":
 		generator, err := newMinstd(r.seed)
 		if err != nil {
@@ -112,5 +75,5 @@ func (e *engine) handle(r *request) (reply, error) {
 		paths, err := sample(e.story, r.strategy, r.count, r.maxSteps, generator)
 		return reply{"runs": paths, "next_seed": generator.state}, err
 	}
-	return reply{"error": failure{"unknown_op", fmt.Sprintf("no op %q", r.op)}}, nil
+	return failure("unknown_op", fmt.Sprintf("no op %q", r.op)), nil
 }

@@ -42,17 +42,30 @@ func TestDraw10000(t *testing.T) {
 }
 
 func TestPlay(t *testing.T) {
-	results := play(ferry(t), []run{
-		{[]string{"search"}, picks{0, 4, 9}},
-		{[]string{"pay"}, picks{0}},
+	var results []struct {
+		Canonical string
+		Digest    uint32
+		Steps     []json.RawMessage
+		Error     struct{ Code string }
+	}
+	text := appendResults(nil, ferry(t), []run{
+		{[]string{"search"}, []uint32{0, 4, 9}},
+		{[]string{"pay"}, []uint32{0}},
 	}, true)
+	expect(t, json.Unmarshal(text, &results), nil)
 	expect(t, results[0].Canonical, "e_home|Yan=5,mu=100|paid||dock>dock>deck>e_home")
 	expect(t, results[0].Digest, uint32(1035359414))
-	second, _ := json.Marshal(results[0].Steps[1])
-	expect(t, string(second),
+	expect(t, string(results[0].Steps[1]),
 		`{"at":"dock","vars":{"aff.Yan":5,"aff.mu":100,"item.coin":2},"offered":["pay","jump"]}`)
-	expect(t, results[1].Error, &failure{Code: "choice_unavailable"})
+	expect(t, results[1].Error.Code, "choice_unavailable")
 	expect(t, results[1].Canonical, "dock|Yan=5,mu=95|||dock")
+}
+
+func TestEscaping(t *testing.T) {
+	const text = "a\"b\\c\n\x00穆\u2028"
+	var decoded string
+	expect(t, json.Unmarshal(appendString(nil, text), &decoded), nil)
+	expect(t, decoded, text)
 }
 
 func TestSample(t *testing.T) {
@@ -88,4 +101,17 @@ func TestProtocol(t *testing.T) {
 	expect(t, output.String(), `{"error":{"code":"unknown_op","message":"no op \"other\""},"id":1}
 {"digests":[2166136261,3876335077],"id":2}
 `)
+}
+
+func TestRequestSpellings(t *testing.T) {
+	const line = `{ "x" : ["]\\\"}", {"id": 9}], "\u0069d" : 1 , "runs" : [ {} ,
+		{ "Picks": [7], "picks" : [ 0 , 2147483647 ] , "choices" : ["a,]"] } ] }`
+	got, err := parseRequest([]byte(line))
+	expect(t, err, nil)
+	expect(t, got, &request{id: 1, runs: []run{{}, {[]string{"a,]"}, []uint32{0, 2147483647}}}})
+	for end := 1; end < len(line); end++ {
+		if _, err := parseRequest([]byte(line[:end])); err == nil {
+			t.Errorf("accepted %q", line[:end])
+		}
+	}
 }

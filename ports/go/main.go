@@ -3,7 +3,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 	"log"
 	"math"
@@ -20,12 +19,11 @@ func main() {
 func serve(input io.Reader, output io.Writer) error {
 	lines := bufio.NewScanner(input)
 	lines.Buffer(make([]byte, 1<<16), math.MaxInt) // the default refuses lines over 64 KiB
-	// The encoder writes each reply whole, so there is nothing to flush.
-	replies := json.NewEncoder(output)
-	replies.SetEscapeHTML(false) // or every ">" of a path takes six bytes
 	var e engine
+	var out []byte
 	for lines.Scan() {
-		if err := replies.Encode(e.answer(lines.Bytes())); err != nil {
+		out = append(e.appendAnswer(out[:0], lines.Bytes()), '\n')
+		if _, err := output.Write(out); err != nil {
 			return err
 		}
 	}

@@ -5,123 +5,112 @@ import (
 	"strconv"
 )
 
-type run struct {
-	Choices []string `json:"choices"`
-	Picks   picks    `json:"picks"`
+// Results are written as JSON while they are played. Building structs for encoding/json
+// would cost twice as much as the play itself.
+
+// A player plays one run after another, and reuses its buffers.
+type player struct {
+	*state
+	everyStep      bool
+	offered, taken []*choice
 }
 
-type result struct {
-	Choices   []string `json:"choices"`
-	Ending    string   `json:"ending"`
-	Canonical string   `json:"canonical"`
-	Digest    uint32   `json:"digest"`
-	Steps     []step   `json:"steps"`
-	Error     *failure `json:"error,omitempty"`
-}
-
-type step struct {
-	At      string   `json:"at"`
-	Vars    stepVars `json:"vars"`
-	Offered []string `json:"offered"`
-}
-
-// play gives the result of each run, with every step or with the last alone.
-func play(story *story, runs []run, everyStep bool) []result {
-	results := make([]result, len(runs))
-	s := newState(story)
-	var offered []*choice
-	var taken []string
-	for i, run := range runs {
-		r := &results[i]
-		s.restart()
-		taken = taken[:0]
-		take := func(c *choice) {
-			if everyStep {
-				r.Steps = append(r.Steps, snapshot(s))
-			}
-			s.take(c)
-			taken = append(taken, c.id)
-		}
-		for _, id := range run.Choices {
-			c, err := s.find(id)
-			if err != nil {
-				r.Error = &failure{Code: err.Error()}
-				break
-			}
-			take(c)
-		}
-		for _, pick := range run.Picks {
-			if offered = s.appendOffered(offered[:0]); r.Error != nil || len(offered) == 0 {
-				break
-			}
-			take(offered[pick%uint32(len(offered))])
-		}
-		r.Choices = append([]string{}, taken...) // a nil slice would be written as null
-		r.Ending = s.at.ending
-		r.Canonical = s.canonical()
-		r.Digest = digest(r.Canonical)
-		r.Steps = append(r.Steps, snapshot(s))
+// appendResults appends the list of each run's result, with every step or with the last alone.
+func appendResults(out []byte, story *story, runs []run, everyStep bool) []byte {
+	p := player{state: newState(story), everyStep: everyStep}
+	out = append(out, '[')
+	for _, run := range runs {
+		out = p.appendResult(comma(out), run)
 	}
-	return results
+	return append(out, ']')
 }
 
-func snapshot(s *state) step {
-	offered := s.appendOffered(make([]*choice, 0, 8))
-	ids := make([]string, len(offered))
-	for i, c := range offered {
-		ids[i] = c.id
+func (p *player) appendResult(out []byte, run run) []byte {
+	p.restart()
+	p.taken = p.taken[:0]
+	out, refusal := p.walk(append(out, `{"steps":[`...), run)
+	out = p.appendStep(out)
+	out = appendIDs(append(out, `],"choices":`...), p.taken)
+	out = appendString(append(out, `,"ending":`...), p.at.ending)
+	canonical := p.canonical()
+	out = appendString(append(out, `,"canonical":`...), canonical)
+	out = strconv.AppendUint(append(out, `,"digest":`...), uint64(digest(canonical)), 10)
+	if refusal != nil {
+		out = fmt.Appendf(out, `,"error":{"code":"%s"}`, refusal)
 	}
-	return step{s.at.id, stepVars{s.story, append([]int{}, s.values...)}, ids}
+	return append(out, '}')
 }
 
-// stepVars writes its own JSON, which is several times faster than filling and encoding a map.
-type stepVars struct {
-	story  *story
-	values []int
+// walk takes a run's choices and then its picks, and appends the steps before the last.
+func (p *player) walk(out []byte, run run) ([]byte, error) {
+	advance := func(c *choice) {
+		if p.everyStep {
+			out = p.appendStep(out)
+		}
+		p.take(c)
+		p.taken = append(p.taken, c)
+	}
+	for _, id := range run.choices {
+		c, refusal := p.find(id)
+		if refusal != nil {
+			return out, refusal
+		}
+		advance(c)
+	}
+	for _, pick := range run.picks {
+		if p.offered = p.appendOffered(p.offered[:0]); len(p.offered) == 0 {
+			break
+		}
+		advance(p.offered[pick%uint32(len(p.offered))])
+	}
+	return out, nil
 }
 
-func (v stepVars) MarshalJSON() ([]byte, error) {
-	text := append(make([]byte, 0, 256), '{')
-	write := func(prefix string, space namespace, zeroToo bool) {
-		for _, e := range space.sorted {
-			if n := v.values[e.slot]; n != 0 || zeroToo {
-				if len(text) > 1 {
-					text = append(text, ',')
-				}
-				text = append(append(text, '"'), prefix...)
-				for _, b := range []byte(e.name) {
-					if b == '"' || b == '\\' { // a name holds nothing else that JSON escapes
-						text = append(text, '\\')
-					}
-					text = append(text, b)
-				}
-				text = strconv.AppendInt(append(text, '"', ':'), int64(n), 10)
-			}
+func (p *player) appendStep(out []byte) []byte {
+	out = appendString(append(comma(out), `{"at":`...), p.at.id)
+	out = append(out, `,"vars":{`...)
+	out = p.appendVars(out, "aff.", p.story.vars, true)
+	out = p.appendVars(out, "flag.", p.story.flags, false)
+	out = p.appendVars(out, "item.", p.story.items, false)
+	p.offered = p.appendOffered(p.offered[:0])
+	return append(appendIDs(append(out, `},"offered":`...), p.offered), '}')
+}
+
+func (p *player) appendVars(out []byte, prefix string, space namespace, zeroToo bool) []byte {
+	for _, e := range space.sorted {
+		if n := p.values[e.slot]; n != 0 || zeroToo {
+			out = appendString(comma(out), prefix+e.name)
+			out = strconv.AppendInt(append(out, ':'), int64(n), 10)
 		}
 	}
-	write("aff.", v.story.vars, true)
-	write("flag.", v.story.flags, false)
-	write("item.", v.story.items, false)
-	return append(text, '}'), nil
+	return out
 }
 
-// picks reads its own JSON, which is several times faster than reflection on each element.
-type picks []uint32
+func appendIDs(out []byte, choices []*choice) []byte {
+	out = append(out, '[')
+	for _, c := range choices {
+		out = appendString(comma(out), c.id)
+	}
+	return append(out, ']')
+}
 
-// UnmarshalJSON is given valid JSON, so it only has to find the runs of digits.
-func (p *picks) UnmarshalJSON(text []byte) error {
-	*p = make(picks, 0, 32)
-	pick, inNumber := uint32(0), false
-	for _, b := range text {
-		switch {
-		case '0' <= b && b <= '9':
-			pick, inNumber = pick*10+uint32(b-'0'), true
-		case b != '[' && b != ']' && b != ',' && b > ' ':
-			return fmt.Errorf("picks %.80s are not plain integers from 0 up", text)
-		case inNumber:
-			*p = append(*p, pick)
-			pick, inNumber = 0, false
+// comma appends a comma, unless a list or an object has only just begun.
+func comma(out []byte) []byte {
+	if last := out[len(out)-1]; last == '[' || last == '{' {
+		return out
+	}
+	return append(out, ',')
+}
+
+// appendString appends a JSON string. strconv.Quote would write escapes that JSON lacks.
+func appendString(out []byte, text string) []byte {
+	out = append(out, '"')
+	start := 0
+	for i := range len(text) {
+		if b := text[i]; b < ' ' || b == '"' || b == '\\' {
+			out = fmt.Appendf(append(out, text[start:i]...), `\u%04x`, b)
+			start = i + 1
 		}
 	}
-	return nil
+	return append(append(out, text[start:]...), '"')
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use serde::{de::DeserializeOwned, Serialize};
+use serde::{de::DeserializeOwned, Deserialize, Serialize};
 use serde_json::{json, value::RawValue, Value};
 
 use crate::digest::digest;
-use crate::play::{play, Outcome, Run};
+use crate::play::{Batch, Run};
 use crate::prng::Minstd;
 use crate::story::Story;
 use crate::strategies::sample;
@@ -22,6 +22,15 @@ impl Request<'_> {
     }
 }
 
+/// Tried before `Request`, which would pass over the runs twice.
+#[derive(Deserialize)]
+struct PlayRequest {
+    id: u32,
+    op: String,
+    steps: bool,
+    runs: Vec<Run>,
+}
+
 #[derive(Serialize)]
 pub struct Reply<'a> {
     id: Option<u32>,
@@ -34,7 +43,7 @@ pub struct Reply<'a> {
 enum Body<'a> {
     /// Typed, because building a `Value` would cost more than the runs do.
     Play {
-        runs: Vec<Outcome<'a>>,
+        runs: Batch<'a>,
     },
     Other(Value),
 }
@@ -47,16 +56,31 @@ pub struct Engine {
 
 impl Engine {
     pub fn answer(&mut self, line: &str) -> Reply<'_> {
-        let (id, body) = match serde_json::from_str(line).map(Request) {
-            Ok(request) => (request.get("id").ok(), self.handle(&request)),
-            Err(error) => (None, Err(error.into())),
+        let (id, body) = match serde_json::from_str::<PlayRequest>(line) {
+            Ok(request) if request.op == "play" => (Some(request.id), self.play(request)),
+            _ => match serde_json::from_str(line).map(Request) {
+                Ok(request) => (
+                    request.get("id").ok(),
+                    self.handle(&request).map(Body::Other),
+                ),
+                Err(error) => (None, Err(error.into())),
+            },
         };
         let body = body.unwrap_or_else(|error| Body::Other(failure("bad_request", error)));
         Reply { id, body }
     }
 
-    fn handle(&mut self, request: &Request) -> Result<Body<'_>> {
-        let reply = match request.get::<String>("op")?.as_str() {
+    fn play(&self, request: PlayRequest) -> Result<Body<'_>> {
+        let runs = Batch {
+            story: self.story()?,
+            runs: request.runs,
+            every_step: request.steps,
+        };
+        Ok(Body::Play { runs })
+    }
+
+    fn handle(&mut self, request: &Request) -> Result<Value> {
+        Ok(match request.get::<String>("op")?.as_str() {
             "hello" => json!({
                 "protocol": 1,
                 "name": "rust",
@@ -85,12 +109,7 @@ impl Engine {
                     Err(error) => failure("invalid_story", error),
                 }
             }
-            "play" => {
-                let (story, steps) = (self.story()?, request.get("steps")?);
-                let runs: Vec<Run> = request.get("runs")?;
-                let runs = runs.iter().map(|run| play(story, run, steps)).collect();
-                return Ok(Body::Play { runs });
-            }
+            "play" => return Err("play needs an id, steps and a list of valid runs".into()),
             "sample" => {
                 let mut generator = Minstd::new(request.get("seed")?)?;
                 let runs = sample(
@@ -103,8 +122,7 @@ impl Engine {
                 json!({"runs": runs, "next_seed": generator.state()})
             }
             op => failure("unknown_op", format!("no op {op:?}")),
-        };
-        Ok(Body::Other(reply))
+        })
     }
 
     fn story(&self) -> Result<&Story> {

@@ -1,4 +1,4 @@
-//! One run of a `play` request, and its result.
+//! The runs of a `play` request, and their results.
 
 use serde::{ser::SerializeMap, Deserialize, Serialize, Serializer};
 
@@ -14,8 +14,22 @@ pub struct Run {
     picks: Vec<u32>,
 }
 
+/// Serialises as the list of results. Each run is played only then, so one result is held at once.
+pub struct Batch<'a> {
+    pub story: &'a Story,
+    pub runs: Vec<Run>,
+    pub every_step: bool,
+}
+
+impl Serialize for Batch<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let runs = self.runs.iter();
+        serializer.collect_seq(runs.map(|run| play(self.story, run, self.every_step)))
+    }
+}
+
 #[derive(Serialize)]
-pub struct Outcome<'a> {
+struct Outcome<'a> {
     choices: Vec<&'a str>,
     ending: Option<&'a str>,
     canonical: String,
@@ -38,7 +52,7 @@ struct Vars<'a> {
 }
 
 /// Plays a run, and keeps every step or the last alone.
-pub fn play<'a>(story: &'a Story, run: &Run, every_step: bool) -> Outcome<'a> {
+fn play<'a>(story: &'a Story, run: &Run, every_step: bool) -> Outcome<'a> {
     let mut state = State::new(story);
     let mut choices = Vec::with_capacity(run.choices.len() + run.picks.len());
     let mut steps = Vec::new();
@@ -92,14 +106,17 @@ impl<'a> Step<'a> {
 impl Serialize for Vars<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
+        let mut key = String::with_capacity(32);
         for (kind, prefix) in [
-            (Kind::Variable, "aff"),
-            (Kind::Flag, "flag"),
-            (Kind::Item, "item"),
+            (Kind::Variable, "aff."),
+            (Kind::Flag, "flag."),
+            (Kind::Item, "item."),
         ] {
             for (name, &slot) in self.slots.sorted(kind) {
                 if kind == Kind::Variable || self.values[slot] != 0 {
-                    map.serialize_entry(&format_args!("{prefix}.{name}"), &self.values[slot])?;
+                    key.clear();
+                    key.extend([prefix, name]);
+                    map.serialize_entry(&key, &self.values[slot])?;
                 }
             }
         }
