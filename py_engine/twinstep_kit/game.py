@@ -95,13 +95,14 @@ class _Player:
                 f"observe() gave {sorted(seen.keys() - OBSERVED)}, which would not be compared;"
                 f" its members are {sorted(OBSERVED)}"
             )
-        step = {"vars": flatten(seen.get("vars") or {}), "offered": _strings(seen, "offered")}
+        ending = "" if seen.get("ending") is None else seen["ending"]
+        offered = [] if ending or self.mask_ids else _strings(seen, "offered")
+        step = {"vars": flatten(seen.get("vars") or {}), "offered": offered}
         if seen.get("at") is not None:
             step["at"] = seen["at"]
         if output := _strings(seen, "output"):
             step["output"] = output
-        ending = seen.get("ending")
-        return step, "" if ending is None else ending
+        return step, ending
 
 
 def _strings(seen: Mapping[str, Any], member: str) -> Any:

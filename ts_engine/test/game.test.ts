@@ -19,7 +19,11 @@ function counter(overrides = "", options = ""): string[] {
 }
 
 const play = (runs: object[], members = {}) => ({ op: "play", steps: true, runs, ...members });
-const step = (n: number, ...output: string[]) => ({ vars: { n }, offered: ["1", "2"], output });
+const step = (n: number, ...output: string[]) => ({
+  vars: { n },
+  offered: n >= 5 ? [] : ["1", "2"],
+  output,
+});
 const REFUSED = { code: "choice_unavailable" };
 
 test("a run takes choices, then picks, and each step is a snapshot", () => {

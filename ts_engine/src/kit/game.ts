@@ -97,7 +97,7 @@ function playRun(game: AnyGame, masks: number | null, run: Run, request: PlayReq
   function arrive(): Snapshot {
     if (request.save_restore) saveAndRestore(game, seed);
     const seen = snapshot(game.observe());
-    if (masks !== null) seen.step.offered = [];
+    if (masks !== null || seen.ending !== null) seen.step.offered = [];
     if (!request.steps) steps.pop();
     steps.push(seen.step);
     return seen;

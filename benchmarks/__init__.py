@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and search. `make bench` runs the main ones."""

@@ -1,0 +1,54 @@
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..engines.session import DEFAULT_TIMEOUT
+from ..jobs.diff import DEFAULT_PATHS, diff
+from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED
+from . import options
+from .app import app
+from .output import conclude
+
+
+@app.command("diff")
+def command(
+    programs: Annotated[list[Path], Argument(help="Programs, or folders of them.")],
+    engine: options.Engines = None,
+    paths: options.Paths = DEFAULT_PATHS,
+    seed: options.Seed = DEFAULT_SEED,
+    max_steps: options.MaxSteps = DEFAULT_MAX_STEPS,
+    final_only: Annotated[
+        bool, Option("--final-only", help="Compare the sampled runs' final states alone.")
+    ] = False,
+    rules: options.Rules = None,
+    ignore: options.Ignore = None,
+    float32: options.Float32 = None,
+    config: options.Config = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    jobs: options.Jobs = 1,
+    shard: options.ShardOption = "1/1",
+    json: options.Json = None,
+    junit: options.Junit = None,
+    html: options.Html = None,
+) -> None:
+    """Compare engines with the first of them, on your own programs."""
+    job = partial(
+        diff,
+        programs,
+        paths=paths,
+        seed=seed,
+        max_steps=max_steps,
+        final_only=final_only,
+        shard=options.parse_shard(shard),
+        engines=engine or (),
+        config=config,
+        timeout=timeout,
+        jobs=jobs,
+        ignore=ignore or (),
+        float32=float32 or (),
+        rules=rules or (),
+    )
+    inputs = [*programs, config, *(rules or ())]
+    conclude("diff", job, inputs=inputs, json=json, junit=junit, html=html)

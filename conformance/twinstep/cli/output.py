@@ -1,0 +1,87 @@
+"""Running a job for a command: its reports and its exit status."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+from ..files import write_file
+from ..findings import Report
+from ..jobs.stage import reporting
+from ..reports.json_report import render_json
+from ..reports.junit import render_junit
+from ..reports.terminal import print_report
+from ..text import printable
+
+INTERRUPTED = 130
+
+
+def conclude(
+    name: str,
+    job: Callable[[], Report],
+    *,
+    inputs: Iterable[Path | None] = (),
+    json: Path | None = None,
+    junit: Path | None = None,
+    html: Path | None = None,
+    viewer: Path | None = None,
+    regression: Path | None = None,
+) -> NoReturn:
+    """Run the job, write its reports whatever its outcome, and exit. `inputs` are never written."""
+    report, interrupted = Report(job=name), False
+    taken = {path.resolve() for path in (*inputs, viewer) if path}
+    outputs = []
+    # JSON is last, so that it can tell of a failure to write the others.
+    writers: list[tuple[Path | None, Callable[[Report, Path], None]]] = [
+        (regression, _save_regression),
+        (html, lambda report, path: write_file(path, _render_html(report, viewer))),
+        (junit, lambda report, path: write_file(path, render_junit(report))),
+        (json, lambda report, path: write_file(path, render_json(report))),
+    ]
+    for path, write in writers:
+        if path and path.resolve() in taken:
+            report.errors.append(f"{path}: this job uses that file; write the report elsewhere")
+        elif path:
+            taken.add(path.resolve())
+            outputs.append((path, write))
+    try:
+        with reporting(report):
+            report = report if report.errors else job()
+    except KeyboardInterrupt:
+        report.errors.append("interrupted")
+        interrupted = True
+    for path, write in outputs:
+        with reporting(report):
+            write(report, path)
+    print_report(report)
+    raise typer.Exit(INTERRUPTED if interrupted else report.status)
+
+
+def _render_html(report: Report, viewer: Path | None) -> bytes:
+    from ..html import render_html  # Slow to import, and seldom needed.
+
+    return render_html(report, viewer)
+
+
+def _save_regression(report: Report, path: Path) -> None:
+    from ..jobs.regressions import save_regressions
+
+    save_regressions(report, path)
+
+
+def report_usage_error(error: typer.TyperException, arguments: Sequence[str]) -> int:
+    """Show the error, and still write `--json FILE`, so that no stale report is left to be read."""
+    message = error.format_message()
+    typer.echo(
+        f"error: {printable(message)}\nTry `twinstep COMMAND --help`." if arguments else message,
+        err=True,
+    )
+    words = [part for word in arguments for part in word.split("=", 1)]
+    if "--json" in words[:-1]:
+        path = words[words.index("--json") + 1]
+        report = Report(job=words[0], errors=[message])
+        if words.count(path) == 1 and not path.startswith("-"):
+            with reporting(report):
+                write_file(Path(path), render_json(report))
+    return 2

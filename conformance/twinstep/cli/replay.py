@@ -1,0 +1,43 @@
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..engines.session import DEFAULT_TIMEOUT
+from ..jobs.replay import replay
+from . import options
+from .app import app
+from .output import conclude
+
+
+@app.command("replay")
+def command(
+    program: Annotated[Path, Argument(help="A story, or another family's program.")],
+    choices: Annotated[list[str] | None, Argument(help="The ids of the choices to take.")] = None,
+    engine: options.Engines = None,
+    seed: Annotated[int, Option(metavar="N", help="The run's seed. Stories ignore it.")] = 1,
+    rules: options.Rules = None,
+    ignore: options.Ignore = None,
+    float32: options.Float32 = None,
+    config: options.Config = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT,
+    json: options.Json = None,
+    html: options.Html = None,
+    viewer: options.Viewer = None,
+) -> None:
+    """Play one run step by step, with the engines side by side."""
+    job = partial(
+        replay,
+        program,
+        choices or (),
+        seed=seed,
+        engines=engine or (),
+        config=config,
+        timeout=timeout,
+        ignore=ignore or (),
+        float32=float32 or (),
+        rules=rules or (),
+    )
+    inputs = [program, config, *(rules or ())]
+    conclude("replay", job, inputs=inputs, json=json, html=html, viewer=viewer)

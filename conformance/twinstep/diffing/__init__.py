@@ -1,0 +1,1 @@
+"""Comparing engines with one another on a program."""

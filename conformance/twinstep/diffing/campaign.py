@@ -1,0 +1,39 @@
+"""One program's comparison, from loading it to its findings."""
+
+from collections.abc import Callable, Sequence
+
+from ..errors import JobError
+from ..findings import Counts, Report
+from ..panel.panel import Panel
+from ..panel.tally import Tally
+from .investigate import MAX_FINDINGS, investigate_all, reproduce_command
+
+Phase = Callable[[Panel, Tally], None]
+"""A source of runs, which it judges with the panel and counts in the tally."""
+
+
+def run_campaign(job: str, panel: Panel, phases: Sequence[Phase], shrinking: bool = True) -> Report:
+    report = Report(job=job)
+    try:
+        failures = panel.load()
+    except JobError as error:
+        return Report(job=job, counts=Counts(not_judged=1), errors=[str(error)])
+    if failures:
+        report.findings = [f.but(reproduce=reproduce_command(panel, f)) for f in failures]
+        report.counts.failed = 1
+        return report
+    tally = Tally()
+    for phase in phases:
+        if tally.exhausted:
+            break
+        phase(panel, tally)
+    flaws = tally.flaws()
+    report.counts, report.notes, report.errors = tally.counts, tally.notes, tally.errors
+    report.findings = investigate_all(panel, flaws, shrinking)
+    report.covered = [tally.coverage.summary(panel.program.name)]
+    if tally.exhausted:
+        report.notes.append(f"{panel.program.name}: stopped early, as engines kept failing")
+    if len(flaws) > MAX_FINDINGS:
+        shown = f"the first {MAX_FINDINGS} of {len(flaws)} kinds of failure are shown"
+        report.notes.append(f"{panel.program.name}: {shown}")
+    return report

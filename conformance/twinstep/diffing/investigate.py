@@ -1,0 +1,142 @@
+"""From flaws to findings that say what to fix."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..findings import Finding
+from ..panel.panel import Flaw, Panel
+from ..panel.repeat import Baseline, self_disagreements
+from ..runs import EVERY_STEP, FINAL_ONLY, Run
+from ..search.shrink import shrink
+from ..text import command_line
+
+MAX_FINDINGS = 10
+
+
+def investigate_all(panel: Panel, flaws: Sequence[Flaw], shrinking: bool = True) -> list[Finding]:
+    """Findings for the first few flaws, with those that turn out alike grouped."""
+    return grouped([investigate(panel, flaw, shrinking) for flaw in flaws[:MAX_FINDINGS]])
+
+
+def grouped(findings: Sequence[Finding]) -> list[Finding]:
+    groups: dict[tuple[str | None, ...], Finding] = {}
+    for finding in findings:
+        alike = (
+            finding.but(field=None)
+            if finding.mistake or finding.kind == "nondeterministic"
+            else finding
+        )
+        key = (*alike.signature(), finding.mistake)
+        first = groups.get(key)
+        groups[key] = (
+            first.but(occurrences=first.occurrences + finding.occurrences) if first else finding
+        )
+    return list(groups.values())
+
+
+def investigate(panel: Panel, flaw: Flaw, shrinking: bool = True) -> Finding:
+    """Rule out an engine that disagrees with itself; then locate, shrink and explain."""
+    origin = flaw.finding
+    if flaw.mode.save_restore:
+        panel = panel.only([origin.engine])
+    if flaw.unanswered:
+        flaw = _by_choice_ids(panel, flaw)
+    elif origin.kind != "nondeterministic":
+        flaw = unrepeatable(panel, flaw) or _with_every_step(panel, flaw)
+    by_ids = flaw.finding.choices is not None and not flaw.run.picks
+    if shrinking and by_ids and flaw.finding.kind not in ("nondeterministic", "timeout"):
+        flaw = shrink(panel, flaw)
+    finding = explained(panel, flaw).but(run=origin.run, occurrences=origin.occurrences)
+    if finding.choices is None:
+        return finding
+    return finding.but(reproduce=reproduce_command(panel, finding))
+
+
+def reproduce_command(panel: Panel, finding: Finding) -> str:
+    options = [*panel.team.options(), *panel.tolerances.options(), *panel.options]
+    if finding.seed not in (None, 1):
+        options += ["--seed", str(finding.seed)]
+    words = [panel.program.name, *(finding.choices or ())]
+    if any(word.startswith("-") for word in words):
+        return command_line(["twinstep", "replay", *options, "--", *words])
+    return command_line(["twinstep", "replay", *words, *options])
+
+
+def unrepeatable(panel: Panel, flaw: Flaw) -> Flaw | None:
+    """The flaw to report instead, if an engine gives this run more than one answer."""
+    baseline: Baseline = {name: [result] for name, result in flaw.results.items()}
+    flaws = self_disagreements(panel, [flaw.run], flaw.mode, baseline)
+    return flaws[0] if flaws else None
+
+
+def _with_every_step(panel: Panel, flaw: Flaw) -> Flaw:
+    """The flaw on a run of choice ids with every step shown, as far as it shows there."""
+    by_ids = Run(choices=flaw.finding.choices or (), seed=flaw.run.seed)
+    modes = (EVERY_STEP, FINAL_ONLY) if flaw.mode == FINAL_ONLY else (flaw.mode,)
+    for mode in modes:
+        for run in (by_ids, flaw.run):
+            for found in panel.judge([run], mode).flaws.get(0, ()):
+                if (found.finding.engine, found.finding.kind) == (
+                    flaw.finding.engine,
+                    flaw.finding.kind,
+                ):
+                    return found
+    return flaw
+
+
+def _by_choice_ids(panel: Panel, flaw: Flaw) -> Flaw:
+    """Find the choice on which an engine fails, by giving it one more move at a time."""
+    alone, run = panel.only([flaw.finding.engine]), flaw.run
+    taken: list[str] = []
+    offered: list[str] = []
+    for move in (None, *run.choices, *run.picks):
+        if isinstance(move, int):
+            taken.append(offered[move % len(offered)] if offered else str(move % panel.masks))
+        elif move is not None:
+            taken.append(move)
+        attempt = Run(choices=list(taken), seed=run.seed)
+        batch = alone.judge([attempt], flaw.mode)
+        if not batch.results:
+            failure = batch.flaws[0][0]
+            return replace(
+                failure,
+                finding=_beside_the_others(panel, failure.finding.but(step=len(taken)), flaw),
+            )
+        offered = batch.results[0].steps[-1].offered
+        if not offered and (batch.results[0].ending or not panel.masks):
+            break
+    message = f"{flaw.finding.message}; the run does not fail when it is replayed by choice ids"
+    return replace(flaw, finding=flaw.finding.but(message=message, choices=None))
+
+
+def _beside_the_others(panel: Panel, finding: Finding, flaw: Flaw) -> Finding:
+    if len(panel.names) == 1:
+        return finding
+    if flaw.results:
+        return finding.but(detail=f"{', '.join(flaw.results)} played this run to its end")
+    return finding.but(detail="every engine fails on this run, so none of it could be compared")
+
+
+def explained(panel: Panel, flaw: Flaw) -> Finding:
+    finding = flaw.finding
+    if flaw.unanswered or flaw.mode.save_restore:
+        return finding
+    if cause := panel.family.explain(
+        panel.program, flaw.run, flaw.mode, flaw.results[finding.engine]
+    ):
+        return finding.caused_by(cause)
+    reference = finding.reference
+    if reference is None or reference not in panel.names:
+        return finding
+    if cause := panel.family.explain(panel.program, flaw.run, flaw.mode, flaw.results[reference]):
+        # Being listed first does not make an engine right.
+        return finding.caused_by(cause).but(
+            engine=reference,
+            reference=finding.engine,
+            message=f"differs from {finding.engine}",
+            expected=finding.actual,
+            actual=finding.expected,
+            expected_steps=finding.actual_steps,
+            actual_steps=finding.expected_steps,
+        )
+    return finding

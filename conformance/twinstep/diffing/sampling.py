@@ -1,0 +1,96 @@
+"""Comparing engines on sampled runs, a unit of work at a time."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from ..panel.panel import Panel
+from ..panel.picks import sampled_runs
+from ..panel.tally import Tally
+from ..progress import progress
+from ..runs import FINAL_ONLY, Mode
+
+PILOT_RUNS = 64
+UNIT_MOVES = 64_000
+MAX_UNIT_RUNS = 2_000
+# While one unit is being judged, the engines play the next.
+UNITS_IN_FLIGHT = 2
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Sampled runs that can be judged anywhere, with the same outcome."""
+
+    numbers: range
+    seed: int
+    max_steps: int
+    picks: int
+    """How many picks a run is sent at first. One that uses them all is played again in full."""
+    mode: Mode
+
+
+Scheduler = Callable[[Panel, Iterator[Unit]], Generator[Tally, None, None]]
+"""Judges units, and gives their tallies in order."""
+
+
+def judge_unit(panel: Panel, unit: Unit) -> Tally:
+    tally = Tally()
+    numbers = list(unit.numbers)
+    seeded = panel.family.seeded
+    if unit.picks < unit.max_steps:
+        batch = panel.judge(sampled_runs(unit.seed, numbers, unit.picks, seeded), unit.mode)
+        cut_short = [
+            index
+            for index, result in enumerate(batch.results)
+            if len(result.choices) == unit.picks and index not in batch.flaws
+        ]
+        tally.add(batch, numbers, leave_out=set(cut_short))
+        numbers = [numbers[index] for index in cut_short] + numbers[len(batch.results) + 1 :]
+    tally.judge(panel, sampled_runs(unit.seed, numbers, unit.max_steps, seeded), unit.mode, numbers)
+    return tally
+
+
+def on_this_machine(panel: Panel, units: Iterator[Unit]) -> Generator[Tally, None, None]:
+    pending: deque[Future[Tally]] = deque()
+    threads = ThreadPoolExecutor(UNITS_IN_FLIGHT)
+    try:
+        for unit in units:
+            pending.append(threads.submit(judge_unit, panel, unit))
+            if len(pending) > UNITS_IN_FLIGHT:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except GeneratorExit:
+        threads.shutdown(cancel_futures=True)  # The caller goes on with the same engines.
+        raise
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def compare_sampled(panel: Panel, tally: Tally, whole: Unit, scheduler: Scheduler) -> None:
+    """Judge all of `whole` in smaller units, stopping once engines have failed too often."""
+    numbers = whole.numbers
+    size = max(1, min(MAX_UNIT_RUNS, UNIT_MOVES // whole.picks))
+    starts = range(0, len(numbers), size)
+    units = (replace(whole, numbers=numbers[start : start + size]) for start in starts)
+    with (
+        progress(panel.program.name, len(numbers)) as advance,
+        closing(scheduler(panel, units)) as parts,
+    ):
+        for start, part in zip(starts, parts, strict=True):
+            tally.merge(part)
+            advance(len(numbers[start : start + size]))
+            if tally.exhausted:
+                tally.counts.not_judged += len(numbers[start + size :])
+                break
+
+
+def picks_needed(panel: Panel, seed: int, max_steps: int) -> int:
+    """How many picks most runs use, judging by the first few. Unused picks only cost time."""
+    runs = sampled_runs(seed, range(PILOT_RUNS), max_steps, panel.family.seeded)
+    [pilot] = panel.only(panel.names[:1]).team.play(runs, FINAL_ONLY)
+    if pilot.failure:
+        return max_steps
+    return min(max_steps, max(len(result.choices) for result in pilot.results) + 2)

@@ -1,0 +1,171 @@
+"""One engine process: lines in and out, in bounded time and memory."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from ..errors import JobError
+from ..findings import Finding, Kind
+from ..text import clipped, command_line, quoted
+from .failure import EngineFailure
+from .spec import EngineSpec
+
+MAX_REPLY = 64 * 2**20
+STDERR_TAIL = 4000
+READ_SIZE = 2**16
+# A child of the engine can hold its pipes open, so the engine's exit is also polled for.
+POLL_SECONDS = 0.05
+
+
+def kill_group(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+class Process:
+    def __init__(self, spec: EngineSpec) -> None:
+        self._name = spec.name
+        try:
+            # Its own process group, so that whatever the engine starts is killed with it.
+            self._popen = subprocess.Popen(
+                spec.command,
+                cwd=spec.directory,
+                env={**os.environ, **spec.environment},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            command = command_line(spec.command)
+            raise JobError(f"{spec.name}: `{command}` does not start: {error}") from None
+        assert self._popen.stdin and self._popen.stdout and self._popen.stderr
+        self._stdin, self._stdout = self._popen.stdin, self._popen.stdout
+        self._stderr = self._popen.stderr
+        self._selector = selectors.DefaultSelector()
+        for pipe in (self._stdin, self._stdout, self._stderr):
+            os.set_blocking(pipe.fileno(), False)
+        self._selector.register(self._stdout, selectors.EVENT_READ, self._read_reply)
+        self._selector.register(self._stderr, selectors.EVENT_READ, self._read_log)
+        self._unsent = memoryview(b"")
+        self._received = bytearray()
+        self._line_end = -1
+        self._output_ended = False
+        self._log = b""
+
+    def exchange(self, request: bytes, timeout: float) -> bytes:
+        """Send one line and return the next that the engine writes."""
+        self.send(request)
+        answered = self._pump(lambda: self._line_end >= 0 and not self._unsent, timeout)
+        if self._line_end > MAX_REPLY or (self._line_end < 0 and len(self._received) > MAX_REPLY):
+            message = "wrote a line longer than the limit of 64 MiB"
+            raise self.failure("protocol", message, "protocol.lines")
+        if not answered:
+            raise self._silence(timeout)
+        line = bytes(self._received[: self._line_end])
+        del self._received[: self._line_end + 1]
+        self._line_end = self._received.find(b"\n")
+        return line
+
+    def send(self, request: bytes) -> None:
+        self._unsent = memoryview(request)
+        self._selector.register(self._stdin, selectors.EVENT_WRITE, self._write)
+        self._write()
+
+    def finish(self, timeout: float) -> tuple[bool, bytes]:
+        """End the engine's input. Gives whether it then exited, and what more it wrote."""
+        self._stdin.close()
+        deadline = time.monotonic() + timeout
+        self._pump(lambda: False, timeout)
+        return self._exits_within(deadline - time.monotonic()), bytes(self._received)
+
+    def kill(self) -> None:
+        """Safe to call from another thread, where it cuts an exchange short."""
+        kill_group(self._popen)
+
+    def close(self) -> None:
+        self.kill()
+        self._popen.wait()
+        self._selector.close()
+        for pipe in (self._stdin, self._stdout, self._stderr):
+            pipe.close()
+
+    def stderr(self) -> str | None:
+        """The tail of the log."""
+        self._read_log()
+        return self._log.decode(errors="replace").strip() or None
+
+    def failure(self, kind: Kind, message: str, rule: str | None = None) -> EngineFailure:
+        return EngineFailure(
+            Finding(engine=self._name, kind=kind, message=message, rule=rule, stderr=self.stderr())
+        )
+
+    def _pump(self, done: Callable[[], bool], timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while not done():
+            left = deadline - time.monotonic()
+            if left <= 0 or self._output_ended or len(self._received) > MAX_REPLY:
+                return False
+            # Asked before the pipes are read, so that an engine's last words are not lost.
+            exited = self._popen.poll() is not None
+            ready = self._selector.select(min(left, POLL_SECONDS))
+            for key, _ in ready:
+                key.data()
+            if exited and all(key.fileobj is not self._stdout for key, _ in ready):
+                self._output_ended = True
+        return True
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._stdin.fileno(), self._unsent) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._selector.unregister(self._stdin)
+
+    def _read_reply(self) -> None:
+        chunk = os.read(self._stdout.fileno(), READ_SIZE)
+        self._output_ended = not chunk
+        searched = len(self._received)
+        self._received += chunk
+        if self._line_end < 0:
+            self._line_end = self._received.find(b"\n", searched)
+
+    def _read_log(self) -> None:
+        with suppress(BlockingIOError, KeyError):
+            chunk = os.read(self._stderr.fileno(), READ_SIZE)
+            self._log = (self._log + chunk)[-STDERR_TAIL:]
+            if not chunk:
+                self._selector.unregister(self._stderr)
+
+    def _exits_within(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._popen.wait(max(seconds, 0))
+        return self._popen.returncode is not None
+
+    def _silence(self, timeout: float) -> EngineFailure:
+        written = quoted(clipped(self._received[:400].decode(errors="replace"), 120))
+        if self._output_ended:
+            how = _describe_exit(self._popen.returncode if self._exits_within(1) else None)
+            when = f"after half a line: {written}" if self._received else "before it replied"
+            return self.failure("crash", f"{how} {when}")
+        if self._received:
+            message = f"wrote half a line, with no line end within {timeout:g} s: {written}"
+            return self.failure("timeout", message, "protocol.lines")
+        return self.failure("timeout", f"gave no reply within {timeout:g} s")
+
+
+def _describe_exit(status: int | None) -> str:
+    if status is None:
+        return "closed its standard output"
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')}"

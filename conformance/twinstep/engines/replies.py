@@ -1,0 +1,103 @@
+"""Decoding replies, with exactly the leniency that `protocol.types` allows."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, inspect
+
+from ..runs import Result
+
+
+class Error(Struct):
+    code: str
+    message: str = ""
+
+
+class Reply(Struct, kw_only=True):
+    """Members have defaults because an error reply has none of them."""
+
+    id: int
+    error: Error | None = None
+
+
+class Hello(Reply):
+    protocol: int | None = None
+    name: str | None = None
+    version: str | None = None
+    family: str | None = None
+    ops: list[str] = []
+    features: list[str] = []
+    buttons: list[str] = []
+
+    @property
+    def masks(self) -> int:
+        """How many button masks the engine offers without listing them."""
+        return 2 ** len(self.buttons) if "masks" in self.features else 0
+
+
+class Digests(Reply):
+    digests: list[int] = []
+
+
+class Draws(Reply):
+    draws: list[int] = []
+
+
+class Played(Reply):
+    runs: list[Result] = []
+
+
+class Sampled(Reply):
+    runs: list[list[str]] = []
+    next_seed: int | None = None
+
+
+REPLY_TYPES: dict[str, type[Reply]] = {
+    "hello": Hello,
+    "digest": Digests,
+    "prng": Draws,
+    "load": Reply,
+    "play": Played,
+    "sample": Sampled,
+    "validate": Reply,
+}
+
+T = TypeVar("T")
+
+
+def decode(line: bytes, kind: type[T]) -> T:
+    """Raises msgspec.ValidationError for wrong types, and ValueError for what is not JSON."""
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except msgspec.ValidationError:
+        return msgspec.convert(_tighten(msgspec.json.decode(line), _type_info(kind)), kind)
+
+
+_type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
+
+
+def _tighten(value: Any, expected: inspect.Type) -> Any:
+    """Rewrite each lenient spelling as the plain one, and leave everything else to be refused."""
+    match expected:
+        case inspect.IntType() if isinstance(value, float) and value.is_integer():
+            return int(value)
+        case inspect.UnionType() if value is not None:
+            for alternative in expected.types:
+                value = _tighten(value, alternative)
+        case inspect.ListType() if value is None or value == {}:
+            return []
+        case inspect.ListType() if isinstance(value, list):
+            return [_tighten(item, expected.item_type) for item in value]
+        case inspect.DictType() | inspect.StructType() if value is None or value == []:
+            return {}
+        case inspect.DictType() if isinstance(value, dict):
+            return {key: _tighten(item, expected.value_type) for key, item in value.items()}
+        case inspect.StructType() if isinstance(value, dict):
+            return {
+                field.name: _tighten(value[field.name], field.type)
+                for field in expected.fields
+                if value.get(field.name) is not None
+            }
+    return value

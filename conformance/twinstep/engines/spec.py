@@ -1,0 +1,40 @@
+"""How to start an engine."""
+
+import os
+import shlex
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nodejs.node
+
+from ..errors import JobError
+
+
+@dataclass(frozen=True)
+class EngineSpec:
+    name: str
+    command: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    """The command-line words that select this engine again."""
+    directory: Path | None = None
+    environment: dict[str, str] = field(default_factory=dict)
+    build: tuple[tuple[str, ...], ...] = ()
+    known_failures: tuple[str, ...] = ()
+
+
+def node() -> str:
+    return os.environ.get("TWINSTEP_NODE") or str(nodejs.node.path)
+
+
+def split_command(command: str) -> tuple[str, ...]:
+    """Split like a shell, and fill in the words {python}, {node} and {npm}."""
+    npm = Path(nodejs.__file__).parent / "lib/node_modules/npm/bin/npm-cli.js"
+    fillings = {"{python}": [sys.executable], "{node}": [node()], "{npm}": [node(), str(npm)]}
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise JobError(f"cannot split the command {command!r}: {error}") from None
+    if not words:
+        raise JobError("an engine's command is empty")
+    return tuple(part for word in words for part in fillings.get(word, [word]))

@@ -1,0 +1,10 @@
+"""The families that the harness knows something about."""
+
+from .family import Family
+from .story.family import StoryFamily
+
+KNOWN = {family.name: family for family in (StoryFamily(),)}
+
+
+def family_named(name: str) -> Family:
+    return KNOWN.get(name) or Family(name)

@@ -1,0 +1,61 @@
+"""Reading users' files, and writing ours so that a reader never sees half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import JobError
+
+MAX_BYTES = 64 * 2**20
+
+
+@contextmanager
+def file_errors(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise JobError(f"{path}: cannot {action} it: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise JobError(
+            f"{path}: not UTF-8 (it has the byte 0x{byte:02x}); save it as UTF-8"
+        ) from None
+
+
+def read_text(path: Path) -> str:
+    """The file's text, less any byte order mark, with its line ends as they are."""
+    with file_errors(path, "read"), path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise JobError(f"{path}: larger than the limit of 64 MiB")
+        return data.decode("utf-8-sig")
+
+
+@contextmanager
+def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
+    """Write beside `path`, and move the file into place only if the block finishes."""
+    target = path.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    with file_errors(path, "write"):
+        if target.exists() and not target.is_file():
+            raise JobError(f"{path}: cannot write it: not a regular file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("x+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if overwrite:
+                draft.replace(target)
+            else:
+                target.hardlink_to(draft)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(data)

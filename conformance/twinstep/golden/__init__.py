@@ -1,0 +1,1 @@
+"""Recorded runs of any family. `spec/golden.md` defines the file."""

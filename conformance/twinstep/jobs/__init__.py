@@ -1,0 +1,1 @@
+"""The jobs behind the commands. Each returns a Report, whatever goes wrong."""

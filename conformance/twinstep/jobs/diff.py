@@ -1,0 +1,77 @@
+"""`twinstep diff`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from ..diffing.campaign import Phase, run_campaign
+from ..diffing.sampling import PILOT_RUNS, Unit, compare_sampled, on_this_machine, picks_needed
+from ..diffing.self_check import check_against_themselves
+from ..errors import JobError
+from ..family import Family, sha256
+from ..findings import WHOLE, Report, Shard
+from ..panel.panel import Panel
+from ..panel.picks import sampled_runs
+from ..panel.tally import Tally
+from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS, Mode
+from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_job, valid_seed
+
+DEFAULT_PATHS = 500
+REPEATED_RUNS = 40
+
+
+def diff(
+    programs: PathLike | Sequence[PathLike],
+    *,
+    paths: int = DEFAULT_PATHS,
+    seed: int = DEFAULT_SEED,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    final_only: bool = False,
+    shard: Shard = WHOLE,
+    **setup: Unpack[Setup],
+) -> Report:
+    """Compare engines with the first of them, on programs or folders of programs."""
+
+    def sampled(panel: Panel, tally: Tally) -> None:
+        picks = picks_needed(panel, seed, max_steps) if paths > 10 * PILOT_RUNS else max_steps
+        whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
+        compare_sampled(panel, tally, whole, on_this_machine)
+
+    def repeated(panel: Panel, tally: Tally) -> None:
+        numbers = range(min(paths, REPEATED_RUNS))
+        runs = sampled_runs(seed, numbers, max_steps, panel.family.seeded)
+        check_against_themselves(panel, tally, runs)
+
+    def work(stage: Stage, report: Report) -> None:
+        report.shard = shard
+        report.settings = {
+            "paths": in_range("--paths", paths, shard.count, MAX_PATHS),
+            "seed": valid_seed(seed),
+            "max_steps": in_range("--max-steps", max_steps, 1, MAX_STEPS),
+            "final_only": final_only,
+            "rules": [rule.name for rule in stage.rules],
+        }
+        if len(stage.team.engines) < 2:
+            raise JobError("diff needs two engines or more; add one with --engine")
+        if final_only and stage.rules:
+            raise JobError(
+                "behaviour rules need every step, so --rules cannot go with --final-only"
+            )
+        phases: list[Phase] = [sampled, repeated] if shard.index == 1 else [sampled]
+        for path in _programs(stage.family, paths_in(programs)):
+            with reporting(report):
+                program = stage.family.prepare(path)
+                report.settings[program.name] = sha256(program.text.encode())
+                report.absorb(run_campaign("diff", stage.panel(program), phases))
+
+    return run_job("diff", setup, work)
+
+
+def _programs(family: Family, given: list[Path]) -> list[Path]:
+    programs = []
+    for path in given:
+        found = family.find_programs(path) if path.is_dir() else [path]
+        if not found:
+            raise JobError(f"{path}: this folder holds no {family.name} program")
+        programs += found
+    return list(dict.fromkeys(programs))

@@ -1,0 +1,94 @@
+"""The report that a person reads."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from ..findings import Finding, Report, Table
+from ..text import clipped, counted, printable
+from .trace import trace_table
+from .wording import body, coverage_line, headline, verdict_line
+
+SHOWN_PER_RUNG = 3
+LOG_WIDTH = 200
+
+
+def print_report(report: Report) -> None:
+    out, err = _console(stderr=False), _console(stderr=True)
+    for table in (*map(trace_table, report.traces), *report.tables):
+        out.print(_table(table))
+    _print_findings(out, report.findings, "FAIL", "bold red")
+    _print_findings(out, report.warnings, "WARN", "bold yellow")
+    for text in (*_ladders(report), *map(coverage_line, report.covered), *report.notes):
+        _print_text(out, text)
+    for tolerance in report.tolerances:
+        _print_text(out, f"tolerance: {tolerance}")
+    for error in report.errors:
+        _print_text(err, f"error: {error}", "red")
+    if report.status == 2 and not report.errors and not report.counts.passed:
+        _print_text(err, "error: nothing was judged, which is not a pass", "red")
+    _print_text(out, verdict_line(report), "bold green" if report.ok else "bold red")
+
+
+def _console(stderr: bool) -> Console:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = LOG_WIDTH
+    return console
+
+
+def _print_text(console: Console, text: str, style: str = "") -> None:
+    lines = "\n".join(map(printable, text.split("\n")))
+    console.print(Text(lines, style), soft_wrap=True)
+
+
+def _print_findings(console: Console, findings: Sequence[Finding], label: str, style: str) -> None:
+    """Lead with the first finding of each cause, and only name the cases that follow from it."""
+    groups: dict[tuple[object, ...], list[Finding]] = {}
+    for number, finding in enumerate(findings):
+        alike = finding.mistake or (finding.rule if finding.kind == "mismatch" else finding.kind)
+        groups.setdefault(
+            (finding.engine, finding.rung, alike if finding.rung else number), []
+        ).append(finding)
+    shown: Counter[tuple[object, ...]] = Counter()
+    for first, *others in groups.values():
+        console.print(Text.assemble((f"{label}  ", style), headline(first)), soft_wrap=True)
+        shown[first.engine, first.rung] += 1
+        if first.rung is None or shown[first.engine, first.rung] <= SHOWN_PER_RUNG:
+            _print_text(console, "\n".join(f"      {line}" for line in body(first)))
+        if others:
+            names = clipped(", ".join(str(other.case) for other in others))
+            _print_text(console, f"      {counted(len(others), 'more case')} like it: {names}")
+        console.print()
+
+
+def _ladders(report: Report) -> Iterator[str]:
+    """A line for each engine: how many cases it passed on each rung."""
+    rungs: dict[str, dict[str, Counter[str]]] = {}
+    for verdict in report.cases:
+        if verdict.rung:
+            by_rung = rungs.setdefault(verdict.engine, {})
+            by_rung.setdefault(verdict.rung, Counter())[verdict.outcome] += 1
+    for engine, by_rung in rungs.items():
+        scores = [
+            f"{rung} {outcomes['passed']}/{outcomes.total() - outcomes['unsupported']}"
+            for rung, outcomes in by_rung.items()
+            if outcomes.total() > outcomes["not_judged"] + outcomes["unsupported"]
+        ]
+        yield f"{engine}: {', '.join(scores) or 'no rung was judged'}"
+
+
+def _table(table: Table) -> RichTable:
+    rich = RichTable(title=Text(printable(table.title)), title_justify="left", box=box.SIMPLE_HEAD)
+    for index, column in enumerate(table.columns):
+        numeric = all(isinstance(row[index], int) for row in table.rows)
+        rich.add_column(
+            Text(printable(column)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in table.rows:
+        rich.add_row(*(Text(printable(str(cell))) for cell in row))
+    return rich

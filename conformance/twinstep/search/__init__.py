@@ -1,0 +1,1 @@
+"""Exploring and shrinking. Engines are seen through `play` alone."""

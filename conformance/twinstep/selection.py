@@ -1,0 +1,21 @@
+"""Patterns that name cases."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from .errors import JobError
+
+
+def selects(patterns: Iterable[str], name: str) -> bool:
+    """A pattern is a whole name, a name's part before the slash, or a shell-style wildcard."""
+    return any(fnmatchcase(name, p) or name.startswith(p.rstrip("/") + "/") for p in patterns)
+
+
+def require_matches(source: str, patterns: Iterable[str], names: Sequence[str]) -> None:
+    """A pattern that matches nothing is an error: a typo must not shrink what is checked."""
+    for pattern in patterns:
+        if not any(selects([pattern], name) for name in names):
+            nearest = difflib.get_close_matches(pattern, names[:2000], n=1)
+            hint = f"; did you mean {nearest[0]}?" if nearest else ""
+            raise JobError(f"{source}: {pattern!r} matches no case{hint}")

@@ -1,0 +1,185 @@
+"""Climbing the ladder: a rung is judged only if those that it stands on hold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+
+from ...engines.failure import EngineFailure
+from ...engines.session import DEFAULT_TIMEOUT
+from ...engines.spec import EngineSpec
+from ...engines.team import Team, open_team
+from ...errors import JobError
+from ...findings import Finding, Outcome, Report, Verdict
+from ...panel.tally import RESTART_BUDGET, restart_cost
+from ...resources import op_example
+from ...selection import selects
+from ...text import command_line, counted
+from ..diagnosis import Evidence, diagnose
+from ..loading import FAMILY
+from .case import OPTIONAL, RUNGS, Attempt, Case
+from .handshake import HELLO
+from .steadiness import unsteady
+
+
+def check_suite(
+    engines: Sequence[EngineSpec],
+    cases: Sequence[Case],
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    strict: bool = False,
+    known_failures: bool = True,
+) -> Report:
+    report = Report(job="check")
+    threads = ThreadPoolExecutor(len(engines))
+    try:
+        with open_team(engines, timeout) as team:
+            climbs = [_Climb(Team([engine]), strict, known_failures) for engine in team.engines]
+            for part in threads.map(lambda climb: climb.run(cases), climbs):
+                report.absorb(part)
+    finally:
+        threads.shutdown(cancel_futures=True)
+    report.findings.sort(key=lambda finding: list(RUNGS).index(finding.rung or "handshake"))
+    return report
+
+
+class _Climb:
+    """One engine's way up."""
+
+    def __init__(self, team: Team, strict: bool, known_failures: bool) -> None:
+        self.team = team
+        self.spec = team.engines[0].spec
+        self.strict = strict
+        self.known = self.spec.known_failures if known_failures else ()
+        self.report = Report(job="check")
+        self.evidence: list[Evidence] = []
+        self.restarts = 0
+        self.missing_ops: set[str] = set()
+        self.blockers: dict[str, str] = {}
+        """For each rung that cannot be stood on, the failed rung that is to blame."""
+        self.skipped: Counter[str] = Counter()
+
+    def run(self, cases: Sequence[Case]) -> Report:
+        by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
+        self.shake_hands(by_rung.get("handshake", []))
+        for rung, supports in RUNGS.items():
+            below = next((self.blockers[s] for s in supports if s in self.blockers), None)
+            if below := below or self.blockers.get(rung):
+                self.blockers[rung] = below
+                self.skip(by_rung.get(rung, []), f"until the rung {below} passes")
+            else:
+                self.climb(rung, by_rung.get(rung, []))
+        self.report.engines = self.team.identities()
+        for reason, count in self.skipped.items():
+            note = f"{counted(count, 'later case')} not judged, {reason}"
+            self.report.notes.append(f"{self.spec.name}: {note}")
+        return self.report
+
+    def shake_hands(self, cases: list[Case]) -> None:
+        """Every selection needs the first case to hold, so its failure is always reported."""
+        if failures := self.team.start():
+            self.fail(HELLO, failures[0])
+            if HELLO in cases:
+                cases.remove(HELLO)
+        elif self.team.family() != FAMILY:
+            raise JobError(
+                f"{self.spec.name} runs {self.team.family()}, and the built-in suite is for"
+                f" {FAMILY}; use `twinstep diff`, or `check --golden FILE`"
+            )
+
+    def climb(self, rung: str, cases: list[Case]) -> None:
+        tried = [(case, attempt) for case in cases if (attempt := self.attempt(case))]
+        self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
+        rechecked = False
+        for case, attempt in tried:
+            finding = attempt.finding
+            if attempt.unsupported:
+                self.record(case, "unsupported")
+            elif selects(self.known, case.name):
+                self.settle_known(case, finding)
+            elif finding is None:
+                self.record(case, "passed")
+            else:
+                if attempt.evidence and (cause := diagnose(attempt.evidence, self.evidence)):
+                    finding = finding.caused_by(cause)
+                elif attempt.evidence and not rechecked and self.restarts < RESTART_BUDGET:
+                    finding = unsteady(self.team, case, attempt) or finding
+                    rechecked = True
+                self.fail(case, finding)
+
+    def attempt(self, case: Case) -> Attempt | None:
+        """None if the case could not be tried."""
+        hello = self.team.engines[0].hello
+        lacking = [need for need in case.needs if need not in (*hello.ops, *hello.features)]
+        known = selects(self.known, case.name)
+        if OPTIONAL.intersection(lacking):
+            return Attempt(unsupported=True)
+        if lacking and lacking[0] in self.missing_ops and not known:
+            self.skip([case], f"for want of the op {lacking[0]}")
+            self.blockers[case.rung] = case.rung
+            return None
+        if lacking:
+            self.missing_ops.update([] if known else lacking[:1])
+            return Attempt(_unimplemented(self.spec.name, lacking[0]))
+        if self.restarts >= RESTART_BUDGET:
+            self.skip([case], "as the engine kept failing")
+            return None
+        try:
+            attempt = case.attempt(self.team)
+        except EngineFailure as failure:
+            attempt = Attempt(failure.finding)
+        if attempt.finding and not attempt.evidence and not (known or case.advisory):
+            self.restarts += restart_cost(attempt.finding)
+        return attempt
+
+    def settle_known(self, case: Case, finding: Finding | None) -> None:
+        """A known failure blocks nothing: the cases above it are judged like any others."""
+        if finding is not None:
+            self.record(case, "known")
+            return
+        message = "passes, but is listed as a known failure; remove it from the list"
+        finding = Finding(engine=self.spec.name, kind="mismatch", message=message, case=case.name)
+        self.report.findings.append(finding.but(rung=case.rung, field="known_failures"))
+        self.record(case, "failed")
+
+    def fail(self, case: Case, finding: Finding) -> None:
+        detail = "\n".join(filter(None, [f"this case catches: {case.catches}", finding.detail]))
+        finding = finding.but(
+            case=case.name,
+            rung=case.rung,
+            rule=finding.rule or case.rules[0],
+            detail=None if finding.kind == "unimplemented" else detail,
+            reproduce=finding.reproduce or self.rerun(case.name, case.advisory),
+        )
+        if case.advisory and not self.strict:
+            self.report.warnings.append(finding)
+            self.record(case, "warned")
+            return
+        self.report.findings.append(finding)
+        self.record(case, "failed")
+        if not case.advisory:
+            self.blockers[case.rung] = case.rung
+
+    def skip(self, cases: list[Case], reason: str) -> None:
+        for case in cases:
+            self.skipped[reason] += 1
+            self.record(case, "not_judged")
+
+    def record(self, case: Case, outcome: Outcome) -> None:
+        self.report.counts.count(outcome)
+        verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
+        self.report.cases.append(verdict)
+
+    def rerun(self, case: str, advisory: bool = False) -> str:
+        strict = ["--strict"] if advisory else []
+        return command_line(["twinstep", "check", *self.spec.options, *strict, "--only", case])
+
+
+def _unimplemented(engine: str, op: str) -> Finding:
+    request, reply = op_example(op)
+    return Finding(
+        engine=engine,
+        kind="unimplemented",
+        message=f"does not list the op {op} in its reply to hello",
+        fix=f"implement it, and add it to `ops`. It answers {request} with {reply}.",
+    )

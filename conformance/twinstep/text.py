@@ -1,0 +1,44 @@
+"""Showing other people's text so that it stays text, with nothing in it invisible."""
+
+import json
+import shlex
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """One line, with control characters and every space but U+0020 written as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(
+        c if c.isprintable() else json.dumps(c)[1:-1].replace("\x7f", r"\u007f") for c in text
+    )
+
+
+def quoted(value: object) -> str:
+    """A value as JSON, which shows its type and the whitespace at its ends."""
+    return printable(json.dumps(value, ensure_ascii=False))
+
+
+def clipped(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command to paste into a shell."""
+    return " ".join(
+        shlex.quote(word) if word.isprintable() else _dollar_quoted(word) for word in words
+    )
+
+
+def _dollar_quoted(word: str) -> str:
+    plain = range(0x20, 0x7F)
+    data = word.encode(errors="surrogateescape")
+    return (
+        "$'"
+        + "".join(chr(b) if b in plain and b not in b"'\\" else f"\\x{b:02x}" for b in data)
+        + "'"
+    )
