@@ -1,0 +1,56 @@
+PYTHON ?= python3
+VENV := .venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+
+.PHONY: conformance test lint ports packaging mutation bench build clean
+
+conformance: build
+	$(VENV)/bin/twinstep check --strict
+	$(VENV)/bin/twinstep diff golden/stories examples/vault.json
+	$(VENV)/bin/twinstep faults
+
+test: build $(VENV)/.dev
+	$(VENV)/bin/python ts_engine/build.py test
+	$(VENV)/bin/pytest -n auto -q
+
+lint: build $(VENV)/.dev
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+	$(VENV)/bin/python ts_engine/build.py lint
+
+ports: build
+	bash ports/check.sh
+
+packaging: $(VENV)/.dev
+	bash tests/packaging.sh
+
+mutation: build $(VENV)/.mutation
+	$(VENV)/bin/python mutation/run.py
+
+bench: build
+	$(VENV)/bin/python -m benchmarks.speed
+	$(VENV)/bin/python -m benchmarks.growth
+
+build: $(VENV)/.installed
+	@$(VENV)/bin/python ts_engine/build.py
+
+clean:
+	rm -rf $(VENV) node_modules ts_engine/dist
+
+$(VENV)/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "twinstep needs Python 3.11 or later; name one with make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet --editable '.[dev,ink,dask]'
+	@touch $@
+
+$(VENV)/.mutation: $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet --editable '.[mutation]'
+	@touch $@
