@@ -1,0 +1,132 @@
+"""The evolutionary explorer: select a path, resume it with new inputs, and keep what is best."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..panel.panel import Panel
+from ..panel.tally import Tally
+from ..progress import progress
+from ..runs import MAX_SEED, Result, Run
+from .dice import Dice
+from .inputs import ScriptedMove, sticky_masks, uniform_picks
+from .novelty import Novelty
+from .population import Path, Population, Start, path_to
+from .ranking import Ranking, Tier
+
+PATHS_PER_EPOCH = 4
+TRIES = 3
+EPOCH_RUNS = PATHS_PER_EPOCH * TRIES
+DEFAULT_EXTEND = 600
+# Only a run from the very start can have a new seed.
+NEW_SEED_CHANCE = 0.1
+
+SELECTIONS = ("weighted", "best", "uniform")
+Triangle = tuple[float, float, float]
+"""The low end, mode and high end of a draw, as fractions of a path's length."""
+AT_THE_END: Triangle = (1, 1, 1)
+NEAR_THE_END: Triangle = (0.6, 0.98, 1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    max_steps: int
+    tiers: Sequence[Tier] = ()
+    deaths: Collection[str] = ()
+    selection: str = "weighted"
+    resume: Triangle = AT_THE_END
+    backtrack: int = 0
+    extend: int = DEFAULT_EXTEND
+    moves: Sequence[ScriptedMove] = ()
+
+
+class Explorer:
+    def __init__(self, panel: Panel, tally: Tally, plan: Plan) -> None:
+        self.panel = panel
+        self.tally = tally
+        self.plan = plan
+        self.population: Population = (
+            Ranking(plan.tiers, plan.selection)
+            if plan.tiers
+            else Novelty(masks=bool(panel.masks), uniform=plan.selection == "uniform")
+        )
+        self.endings: dict[str, Path] = {}
+        self.runs = 0
+        """Runs made so far, by earlier calls too. It keys the draws, so none is made twice."""
+
+    def epoch(self, limit: int = EPOCH_RUNS) -> int:
+        """Play one epoch, or its first `limit` runs, and give the number played."""
+        dice = Dice(self.plan.seed, self.runs)
+        runs = [run for start in self._starts(dice) for run in self._tries(dice, start)]
+        played = 0
+        for run, result in self.play(runs[:limit]):
+            played += 1
+            self.runs += 1
+            if result:
+                # The prefix has been seen before, but for a first choice that was added to it.
+                self.learn(run.seed, result, max(0, len(run.choices) - 1))
+        self.population.clean()
+        return played
+
+    def play(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Result | None]]:
+        """Judge and count runs until engines fail too often. A result is None if it is unsound."""
+        while runs and not self.tally.exhausted:
+            batch = self.panel.judge(runs)
+            self.tally.add(batch)
+            answered = len(batch.results)
+            for index, run in enumerate(runs[: answered + 1]):
+                kinds = [flaw.finding.kind for flaw in batch.flaws.get(index, ())]
+                sound = index < answered and "protocol" not in kinds
+                yield run, batch.results[index] if sound else None
+            runs = runs[answered + 1 :]
+
+    def learn(self, seed: int, result: Result, since: int = 0) -> None:
+        length = len(result.choices)
+        if result.ending:
+            known = self.endings.get(result.ending)
+            # Seed 1 is preferred, because the choices alone then replay it.
+            if known is None or (seed != 1, length) < (known.seed != 1, known.length):
+                self.endings[result.ending] = path_to(seed, result, length)
+        if result.ending in self.plan.deaths:
+            length -= max(1, self.plan.backtrack)
+        self.population.add(seed, result, range(since, length + 1))
+
+    def _starts(self, dice: Dice) -> list[Start]:
+        starts = self.population.select(dice, PATHS_PER_EPOCH)
+        if not starts:
+            starts = [Start(Path(1, (), 0))] * PATHS_PER_EPOCH
+        if self.panel.family.seeded and self.plan.selection != "best":
+            for index in range(len(starts)):
+                if dice.fraction() < NEW_SEED_CHANCE:
+                    starts[index] = Start(Path(1 + dice.below(MAX_SEED), (), 0))
+        return starts
+
+    def _tries(self, dice: Dice, start: Start) -> Iterator[Run]:
+        path, plan = start.path, self.plan
+        latest = max(0, min(path.length - bool(path.ending), plan.max_steps - 1))
+        for attempt in range(TRIES):
+            length = min(round(path.length * dice.triangular(*plan.resume)), latest)
+            choices = list(path.taken[:length])
+            if start.next_choices and length == path.length:
+                choices.append(start.next_choices[attempt % len(start.next_choices)])
+            count = min(length + plan.extend, plan.max_steps) - len(choices)
+            yield Run(choices, self._inputs(dice, choices, count), path.seed)
+
+    def _inputs(self, dice: Dice, choices: Sequence[str], count: int) -> list[int]:
+        if not self.panel.masks:
+            return uniform_picks(dice, count)
+        buttons = self.panel.masks.bit_length() - 1
+        held = int(choices[-1]) if choices else 0
+        return sticky_masks(dice, count, held, buttons, self.plan.moves)
+
+
+def explore_phase(runs: int, seed: int, max_steps: int) -> Callable[[Panel, Tally], None]:
+    """The explorer with no options, as a phase of a campaign."""
+
+    def phase(panel: Panel, tally: Tally) -> None:
+        explorer = Explorer(panel, tally, Plan(seed, max_steps))
+        with progress(f"exploring {panel.program.name}", runs) as advance:
+            while explorer.runs < runs and not tally.exhausted:
+                advance(explorer.epoch(runs - explorer.runs))
+
+    return phase

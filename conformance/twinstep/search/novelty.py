@@ -1,0 +1,162 @@
+"""The population without a score: new places, rarely taken choices and extreme values."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from ..runs import Result, Step, Value
+from .dice import Dice
+from .population import Path, Start, number_in, path_to, place_of
+
+# A variable that is not a number has no extremes, so its first few values count as records.
+MAX_TEXT_VALUES = 8
+# Past these, the places already known are searched and no others, which bounds time and memory.
+MAX_PLACES = 20_000
+MAX_RECORDS = 1_000_000
+
+
+@dataclass(eq=False, slots=True)
+class _Holder:
+    """A path, which is kept while it holds a record."""
+
+    path: Path
+    offered: Sequence[str]
+    records: int = 0
+    selections: int = 0
+
+
+@dataclass(slots=True)
+class _Range:
+    low: float
+    high: float
+    lowest: _Holder
+    highest: _Holder
+
+
+@dataclass(slots=True)
+class _Exit:
+    """A choice at a place, and a path that is offered it."""
+
+    choice: str | None
+    """None where masks are on offer: they all count as one."""
+    path: Path
+    taken: int = 0
+    selections: int = 0
+
+
+@dataclass(slots=True)
+class _Place:
+    first: _Holder
+    latest: dict[str, Value] = field(default_factory=dict)
+    ranges: dict[str, _Range] = field(default_factory=dict)
+    texts: dict[str, list[Value]] = field(default_factory=dict)
+    exits: dict[str | None, _Exit] = field(default_factory=dict)
+
+
+class Novelty:
+    def __init__(self, masks: bool, uniform: bool) -> None:
+        self._masks = masks
+        self._uniform = uniform
+        self._places: dict[Hashable, _Place] = {}
+        self._holders: list[_Holder] = []
+        self._exits: list[_Exit] = []
+        self._records = 0
+
+    def add(self, seed: int, result: Result, lengths: range) -> None:
+        for length in lengths:
+            step = result.steps[length]
+            last = length == len(result.choices)
+            if last and (result.ending if self._masks else not step.offered):
+                continue  # Nothing can follow it.
+            holder = _Holder(path_to(seed, result, length), step.offered)
+            if place := self._place(step, holder):
+                self._note_exits(place, holder, None if last else result.choices[length])
+                self._note_values(place, step.vars, holder)
+            if holder.records:
+                self._holders.append(holder)
+
+    def clean(self) -> None:
+        self._holders = [holder for holder in self._holders if holder.records]
+
+    def select(self, dice: Dice, count: int) -> list[Start]:
+        if not self._holders:
+            return []
+        if self._uniform:
+            weights = [1.0] * len(self._holders)
+            return [Start(holder.path) for holder in dice.weighted(self._holders, weights, count)]
+        rare = count // 2
+        return self._rare_choices(dice, rare) + self._record_holders(dice, count - rare)
+
+    def paths(self) -> list[Path]:
+        paths = [holder.path for holder in self._holders] + [way.path for way in self._exits]
+        return list(dict.fromkeys(paths))
+
+    def _rare_choices(self, dice: Dice, count: int) -> list[Start]:
+        weights = (1 / (1 + way.taken + way.selections) ** 3 for way in self._exits)
+        starts = []
+        for way in dice.weighted(self._exits, weights, count):
+            way.selections += 1
+            starts.append(Start(way.path, () if way.choice is None else [way.choice]))
+        return starts
+
+    def _record_holders(self, dice: Dice, count: int) -> list[Start]:
+        weights = (1 / (1 + holder.selections) ** 3 for holder in self._holders)
+        starts = []
+        for holder in dice.weighted(self._holders, weights, count):
+            holder.selections += 1
+            # Different tries take different choices, so that a record is soon carried onwards.
+            turn = dice.below(len(holder.offered))
+            starts.append(Start(holder.path, [*holder.offered[turn:], *holder.offered[:turn]]))
+        return starts
+
+    def _place(self, step: Step, holder: _Holder) -> _Place | None:
+        key = place_of(step)
+        if key not in self._places and len(self._places) < MAX_PLACES:
+            self._places[key] = _Place(holder)
+            holder.records += 1
+        return self._places.get(key)
+
+    def _note_exits(self, place: _Place, holder: _Holder, taken: str | None) -> None:
+        choices: Sequence[str | None] = [None] if self._masks else holder.offered
+        for choice in choices:
+            if way := place.exits.get(choice):
+                # The latest path, so that a rare choice is tried in many states.
+                way.path = holder.path
+            elif len(self._exits) < MAX_RECORDS:
+                place.exits[choice] = _Exit(choice, holder.path)
+                self._exits.append(place.exits[choice])
+        if way := place.exits.get(None if self._masks else taken):
+            way.taken += 1
+
+    def _note_values(self, place: _Place, values: dict[str, Value], holder: _Holder) -> None:
+        # Most variables are as they were on the last visit, and so can set no record.
+        latest, place.latest = place.latest, values
+        changed = {name: value for name, value in values.items() if latest.get(name) != value}
+        # An engine may leave out a variable that is 0.
+        changed.update(dict.fromkeys(latest.keys() - values.keys(), 0))
+        for name in sorted(changed):
+            number = number_in(changed[name])
+            if number is not None:
+                self._note_number(place, name, number, holder)
+                continue
+            texts = place.texts.setdefault(name, [])
+            if changed[name] not in texts and len(texts) < MAX_TEXT_VALUES:
+                texts.append(changed[name])
+                holder.records += 1
+
+    def _note_number(self, place: _Place, name: str, number: float, holder: _Holder) -> None:
+        known = place.ranges.get(name)
+        if known is None:
+            if self._records >= MAX_RECORDS:
+                return
+            earlier = number if holder is place.first else 0
+            known = place.ranges[name] = _Range(earlier, earlier, place.first, place.first)
+            place.first.records += 2
+            self._records += 2
+        if number < known.low:
+            known.lowest.records -= 1
+            known.low, known.lowest = number, holder
+            holder.records += 1
+        elif number > known.high:
+            known.highest.records -= 1
+            known.high, known.highest = number, holder
+            holder.records += 1

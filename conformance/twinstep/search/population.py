@@ -1,0 +1,73 @@
+"""What the explorer keeps. A deterministic engine makes a path as good as a saved state."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..judge.tolerances import spelled_float
+from ..runs import Result, Step, Value
+from .dice import Dice
+
+_BOOLEANS = {"bool:false": 0, "bool:true": 1}
+
+
+@dataclass(eq=False, slots=True)
+class Path:
+    """The first `length` choices of a run. Paths from one run share its list."""
+
+    seed: int
+    taken: Sequence[str]
+    length: int
+    at: str | None = None
+    ending: str = ""
+    score: tuple[float, ...] = ()
+
+    @property
+    def choices(self) -> list[str]:
+        return list(self.taken[: self.length])
+
+
+def path_to(seed: int, result: Result, length: int) -> Path:
+    ending = result.ending if length == len(result.choices) else ""
+    return Path(seed, result.choices, length, result.steps[length].at, ending)
+
+
+@dataclass(frozen=True)
+class Start:
+    """A path that has been selected."""
+
+    path: Path
+    next_choices: Sequence[str] = ()
+    """What the tries take, in turn, if they resume at the path's end."""
+
+
+class Population(Protocol):
+    def add(self, seed: int, result: Result, lengths: range) -> None:
+        """Consider the run's prefixes of these lengths."""
+
+    def clean(self) -> None:
+        """Drop the paths that others have outdone."""
+
+    def select(self, dice: Dice, count: int) -> list[Start]:
+        """`count` paths to resume, or none if there are none."""
+
+    def paths(self) -> list[Path]:
+        """Every path kept, the best first if they have scores."""
+
+
+def place_of(step: Step) -> Hashable:
+    """Where an engine names no place, what it offers tells one from another."""
+    return tuple(step.offered) if step.at is None else step.at
+
+
+def number_in(value: Value) -> float | None:
+    """The number that a variable holds, as the kits spell it, if it holds one."""
+    if isinstance(value, int):
+        return value
+    number = spelled_float(value)
+    if number is not None:
+        return number if number == number else None  # NaN has no place in an order.
+    kind, _, digits = value.partition(":")
+    if kind in ("int", "list", "map") and digits.removeprefix("-").isdecimal():
+        return float(digits)
+    return _BOOLEANS.get(value)
