@@ -1,0 +1,116 @@
+"""bink behind the kit. It reports just what `ts_engine/src/ink/adapter.ts` does for inkjs."""
+
+import json
+import sys
+from collections import Counter
+from importlib.metadata import version
+from typing import Any
+
+from bink.story import Story  # type: ignore[import-untyped]
+from bink.value import InkList  # type: ignore[import-untyped]
+
+from twinstep_kit import OpError, serve_game
+
+from .compiled import Compiled, place_of
+
+Saved = tuple[str, list[str], str]
+
+
+class Bink:
+    def load(self, program: str) -> None:
+        self.story = Story(program)
+        self.story.set_allow_external_function_fallbacks(True)
+        self.story.set_error_handler(self._note_problem)
+        self.compiled = Compiled(program)
+
+    def reset(self, seed: int) -> None:
+        self.errors: list[str] = []
+        self.story.reset_state()
+        # bink has no call that seeds a story.
+        self.story.load_state(json.dumps(json.loads(self.story.save_state()) | {"storySeed": seed}))
+        self._play_on("", {})
+
+    def choose(self, choice: str) -> None:
+        visits = self.state["visitCounts"]
+        self.story.choose_choice_index(self._choice_ids().index(choice))
+        self._play_on(choice, visits)
+
+    def observe(self) -> dict[str, Any]:
+        ids, choices, output = self._choice_ids(), self.story.choices, list(self.lines)
+        for index, label in enumerate(choices):
+            output.append(f"choice: {label}")
+            output += [f"choice tag: {tag}" for tag in choices.get_tags(index)]
+        return {
+            "at": place_of(ids[0]) if ids else self.last_place,
+            "vars": {
+                **{name: self._global(name) for name in self.compiled.globals},
+                **{f"~visits.{path}": n for path, n in self.state["visitCounts"].items()},
+                **{f"~seen.{path}": turn for path, turn in self.state["turnIndices"].items()},
+                "~turn": self.state["turnIdx"],
+            },
+            "offered": ids,
+            "output": output,
+            "ending": None if ids else self.last_place,
+        }
+
+    def save(self) -> Saved:
+        return self.story.save_state(), self.lines, self.last_place
+
+    def restore(self, saved: Saved) -> None:
+        state, self.lines, self.last_place = saved
+        self.story.load_state(state)
+        self.state = json.loads(self.story.save_state())
+
+    def _play_on(self, choice: str, visits_before: dict[str, int]) -> None:
+        """Play up to the next choice, and work out the name of the ending in case there is none."""
+        self.lines: list[str] = []
+        while self.story.can_continue():
+            try:
+                self.lines.append(f"text: {self.story.cont()}")
+            except RuntimeError as error:
+                self.errors.append(str(error))
+            if self.errors:
+                # With no traceback, which would push a panic's cause out of the log's tail.
+                raise OpError("engine_error", self.errors[0])
+            self.lines += [f"tag: {tag}" for tag in self.story.tags]
+        # Visit counts, the paths of choices and divert values are to be had from a save alone.
+        self.state: dict[str, Any] = json.loads(self.story.save_state())
+        visits = self.state["visitCounts"]
+        entered = [
+            p for p in self.compiled.places_that_end if visits.get(p) != visits_before.get(p)
+        ]
+        self.last_place: str = "+".join(entered) or place_of(choice)
+
+    def _note_problem(self, message: str, is_error: bool) -> None:
+        if is_error:
+            self.errors.append(message)
+        else:
+            print(message, file=sys.stderr)
+
+    def _choice_ids(self) -> list[str]:
+        choices = self.state["flows"][self.state["currentFlowName"]]["currentChoices"]
+        # The save also lists fallback choices, and does not mark them.
+        count = len(self.story.choices)
+        if len(choices) != count:
+            choices = [c for c in choices if not self.compiled.is_fallback(c["originalChoicePath"])]
+        if len(choices) != count:
+            raise RuntimeError(f"bink offers {count} choices, but its save holds {len(choices)}")
+        ids, seen = [], Counter[str]()
+        for path in (choice["targetPath"] for choice in choices):
+            seen[path] += 1
+            ids.append(path if seen[path] == 1 else f"{path}:{seen[path]}")
+        return ids
+
+    def _global(self, name: str) -> object:
+        # A save leaves out a global that has its initial value.
+        token = self.state["variablesState"].get(name, self.compiled.globals[name])
+        if isinstance(token, dict) and "^->" in token:
+            return {"divert": token["^->"]}
+        value = self.story.get_variable(name)
+        if isinstance(value, InkList):
+            return {"list": ", ".join(sorted(f"{item}={n}" for item, n in value.items))}
+        return value
+
+
+if __name__ == "__main__":
+    serve_game(Bink(), name="bink", family="ink/1", version=version("bink"))
