@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import nodejs.node
@@ -16,6 +17,7 @@ import nodejs.node
 ENGINE = Path(__file__).resolve().parent
 ROOT = ENGINE.parent
 DIST = ENGINE / "dist"
+FAULTS = ROOT / "conformance/twinstep/story/faults/catalogue"
 MODULES = ROOT / "node_modules"
 NODE = Path(nodejs.node.path)
 NPM = next(Path(nodejs.node.__file__).parent.glob("**/node_modules/npm/bin/npm-cli.js"))
@@ -24,7 +26,7 @@ BIOME = MODULES / "@biomejs/biome/bin/biome"
 
 
 class BuildError(Exception):
-    """A step failed. The tool that it ran has already printed the details."""
+    """A step failed. If it ran a tool, that has already printed the details."""
 
 
 def build() -> None:
@@ -39,6 +41,7 @@ def build() -> None:
         fresh = Path(staging, "dist")
         compile_project("tsconfig.build.json", fresh)
         mark_as_modules(fresh / "kit")
+        compile_faults(Path(staging, "edited"), fresh / "faults")
         (fresh / "inkjs").mkdir()
         shutil.copyfile(MODULES / "inkjs/dist/ink-full.js", fresh / "inkjs/inkjs.cjs")
         shutil.copyfile(MODULES / "inkjs/LICENSE.md", fresh / "inkjs/LICENSE.md")
@@ -90,6 +93,7 @@ def inputs() -> list[Path]:
         ENGINE / "tsconfig.json",
         ENGINE / "tsconfig.build.json",
         *sorted(ENGINE.glob("src/**/*.ts")),
+        *sorted(FAULTS.glob("*.toml")),
     ]
 
 
@@ -107,6 +111,38 @@ def install(*, linter: bool) -> None:
 def compile_project(config: str, out: Path) -> None:
     run(TSC, "--project", ENGINE / config, "--outDir", out)
     mark_as_modules(out)
+
+
+def compile_faults(edited: Path, out: Path) -> None:
+    """Compile the files that each catalogued fault edits into a folder named for the fault."""
+    for catalogue in sorted(FAULTS.glob("*.toml")):
+        try:
+            for fault in tomllib.loads(catalogue.read_text(encoding="utf-8"))["fault"]:
+                if fault.get("twin", "typescript") == "typescript":
+                    for edit in fault["edit"]:
+                        apply_edit(edit, edited / fault["name"])
+        except (tomllib.TOMLDecodeError, KeyError, OSError, BuildError) as error:
+            cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
+            raise BuildError(f"{catalogue.relative_to(ROOT)}: {cause}") from None
+    # Each file is compiled apart from its imports. Many faults are type errors as well.
+    options = {"noEmit": False, "noCheck": True, "noResolve": True, "types": [], "rootDir": "."}
+    config = {"extends": str(ENGINE / "tsconfig.json"), "compilerOptions": options}
+    (edited / "tsconfig.json").write_text(json.dumps({**config, "include": ["."]}), "utf-8")
+    mark_as_modules(edited)
+    run(TSC, "--project", edited, "--outDir", out)
+
+
+def apply_edit(edit: dict[str, str], folder: Path) -> None:
+    """Edit the fault's own copy of a source file."""
+    copy = folder / edit["file"]
+    text = (copy if copy.exists() else ENGINE / "src" / edit["file"]).read_text(encoding="utf-8")
+    if (count := text.count(edit["old"])) != 1:
+        raise BuildError(
+            f"the fault {folder.name} edits {edit['old']!r}, which must be in {edit['file']} once"
+            f" and is there {count} times"
+        )
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_text(text.replace(edit["old"], edit["new"]), encoding="utf-8")
 
 
 def mark_as_modules(directory: Path) -> None:
