@@ -105,7 +105,8 @@ class Explorer:
         path, plan = start.path, self.plan
         latest = max(0, min(path.length - bool(path.ending), plan.max_steps - 1))
         for attempt in range(TRIES):
-            length = min(round(path.length * dice.triangular(*plan.resume)), latest)
+            share = 1 if start.whole else dice.triangular(*plan.resume)
+            length = min(round(path.length * share), latest)
             choices = list(path.taken[:length])
             if start.next_choices and length == path.length:
                 choices.append(start.next_choices[attempt % len(start.next_choices)])

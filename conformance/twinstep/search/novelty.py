@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from ..runs import Result, Step, Value
 from .dice import Dice
-from .population import Path, Start, number_in, path_to, place_of
+from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
 
+# Once every choice has been taken this often, rare choices get a smaller share of the runs.
+COMMON = 10
 # A variable that is not a number has no extremes, so its first few values count as records.
 MAX_TEXT_VALUES = 8
 # Past these, the places already known are searched and no others, which bounds time and memory.
@@ -19,9 +21,7 @@ class _Holder:
     """A path, which is kept while it holds a record."""
 
     path: Path
-    offered: Sequence[str]
     records: int = 0
-    selections: int = 0
 
 
 @dataclass(slots=True)
@@ -67,7 +67,7 @@ class Novelty:
             last = length == len(result.choices)
             if last and (result.ending if self._masks else not step.offered):
                 continue  # Nothing can follow it.
-            holder = _Holder(path_to(seed, result, length), step.offered)
+            holder = _Holder(path_to(seed, result, length))
             if place := self._place(step, holder):
                 self._note_exits(place, holder, None if last else result.choices[length])
                 self._note_values(place, step.vars, holder)
@@ -78,35 +78,22 @@ class Novelty:
         self._holders = [holder for holder in self._holders if holder.records]
 
     def select(self, dice: Dice, count: int) -> list[Start]:
-        if not self._holders:
+        paths = [holder.path for holder in self._holders]
+        if not paths:
             return []
         if self._uniform:
-            weights = [1.0] * len(self._holders)
-            return [Start(holder.path) for holder in dice.weighted(self._holders, weights, count)]
-        rare = count // 2
-        return self._rare_choices(dice, rare) + self._record_holders(dice, count - rare)
+            return [Start(paths[dice.below(len(paths))]) for _ in range(count)]
+        weights = [_rarity(way.taken + way.selections) for way in self._exits]
+        rare = count // 2 if max(weights, default=0) > _rarity(COMMON) else count // 4
+        ways = dice.weighted(self._exits, weights, rare if weights else 0)
+        due = overdue(paths, count - len(ways) - 1)
+        weights = [_rarity(path.selections) for path in paths]
+        due += dice.weighted(paths, weights, count - len(ways) - len(due))
+        return [*map(_through, ways), *(onwards(dice, path) for path in due)]
 
     def paths(self) -> list[Path]:
         paths = [holder.path for holder in self._holders] + [way.path for way in self._exits]
         return list(dict.fromkeys(paths))
-
-    def _rare_choices(self, dice: Dice, count: int) -> list[Start]:
-        weights = (1 / (1 + way.taken + way.selections) ** 3 for way in self._exits)
-        starts = []
-        for way in dice.weighted(self._exits, weights, count):
-            way.selections += 1
-            starts.append(Start(way.path, () if way.choice is None else [way.choice]))
-        return starts
-
-    def _record_holders(self, dice: Dice, count: int) -> list[Start]:
-        weights = (1 / (1 + holder.selections) ** 3 for holder in self._holders)
-        starts = []
-        for holder in dice.weighted(self._holders, weights, count):
-            holder.selections += 1
-            # Different tries take different choices, so that a record is soon carried onwards.
-            turn = dice.below(len(holder.offered))
-            starts.append(Start(holder.path, [*holder.offered[turn:], *holder.offered[:turn]]))
-        return starts
 
     def _place(self, step: Step, holder: _Holder) -> _Place | None:
         key = place_of(step)
@@ -116,7 +103,7 @@ class Novelty:
         return self._places.get(key)
 
     def _note_exits(self, place: _Place, holder: _Holder, taken: str | None) -> None:
-        choices: Sequence[str | None] = [None] if self._masks else holder.offered
+        choices: Sequence[str | None] = [None] if self._masks else holder.path.offered
         for choice in choices:
             if way := place.exits.get(choice):
                 # The latest path, so that a rare choice is tried in many states.
@@ -160,3 +147,12 @@ class Novelty:
             known.highest.records -= 1
             known.high, known.highest = number, holder
             holder.records += 1
+
+
+def _through(way: _Exit) -> Start:
+    way.selections += 1
+    return Start(way.path, () if way.choice is None else [way.choice])
+
+
+def _rarity(count: int) -> float:
+    return 1 / (1 + count) ** 3

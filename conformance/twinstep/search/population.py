@@ -1,7 +1,8 @@
 """What the explorer keeps. A deterministic engine makes a path as good as a saved state."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from heapq import nsmallest
 from typing import Protocol
 
 from ..judge.tolerances import spelled_float
@@ -20,7 +21,9 @@ class Path:
     length: int
     at: str | None = None
     ending: str = ""
+    offered: Sequence[str] = ()
     score: tuple[float, ...] = ()
+    selections: int = 0
 
     @property
     def choices(self) -> list[str]:
@@ -29,7 +32,8 @@ class Path:
 
 def path_to(seed: int, result: Result, length: int) -> Path:
     ending = result.ending if length == len(result.choices) else ""
-    return Path(seed, result.choices, length, result.steps[length].at, ending)
+    step = result.steps[length]
+    return Path(seed, result.choices, length, step.at, ending, step.offered)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,23 @@ class Start:
     path: Path
     next_choices: Sequence[str] = ()
     """What the tries take, in turn, if they resume at the path's end."""
+    whole: bool = False
+    """Whether they must resume there."""
+
+
+def onwards(dice: Dice, path: Path, whole: bool = False) -> Start:
+    """Different tries take different choices, which soon carries a record to the next place."""
+    path.selections += 1
+    turn = dice.below(len(path.offered))
+    return Start(path, [*path.offered[turn:], *path.offered[:turn]], whole)
+
+
+def overdue(paths: Iterable[Path], count: int) -> list[Path]:
+    """The least tried paths, shortest first.
+
+    A record that falls early in a run brings down those after it, and the work done on them.
+    """
+    return nsmallest(count, paths, key=lambda path: (path.selections, path.length))
 
 
 class Population(Protocol):

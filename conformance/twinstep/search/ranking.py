@@ -10,7 +10,7 @@ from ..errors import JobError
 from ..runs import MAX_SAFE_INTEGER, Result, Step
 from ..text import clipped, quoted
 from .dice import Dice
-from .population import Path, Start, number_in, path_to, place_of
+from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
 
 LENGTH = "@steps"
 SHARPNESS = 5
@@ -70,11 +70,14 @@ class Ranking:
             return []
         if self._selection == "best" or len(paths) == 1:
             return [Start(paths[0])] * count
-        weights = [1.0] * len(paths)
-        if self._selection == "weighted":
-            rest = [math.exp(SHARPNESS * score) for score in _normalised(paths)[1:]]
-            weights = [math.fsum(rest), *rest]
-        return [Start(path) for path in dice.weighted(paths, weights, count)]
+        if self._selection == "uniform":
+            return [Start(paths[dice.below(len(paths))]) for _ in range(count)]
+        rest = [math.exp(SHARPNESS * score) for score in _normalised(paths)[1:]]
+        # Resuming near the end never mends an early choice, so where choices are listed, a new
+        # path is carried onwards too.
+        due = overdue((path for path in paths if path.offered and not path.selections), 1)
+        drawn = dice.weighted(paths, [math.fsum(rest), *rest], count - len(due))
+        return [*map(Start, drawn), *(onwards(dice, path, whole=True) for path in due)]
 
     def paths(self) -> list[Path]:
         return sorted(self._best.values(), key=_merit, reverse=True)

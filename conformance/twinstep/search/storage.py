@@ -1,0 +1,143 @@
+"""The population as a file, so that a search can be continued."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ..errors import JobError
+from ..family import sha256
+from ..files import MAX_BYTES, read_text, write_file
+from ..runs import MAX_SEED, Result, Run
+from ..text import counted
+from .explorer import Explorer
+
+VERSION = 1
+REPLAYED_AT_ONCE = 48
+
+
+class StoredPath(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    choices: tuple[str, ...]
+    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)] = 1
+    ending: str = ""
+    picks: tuple[Annotated[int, Meta(ge=0, lt=2**31)], ...] = ()
+    """Only in a failure, where an engine may never have said which choices these are."""
+
+    def run(self) -> Run:
+        return Run(self.choices, self.picks, self.seed)
+
+    def begins_with(self, other: "StoredPath") -> bool:
+        return self.seed == other.seed and self.choices[: len(other.choices)] == other.choices
+
+    def replays_as(self, result: Result) -> bool:
+        return result.error is None and result.ending == self.ending
+
+
+class Stored(Struct, forbid_unknown_fields=True):
+    twinstep_population: Literal[1]
+    family: str
+    program: str
+    program_hash: str
+    runs: Annotated[int, Meta(ge=0)]
+    paths: list[StoredPath]
+    failures: list[StoredPath] = []
+
+
+class Store:
+    """An explorer's population file. Call `restore` before `save`."""
+
+    def __init__(self, file: Path, explorer: Explorer) -> None:
+        self.file = file
+        self.explorer = explorer
+        program = explorer.panel.program
+        self._program = Path(program.name).name.encode(errors="replace").decode()
+        self._hash = sha256(program.text.encode())
+        # An engine's failure is no reason to lose a path.
+        self._unjudged: list[StoredPath] = []
+        self._unjudged_failures: list[StoredPath] = []
+
+    def restore(self) -> None:
+        """Replay what the file holds, if it exists, on every engine."""
+        if not self.file.exists():
+            return
+        stored, explorer = read_population(self.file), self.explorer
+        if stored.family != explorer.panel.family.name:
+            raise JobError(
+                f"{self.file}: this population is for {stored.family} engines, "
+                f"not {explorer.panel.family.name}; name another file"
+            )
+        dropped = self._replay(stored.paths)
+        other = stored.program != self._program and stored.program_hash != self._hash
+        if other and dropped > len(stored.paths) / 2:
+            raise JobError(
+                f"{self.file}: this population is for {stored.program}, "
+                f"and most of its paths do not replay on {self._program}; name another file"
+            )
+        played = list(explorer.play([failure.run() for failure in stored.failures]))
+        self._unjudged_failures = stored.failures[len(played) :]
+        explorer.runs = stored.runs
+        explorer.population.clean()
+        notes = explorer.tally.notes
+        paths = counted(len(stored.paths), "stored path")
+        notes.append(f"{self.file}: continued from {paths}, after {counted(stored.runs, 'run')}")
+        if dropped:
+            notes.append(f"{self.file}: dropped {dropped:,} of them, which no longer replay")
+
+    def save(self) -> None:
+        explorer = self.explorer
+        kept = (*explorer.endings.values(), *explorer.population.paths())
+        paths = _longest(StoredPath(tuple(p.choices), p.seed, p.ending) for p in kept)
+        runs = (flaw.run for flaw in explorer.tally.flaws())
+        failures = [StoredPath(tuple(r.choices), r.seed, picks=tuple(r.picks)) for r in runs]
+        stored = Stored(
+            twinstep_population=1,
+            family=explorer.panel.family.name,
+            program=self._program,
+            program_hash=self._hash,
+            runs=explorer.runs,
+            paths=list(dict.fromkeys(paths + self._unjudged)),
+            failures=list(dict.fromkeys(failures + self._unjudged_failures)),
+        )
+        data = msgspec.json.encode(stored) + b"\n"
+        if len(data) > MAX_BYTES:
+            raise JobError(f"{self.file}: the population has outgrown the limit of 64 MiB")
+        write_file(self.file, data)
+
+    def _replay(self, paths: list[StoredPath]) -> int:
+        """Give the number of paths that no longer replay."""
+        dropped = 0
+        for start in range(0, len(paths), REPLAYED_AT_ONCE):
+            some = paths[start : start + REPLAYED_AT_ONCE]
+            results = [result for _, result in self.explorer.play([path.run() for path in some])]
+            self._unjudged += some[len(results) :]
+            for path, result in zip(some, results, strict=False):
+                if result is None:
+                    self._unjudged.append(path)
+                elif path.replays_as(result):
+                    self.explorer.learn(path.seed, result)
+                else:
+                    dropped += 1
+        return dropped
+
+
+def read_population(file: Path) -> Stored:
+    advice = "it is left as it is, so name another file or remove this one"
+    try:
+        document = msgspec.json.decode(read_text(file))
+        if not isinstance(document, dict) or "twinstep_population" not in document:
+            raise JobError(f"{file}: not a population file; {advice}")
+        if document["twinstep_population"] != VERSION:
+            raise JobError(f"{file}: this twinstep reads population version {VERSION}; {advice}")
+        return msgspec.convert(document, Stored)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise JobError(f"{file}: damaged, or not a population file ({error}); {advice}") from None
+
+
+def _longest(paths: Iterable[StoredPath]) -> list[StoredPath]:
+    """Leave out each path that another begins with, as replaying that one brings it back."""
+    ordered = sorted(set(paths), key=lambda path: (path.seed, path.choices))
+    prefixes = {path for path, after in pairwise(ordered) if after.begins_with(path)}
+    return [path for path in ordered if path not in prefixes]

@@ -1,0 +1,119 @@
+"""What a search found, as tables and notes."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ..findings import Report, Table, Trace
+from ..runs import Run
+from ..text import command_line, counted
+from .explorer import Explorer
+from .population import Path
+
+SHOWN_PATHS = 10
+ROUTE_WIDTH = 240
+
+
+def summarise(explorer: Explorer, report: Report) -> None:
+    endings = dict(sorted(explorer.endings.items()))
+    report.endings = {ending: path.choices for ending, path in endings.items()}
+    if seeds := {ending: path.seed for ending, path in endings.items() if path.seed != 1}:
+        report.settings["ending_seeds"] = seeds
+    if endings:
+        report.tables.append(_endings_table(explorer, endings))
+    paths = explorer.population.paths()
+    if paths and explorer.plan.tiers:
+        report.tables += [_population_table(explorer, paths), _best_table(explorer, paths[0])]
+    else:
+        report.notes.append(f"population: {counted(len(paths), 'path')}, kept for what is new")
+    report.notes += [
+        f"no run reached the ending {ending}, which --death names"
+        for ending in explorer.plan.deaths
+        if ending not in endings
+    ]
+
+
+def showpiece(explorer: Explorer, goal: str | None) -> Path | None:
+    """The run most worth watching: to the goal, the best scored, or to the rarest ending."""
+    paths = explorer.population.paths()
+    if goal in explorer.endings:
+        return explorer.endings[goal]
+    if paths and explorer.plan.tiers:
+        return paths[0]
+    if alive := [ending for ending in explorer.endings if ending not in explorer.plan.deaths]:
+        return explorer.endings[min(alive, key=explorer.tally.coverage.endings.__getitem__)]
+    return max(paths, key=lambda path: path.length, default=None)
+
+
+def trace_of(explorer: Explorer, path: Path) -> Trace | None:
+    panel = explorer.panel
+    batch = panel.judge([Run(path.choices, seed=path.seed)])
+    if batch.flaws:
+        explorer.tally.add(batch)
+    results = (
+        batch.flaws[0][0].results if batch.flaws else dict.fromkeys(panel.names, batch.results[0])
+    )
+    return Trace(panel.program.name, path.choices, results) if results else None
+
+
+def how_to_replay(explorer: Explorer, path: Path) -> str:
+    subject = f"the run to {path.ending}" if path.ending else "the best run"
+    if len(" ".join(path.choices)) > ROUTE_WIDTH:
+        return (
+            f"{subject} has {path.length:,} steps: --html FILE shows it, "
+            "and --json FILE has every ending's choices for `twinstep replay`"
+        )
+    panel = explorer.panel
+    options = [*panel.team.options(), *panel.tolerances.options(), *panel.options]
+    options += ["--seed", str(path.seed)] if path.seed != 1 else []
+    words = [panel.program.name, *path.choices]
+    dashed = any(word.startswith("-") for word in words)
+    words = [*options, "--", *words] if dashed else [*words, *options]
+    return f"replay {subject}: {command_line(['twinstep', 'replay', *words])}"
+
+
+def _endings_table(explorer: Explorer, endings: dict[str, Path]) -> Table:
+    seeded = any(path.seed != 1 for path in endings.values())
+    reached = explorer.tally.coverage.endings
+    rows: list[list[str | int]] = [
+        [ending, reached[ending], path.length, *[path.seed] * seeded, _route(explorer, path)]
+        for ending, path in endings.items()
+    ]
+    return Table("Endings", ["ending", "runs", "steps", *["seed"] * seeded, "choices"], rows)
+
+
+def _population_table(explorer: Explorer, paths: Sequence[Path]) -> Table:
+    rows: list[list[str | int]] = [
+        [rank, path.at or "", path.ending, path.length, *_values(explorer, path)]
+        for rank, path in enumerate(paths[:SHOWN_PATHS], 1)
+    ]
+    title = f"Population: the best {len(rows)} of {len(paths):,}"
+    return Table(title, ["rank", "at", "ending", "steps", *map(str, explorer.plan.tiers)], rows)
+
+
+def _best_table(explorer: Explorer, best: Path) -> Table:
+    tiers = zip(explorer.plan.tiers, _values(explorer, best), strict=True)
+    rows: list[list[str | int]] = [
+        [number, tier.name, "highest" if tier.sign > 0 else "lowest", value]
+        for number, (tier, value) in enumerate(tiers, 1)
+    ]
+    return Table("Best score", ["tier", "variable", "seeks", "value"], rows)
+
+
+def _values(explorer: Explorer, path: Path) -> list[str | int]:
+    values = (tier.sign * part for tier, part in zip(explorer.plan.tiers, path.score, strict=True))
+    return [value if isinstance(value, int) else repr(value) for value in values]
+
+
+def _route(explorer: Explorer, path: Path) -> str:
+    """The choices, or for masks the buttons as `--move` spells them, cut short if long."""
+    words, width = path.choices, ROUTE_WIDTH
+    if explorer.panel.masks:
+        buttons = explorer.panel.team.engines[0].hello.buttons
+        held = [(int(mask), len(list(frames))) for mask, frames in groupby(words)]
+        words = [
+            "+".join(name for bit, name in enumerate(buttons) if mask >> bit & 1) + f":{frames}"
+            for mask, frames in held
+        ]
+        width = ROUTE_WIDTH // 4
+    route = ("," if explorer.panel.masks else " ").join(words)
+    return route if len(route) <= width else f"{route[:width]}…"
