@@ -22,6 +22,10 @@ def command(
     story: Annotated[
         Path | None, Option(metavar="FILE", help="The program that --golden was recorded from.")
     ] = None,
+    regression: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Replay these saved failures, not the suite (repeatable)."),
+    ] = None,
     only: Annotated[
         list[str] | None,
         Option(metavar="PATTERN", help="A case, a rung or a wildcard to run alone (repeatable)."),
@@ -41,13 +45,14 @@ def command(
     junit: options.Junit = None,
     html: options.Html = None,
 ) -> None:
-    """Check engines against the built-in golden suite, or against your own golden files."""
+    """Check engines against the built-in suite, or your own golden or regression files."""
     part = options.parse_shard(shard)
 
     def job() -> Report:
         return check(
             story=story,
             golden=golden or (),
+            regression=regression or (),
             only=only or (),
             known_failures=_listed(known_failures) if known_failures else (),
             strict=strict,
@@ -61,7 +66,7 @@ def command(
             rules=rules or (),
         )
 
-    inputs = [story, known_failures, config, *(golden or ()), *(rules or ())]
+    inputs = [story, known_failures, config, *(golden or ()), *(regression or ()), *(rules or ())]
     conclude("check", job, inputs=inputs, json=json, junit=junit, html=html)
 
 

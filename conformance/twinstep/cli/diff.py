@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..engines.session import DEFAULT_TIMEOUT
-from ..jobs.diff import DEFAULT_PATHS, diff
+from ..jobs.diff import DEFAULT_EXPLORE, DEFAULT_PATHS, diff
 from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED
+from ..story.exhaustive import DEFAULT_MAX_STATES
 from . import options
 from .app import app
 from .output import conclude
@@ -22,6 +23,20 @@ def command(
     final_only: Annotated[
         bool, Option("--final-only", help="Compare the sampled runs' final states alone.")
     ] = False,
+    explore: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help=f"Runs for the explorer, after the sampled ones. By default {DEFAULT_EXPLORE},"
+            " or 0 with --final-only.",
+        ),
+    ] = None,
+    exhaustive: Annotated[
+        bool, Option("--exhaustive", help="Also take every choice in every state of a story.")
+    ] = False,
+    max_states: Annotated[
+        int, Option(metavar="N", help="The most states that --exhaustive visits.")
+    ] = DEFAULT_MAX_STATES,
     rules: options.Rules = None,
     ignore: options.Ignore = None,
     float32: options.Float32 = None,
@@ -32,6 +47,8 @@ def command(
     json: options.Json = None,
     junit: options.Junit = None,
     html: options.Html = None,
+    viewer: options.Viewer = None,
+    save_regression: options.SaveRegression = None,
 ) -> None:
     """Compare engines with the first of them, on your own programs."""
     job = partial(
@@ -41,6 +58,9 @@ def command(
         seed=seed,
         max_steps=max_steps,
         final_only=final_only,
+        explore=explore,
+        exhaustive=exhaustive,
+        max_states=max_states,
         shard=options.parse_shard(shard),
         engines=engine or (),
         config=config,
@@ -51,4 +71,13 @@ def command(
         rules=rules or (),
     )
     inputs = [*programs, config, *(rules or ())]
-    conclude("diff", job, inputs=inputs, json=json, junit=junit, html=html)
+    conclude(
+        "diff",
+        job,
+        inputs=inputs,
+        json=json,
+        junit=junit,
+        html=html,
+        viewer=viewer,
+        regression=save_regression,
+    )

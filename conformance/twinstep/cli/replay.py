@@ -13,7 +13,7 @@ from .output import conclude
 
 @app.command("replay")
 def command(
-    program: Annotated[Path, Argument(help="A story, or another family's program.")],
+    program: Annotated[Path, Argument(help="A program, or a regression file.")],
     choices: Annotated[list[str] | None, Argument(help="The ids of the choices to take.")] = None,
     engine: options.Engines = None,
     seed: Annotated[int, Option(metavar="N", help="The run's seed. Stories ignore it.")] = 1,
@@ -23,6 +23,7 @@ def command(
     config: options.Config = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
     json: options.Json = None,
+    junit: options.Junit = None,
     html: options.Html = None,
     viewer: options.Viewer = None,
 ) -> None:
@@ -40,4 +41,4 @@ def command(
         rules=rules or (),
     )
     inputs = [program, config, *(rules or ())]
-    conclude("replay", job, inputs=inputs, json=json, html=html, viewer=viewer)
+    conclude("replay", job, inputs=inputs, json=json, junit=junit, html=html, viewer=viewer)

@@ -10,6 +10,7 @@ from ..findings import WHOLE, Report, Shard
 from ..selection import require_matches
 from ..story.suite import all_cases, check_suite, select
 from .check_recorded import check_recorded
+from .replay_cases import replay_cases
 from .stage import PathLike, Setup, engines_of, paths_in, reporting, run_job, timeout_of, words
 
 
@@ -17,20 +18,26 @@ def check(
     *,
     story: PathLike | None = None,
     golden: PathLike | Sequence[PathLike] = (),
+    regression: PathLike | Sequence[PathLike] = (),
     only: Sequence[str] = (),
     known_failures: Sequence[str] = (),
     strict: bool = False,
     shard: Shard = WHOLE,
     **setup: Unpack[Setup],
 ) -> Report:
-    """Check engines against the built-in suite, or against golden files of your own."""
+    """Check engines against the built-in suite, or your own golden or regression files."""
     report = Report(job="check")
     only, known_failures, files = words(only), words(known_failures), paths_in(golden)
+    saved = paths_in(regression)
     settings = {"only": list(only), "strict": strict, "known_failures": list(known_failures)}
     with reporting(report):
         if files and known_failures:
             raise JobError("known failures are cases of the built-in suite; leave out --golden")
-        if files:
+        if saved and (files or story or known_failures):
+            raise JobError("--regression cannot go with --golden, --story or --known-failures")
+        if saved:
+            report = run_job("check", setup, lambda s, r: replay_cases(s, r, saved, only, shard))
+        elif files:
             program = Path(story) if story else None
             report = run_job(
                 "check", setup, lambda s, r: check_recorded(s, r, program, files, only, shard)
@@ -40,6 +47,7 @@ def check(
         elif setup.get("ignore") or setup.get("float32") or setup.get("rules"):
             raise JobError(
                 "the built-in suite is exact: --ignore, --float32 and rules need --golden"
+                " or --regression"
             )
         else:
             report = _built_in(only, known_failures, strict, shard, setup)

@@ -14,9 +14,14 @@ from ..panel.panel import Panel
 from ..panel.picks import sampled_runs
 from ..panel.tally import Tally
 from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS, Mode
+from ..search.explorer import explore_phase
+from ..story.exhaustive import DEFAULT_MAX_STATES, visit_every_state
+from ..story.loading import FAMILY
+from ..text import counted
 from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_job, valid_seed
 
 DEFAULT_PATHS = 500
+DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
 
 
@@ -27,15 +32,31 @@ def diff(
     seed: int = DEFAULT_SEED,
     max_steps: int = DEFAULT_MAX_STEPS,
     final_only: bool = False,
+    explore: int | None = None,
+    exhaustive: bool = False,
+    max_states: int = DEFAULT_MAX_STATES,
     shard: Shard = WHOLE,
     **setup: Unpack[Setup],
 ) -> Report:
     """Compare engines with the first of them, on programs or folders of programs."""
+    # The explorer compares every step, which --final-only rules out unless both are asked for.
+    budget = explore if explore is not None else 0 if final_only else DEFAULT_EXPLORE
 
     def sampled(panel: Panel, tally: Tally) -> None:
         picks = picks_needed(panel, seed, max_steps) if paths > 10 * PILOT_RUNS else max_steps
         whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
         compare_sampled(panel, tally, whole, on_this_machine)
+
+    def explored(panel: Panel, tally: Tally) -> None:
+        before = tally.coverage.runs
+        explore_phase(budget, seed, max_steps)(panel, tally)
+        tally.notes.append(
+            f"{panel.program.name}: explored {counted(tally.coverage.runs - before, 'run')}"
+            f" after sampling {paths:,}"
+        )
+
+    def every_state(panel: Panel, tally: Tally) -> None:
+        visit_every_state(panel, tally, max_states)
 
     def repeated(panel: Panel, tally: Tally) -> None:
         numbers = range(min(paths, REPEATED_RUNS))
@@ -49,6 +70,9 @@ def diff(
             "seed": valid_seed(seed),
             "max_steps": in_range("--max-steps", max_steps, 1, MAX_STEPS),
             "final_only": final_only,
+            "explore": in_range("--explore", budget, 0, MAX_PATHS),
+            "exhaustive": exhaustive,
+            "max_states": in_range("--max-states", max_states, 1, MAX_PATHS),
             "rules": [rule.name for rule in stage.rules],
         }
         if len(stage.team.engines) < 2:
@@ -57,7 +81,15 @@ def diff(
             raise JobError(
                 "behaviour rules need every step, so --rules cannot go with --final-only"
             )
-        phases: list[Phase] = [sampled, repeated] if shard.index == 1 else [sampled]
+        if exhaustive and stage.family.name != FAMILY:
+            raise JobError(f"--exhaustive is for {FAMILY} engines; these run {stage.family.name}")
+        if exhaustive and shard.count > 1:
+            raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
+        phases: list[Phase] = [sampled]
+        if shard.index == 1:
+            phases += [explored] if budget else []
+            phases += [every_state] if exhaustive else []
+            phases.append(repeated)
         for path in _programs(stage.family, paths_in(programs)):
             with reporting(report):
                 program = stage.family.prepare(path)

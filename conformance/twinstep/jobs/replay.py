@@ -4,51 +4,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from ..diffing.campaign import run_campaign
-from ..diffing.self_check import check_against_themselves
-from ..findings import Report, Trace
-from ..panel.panel import Panel
-from ..panel.tally import Tally
-from ..runs import EVERY_STEP, Run
-from ..text import counted, quoted
+from ..errors import JobError
+from ..findings import Report
+from ..runs import Run
+from .regressions import is_regression_file
+from .replay_cases import replay_cases
+from .replay_run import replay_run
 from .stage import PathLike, Setup, Stage, run_job, valid_seed, words
 
 
 def replay(
     program: PathLike, choices: Sequence[str] = (), *, seed: int = 1, **setup: Unpack[Setup]
 ) -> Report:
-    """Play one run on every engine, and compare them step by step."""
+    """Play one run, or each case of a regression file, and compare the engines step by step."""
+    path = Path(program)
 
     def work(stage: Stage, report: Report) -> None:
-        panel = stage.panel(stage.family.prepare(Path(program)))
-        report.absorb(replay_run(panel, Run(choices=words(choices), seed=valid_seed(seed))))
+        if not is_regression_file(path):
+            panel = stage.panel(stage.family.prepare(path))
+            report.absorb(replay_run(panel, Run(choices=words(choices), seed=valid_seed(seed))))
+        elif choices or seed != 1:
+            raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
+        else:
+            replay_cases(stage, report, [path])
 
     return run_job("replay", setup, work)
-
-
-def replay_run(panel: Panel, run: Run) -> Report:
-    traces = []
-
-    def play(panel: Panel, tally: Tally) -> None:
-        batch = panel.judge([run], EVERY_STEP)
-        tally.add(batch)
-        flaws = batch.flaws.get(0)
-        results = flaws[0].results if flaws else dict.fromkeys(panel.names, batch.results[0])
-        traces.append(Trace(panel.program.name, list(run.choices), results))
-        if flaws:
-            return
-        [result] = batch.results
-        if result.error:
-            refused, *unplayed = run.choices[len(result.choices) :]
-            refusal = f"every engine refuses the choice {quoted(refused)}: {result.error.code}"
-            if unplayed:
-                tally.errors.append(
-                    f"{refusal}; {counted(len(unplayed), 'choice')} could not be played"
-                )
-            else:
-                tally.notes.append(refusal)
-        check_against_themselves(panel, tally, [run])
-
-    report = run_campaign("replay", panel, [play], shrinking=False)
-    report.traces, report.covered = traces, []
-    return report

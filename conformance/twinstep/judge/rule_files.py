@@ -2,10 +2,11 @@
 
 import runpy
 import traceback
+from collections import Counter
 from pathlib import Path
 
 from ..errors import JobError
-from .rules import Rule
+from .rules import NoVerdict, Rule
 
 
 def load_rules(path: Path) -> list[Rule]:
@@ -16,16 +17,21 @@ def load_rules(path: Path) -> list[Rule]:
         names = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         raise JobError(f"{path}: cannot load its rules: {describe_exception(error)}") from None
-    rules = [value for value in names.values() if isinstance(value, Rule)]
+    rules = list(dict.fromkeys(value for value in names.values() if isinstance(value, Rule)))
     if not rules:
         raise JobError(f"{path}: defines no rule; use @safety, @causal or @liveness from twinstep")
+    for name, count in Counter(rule.name for rule in rules).items():
+        if count > 1:
+            raise JobError(f"{path}: {count} rules are named {name}; a report could not tell which")
     return rules
 
 
 def describe_exception(error: BaseException) -> str:
     """One line for an exception in a user's code, with its place."""
     summary = f"{type(error).__name__}: {error}"
-    if isinstance(error, SyntaxError):
+    if isinstance(error, SyntaxError | NoVerdict):
         return summary
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    frame = (theirs or frames)[-1]
     return f"{summary} ({frame.filename}, line {frame.lineno})"

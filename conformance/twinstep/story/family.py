@@ -6,10 +6,12 @@ from pathlib import Path
 from ..engines.spec import EngineSpec
 from ..family import Family, Logic, Program
 from ..findings import Cause, Report
+from ..judge.rules import Rule
 from ..runs import Mode, Result, Run
 from . import logic
 from .diagnosis import explain_run
 from .loading import FAMILY, read_story, story_of
+from .rules import story_rules
 
 
 class StoryFamily(Family):
@@ -32,6 +34,10 @@ class StoryFamily(Family):
 
     def describe_changes(self, old: Logic, new: Logic) -> list[str]:
         return logic.describe_changes(old, new)
+
+    def rules(self, program: Program) -> list[Rule]:
+        story_of(program)  # The rules take the story to be valid.
+        return story_rules(program.text)
 
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
         return explain_run(program.text, run, mode, result)
