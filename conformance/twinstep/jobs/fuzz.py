@@ -1,0 +1,150 @@
+"""`twinstep fuzz`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
+from ..diffing.investigate import MAX_FINDINGS
+from ..engines.team import Team
+from ..errors import JobError
+from ..family import sha256
+from ..files import write_file
+from ..findings import WHOLE, Report, Shard
+from ..progress import progress
+from ..runs import DEFAULT_SEED
+from ..story.fuzz.conclusion import Inquiry
+from ..story.fuzz.probes import Trial, savers
+from ..story.fuzz.units import (
+    UNIT_STORIES,
+    UNWRITTEN,
+    FuzzResult,
+    FuzzUnit,
+    fuzz_units,
+    grouped_across_stories,
+    judge_fuzz_unit,
+    unit_count,
+)
+from ..story.loading import FAMILY, read_story
+from ..text import counted
+from .stage import PathLike, Setup, Stage, in_range, reporting, run_job, valid_seed
+
+DEFAULT_STORIES = 200
+DEFAULT_PATHS = 10
+DEFAULT_OUT = Path("twinstep-fuzz")
+MAX_STORIES = 1_000_000_000
+MAX_PATHS = 1_000
+
+
+def fuzz(
+    *,
+    stories: int = DEFAULT_STORIES,
+    paths: int = DEFAULT_PATHS,
+    seed: int = DEFAULT_SEED,
+    out: PathLike = DEFAULT_OUT,
+    story: PathLike | None = None,
+    shard: Shard = WHOLE,
+    **setup: Unpack[Setup],
+) -> Report:
+    """Compare engines with the first of them on generated stories, or on `story` alone."""
+
+    def work(stage: Stage, report: Report) -> None:
+        report.shard = shard
+        report.settings = {
+            "paths": in_range("--paths", paths, 1, MAX_PATHS),
+            "seed": valid_seed(seed),
+        }
+        _require_story_engines(stage)
+        inquiry = Inquiry(stage.team, seed, paths, stage.options)
+        if story is None:
+            _generated(inquiry, report, in_range("--stories", stories, 1, MAX_STORIES), Path(out))
+        elif shard == WHOLE:
+            _given(inquiry, report, Path(story))
+        else:
+            raise JobError("--story is one story, so it cannot go with --shard")
+        report.notes.insert(0, _what_is_asked(stage.team, paths))
+
+    return run_job("fuzz", setup, work)
+
+
+def _judged(team: Team, units: Iterable[FuzzUnit]) -> Iterable[FuzzResult]:
+    """Each unit's result, in order."""
+    return (judge_fuzz_unit(team, unit) for unit in units)
+
+
+def _generated(inquiry: Inquiry, report: Report, stories: int, out: Path) -> None:
+    from importlib.metadata import version  # Slow to import.
+
+    report.settings |= {"stories": stories, "hypothesis": version("hypothesis")}
+    indexes = report.shard.share(unit_count(stories))
+    if not indexes:
+        raise JobError(
+            f"this shard has no stories: they are shared out {UNIT_STORIES} at a time, so"
+            f" {report.shard.count} shards need --stories {report.shard.count * UNIT_STORIES}"
+        )
+    share = min(stories, indexes.stop * UNIT_STORIES) - indexes.start * UNIT_STORIES
+    units = fuzz_units(inquiry.seed, stories, inquiry.paths, indexes)
+    total = FuzzResult()
+    with progress("stories", share) as advance:
+        for result in _judged(inquiry.team, units):
+            total.merge(result)
+            advance(result.counts.passed + result.counts.failed)
+            if total.exhausted:
+                report.notes.append("stopped early, as engines kept failing")
+                break
+    total.counts.not_judged = share - total.counts.passed - total.counts.failed
+    report.counts, report.covered = total.counts, [total.covered(UNWRITTEN)]
+    _conclude(inquiry, report, total, out)
+
+
+def _conclude(inquiry: Inquiry, report: Report, total: FuzzResult, out: Path) -> None:
+    """Shrink each kind of failure once, however many units met it, and write its story."""
+    suspects = list(total.suspects.items())
+    if len(suspects) > MAX_FINDINGS:
+        report.notes.append(
+            f"the first {MAX_FINDINGS} of {len(suspects)} kinds of failure are shown"
+        )
+    findings, programs = [], {}
+    with progress("shrinking", len(suspects[:MAX_FINDINGS])) as advance:
+        for key, suspect in suspects[:MAX_FINDINGS]:
+            finding, program = inquiry.about_generated(suspect, out)
+            findings.append(finding.but(occurrences=total.occurrences[key]))
+            programs[program.name] = program.text
+            advance(1)
+    report.findings = grouped_across_stories(findings)
+    with reporting(report):
+        for name in dict.fromkeys(str(finding.program) for finding in report.findings):
+            write_file(Path(name), programs[name].encode())
+
+
+def _given(inquiry: Inquiry, report: Report, path: Path) -> None:
+    program = read_story(path)
+    report.settings[program.name] = sha256(program.text.encode())
+    result = FuzzResult()
+    result.examine(Trial(inquiry.team, program, inquiry.seed, inquiry.paths), None)
+    report.counts, report.covered = result.counts, [result.covered(program.name)]
+    report.findings = grouped_across_stories(
+        [
+            inquiry.about(suspect.flaw, program, inquiry.seed).but(
+                occurrences=result.occurrences[key]
+            )
+            for key, suspect in result.suspects.items()
+        ]
+    )
+
+
+def _require_story_engines(stage: Stage) -> None:
+    if len(stage.team.engines) < 2:
+        raise JobError("fuzz needs two engines or more; add one with --engine")
+    if stage.family.name != FAMILY:
+        raise JobError(f"fuzz generates {FAMILY} stories, but the engines run {stage.family.name}")
+    if stage.rules or stage.tolerances.describe():
+        raise JobError("fuzz takes no rules or tolerances, as its stories' fields are generated")
+
+
+def _what_is_asked(team: Team, paths: int) -> str:
+    note = (
+        f"counts are of stories; each gets {counted(paths, 'run')} compared step by step, final"
+        " states, refused choices and a sample by every strategy"
+    )
+    names = savers(team)
+    return f"{note}; {', '.join(names)} also saved and restored" if names else note

@@ -1,0 +1,1 @@
+"""Comparing engines on generated stories. Only `plans` and `drawing` import Hypothesis."""

@@ -1,0 +1,107 @@
+"""Cutting a story down as a document.
+
+Hypothesis can only shrink to a story that the strategies draw. This takes the steps that it
+cannot, such as starting at a later node or leaving the start with one choice.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from .spelling import Draft, Verbatim
+
+
+def prune(draft: Draft, fails: Callable[[Draft], bool], spent: Callable[[], bool]) -> None:
+    """Offer `fails` shorter stories, valid or not, until none of them fails or `spent`."""
+    position, progressed = 0, False
+    while True:
+        for candidate in islice(_simpler_drafts(draft), position, None):
+            if spent():
+                return
+            if fails(candidate):
+                draft, progressed = candidate, True
+                break
+            position += 1
+        else:
+            if not progressed:
+                return
+            position, progressed = 0, False
+
+
+def _simpler_drafts(draft: Draft) -> Iterator[Draft]:
+    if draft.space:
+        yield replace(draft, space="")
+    if draft.escapes != "needed":
+        yield replace(draft, escapes="needed")
+    story = draft.document
+    for document in (*_without_a_node(story), *_without_a_variable(story)):
+        yield replace(draft, document=document)
+    for document in _simpler(story):
+        yield replace(draft, document=document)
+
+
+def _without_a_node(story: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Remove a node, and have whatever led to it lead to another."""
+    nodes = story["dialogue"]
+    for gone in nodes[:8]:
+        rest = [node for node in nodes if node is not gone]
+        for heir in rest[:8]:
+            merged = {**story, "dialogue": rest}
+            yield _redirected(merged, gone["id"], heir["id"])
+
+
+def _redirected(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, list):
+        return [_redirected(entry, old, new) for entry in value]
+    if isinstance(value, dict):
+        return {
+            key: new if key in ("start", "goto") and entry == old else _redirected(entry, old, new)
+            for key, entry in value.items()
+        }
+    return value
+
+
+def _without_a_variable(story: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Remove variables together with their characters."""
+    declared = story["state"]["vars"]
+    for names in _shorter(list(dict.fromkeys(declared))):
+        kept = set(names)
+        variables = {name: declared[name] for name in names} if type(declared) is dict else names
+        characters = [character for character in story["characters"] if character["id"] in kept]
+        yield {**story, "state": {**story["state"], "vars": variables}, "characters": characters}
+
+
+def _simpler(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        yield from map(dict, _shorter(list(value.items())))
+        for key, entry in value.items():
+            yield from ({**value, key: simpler} for simpler in _simpler(entry))
+    elif isinstance(value, list):
+        if value[:1] in (["and"], ["or"], ["not"]):
+            yield from _operands(value)
+        yield from _shorter(value)
+        for index, entry in enumerate(value):
+            yield from ([*value[:index], new, *value[index + 1 :]] for new in _simpler(entry))
+    elif isinstance(value, Verbatim) and isinstance(number := json.loads(value.text), int | float):
+        yield int(number)
+    elif isinstance(value, bool):
+        yield int(value)
+
+
+def _operands(condition: list[Any]) -> Iterator[Any]:
+    """Those at every depth, the deepest first."""
+    for operand in condition[1:]:
+        if isinstance(operand, list):
+            yield from _operands(operand)
+            yield operand
+
+
+def _shorter(entries: list[Any]) -> Iterator[list[Any]]:
+    """Without a half, without a quarter and so on, down to without each single entry."""
+    size = len(entries) // 2 if len(entries) > 6 else 1
+    while size:
+        for start in range(0, len(entries), size):
+            yield entries[:start] + entries[start + size :]
+        size //= 2
