@@ -143,6 +143,38 @@ class Table(Struct, frozen=True):
     rows: list[list[str | int]]
 
 
+class SampleRow(Struct, frozen=True, kw_only=True):
+    """One strategy's paths through a story. `docs/stories.md` describes the members."""
+
+    strategy: str
+    n: int
+    edges: int
+    permille: int
+    endings: int
+    trails: int
+    len_lo: int
+    len_hi: int
+    len_mean: int
+    by_ending: dict[str, int]
+    by_dead_end: dict[str, int]
+    capped: int
+    by_length: dict[int, int]
+    # Edges walked so far, after each path that walked a new one.
+    curve: dict[int, int]
+    # How often each of `Sample.edges` was walked.
+    walks: list[int]
+
+
+class Sample(Struct, frozen=True):
+    """A story's size, and what each strategy walked of it."""
+
+    program: str
+    nodes: int
+    edges: list[tuple[str, str]]
+    target_permille: int | None
+    rows: list[SampleRow]
+
+
 class Shard(Struct, frozen=True):
     """Part `index` of `count`, from 1."""
 
@@ -175,6 +207,7 @@ class Report(Struct, kw_only=True):
     tables: list[Table] = []
     runs: int | None = None
     endings: dict[str, list[str]] | None = None
+    sample: Sample | None = None
 
     @property
     def status(self) -> int:
