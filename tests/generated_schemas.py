@@ -29,7 +29,8 @@ def report():
 
 def texts():
     return {
-        FOLDER / f"{make.__name__}.json": json.dumps({"$schema": DIALECT, **make()}, indent=1) + "\n"
+        FOLDER / f"{make.__name__}.json": json.dumps({"$schema": DIALECT, **make()}, indent=1)
+        + "\n"
         for make in (golden, report)
     }
 

@@ -1,5 +1,8 @@
 """The families that the harness knows something about."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from .family import Family
 from .ink.family import InkFamily
 from .story.family import StoryFamily
@@ -9,3 +12,11 @@ KNOWN = {family.name: family for family in (StoryFamily(), InkFamily())}
 
 def family_named(name: str) -> Family:
     return KNOWN.get(name) or Family(name)
+
+
+def advice_on_engines(programs: Sequence[Path], family: str | None) -> list[str]:
+    """A hint for a job that failed because its engines do not run such programs."""
+    files = [file for path in programs for file in (path, *path.glob("*.ink"))]
+    if family == "story/1" and any(file.name.endswith((".ink", ".ink.json")) for file in files):
+        return ["for an ink story, add --engine inkjs --engine bink"]
+    return []

@@ -1,5 +1,6 @@
 """Reading users' files, and writing ours so that a reader never sees half of one."""
 
+import codecs
 import os
 import uuid
 from collections.abc import Iterator
@@ -34,11 +35,17 @@ def read_text(path: Path) -> str:
         return data.decode("utf-8-sig")
 
 
+def leading_bytes(path: Path) -> bytes:
+    """The start of a file, past any byte order mark and white space."""
+    with file_errors(path, "read"), path.open("rb") as file:
+        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+
+
 @contextmanager
 def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """Write beside `path`, and move the file into place only if the block finishes."""
-    target = path.resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
     with file_errors(path, "write"):
         if target.exists() and not target.is_file():
             raise JobError(f"{path}: cannot write it: not a regular file")
@@ -57,5 +64,11 @@ def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
 
 
 def write_file(path: Path, data: bytes) -> None:
+    with file_errors(path, "write"):
+        if (
+            path.is_char_device() or path.is_fifo()
+        ):  # Such as /dev/stdout, which cannot be replaced.
+            path.write_bytes(data)
+            return
     with atomic_write(path) as file:
         file.write(data)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .engines.build import build
+from .engines.build import run_build
 from .engines.config import DEFAULT_PATH, read_config
 from .engines.spec import EngineSpec, node, split_command
 from .errors import JobError
@@ -37,7 +37,9 @@ BUILT_IN: dict[str, Callable[[], tuple[str, ...]]] = {
 }
 
 
-def resolve_engines(engines: Sequence[str] = (), config: Path | None = None) -> list[EngineSpec]:
+def resolve_engines(
+    engines: Sequence[str] = (), config: Path | None = None, build: bool = True
+) -> list[EngineSpec]:
     """Look up each NAME or NAME=COMMAND, and run the build steps.
 
     With none given, the engines are those that the configuration declares, or else the twins.
@@ -50,8 +52,8 @@ def resolve_engines(engines: Sequence[str] = (), config: Path | None = None) -> 
     for name in names:
         if names.count(name) > 1:
             raise JobError(f"two engines are named {name}; name one with --engine 'NAME=COMMAND'")
-    for spec in specs:
-        build(spec)
+    for spec in specs if build else ():
+        run_build(spec)
     return specs
 
 

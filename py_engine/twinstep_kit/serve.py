@@ -4,6 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, BinaryIO
 
 import msgspec
@@ -30,6 +31,7 @@ def serve(hello: Mapping[str, Any], handlers: Handlers) -> None:
         replies.flush()
 
 
+@cache
 def _claim_stdout() -> BinaryIO:
     """Keep standard output for replies, and send prints, native ones too, to standard error."""
     replies = os.fdopen(os.dup(1), "wb")
@@ -52,3 +54,8 @@ def _answer(request: Message, handlers: Handlers) -> bytes:
         code, message = "engine_error", f"{type(error).__name__}: {error}"
     message = message.encode(errors="backslashreplace").decode()
     return msgspec.json.encode({"id": request["id"], "error": {"code": code, "message": message}})
+
+
+# The harness sets this, so that prints made while a game is being imported are caught too.
+if os.environ.pop("TWINSTEP_ENGINE", None):
+    _claim_stdout()

@@ -1,12 +1,16 @@
 """Running a job for a command: its reports and its exit status."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 import typer
 
-from ..files import write_file
+from ..errors import JobError
+from ..families import advice_on_engines
+from ..files import leading_bytes, write_file
 from ..findings import Report
 from ..jobs.stage import reporting
 from ..reports.json_report import render_json
@@ -15,6 +19,8 @@ from ..reports.terminal import print_report
 from ..text import printable
 
 INTERRUPTED = 130
+SMALLEST_WORK = 64
+REPORT_START = re.compile(rb'<|\{\s*"(twinstep_report|ok)"')
 
 
 def conclude(
@@ -30,8 +36,6 @@ def conclude(
 ) -> NoReturn:
     """Run the job, write its reports whatever its outcome, and exit. `inputs` are never written."""
     report, interrupted = Report(job=name), False
-    taken = {path.resolve() for path in (*inputs, viewer) if path}
-    outputs = []
     # JSON is last, so that it can tell of a failure to write the others.
     writers: list[tuple[Path | None, Callable[[Report, Path], None]]] = [
         (regression, _save_regression),
@@ -39,11 +43,16 @@ def conclude(
         (junit, lambda report, path: write_file(path, render_junit(report))),
         (json, lambda report, path: write_file(path, render_json(report))),
     ]
+    given = [path for path in (*inputs, viewer) if path]
+    taken = {os.path.realpath(path) for path in given}
+    outputs = []
     for path, write in writers:
-        if path and path.resolve() in taken:
-            report.errors.append(f"{path}: this job uses that file; write the report elsewhere")
-        elif path:
-            taken.add(path.resolve())
+        if path is None:
+            continue
+        if os.path.realpath(path) in taken or (path != regression and _holds_other_work(path)):
+            report.errors.append(f"{path}: not a report, or in use by this job; name another file")
+        else:
+            taken.add(os.path.realpath(path))
             outputs.append((path, write))
     try:
         with reporting(report):
@@ -51,11 +60,22 @@ def conclude(
     except KeyboardInterrupt:
         report.errors.append("interrupted")
         interrupted = True
+    if report.errors and report.engines:
+        report.notes += advice_on_engines(given, report.engines[0].family)
     for path, write in outputs:
         with reporting(report):
             write(report, path)
     print_report(report)
     raise typer.Exit(INTERRUPTED if interrupted else report.status)
+
+
+def _holds_other_work(path: Path) -> bool:
+    """`--json story.json`, typed as if the option were a flag, must not cost the story."""
+    try:
+        start = leading_bytes(path) if path.is_file() else b""
+    except (JobError, OSError):
+        return False  # Writing it will say what is wrong.
+    return len(start) > SMALLEST_WORK and not REPORT_START.match(start)
 
 
 def _render_html(report: Report, viewer: Path | None) -> bytes:
@@ -81,7 +101,7 @@ def report_usage_error(error: typer.TyperException, arguments: Sequence[str]) ->
     if "--json" in words[:-1]:
         path = words[words.index("--json") + 1]
         report = Report(job=words[0], errors=[message])
-        if words.count(path) == 1 and not path.startswith("-"):
+        if not path.startswith("-") and not _holds_other_work(Path(path)):
             with reporting(report):
                 write_file(Path(path), render_json(report))
     return 2

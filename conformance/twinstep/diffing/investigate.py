@@ -124,7 +124,10 @@ def explained(panel: Panel, flaw: Flaw) -> Finding:
     if cause := panel.family.explain(
         panel.program, flaw.run, flaw.mode, flaw.results[finding.engine]
     ):
-        return finding.caused_by(cause)
+        # A behaviour rule keeps its name, by which a regression file finds it again.
+        return finding.caused_by(cause).but(
+            rule=finding.rule if finding.kind == "rule" else cause.rule
+        )
     reference = finding.reference
     if reference is None or reference not in panel.names:
         return finding

@@ -10,7 +10,7 @@ from .process import STDERR_TAIL, kill_group
 from .spec import EngineSpec
 
 
-def build(spec: EngineSpec) -> None:
+def run_build(spec: EngineSpec) -> None:
     for command in spec.build:
         failed = f"{spec.name}: the build step `{command_line(command)}`"
         with tempfile.TemporaryFile() as log:

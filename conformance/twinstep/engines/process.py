@@ -34,7 +34,7 @@ class Process:
             self._popen = subprocess.Popen(
                 spec.command,
                 cwd=spec.directory,
-                env={**os.environ, **spec.environment},
+                env={**os.environ, "TWINSTEP_ENGINE": "1", **spec.environment},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

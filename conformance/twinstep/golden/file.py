@@ -1,6 +1,5 @@
 """Reading and writing golden files, a line at a time."""
 
-import codecs
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
@@ -81,12 +80,6 @@ def write_golden(file: BinaryIO, header: Header, rows: Iterable[Row]) -> None:
         file.write(line)
     file.seek(0)  # The checksum is as long as the blank that held its place.
     file.write(_line(replace(header, checksum="sha256:" + checksum.hexdigest())))
-
-
-def leading_bytes(path: Path) -> bytes:
-    """The start of a file, past any byte order mark and white space."""
-    with file_errors(path, "read"), path.open("rb") as file:
-        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 class _Version(msgspec.Struct):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ..diffing.investigate import investigate_all
 from ..errors import JobError
+from ..files import leading_bytes
 from ..findings import Report, Shard
 from ..golden.check import Recording, check_recording
-from ..golden.file import GoldenFile, leading_bytes, open_golden
+from ..golden.file import GoldenFile, open_golden
 from ..golden.rows import to_run
 from ..panel.tally import Tally
 from ..runs import EVERY_STEP, FINAL_ONLY
@@ -90,6 +91,8 @@ def _check_digest_array(
         tally = Tally()
         tally.judge(panel, [to_run(rows[number]) for number in shard.share(len(rows))], EVERY_STEP)
         report.findings += investigate_all(panel, tally.flaws())
+        report.counts.passed -= tally.counts.failed
+        report.counts.failed += tally.counts.failed
         report.covered = [tally.coverage.summary(panel.program.name)]
     return report
 

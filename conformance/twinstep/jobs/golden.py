@@ -8,10 +8,11 @@ import msgspec
 
 from ..errors import JobError
 from ..family import Logic, Program
+from ..files import leading_bytes
 from ..findings import Aborted, Report
 from ..golden.changes import RowChanges
 from ..golden.check import check_recording
-from ..golden.file import GoldenFile, leading_bytes
+from ..golden.file import GoldenFile
 from ..golden.record import record, relative_path
 from ..golden.rows import Sampling
 from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS

@@ -32,6 +32,7 @@ class Setup(TypedDict, total=False):
 
     engines: Sequence[str]
     config: PathLike | None
+    build: bool
     timeout: float
     jobs: int
     ignore: Sequence[str]
@@ -92,8 +93,8 @@ def run_job(job: str, setup: Setup, work: Callable[[Stage, Report], None]) -> Re
 def engines_of(setup: Setup) -> list[EngineSpec]:
     if unknown := setup.keys() - Setup.__annotations__.keys():
         raise TypeError(f"unexpected keyword arguments: {', '.join(sorted(unknown))}")
-    config = setup.get("config")
-    return resolve_engines(words(setup.get("engines", ())), Path(config) if config else None)
+    engines, config = words(setup.get("engines", ())), setup.get("config")
+    return resolve_engines(engines, Path(config) if config else None, setup.get("build", True))
 
 
 def timeout_of(setup: Setup) -> float:

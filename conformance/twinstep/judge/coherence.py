@@ -58,6 +58,8 @@ def incoherence(engine: str, run: Run, result: Result, mode: Mode, masks: int) -
     if (len(taken) < asked) != (result.error is not None):
         message = "must report an error exactly when it does not take one of the given choices"
         return _broken(engine, result, "play.refusal", message)
+    if result.error and run.choices[len(taken)] in result.steps[-1].offered:
+        return _broken(engine, result, "play.refusal", "refused a choice that it offered")
     if result.error is None and len(taken) != asked + len(run.picks):
         can_go_on = not result.ending if masks else result.steps[-1].offered
         if can_go_on or len(taken) > asked + len(run.picks):

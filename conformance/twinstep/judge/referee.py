@@ -21,16 +21,17 @@ class Referee:
     needs_digests: bool = False
     tolerances: Tolerances = EXACT
     rules: Sequence[Rule] = ()
+    recorded: bool = False
+    """Whether the reference is a file, which is compared with but not itself judged."""
 
     def judge(self, run: Run, results: Sequence[Result], mode: Mode) -> list[Finding]:
         """What is wrong with one run, given each engine's result."""
         expected = results[0]
-        own = self._alone(self.names[0], run, expected, mode)
         if results.count(expected) == len(results):
-            # Equal results share their faults, so the checks above hold for every engine.
-            if own is None:
-                return []
-            return [own.but(engine=name) for name in self.names]
+            # Equal results share their faults, so one check serves every engine.
+            shared = self._alone(self.names[0], run, expected, mode)
+            return [shared.but(engine=n) for n in self.names[self.recorded :]] if shared else []
+        own = None if self.recorded else self._alone(self.names[0], run, expected, mode)
         findings = [own] if own else []
         for name, actual in zip(self.names[1:], results[1:], strict=True):
             theirs = self._alone(name, run, actual, mode)

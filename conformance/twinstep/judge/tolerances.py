@@ -31,7 +31,8 @@ class Tolerances:
         names = (field, field.removeprefix("vars."))
         if any(matches(self.ignore, name) for name in names):
             return True
-        if not any(matches(self.float32, name) for name in names):
+        both_whole = isinstance(expected, int) and isinstance(actual, int)
+        if both_whole or not any(matches(self.float32, name) for name in names):
             return False
         narrowed = _float32(expected)
         return narrowed is not None and narrowed == _float32(actual)

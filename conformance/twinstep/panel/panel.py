@@ -97,7 +97,12 @@ class Panel:
         if expected:
             played = {expected.source: Results(list(expected.results)), **played}
         referee = Referee(
-            list(played), self.masks, self.family.needs_digests, self.tolerances, self.rules
+            list(played),
+            self.masks,
+            self.family.needs_digests,
+            self.tolerances,
+            self.rules,
+            bool(expected),
         )
         batch = self._answered(runs, mode, played)
         columns = [results.results for results in played.values()]

@@ -9,20 +9,23 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..findings import Finding, Report, Table
-from ..text import clipped, counted, printable
+from ..text import printable
 from .trace import trace_table
 from .wording import body, coverage_line, headline, verdict_line
 
-SHOWN_PER_RUNG = 3
+CASES_NAMED = 3
 LOG_WIDTH = 200
 
 
 def print_report(report: Report) -> None:
     out, err = _console(stderr=False), _console(stderr=True)
-    for table in (*map(trace_table, report.traces), *report.tables):
+    traces = report.traces if report.job == "replay" else []  # Others are for the HTML page.
+    for table in (*map(trace_table, traces), *report.tables):
         out.print(_table(table))
     _print_findings(out, report.findings, "FAIL", "bold red")
-    _print_findings(out, report.warnings, "WARN", "bold yellow")
+    failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
+    warnings = [w for w in report.warnings if (w.engine, w.rung) not in failed]
+    _print_findings(out, warnings, "WARN", "bold yellow")
     for text in (*_ladders(report), *map(coverage_line, report.covered), *report.notes):
         _print_text(out, text)
     for tolerance in report.tolerances:
@@ -47,23 +50,33 @@ def _print_text(console: Console, text: str, style: str = "") -> None:
 
 
 def _print_findings(console: Console, findings: Sequence[Finding], label: str, style: str) -> None:
-    """Lead with the first finding of each cause, and only name the cases that follow from it."""
-    groups: dict[tuple[object, ...], list[Finding]] = {}
-    for number, finding in enumerate(findings):
-        alike = finding.mistake or (finding.rule if finding.kind == "mismatch" else finding.kind)
-        groups.setdefault(
-            (finding.engine, finding.rung, alike if finding.rung else number), []
-        ).append(finding)
-    shown: Counter[tuple[object, ...]] = Counter()
-    for first, *others in groups.values():
+    for first, others in _blocks(findings):
         console.print(Text.assemble((f"{label}  ", style), headline(first)), soft_wrap=True)
-        shown[first.engine, first.rung] += 1
-        if first.rung is None or shown[first.engine, first.rung] <= SHOWN_PER_RUNG:
-            _print_text(console, "\n".join(f"      {line}" for line in body(first)))
+        lines = body(first)
         if others:
-            names = clipped(", ".join(str(other.case) for other in others))
-            _print_text(console, f"      {counted(len(others), 'more case')} like it: {names}")
+            names = [str(other.case) for other in others[:CASES_NAMED]]
+            rest = ", and others that --json lists" if len(others) > CASES_NAMED else ""
+            lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
+        _print_text(console, "\n".join(f"      {line}" for line in lines))
         console.print()
+
+
+def _blocks(findings: Sequence[Finding]) -> Iterator[tuple[Finding, list[Finding]]]:
+    """The findings to show in full, each with those that are only named under it.
+
+    On a rung that is the first finding, and the first of each other cause. The rest are most often
+    the same mistake again, under a rule that it does not break.
+    """
+    blocks: dict[object, tuple[Finding, list[Finding]]] = {}
+    for number, finding in enumerate(findings):
+        rung = (finding.engine, finding.rung) if finding.rung else number
+        lead, _ = blocks.setdefault(rung, (finding, []))
+        distinct = finding.mistake not in (None, lead.mistake) or finding.kind != lead.kind
+        key = (rung, finding.kind, finding.mistake) if distinct else rung
+        first, others = blocks.setdefault(key, (finding, []))
+        if first is not finding:
+            others.append(finding)
+    yield from blocks.values()
 
 
 def _ladders(report: Report) -> Iterator[str]:

@@ -28,7 +28,8 @@ OPTIONAL = frozenset({"validate", "save_restore"})
 class Attempt:
     finding: Finding | None = None
     evidence: Evidence | None = None
-    unsupported: bool = False
+    unsupported: str | None = None
+    """Why the case does not apply to this engine."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,14 @@ from .case import OPTIONAL, RUNGS, Attempt, Case
 from .handshake import HELLO
 from .steadiness import unsteady
 
+OP_PAGES = {
+    "digest": "spec/story.md#digest",
+    "prng": "spec/story.md#generator",
+    "load": "spec/story.md#the-file and spec/story.md#state",
+    "play": "spec/protocol.md#play, then spec/story.md#state onwards",
+    "sample": "spec/story.md#sampling",
+}
+
 
 def check_suite(
     engines: Sequence[EngineSpec],
@@ -57,7 +65,7 @@ class _Climb:
         self.missing_ops: set[str] = set()
         self.blockers: dict[str, str] = {}
         """For each rung that cannot be stood on, the failed rung that is to blame."""
-        self.skipped: Counter[str] = Counter()
+        self.reasons: Counter[str] = Counter()
 
     def run(self, cases: Sequence[Case]) -> Report:
         by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
@@ -66,13 +74,17 @@ class _Climb:
             below = next((self.blockers[s] for s in supports if s in self.blockers), None)
             if below := below or self.blockers.get(rung):
                 self.blockers[rung] = below
-                self.skip(by_rung.get(rung, []), f"until the rung {below} passes")
+                for case in by_rung.get(rung, []):
+                    self.set_aside(case, "not_judged", f"until the rung {below} passes")
             else:
                 self.climb(rung, by_rung.get(rung, []))
         self.report.engines = self.team.identities()
-        for reason, count in self.skipped.items():
-            note = f"{counted(count, 'later case')} not judged, {reason}"
-            self.report.notes.append(f"{self.spec.name}: {note}")
+        for reason, count in self.reasons.items():
+            self.report.notes.append(f"{self.spec.name}: {counted(count, 'case')} {reason}")
+        if not self.report.counts.passed and not self.report.findings:
+            self.report.errors.append(
+                f"{self.spec.name}: it passed no selected case, which is not a pass"
+            )
         return self.report
 
     def shake_hands(self, cases: list[Case]) -> None:
@@ -90,21 +102,26 @@ class _Climb:
     def climb(self, rung: str, cases: list[Case]) -> None:
         tried = [(case, attempt) for case in cases if (attempt := self.attempt(case))]
         self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
-        rechecked = False
+        steady: bool | None = None
         for case, attempt in tried:
             finding = attempt.finding
             if attempt.unsupported:
-                self.record(case, "unsupported")
+                self.set_aside(case, "unsupported", attempt.unsupported)
             elif selects(self.known, case.name):
                 self.settle_known(case, finding)
             elif finding is None:
                 self.record(case, "passed")
             else:
-                if attempt.evidence and (cause := diagnose(attempt.evidence, self.evidence)):
+                # Asked first, as an answer that varies can match a listed mistake by luck.
+                if attempt.evidence and steady is None and self.restarts < RESTART_BUDGET:
+                    varying = unsteady(self.team, case, attempt)
+                    finding, steady = varying or finding, varying is None
+                if (
+                    attempt.evidence
+                    and steady
+                    and (cause := diagnose(attempt.evidence, self.evidence))
+                ):
                     finding = finding.caused_by(cause)
-                elif attempt.evidence and not rechecked and self.restarts < RESTART_BUDGET:
-                    finding = unsteady(self.team, case, attempt) or finding
-                    rechecked = True
                 self.fail(case, finding)
 
     def attempt(self, case: Case) -> Attempt | None:
@@ -112,17 +129,17 @@ class _Climb:
         hello = self.team.engines[0].hello
         lacking = [need for need in case.needs if need not in (*hello.ops, *hello.features)]
         known = selects(self.known, case.name)
-        if OPTIONAL.intersection(lacking):
-            return Attempt(unsupported=True)
+        if optional := OPTIONAL.intersection(lacking):
+            return Attempt(unsupported=f"as it does not list {min(optional)}, which is optional")
         if lacking and lacking[0] in self.missing_ops and not known:
-            self.skip([case], f"for want of the op {lacking[0]}")
+            self.set_aside(case, "not_judged", f"for want of the op {lacking[0]}")
             self.blockers[case.rung] = case.rung
             return None
         if lacking:
             self.missing_ops.update([] if known else lacking[:1])
             return Attempt(_unimplemented(self.spec.name, lacking[0]))
         if self.restarts >= RESTART_BUDGET:
-            self.skip([case], "as the engine kept failing")
+            self.set_aside(case, "not_judged", "as the engine kept failing")
             return None
         try:
             attempt = case.attempt(self.team)
@@ -143,7 +160,9 @@ class _Climb:
         self.record(case, "failed")
 
     def fail(self, case: Case, finding: Finding) -> None:
-        detail = "\n".join(filter(None, [f"this case catches: {case.catches}", finding.detail]))
+        detail = "\n".join(
+            filter(None, [f"this case is meant for: {case.catches}", finding.detail])
+        )
         finding = finding.but(
             case=case.name,
             rung=case.rung,
@@ -160,10 +179,9 @@ class _Climb:
         if not case.advisory:
             self.blockers[case.rung] = case.rung
 
-    def skip(self, cases: list[Case], reason: str) -> None:
-        for case in cases:
-            self.skipped[reason] += 1
-            self.record(case, "not_judged")
+    def set_aside(self, case: Case, outcome: Outcome, reason: str) -> None:
+        self.reasons[f"{outcome.replace('_', ' ')}, {reason}"] += 1
+        self.record(case, outcome)
 
     def record(self, case: Case, outcome: Outcome) -> None:
         self.report.counts.count(outcome)
@@ -181,5 +199,6 @@ def _unimplemented(engine: str, op: str) -> Finding:
         engine=engine,
         kind="unimplemented",
         message=f"does not list the op {op} in its reply to hello",
-        fix=f"implement it, and add it to `ops`. It answers {request} with {reply}.",
+        fix=f"implement it, and add it to `ops`. It answers {request} with {reply}."
+        f" Read {OP_PAGES[op]}.",
     )

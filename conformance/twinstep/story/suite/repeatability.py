@@ -53,7 +53,7 @@ def _attempt(occasion: str, repeat: Repeat, team: Team) -> Attempt:
     first = _answers(session, workload)
     second = repeat(session, workload)
     if second is None:
-        return Attempt(unsupported=True)
+        return Attempt(unsupported=f"as it does not start {occasion}")
     for exchange in workload:
         name = exchange.entry.name
         if finding := exchange.judge(session.spec.name, first[name], second[name]):

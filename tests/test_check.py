@@ -1,0 +1,193 @@
+"""`twinstep check`: the ladder, selection, known failures and the configuration."""
+
+import shlex
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support import patched_engine, python_engine, twinstep
+
+from twinstep import check
+
+WRONG_CLAMP = "state.min = lambda value, _: min(value, 99)"
+WRONG_DIGEST = "digest.BASIS += 2"
+HASHES_CHARACTERS = """
+def by_character(text):
+    value = digest.BASIS
+    for character in text:
+        value = ((value ^ ord(character)) * digest.PRIME) % 2**32
+    return value
+adapter.fnv1a = by_character
+"""
+
+
+def without(*ops):
+    return f"""
+serve = adapter.serve
+adapter.serve = lambda hello, ops: serve(hello, {{k: v for k, v in ops.items() if k not in {ops}}})
+"""
+
+
+def outcomes(report, rung):
+    return {verdict.outcome for verdict in report.cases if verdict.rung == rung}
+
+
+def test_the_twins_pass_every_case():
+    done = twinstep("check", "--strict", report=True)
+    assert done.status == 0
+    assert [engine["name"] for engine in done.report["engines"]] == ["python", "typescript"]
+    assert {verdict["outcome"] for verdict in done.report["cases"]} == {"passed"}
+
+
+def test_the_lowest_failing_rung_leads_and_its_consequences_are_not_judged(tmp_path):
+    report = check(engines=[patched_engine(tmp_path, "port", f"{WRONG_DIGEST}\n{WRONG_CLAMP}")])
+    assert {finding.rung for finding in report.findings} == {"digest"}
+    assert report.findings[0].rule == "digest.basis"
+    assert outcomes(report, "generator") == {"passed"}
+    assert outcomes(report, "effects") == {"not_judged"}
+
+
+def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repeats_it(tmp_path):
+    done = twinstep("check", "--engine", patched_engine(tmp_path, "port", WRONG_CLAMP), report=True)
+    finding = done.report["findings"][0]
+    assert (done.status, finding["rung"]) == (1, "effects")
+    assert (finding["expected"], finding["actual"]) == (100, 99)
+    assert f"step {finding['step']}, field {finding['field']}" in done.out
+    again = twinstep(*shlex.split(finding["reproduce"])[1:], report=True)
+    assert [f["case"] for f in again.report["findings"]] == [finding["case"]]
+
+
+def test_a_missing_op_fails_once_but_validate_is_optional(tmp_path):
+    report = check(engines=[patched_engine(tmp_path, "port", without("sample", "validate"))])
+    [finding] = report.findings
+    assert (finding.kind, finding.rung) == ("unimplemented", "strategies")
+    assert '"op":"sample"' in finding.fix
+    assert outcomes(report, "validation") == {"unsupported"}
+
+
+def test_a_selection_of_unsupported_cases_is_not_a_pass(tmp_path):
+    engine = patched_engine(tmp_path, "port", without("validate"))
+    assert check(engines=[engine], only="validation").status == 2
+    assert check(engines=["python", engine], only="validation").status == 2
+
+
+def test_advisory_cases_warn_and_fail_only_when_strict(tmp_path):
+    engines = [patched_engine(tmp_path, "port", HASHES_CHARACTERS)]
+    lenient = check(engines=engines, only=["digest", "state"])
+    assert lenient.ok
+    assert {warning.rule for warning in lenient.warnings} == {"digest.utf8"}
+    strict = check(engines=engines, only=["digest", "state"], strict=True)
+    assert strict.status == 1
+    assert "--strict" in strict.findings[0].reproduce
+
+
+@pytest.mark.parametrize("patterns", [["nothing"], ["digest", "digest/one-leter"], [""]])
+def test_a_pattern_that_matches_nothing_is_an_error(patterns):
+    report = check(only=patterns)
+    assert report.status == 2
+    assert "matches no case" in report.errors[0]
+
+
+def test_known_failures_must_fail_and_excuse_nothing_above_them(tmp_path):
+    engines = [patched_engine(tmp_path, "port", WRONG_DIGEST)]
+    excused = check(engines=engines, only=["handshake", "digest"], known_failures=["digest"])
+    assert excused.ok
+    assert outcomes(excused, "digest") == {"known"}
+    above = check(engines=engines, only=["digest", "state"], known_failures=["digest"])
+    assert {finding.rung for finding in above.findings} == {"state"}
+
+    mended = check(engines=["python"], only="digest", known_failures=["digest/one-letter"])
+    assert [finding.case for finding in mended.findings] == ["digest/one-letter"]
+    assert check(only="digest", known_failures=["digest/gone"]).status == 2
+
+
+@pytest.mark.parametrize(
+    ("case", "condition"),
+    [
+        ("turkish-locale", "os.environ.get('LC_ALL', '').startswith('tr')"),
+        ("c-locale", "os.environ.get('LANGUAGE') == 'C'"),
+        ("fresh-process", "marker.exists() or marker.touch()"),
+    ],
+)
+def test_an_engine_is_checked_against_itself(tmp_path, case, condition):
+    patch = f"import os, pathlib\nmarker = pathlib.Path({str(tmp_path / 'marker')!r})\n"
+    patch += f"if {condition}: canonical.sorted = list"
+    report = check(engines=[patched_engine(tmp_path, "port", patch)], only=f"repeatability/{case}")
+    [finding] = report.findings
+    assert (finding.kind, finding.field) == ("nondeterministic", "canonical")
+
+
+def test_an_engine_that_does_not_start_is_one_error(tmp_path):
+    dies = python_engine(tmp_path, "port", "raise SystemExit('no module named game')")
+    for engine, words in ((dies, "no module named game"), ("port=./absent", "does not start")):
+        done = twinstep("check", "--engine", "python", "--engine", engine, report=True)
+        assert (done.status, done.report["ok"]) == (2, False)
+        assert done.err.count(words) == 1
+
+
+def test_engines_are_declared_once_in_a_configuration(tmp_path):
+    (tmp_path / "port").mkdir()
+    patched_engine(
+        tmp_path / "port", "source", "import os\ndigest.BASIS += int(os.environ['SKEW'])"
+    )
+    (tmp_path / "twinstep.toml").write_text(
+        """\ufeff[engines.mine]
+        command = "{python} built.py"
+        build = ["cp source_engine.py copy.py", "mv copy.py built.py"]
+        directory = "port"
+        environment = { SKEW = "2" }
+        known_failures = ["digest"]
+        """,
+        newline="\r\n",
+    )
+    done = twinstep("check", "--only=handshake", "--only=digest", cwd=tmp_path, report=True)
+    assert done.status == 0
+    assert [engine["name"] for engine in done.report["engines"]] == ["mine"]
+    assert done.report["counts"]["known"] > 0
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ('comand = "x"', "unknown field `comand`"),
+        ('command = ""', "empty"),
+        ('command = "x \'y"', "cannot split"),
+        ("command = ", "line 2"),
+        ('command = "x"\nbuild = "sh -c \'echo broken; exit 4\'"', "status 4:\nbroken"),
+        ('command = "sh"\ndirectory = "absent"', "absent"),
+    ],
+)
+def test_a_bad_configuration_names_the_cause(tmp_path, table, words):
+    config = tmp_path / "engines.toml"
+    config.write_text(f"[engines.mine]\n{table}\n")
+    report = check(config=config)
+    assert report.status == 2
+    assert words in report.errors[0]
+
+
+def test_a_command_is_never_run_by_a_shell(tmp_path):
+    marker = tmp_path / "marker"
+    engine = f"port={sys.executable} -m twinstep_story.adapter ; touch {marker} $(touch {marker})"
+    assert check(engines=[engine], only="handshake/hello").ok
+    assert not marker.exists()
+
+
+def test_junit_has_every_case_and_hostile_text_stays_text(tmp_path):
+    patch = "import sys\ndef die(*_):\n print('\\x1b[2J\\x00]]></failure>[red]', file=sys.stderr)\n"
+    engine = patched_engine(tmp_path, "port", f"{patch} sys.exit(1)\nadapter.Adapter.prng = die")
+    junit = tmp_path / "junit.xml"
+    done = twinstep(
+        "check", "--engine", engine, "--only=generator", "--only=digest", "--junit", junit
+    )
+    assert done.status == 1
+    assert r"\u001b[2J\u0000]]></failure>[red]" in done.out
+    suite = ElementTree.parse(junit).find("testsuite")
+    assert int(suite.get("tests")) == len(suite.findall("testcase"))
+    assert int(suite.get("failures")) == len(suite.findall("testcase/failure")) == 5
+    assert "]]></failure>" in suite.find("testcase/failure").text
+    assert list(suite.find("testcase[@name='digest/one-letter']")) == []
+
+
+def test_junit_is_red_when_the_job_could_not_be_done(tmp_path):
+    assert twinstep("check", "--only=nothing", "--junit", tmp_path / "junit.xml").status == 2
+    assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite").get("errors") == "1"
