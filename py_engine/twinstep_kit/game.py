@@ -1,12 +1,14 @@
 """The `load` and `play` ops, for any game that can reset, observe and choose."""
 
 from collections.abc import Mapping, Sequence
+from inspect import isawaitable, iscoroutine
 from typing import Any, Protocol
 
 from .serve import Message, OpError, serve
-from .values import flatten
+from .values import flatten, kind_of, text
 
-OBSERVED = frozenset({"at", "vars", "offered", "output", "ending"})
+MAX_BUTTONS = 16
+OBSERVED = ("at", "vars", "offered", "output", "ending")
 
 
 class Game(Protocol):
@@ -28,7 +30,7 @@ def serve_game(
     name: str,
     family: str,
     version: str | None = None,
-    buttons: Sequence[str] = (),
+    buttons: Sequence[str] | None = None,
 ) -> None:
     """Serve `game` until standard input ends."""
     hello: Message = {"name": name, "family": family, "features": []}
@@ -36,7 +38,9 @@ def serve_game(
         hello["version"] = version
     if hasattr(game, "save") and hasattr(game, "restore"):
         hello["features"].append("save_restore")
-    if buttons:
+    if buttons is not None:
+        if not 1 <= len(buttons) <= MAX_BUTTONS:
+            raise ValueError(f"buttons must list 1 to {MAX_BUTTONS} names, not {len(buttons)}")
         hello["features"].append("masks")
         hello["buttons"] = list(buttons)
     player = _Player(game, [str(mask) for mask in range(2 ** len(buttons))] if buttons else [])
@@ -47,10 +51,11 @@ class _Player:
     def __init__(self, game: Any, mask_ids: list[str]) -> None:
         self.game = game
         self.mask_ids = mask_ids
+        self.mask_set = frozenset(mask_ids)
 
     def load(self, request: Message) -> Message:
         try:
-            self.game.load(request["program"])
+            _done("load", self.game.load(request["program"]))
         except Exception as error:
             raise OpError("load_failed", f"{type(error).__name__}: {error}") from error
         return {}
@@ -61,13 +66,13 @@ class _Player:
 
     def run(self, run: Message, every_step: bool, save_restore: bool) -> Message:
         seed = run.get("seed", 1)
-        self.game.reset(seed)
+        _done("reset", self.game.reset(seed))
         step, ending = self.observe(seed, save_restore)
         result: Message = {"choices": [], "steps": [step]}
         for move in (*run.get("choices", ()), *run.get("picks", ())):
             on_offer = self.mask_ids if self.mask_ids and not ending else step["offered"]
             if isinstance(move, str):
-                if move not in on_offer:
+                if move not in (self.mask_set if on_offer is self.mask_ids else on_offer):
                     result["error"] = {"code": "choice_unavailable"}
                     break
                 choice = move
@@ -75,7 +80,7 @@ class _Player:
                 choice = on_offer[move % len(on_offer)]
             else:
                 break
-            self.game.choose(int(choice) if self.mask_ids else choice)
+            _done("choose", self.game.choose(int(choice) if self.mask_ids else choice))
             step, ending = self.observe(seed, save_restore)
             result["choices"].append(choice)
             result["steps"].append(step)
@@ -86,27 +91,43 @@ class _Player:
 
     def observe(self, seed: int, save_restore: bool) -> tuple[Message, str]:
         if save_restore:
-            saved = self.game.save()
-            self.game.reset(seed)
-            self.game.restore(saved)
-        seen = self.game.observe()
-        if not seen.keys() <= OBSERVED:
-            raise ValueError(
-                f"observe() gave {sorted(seen.keys() - OBSERVED)}, which would not be compared;"
-                f" its members are {sorted(OBSERVED)}"
-            )
-        ending = "" if seen.get("ending") is None else seen["ending"]
-        offered = [] if ending or self.mask_ids else _strings(seen, "offered")
-        step = {"vars": flatten(seen.get("vars") or {}), "offered": offered}
-        if seen.get("at") is not None:
-            step["at"] = seen["at"]
-        if output := _strings(seen, "output"):
-            step["output"] = output
+            saved = _done("save", self.game.save())
+            _done("reset", self.game.reset(seed))
+            _done("restore", self.game.restore(saved))
+        seen = _done("observe", self.game.observe())
+        if not isinstance(seen, Mapping):
+            raise TypeError(f"observe must return a dictionary, not {kind_of(seen)}")
+        for member in seen:
+            if member not in OBSERVED:
+                raise ValueError(
+                    f"observe gave {member!r}, which is not one of {', '.join(OBSERVED)}"
+                )
+        given = {member: value for member, value in seen.items() if value is not None}
+        ending = text(given.get("ending", ""), "ending")
+        offered = _texts(given.get("offered", ()), "offered")
+        step: Message = {
+            "vars": flatten(given.get("vars", {})),
+            "offered": [] if ending or self.mask_ids else offered,
+        }
+        if "at" in given:
+            step["at"] = text(given["at"], "at")
+        if "output" in given:
+            step["output"] = _texts(given["output"], "output")
         return step, ending
 
 
-def _strings(seen: Mapping[str, Any], member: str) -> Any:
-    strings = seen.get(member) or ()
-    if isinstance(strings, str):
-        raise TypeError(f"observe() must give {member!r} as a list of strings, not one string")
-    return list(strings)
+def _done(method: str, result: Any) -> Any:
+    """Refuse an async method, whose work would never be done."""
+    if result is not None and isawaitable(result):
+        if iscoroutine(result):
+            result.close()
+        raise TypeError(f"{method} must not be async")
+    return result
+
+
+def _texts(values: object, member: str) -> list[str]:
+    # A set is refused with the rest: its order, which picks depend on, varies between processes.
+    if not isinstance(values, list | tuple):
+        raise TypeError(f"{member} must be a list of strings, not {kind_of(values)}")
+    what = f"each element of {member}"
+    return [text(value, what) for value in values]

@@ -96,7 +96,9 @@ function playRun(game: AnyGame, masks: number | null, run: Run, request: PlayReq
 
   function arrive(): Snapshot {
     if (request.save_restore) saveAndRestore(game, seed);
-    const seen = snapshot(game.observe());
+    const observation = game.observe();
+    refuseAsync("observe", observation);
+    const seen = snapshot(observation);
     if (masks !== null || seen.ending !== null) seen.step.offered = [];
     if (!request.steps) steps.pop();
     steps.push(seen.step);
@@ -142,7 +144,10 @@ function isMask(id: string, masks: number): boolean {
 
 /** An async method would do its work after the state had been observed. */
 function refuseAsync(method: string, result: unknown): void {
-  if (result instanceof Promise) throw new TypeError(`${method} must not be async`);
+  if (!(result instanceof Promise)) return;
+  // Left unhandled, a rejection would end the process.
+  result.catch(() => {});
+  throw new TypeError(`${method} must not be async`);
 }
 
 function snapshot(observation: unknown): Snapshot {
