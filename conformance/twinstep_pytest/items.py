@@ -1,0 +1,151 @@
+"""The collectors and test items."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from twinstep import Finding, Report
+from twinstep.reports.wording import describe, verdict_line
+from twinstep.story.suite import all_cases
+from twinstep.text import printable
+
+from .runner import Runner
+
+NOT_JUDGED = ("twinstep", "not judged")
+
+
+class AdvisoryWarning(UserWarning):
+    """An engine fails an advisory case."""
+
+
+class Root(pytest.Collector):
+    def __init__(self, *, runner: Runner, node_ids: list[str], **node: Any) -> None:
+        super().__init__(**node)
+        self.runner = runner
+        self.node_ids = node_ids
+
+    def collect(self) -> list[pytest.Item]:
+        items = list(self._all_items())
+        for node_id in self.node_ids:
+            if not any(_selects(node_id, item) for item in items):
+                raise self.CollectError(f"{node_id} matches no item")
+        return [
+            item
+            for item in items
+            if not self.node_ids or any(_selects(node_id, item) for node_id in self.node_ids)
+        ]
+
+    def _all_items(self) -> Iterator[pytest.Item]:
+        plan = self.runner.plan
+        cases = [case.name for case in all_cases()] if plan.suite else []
+        for engine in plan.engines:
+            climb = Climb(self.session, self.runner, engine)
+            for case in cases:
+                yield CaseItem.from_parent(self, name=f"{engine}::{case}", climb=climb, case=case)
+            for name, file in plan.golden.items():
+                job = partial(self.runner.golden, engine, file)
+                yield JobItem.from_parent(self, name=f"{engine}::golden::{name}", job=job)
+        for name, program in plan.diff.items():
+            job = partial(self.runner.diff, program)
+            yield JobItem.from_parent(self, name=f"diff::{name}", job=job)
+
+
+def _selects(node_id: str, item: pytest.Item) -> bool:
+    """A node id names an item, or the engine, rung or folder that it belongs to."""
+    prefix = node_id.rstrip(":/")
+    return item.nodeid == prefix or item.nodeid.startswith((f"{prefix}::", f"{prefix}/"))
+
+
+class Climb:
+    """One engine's selected cases, which are all run when the first of them is needed."""
+
+    def __init__(self, session: pytest.Session, runner: Runner, engine: str) -> None:
+        self.session = session
+        self.runner = runner
+        self.engine = engine
+
+    @cached_property
+    def cases(self) -> list[str]:
+        items = self.session.items
+        return [item.case for item in items if isinstance(item, CaseItem) and item.climb is self]
+
+    @cached_property
+    def report(self) -> Report:
+        return self.runner.suite(self.engine, self.cases)
+
+    def failures(self, case: str) -> list[str]:
+        """The first case also bears what no case does, such as an engine that does not start."""
+        own = [describe(finding) for finding in self.report.findings if finding.case == case]
+        if case != self.cases[0]:
+            return own
+        strays = [finding for finding in self.report.findings if finding.case not in self.cases]
+        return [*_failures(strays, self.report.errors), *own]
+
+    def why_not_judged(self) -> str:
+        notes = [note for note in self.report.notes if "not judged" in note]
+        return printable("; ".join(notes) or f"{self.engine}: not judged, as it could not be run")
+
+
+class _Item(pytest.Item):
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.config.inipath or self.path, 0, self.nodeid
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, pytest.fail.Exception | AdvisoryWarning):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+
+class CaseItem(_Item):
+    """One engine on one case of the built-in suite."""
+
+    def __init__(self, *, climb: Climb, case: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.climb = climb
+        self.case = case
+
+    def runtest(self) -> None:
+        report = self.climb.report
+        if failures := self.climb.failures(self.case):
+            pytest.fail("\n\n".join(failures))
+        match next((v.outcome for v in report.cases if v.case == self.case), "not_judged"):
+            case "passed":
+                pass
+            case "warned":
+                for warning in report.warnings:
+                    if warning.case == self.case:
+                        warnings.warn(describe(warning), AdvisoryWarning, stacklevel=1)
+            case "known":
+                pytest.xfail(f"a known failure of {self.climb.engine}")
+            case "unsupported":
+                pytest.skip(f"{self.climb.engine} lacks an optional op or feature")
+            case "not_judged":
+                self.user_properties.append(NOT_JUDGED)
+                pytest.skip(self.climb.why_not_judged())
+            case _:
+                pytest.fail(verdict_line(report))
+
+
+class JobItem(_Item):
+    """A whole job: one engine on a golden file, or all of them on a program."""
+
+    def __init__(self, *, job: Callable[[], Report], **node: Any) -> None:
+        super().__init__(**node)
+        self.job = job
+
+    def runtest(self) -> None:
+        report = self.job()
+        self.user_properties += [("tolerance", tolerance) for tolerance in report.tolerances]
+        if not report.ok:
+            notes = [*report.notes, *(f"tolerance: {each}" for each in report.tolerances)]
+            closing = "\n".join([*map(printable, notes), verdict_line(report)])
+            pytest.fail("\n\n".join([*_failures(report.findings, report.errors), closing]))
+
+
+def _failures(findings: list[Finding], errors: list[str]) -> list[str]:
+    shown = ("\n".join(map(printable, f"error: {error}".split("\n"))) for error in errors)
+    return [*map(describe, findings), *shown]

@@ -1,0 +1,167 @@
+"""The plugin, in real runs of pytest."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+import twinstep as api
+from support import FERRY, patched_engine
+from twinstep.reports.wording import describe
+from twinstep.story.suite import all_cases
+
+ONE_LETTER = "digest/one-letter"
+WRONG_DIGEST = "adapter.fnv1a = lambda text: 1"
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    outcomes: dict[str, str]
+    texts: dict[str, str]
+
+
+def run_pytest(folder, *words):
+    """Outcomes and texts are keyed by node id, less its `twinstep::`."""
+    xml = folder / "junit.xml"
+    xml.unlink(missing_ok=True)
+    plugins = ["-p", "twinstep_pytest", *(["-p", "xdist.plugin"] if "-n2" in words else [])]
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *plugins, f"--junitxml={xml}", *words],
+        cwd=folder,
+        env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    ran = Ran(done.returncode, done.stdout + done.stderr, {}, {})
+    for test in ElementTree.parse(xml).iter("testcase") if xml.exists() else ():
+        name = "::".join([*test.get("classname").split(".")[1:], test.get("name")])
+        mark = next((child for child in test if child.tag != "properties"), None)
+        is_xfail = mark is not None and mark.get("type") == "pytest.xfail"
+        ran.outcomes[name] = "passed" if mark is None else "xfail" if is_xfail else mark.tag
+        ran.texts[name] = "" if mark is None else mark.text
+    return ran
+
+
+def declare(folder, engine, more=""):
+    name, _, command = engine.partition("=")
+    (folder / "twinstep.toml").write_text(f"[engines.{name}]\ncommand = {command!r}\n{more}")
+
+
+def test_it_costs_nothing_where_it_is_not_used(tmp_path):
+    declare(tmp_path, "port=no-such-command")
+    (tmp_path / "test_own.py").write_text(
+        "import sys\n"
+        "def test_own():\n"
+        "    assert [m for m in sys.modules if m.startswith('twinstep')] == ['twinstep_pytest']\n"
+    )
+    ran = run_pytest(tmp_path, "-v")
+    assert (ran.status, ran.outcomes) == (0, {"test_own": "passed"})
+    assert "twinstep" not in ran.out.lower()
+
+
+def test_there_is_an_item_for_each_engine_and_case(tmp_path):
+    listed = run_pytest(tmp_path, "--twinstep", "--collect-only").out.splitlines()
+    assert [line for line in listed if "::" in line] == [
+        f"twinstep::{engine}::{case.name}"
+        for engine in ("python", "typescript")
+        for case in all_cases()
+    ]
+
+
+def test_a_failure_has_the_harnesss_text_and_blocks_the_rungs_above(tmp_path):
+    engine = patched_engine(tmp_path, "port", WRONG_DIGEST)
+    selection = [f"twinstep::port::{part}" for part in (ONE_LETTER, "state", "generator")]
+    ran = run_pytest(tmp_path, f"--twinstep-engine={engine}", *selection)
+    assert ran.status == 1
+    [finding] = api.check(engines=[engine], only=[ONE_LETTER]).findings
+    assert ran.texts[f"port::{ONE_LETTER}"] == describe(finding)
+    rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
+    assert rungs == {
+        ("port::digest", "failure"),
+        ("port::generator", "passed"),
+        ("port::state", "skipped"),
+    }
+    assert "not judged, until the rung digest passes" in ran.texts[max(ran.texts)]
+
+
+def test_known_failures_xfail_and_must_still_fail(tmp_path):
+    known = f"known_failures = ['{ONE_LETTER}', 'generator']"
+    declare(tmp_path, patched_engine(tmp_path, "port", WRONG_DIGEST), known)
+    ran = run_pytest(tmp_path, "--twinstep", "-k", f"{ONE_LETTER} or generator/")
+    assert ran.outcomes.pop(f"port::{ONE_LETTER}") == "xfail"
+    assert set(ran.outcomes.values()) == {"failure"}
+    assert "listed as a known failure" in ran.out
+
+
+def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
+    patch = (
+        "open('starts', 'a').write('x')\n"
+        "serve = adapter.serve\n"
+        "adapter.serve = lambda h, ops: serve(h, {k: ops[k] for k in ops if k != 'validate'})"
+    )
+    declare(tmp_path, patched_engine(tmp_path, "port", patch))
+    ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
+    assert ran.status == 0
+    rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
+    assert rungs == {("port::digest", "passed"), ("port::validation", "skipped")}
+    assert (tmp_path / "starts").read_text() == "x"
+
+
+def test_an_engine_that_cannot_run_fails_whichever_cases_are_selected(tmp_path):
+    engines = ["missing=no-such-command", "mute={python} -c pass", "unknown"]
+    options = [f"--twinstep-engine={engine}" for engine in engines]
+    ran = run_pytest(tmp_path, *options, "-k", ONE_LETTER)
+    assert (ran.status, list(ran.outcomes.values())) == (1, ["failure"] * 3)
+    assert "no-such-command" in ran.texts[f"missing::{ONE_LETTER}"]
+
+
+def test_unjudged_cases_fail_the_run_even_if_no_item_does(tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        "import pytest\n"
+        "def pytest_collection_modifyitems(items):\n"
+        "    items[0].add_marker(pytest.mark.skip)\n"
+    )
+    ran = run_pytest(tmp_path, "--twinstep-engine=a=no-such-command", "twinstep::a::digest", "-n2")
+    assert (ran.status, set(ran.outcomes.values())) == (1, {"skipped"})
+
+
+def test_a_mistyped_node_id_is_an_error(tmp_path):
+    ran = run_pytest(tmp_path, "twinstep::python::digest", "twinstep::python::digets")
+    assert ran.status == 2
+    assert "twinstep::python::digets matches no item" in ran.out
+
+
+def test_xdist_builds_once(tmp_path):
+    (tmp_path / "build.py").write_text("open('builds', 'a').write('x')")
+    declare(tmp_path, patched_engine(tmp_path, "port", ""), "build = '{python} build.py'")
+    ran = run_pytest(tmp_path, "--twinstep", "-n2", "-k", "digest/")
+    assert (ran.status, set(ran.outcomes.values())) == (0, {"passed"})
+    assert (tmp_path / "builds").read_text() == "x"
+
+
+def test_settings_give_items_for_golden_files_and_diffs(tmp_path):
+    story = shutil.copy(FERRY, tmp_path)
+    assert api.golden_record(story, tmp_path / "a.golden.jsonl", paths=3, engines=["python"]).ok
+    engine = patched_engine(tmp_path, "port", WRONG_DIGEST)
+    (tmp_path / "test_own.py").write_text("def test_own(): pass")
+    (tmp_path / "pytest.ini").write_text(
+        f"[pytest]\ntwinstep_engine =\n python\n {engine}\ntwinstep_golden = *.golden.jsonl\n"
+        "twinstep_diff =\n ferry.json\n none*.json\ntwinstep_paths = 3\ntwinstep_ignore = output"
+    )
+    ran = run_pytest(tmp_path)
+    assert ran.outcomes == {
+        "test_own": "passed",
+        "python::golden::a.golden.jsonl": "passed",
+        "port::golden::a.golden.jsonl": "failure",
+        "diff::ferry.json": "failure",
+        "diff::none*.json": "failure",
+    }
+    assert "field digest" in ran.texts["diff::ferry.json"]
+    assert "twinstep tolerance: output is ignored" in ran.out
+    assert run_pytest(tmp_path, "test_own.py").outcomes == {"test_own": "passed"}
