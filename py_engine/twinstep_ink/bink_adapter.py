@@ -1,6 +1,7 @@
 """bink behind the kit. It reports just what `ts_engine/src/ink/adapter.ts` does for inkjs."""
 
 import json
+import os
 import sys
 from collections import Counter
 from importlib.metadata import version
@@ -113,4 +114,6 @@ class Bink:
 
 
 if __name__ == "__main__":
+    # A backtrace would push a panic's cause out of the log's tail.
+    os.environ["RUST_BACKTRACE"] = "0"
     serve_game(Bink(), name="bink", family="ink/1", version=version("bink"))
