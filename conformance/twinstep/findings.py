@@ -158,9 +158,10 @@ class SampleRow(Struct, frozen=True, kw_only=True):
     by_ending: dict[str, int]
     by_dead_end: dict[str, int]
     capped: int
-    by_length: dict[int, int]
-    # Edges walked so far, after each path that walked a new one.
-    curve: dict[int, int]
+    # (length, paths)
+    by_length: list[tuple[int, int]]
+    # (paths, edges) so far, after each path that walked a new edge.
+    curve: list[tuple[int, int]]
     # How often each of `Sample.edges` was walked.
     walks: list[int]
 

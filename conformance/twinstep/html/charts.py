@@ -37,13 +37,13 @@ def coverage_curve(sample: Sample) -> Markup:
     chart.set_y_scale(leather.Linear(0, 1000))
     chart.add_x_axis(range(decades + 1), lambda power, *_: f"{10**power:,}", "paths")
     chart.add_y_axis(range(0, 1001, 250), lambda permille, *_: str(permille), "edges, per mille")
-    return _svg(chart, 620, 380, "Edge coverage against the number of paths")
+    return _svg(chart, 520, 330, "Edge coverage against the number of paths")
 
 
 def _staircase(row: SampleRow, edges: int) -> list[tuple[float, int]]:
     points: list[tuple[float, int]] = []
     permille = 0 if edges else 1000
-    for paths, walked in row.curve.items():
+    for paths, walked in row.curve:
         if points:
             points.append((log10(paths), permille))
         permille = walked * 1000 // edges
@@ -67,7 +67,7 @@ def endings_chart(row: SampleRow) -> Markup:
         [(paths, str(number)) for number, (_, paths, _) in enumerate(bars)],
         fill_color=lambda datum: bars[int(datum.y)][2],
     )
-    chart.add_y_axis(tick_formatter=lambda key, *_: f"{bars[int(key)][0]} {bars[int(key)][1]:,}")
+    chart.add_y_axis(tick_formatter=lambda key, *_: f"{bars[int(key)][0]}: {bars[int(key)][1]:,}")
     scale, axis = _count_axis(max(paths for _, paths, _ in bars))
     chart.set_x_scale(scale)
     chart.set_x_axis(axis)
@@ -77,7 +77,7 @@ def endings_chart(row: SampleRow) -> Markup:
 def lengths_chart(row: SampleRow) -> Markup:
     width = (row.len_hi - row.len_lo) // MAX_COLUMNS + 1
     columns = dict.fromkeys(range(row.len_lo, row.len_hi + 1, width), 0)
-    for length, paths in row.by_length.items():
+    for length, paths in row.by_length:
         columns[length - (length - row.len_lo) % width] += paths
     chart = leather.Chart()
     chart.add_columns([(str(low), paths) for low, paths in columns.items()], fill_color=BAR)

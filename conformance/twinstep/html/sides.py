@@ -57,7 +57,7 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
 
 
 def _fields(step: Step) -> dict[str, object]:
-    variables = {f"vars.{name}": step.vars[name] for name in sorted(step.vars)}
+    variables = {f"vars.{name}": value for name, value in step.vars.items()}
     return {"at": step.at, **variables, "output": step.output, "offered": step.offered}
 
 
@@ -67,7 +67,8 @@ def _cells(
     """A variable is left out if it is the same on both sides and as it was a step before."""
     present = [side for side in sides if side is not None]
     cells: list[dict[str, Marked]] = [{} for _ in present]
-    for name in dict.fromkeys(name for side in (*present, before) for name in side):
+    names = {name for side in (*present, before) for name in side if name.startswith("vars.")}
+    for name in ("at", *sorted(names), "output", "offered"):
         values = [side.get(name) for side in present]
         dull = [before.get(name)] if name.startswith("vars.") else [None, []]
         if values[0] != values[-1] or values[0] not in dull:

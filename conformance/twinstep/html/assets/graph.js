@@ -3,7 +3,7 @@
   const HEATS = 5;
   const ZOOM_STEP = 1.5;
   const MAX_ZOOM = 3;
-  const LEGIBLE_ZOOM = 0.7;
+  const LEGIBLE_ZOOM = 0.85;
 
   // On a log scale, as the first edges of a story are walked far more often than the last.
   const heatOf = (walks, most) =>

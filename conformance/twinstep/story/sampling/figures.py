@@ -42,14 +42,14 @@ def sample_row(
     dead_ends: Counter[str] = Counter()
     lengths: Counter[int] = Counter()
     trails = _Trails()
-    curve = {}
+    curve = []
     capped = 0
     walked = sample(story, strategy, paths, Minstd(seed), max_steps)
     for number, (choices, state) in enumerate(walked, 1):
         known = len(walks)
         walks.update(pairwise(state.path))
         if len(walks) > known:
-            curve[number] = len(walks)
+            curve.append((number, len(walks)))
         lengths[len(choices)] += 1
         trails.add(choices)
         if ending := story.nodes[state.node].ending:
@@ -73,7 +73,7 @@ def sample_row(
         by_ending=dict(endings.most_common()),
         by_dead_end=dict(dead_ends.most_common()),
         capped=capped,
-        by_length=dict(sorted(lengths.items())),
+        by_length=sorted(lengths.items()),
         curve=curve,
         walks=[walks[edge] for edge in edges],
     )

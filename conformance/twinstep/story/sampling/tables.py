@@ -87,7 +87,7 @@ def _lengths(sample: Sample) -> Table:
 
     def counts(row: SampleRow) -> list[int]:
         ranges: Counter[int] = Counter()
-        for length, paths in row.by_length.items():
+        for length, paths in row.by_length:
             ranges[length - (length - low) % width] += paths
         return [ranges[start] for start in starts]
 
