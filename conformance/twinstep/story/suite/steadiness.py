@@ -1,36 +1,113 @@
-"""Whether a wrong answer is the engine's only answer."""
+"""Whether a wrong answer is the engine's only answer, and if it is not, why."""
+
+from contextlib import suppress
+from itertools import takewhile
+
+from msgspec.structs import replace
 
 from ...engines.failure import EngineFailure
-from ...engines.team import Team
+from ...engines.replies import Played, Reply
+from ...engines.team import Team, open_team
 from ...findings import Cause, Finding
+from ...judge.coherence import fnv1a
+from ...runs import Result
 from ...text import command_line
 from .case import Attempt, Case
+from .exchanges import exchanges
 
-FRESH_PROCESSES = 4
+# An order may change with each pass over a map, as in Go, or only with each process, as in Lua.
+# Two names fall the same way half the time or more, so a doubt about order takes more tries.
+PROCESSES, REPEATS = 2, 3
+PROCESSES_FOR_ORDER, REPEATS_FOR_ORDER = 12, 8
+
+MAP_ORDER = Cause(
+    "map-order",
+    "canonical.order",
+    "names are listed in a map's own order; asked again, it gives the same names in another order.",
+    "copy the names into a list and sort it by byte value before joining them.",
+)
 CARRIED_OVER = Cause(
     "state-carried-over",
     "play.fresh-start",
-    "state is carried over from earlier requests; fresh processes answer this case rightly.",
-    "build each run's state anew, and let `load` replace everything that it keeps.",
+    "state is carried over from earlier requests; fresh processes agree on this case, and change"
+    " their answer in the same way once they have served other requests.",
+    "build the state of each run, sample and generator anew, and let `load` replace the story.",
 )
 
 
 def unsteady(team: Team, case: Case, first: Attempt) -> Finding | None:
-    """A finding of nondeterminism, if the case is answered differently in fresh processes."""
+    """A finding of nondeterminism, if the case is not always answered in the same way."""
     assert first.finding and first.evidence
-    again = []
-    for _ in range(FRESH_PROCESSES):
-        team.restart()
-        try:
-            again.append(case.attempt(team))
-        except EngineFailure:
-            return None
-    if all(attempt.evidence == first.evidence for attempt in again):
+    wrong = first.evidence.actual
+    order_alone = _in_order(wrong) == _in_order(first.evidence.expected)
+    processes = PROCESSES_FOR_ORDER if order_alone else PROCESSES
+    repeats = REPEATS_FOR_ORDER if order_alone else REPEATS
+    try:
+        series = [_in_a_fresh_process(team, case, repeats) for _ in range(processes)]
+    except EngineFailure:
+        return None
+    answers = [answer for each in series for answer in each]
+    if all(answer == wrong for answer in answers):
         return None
     finding = first.finding.but(kind="nondeterministic")
-    if all(attempt.finding is None for attempt in again):
-        # The case alone would pass, so it takes the whole suite to see this.
-        everything = command_line(["twinstep", "check", *team.options()])
-        return finding.caused_by(CARRIED_OVER).but(reproduce=everything)
-    message = f"{finding.message}, and its answer varies from one process to the next"
+    if all(_in_order(answer) == _in_order(wrong) for answer in answers):
+        return finding.caused_by(MAP_ORDER)
+    with suppress(EngineFailure):
+        if _carries_over(team, case, series):
+            # The case alone may pass, so it takes the whole suite to see this.
+            everything = command_line(["twinstep", "check", *team.options()])
+            rule = CARRIED_OVER.rule if isinstance(wrong, Played) else case.rules[0]
+            return finding.caused_by(CARRIED_OVER).but(rule=rule, reproduce=everything)
+    message = f"{finding.message}, and its answer varies when it is asked again"
     return finding.but(message=message, rule="play.repeatable")
+
+
+def _carries_over(team: Team, case: Case, series: list[list[Reply]]) -> bool:
+    """Whether the answer follows from the requests before it, and from nothing else.
+
+    Chance could pass for that in a few tries, so each claim is tried in several processes.
+    """
+    alone = series[0]
+    more = (_in_a_fresh_process(team, case, len(alone)) for _ in range(PROCESSES))
+    if any(each != alone for each in series) or any(each != alone for each in more):
+        return False
+    if any(answer != alone[0] for answer in alone):
+        return True
+    later = [_in_a_fresh_process(team, case, 1, after_others=True) for _ in range(2 * PROCESSES)]
+    return later[0][0] != alone[0] and all(each == later[0] for each in later)
+
+
+def _in_a_fresh_process(
+    team: Team, case: Case, repeats: int, after_others: bool = False
+) -> list[Reply]:
+    # A new team, since a restarted one loads its last program again.
+    [engine] = team.engines
+    with open_team([engine.spec], engine.seats[0].session.timeout) as fresh:
+        if after_others:
+            supported = {*engine.hello.ops, *engine.hello.features}
+            for earlier in takewhile(lambda e: e.entry.name != case.name, exchanges()):
+                if set(earlier.case().needs) <= supported:
+                    _answer(fresh, earlier.case())
+        return [_answer(fresh, case) for _ in range(repeats)]
+
+
+def _answer(team: Team, case: Case) -> Reply:
+    attempt = case.attempt(team)
+    if attempt.evidence is None:
+        assert attempt.finding
+        raise EngineFailure(attempt.finding)
+    return attempt.evidence.actual
+
+
+def _in_order(reply: Reply) -> Reply:
+    """A reply that owes nothing to the order of names in its canonical strings."""
+    if not isinstance(reply, Played):
+        return reply
+    return replace(reply, runs=[_result_in_order(result) for result in reply.runs])
+
+
+def _result_in_order(result: Result) -> Result:
+    if result.canonical is None or result.digest != fnv1a(result.canonical):
+        return result
+    fields = [",".join(sorted(field.split(","))) for field in result.canonical.split("|")]
+    return replace(result, canonical="|".join(fields), digest=None)

@@ -1,0 +1,16 @@
+"""The mistakes that can be named. Each overrides one rule of the model."""
+
+from . import canonical, conditions, effects, numbers, play, reading, sampling
+from .table import MISTAKES, Mistake
+
+__all__ = [
+    "MISTAKES",
+    "Mistake",
+    "canonical",
+    "conditions",
+    "effects",
+    "numbers",
+    "play",
+    "reading",
+    "sampling",
+]
