@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import msgspec
 from msgspec.structs import replace
 
-from ..findings import Finding
 from ..judge.referee import Referee
 from ..judge.tolerances import EXACT
 from ..panel.panel import Batch, Panel
 from ..panel.tally import Tally
 from ..progress import progress
-from ..runs import EVERY_STEP, FINAL_ONLY, Mode, Run, Step
+from ..runs import EVERY_STEP, FINAL_ONLY, Run, Step
 from ..text import counted
 
 DEFAULT_MAX_STATES = 200_000
@@ -77,7 +76,6 @@ def _judged(
         batch = panel.judge([Run(choices=route.choices) for route in part], mode)
         if mode == FINAL_ONLY:
             _judge_steps(panel, tally, part, batch)
-        _flag_refusals(panel, part, batch, mode)
         tally.add(batch)
         for index, result in enumerate(batch.results):
             yield part[index], None if index in batch.flaws else result.steps[-1]
@@ -90,25 +88,11 @@ def _judged(
         yield routes[done], None
 
 
-def _flag_refusals(panel: Panel, routes: list[_Route], batch: Batch, mode: Mode) -> None:
-    """Engines that all refuse what they offered agree, but leave a state unvisited."""
-    for index, result in enumerate(batch.results):
-        if result.error and index not in batch.flaws:
-            run, results = Run(routes[index].choices), dict.fromkeys(panel.names, result)
-            finding = Finding(
-                engine=panel.names[0],
-                kind="protocol",
-                message="refuses a choice that it offers, as every engine does",
-                rule="play.refusal",
-            )
-            batch.flaws[index] = [panel.flaw(finding, run, mode, results)]
-
-
 def _judge_steps(panel: Panel, tally: Tally, routes: list[_Route], batch: Batch) -> None:
     """Put each run's steps together from its prefixes, for the rules that need them all."""
     referee = Referee(panel.names, rules=panel.rules)
     for index, (route, result) in enumerate(zip(routes, batch.results, strict=False)):
-        if index in batch.flaws or result.error or not route.choices:
+        if index in batch.flaws or not route.choices:
             continue
         whole, run = replace(result, steps=route.earlier + result.steps), Run(route.choices)
         tally.coverage.moves[route.earlier[-1].at, route.choices[-1], result.steps[0].at] += 1

@@ -5,6 +5,7 @@ every step of every run, hence the tight loops, and no rule checks what another 
 """
 
 import json
+from functools import partial
 from typing import Any
 
 from ..judge.rules import Rule
@@ -12,6 +13,11 @@ from ..runs import Result, Step
 
 AFFINITIES = frozenset(range(101))
 REMEMBERED_STATES = 20_000
+EDGE, CAUSE, RANGE = "builtin.follows-edge", "builtin.change-has-cause", "builtin.affinity-in-range"
+
+# By choice id: its goto, that node's edges, and the names and affinities that it may change.
+Edges = dict[str, tuple[str, "Edges", list[str], list[str]]]
+Breach = tuple[str, int]
 
 
 def story_rules(text: str) -> list[Rule]:
@@ -19,19 +25,19 @@ def story_rules(text: str) -> list[Rule]:
     story = _Story(json.loads(text, parse_int=float))
     return [
         Rule(
-            "builtin.follows-edge",
+            EDGE,
             "A run begins at the start, and each choice leads to its goto.",
-            story.wrong_node,
+            partial(story.breach_of, EDGE),
         ),
         Rule(
-            "builtin.change-has-cause",
+            CAUSE,
             "An affinity, flag or item changes only by a choice with an effect on it.",
-            story.uncaused_change,
+            partial(story.breach_of, CAUSE),
         ),
         Rule(
-            "builtin.affinity-in-range",
+            RANGE,
             "Every affinity is within 0..100.",
-            story.affinity_out_of_range,
+            story.out_of_range,
             needs_every_step=False,
         ),
         Rule(
@@ -56,65 +62,60 @@ class _Story:
         self.start: str = story["meta"]["start"]
         self.affinities = list({f"aff.{name}" for name in story["state"]["vars"]})
         self.endings: dict[str | None, str] = {}
-        # By node, and then by choice. An ending has no choices, whatever it lists.
-        self.gotos: dict[str | None, dict[str, str]] = {}
-        self.affected: dict[str | None, dict[str, list[str]]] = {}
-        self.adding: set[str] = set()
+        edges: dict[str, Edges] = {node["id"]: {} for node in story["dialogue"]}
         for node in story["dialogue"]:
             at = node["id"]
             self.endings[at] = node.get("ending") or ""
-            choices = [] if self.endings[at] else node.get("choices") or []
-            self.gotos[at] = {choice["id"]: choice["goto"] for choice in choices}
-            self.affected[at] = {choice["id"]: _affected(choice) for choice in choices}
-            self.adding.update(c["id"] for c in choices if (c.get("effects") or {}).get("add"))
+            for choice in [] if self.endings[at] else node.get("choices") or []:
+                names = _affected(choice)
+                added = [name for name in names if name.startswith("aff.")]
+                edges[at][choice["id"]] = (choice["goto"], edges[choice["goto"]], names, added)
+        self.first_edges = edges[self.start]
         self.spelled: dict[str, Step] = {}
+        self.walked: tuple[Result | None, Breach | None] = (None, None)
 
-    def wrong_node(self, result: Result) -> int | None:
-        steps, gotos, at = result.steps, self.gotos, self.start
-        if steps[0].at != at:
-            return 0
+    def breach_of(self, rule: str, result: Result) -> int | None:
+        """Three rules share one walk of the steps, which ends at the first breach of any."""
+        walked, breach = self.walked
+        if walked is not result:
+            breach = self._walk(result)
+            self.walked = (result, breach)  # One assignment, as threads share this object.
+        return breach[1] if breach and breach[0] == rule else None
+
+    def _walk(self, result: Result) -> Breach | None:
+        steps, edges = result.steps, self.first_edges
+        if steps[0].at != self.start:
+            return EDGE, 0
+        before = steps[0].vars
         for index, choice in enumerate(result.choices, 1):
             try:
-                at = gotos[at][choice]
+                goto, edges, names, added = edges[choice]
             except KeyError:
-                return index
-            if steps[index].at != at:
-                return index
-        return None
-
-    def uncaused_change(self, result: Result) -> int | None:
-        steps = result.steps
-        before = steps[0].vars
-        for index in range(1, len(steps)):
-            after = steps[index].vars
+                return EDGE, index
+            step = steps[index]
+            if step.at != goto:
+                return EDGE, index
+            after = step.vars
             if after != before:
-                allowed = before.copy()
-                choices = self.affected.get(steps[index - 1].at) or {}
-                for name in choices.get(result.choices[index - 1], ()):
+                before = before.copy()
+                for name in names:
                     if name in after:
-                        allowed[name] = after[name]
+                        before[name] = after[name]
                     else:
-                        allowed.pop(name, None)
-                if allowed != after:
-                    return index
-                before = after
+                        before.pop(name, None)
+                if after != before:
+                    return CAUSE, index
+                for name in added:
+                    if after.get(name) not in AFFINITIES:
+                        return RANGE, index
         return None
 
-    def affinity_out_of_range(self, result: Result) -> int | None:
-        steps, names, adding = result.steps, self.affinities, self.adding
-        values = steps[0].vars
-        for name in names:
+    def out_of_range(self, result: Result) -> int | None:
+        values = result.steps[0].vars
+        for name in self.affinities:
             if values.get(name) not in AFFINITIES:
                 return 0
-        if len(steps) > 1:
-            # Any other choice that changes an affinity breaks change-has-cause.
-            for index, choice in enumerate(result.choices, 1):
-                if choice in adding:
-                    values = steps[index].vars
-                    for name in names:
-                        if values.get(name) not in AFFINITIES:
-                            return index
-        return None
+        return self.breach_of(RANGE, result) if len(result.steps) > 1 else None
 
     def wrong_ending(self, result: Result) -> int | None:
         # A run that goes on from an ending breaks follows-edge.

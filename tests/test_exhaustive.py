@@ -1,0 +1,118 @@
+"""`diff --exhaustive`, and the explorer's part in `diff`."""
+
+import pytest
+
+import twinstep
+from support import FERRY, patched_engine, python_engine, write_json
+from twinstep import Shard
+
+QUIET = {"paths": 1, "max_steps": 1, "explore": 0}
+
+
+@pytest.fixture
+def grid(tmp_path):
+    """Two affinities that rise by 10 to 100: 121 states, each of which offers two choices."""
+    choices = [{"id": name, "goto": "room", "effects": {"add": {name: 10}}} for name in "ab"]
+    story = {
+        "meta": {"start": "room"},
+        "state": {"vars": ["a", "b"], "flags": [], "items": []},
+        "characters": [{"id": name, "affinity": {"init": 0}} for name in "ab"],
+        "dialogue": [{"id": "room", "choices": choices}],
+    }
+    return write_json(tmp_path / "grid.json", story)
+
+
+def slipping(folder, consequence):
+    """An engine that goes wrong on one choice in one state, which no shortest route takes."""
+    patch = f"""
+take = state.take
+def slip(play, choice):
+    there = play.variables == {{"a": 100, "b": 70}} and choice.id == "a"
+    take(play, choice)
+    if there:
+        {consequence}
+state.take = adapter.take = slip
+"""
+    return patched_engine(folder, "slipping", patch)
+
+
+def test_a_pass_gives_its_counts_and_its_caveat(grid):
+    report = twinstep.diff(grid, exhaustive=True, max_states=121, **QUIET)
+    assert report.ok
+    [claim] = [note for note in report.notes if "exhaustive" in note]
+    assert "all 121 reachable states" in claim
+    assert "all 242 choices" in claim
+    assert "hides state" in claim
+    assert report.counts.passed == 1 + 1 + 242
+    settings = [report.settings[name] for name in ("explore", "exhaustive", "max_states")]
+    assert settings == [0, True, 121]
+
+
+def test_meeting_the_limit_is_not_a_pass(grid):
+    report = twinstep.diff(grid, exhaustive=True, max_states=120, **QUIET)
+    assert report.status == 2
+    assert "more than 120 reachable states" in report.errors[0]
+    assert not any("visited all" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(
+    ("consequence", "kind"), [("play.variables['a'] = 90", "mismatch"), ("exit(3)", "crash")]
+)
+def test_one_wrong_choice_in_one_state_is_found(tmp_path, grid, consequence, kind):
+    engines = ["python", slipping(tmp_path, consequence)]
+    report = twinstep.diff(grid, exhaustive=True, engines=engines, **QUIET)
+    [finding] = report.findings
+    assert (report.status, finding.kind) == (1, kind)
+    assert finding.choices == ["a"] * 10 + ["b"] * 7 + ["a"]
+    assert not any("visited all" in note for note in report.notes)
+
+
+@pytest.mark.parametrize("ignore", [[], ["output"]])
+def test_step_rules_are_checked_and_a_finding_outranks_the_limit(grid, ignore):
+    @twinstep.causal
+    def never_stuck(before, choice, after):
+        return before.vars != after.vars
+
+    setup = {"rules": [never_stuck], "ignore": ignore}
+    report = twinstep.diff(grid, exhaustive=True, max_states=100, **setup, **QUIET)
+    assert (report.status, len(report.errors)) == (1, 1)
+    assert {(f.rule, *f.choices) for f in report.findings} == {("never-stuck", *"a" * 11)}
+
+
+def test_engines_that_all_refuse_their_own_offer_do_not_pass(tmp_path):
+    patch = """
+choose = adapter.choose
+def refuse(story, play, choice):
+    choose(story, play, "none" if choice == "sail" else choice)
+adapter.choose = refuse
+"""
+    engines = [patched_engine(tmp_path, name, patch) for name in ("one", "two")]
+    finding = twinstep.diff(FERRY, exhaustive=True, engines=engines, **QUIET).findings[0]
+    assert (finding.kind, finding.choices) == ("protocol", ["search", "pay", "sail"])
+
+
+def test_it_is_for_whole_jobs_on_stories(tmp_path):
+    report = twinstep.diff(FERRY, exhaustive=True, shard=Shard(1, 2))
+    assert report.status == 2
+    assert "--shard" in report.errors[0]
+    source = "from twinstep_kit import serve_game\nserve_game(object(), name='x', family='x/1')"
+    engines = [python_engine(tmp_path, name, source) for name in ("one", "two")]
+    report = twinstep.diff(FERRY, exhaustive=True, engines=engines)
+    assert report.status == 2
+    assert "--exhaustive is for story/1" in report.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "runs"),
+    [
+        ({}, 10 + 200),
+        ({"explore": 0}, 10),
+        ({"final_only": True}, 10),
+        ({"explore": 7, "shard": Shard(1, 2)}, 5 + 7),
+        ({"explore": 7, "shard": Shard(2, 2)}, 5),
+    ],
+)
+def test_the_explorer_runs_once_a_job_on_top_of_the_sample(options, runs):
+    report = twinstep.diff(FERRY, paths=10, **options)
+    assert (report.status, report.counts.passed) == (0, runs)
+    assert any("explored" in note for note in report.notes) == (runs > 10)
