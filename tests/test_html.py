@@ -248,6 +248,12 @@ def test_a_story_that_has_gone_costs_only_its_graph(tmp_path):
     assert b"No graph of" in render_html(report)
 
 
+def test_edges_are_not_called_unwalked_when_only_final_states_were_compared():
+    page = render_html(diff(FERRY, paths=5, final_only=True))
+    assert b"only final states were compared" in page
+    assert b'class="edges"' not in page
+
+
 def test_a_job_that_cannot_be_done_still_gets_its_page(tmp_path):
     assert twinstep("sample", "absent.json", "--html", "page.html", cwd=tmp_path).status == 2
     page = (tmp_path / "page.html").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import pytest
 
 from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
 from twinstep.jobs.sample import sample
-from twinstep.reports.json_report import read_json, render_json
+from twinstep.report_file import read_json, render_json
 from twinstep_story import STRATEGIES, Minstd, load_story
 from twinstep_story import sample as walk
 

@@ -112,5 +112,8 @@ def _svg(chart: Any, width: int, height: int, description: str) -> Markup:
     """ElementTree escapes the labels, so the result is safe to put in the page as it is."""
     attributes = {"viewBox": f"0 0 {width} {height}", "role": "img", "aria-label": description}
     svg = ElementTree.Element("svg", {"class": "chart", **attributes})
-    svg.append(chart.to_svg_group(width, height))
+    drawn = chart.to_svg_group(width, height)
+    # leather wraps the legend at the chart's full width and then indents it, off the edge.
+    drawn.find("g/g").set("transform", f"translate({-width * leather.theme.margin / 2} 0)")
+    svg.append(drawn)
     return Markup(ElementTree.tostring(svg, encoding="unicode"))

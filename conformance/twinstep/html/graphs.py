@@ -53,7 +53,8 @@ def _sources(report: Report) -> Iterator[Callable[[], Graph]]:
         yield partial(_sampled, report.sample)
     stories = any(engine.family == FAMILY for engine in report.engines)
     for covered in report.covered:
-        yield partial(_compared, covered, stories, bool(report.settings.get("final_only")))
+        if stories or any(move.at is not None for move in covered.moves):
+            yield partial(_compared, covered, stories, bool(report.settings.get("final_only")))
     judged = {v.case for v in report.cases if v.outcome in ("passed", "failed", "known")}
     if strategies := [s for s in recorded.STRATEGIES if f"stories/lighthouse-{s}" in judged]:
         yield partial(_recorded, strategies)
@@ -79,6 +80,8 @@ def _compared(covered: Covered, is_story: bool, final_only: bool) -> Graph:
     label = counted(covered.runs, "compared run")
     if is_story:
         story = story_of(read_story(Path(covered.program)))
+        if not walks and story.nodes[story.start].choices:
+            raise JobError(f"{covered.program}: no step from node to node was compared")
         return _of_story(covered.program, story, {label: walks})
     if not 0 < len(walks) <= MAX_MOVES:
         cause = f"its runs made {len(walks):,} distinct moves between named places"

@@ -1,5 +1,6 @@
 """Where a graph's nodes and edges go. fast-sugiyama places them in ranks, from the top down."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from fast_sugiyama import from_edges
 from .graphs import Graph
 
 Point = tuple[int, int]
+Place = tuple[float, float]
 Link = tuple[int, int]
 
 # Steering edges round nodes costs a hidden node for each rank crossed: too many in a large graph.
@@ -35,6 +37,7 @@ class Drawing:
     links: list[Link]
     """The graph's edges, as indexes of boxes."""
     paths: list[str]
+    large: bool
 
 
 def draw(graph: Graph) -> Drawing:
@@ -46,7 +49,7 @@ def draw(graph: Graph) -> Drawing:
     for at, to in links:
         successors[at].append(to)
     routed = max(len(links), len(labels)) <= MAX_ROUTED_EDGES
-    downward = _all_downward(successors) if routed else _shortest_routes(successors)
+    downward = _all_downward(successors) if routed else _between_ranks(successors)
     points, bends = _place(len(labels), downward, max(widths) + NODE_GAP, routed)
     boxes = [Box(label, points[n], widths[n] // 2) for n, label in enumerate(labels)]
     both_ways = set(links)
@@ -60,7 +63,9 @@ def draw(graph: Graph) -> Drawing:
         for at, to in links
     ]
     width = max(x for x, _ in points.values()) + max(widths) // 2 + MARGIN
-    return Drawing(graph, (width, max(y for _, y in points.values()) + MARGIN), boxes, links, paths)
+    return Drawing(
+        graph, (width, max(y for _, y in points.values()) + MARGIN), boxes, links, paths, not routed
+    )
 
 
 def _all_downward(successors: list[list[int]]) -> list[Link]:
@@ -79,20 +84,37 @@ def _all_downward(successors: list[list[int]]) -> list[Link]:
     return sorted({(a, b) if finished[a] > finished[b] else (b, a) for a, b in links})
 
 
-def _shortest_routes(successors: list[list[int]]) -> list[Link]:
-    """The link by which a breadth-first search enters each node. None crosses a rank."""
-    links = []
-    seen = set()
+def _between_ranks(successors: list[list[int]]) -> list[Link]:
+    """The links between neighbouring ranks, where a node's rank is its distance from the start."""
+    neighbours = [list(targets) for targets in successors]
+    for at, targets in enumerate(successors):
+        for to in targets:
+            neighbours[to].append(at)
+    ranks: dict[int, int] = {}
     for root in range(len(successors)):
-        queue = [] if root in seen else [root]
-        seen.add(root)
-        for at in queue:
-            for to in successors[at]:
-                if to not in seen:
-                    seen.add(to)
-                    queue.append(to)
-                    links.append((at, to))
-    return links
+        queue = [] if root in ranks else [root]
+        ranks.setdefault(root, 0)
+        # The second pass hangs each node that has no route from the start under one it leads to.
+        for following in (successors, neighbours):
+            for at in queue:
+                for to in following[at]:
+                    if to not in ranks:
+                        ranks[to] = ranks[at] + 1
+                        queue.append(to)
+    links = ((at, to) for at, targets in enumerate(neighbours) for to in targets)
+    return sorted({(at, to) for at, to in links if ranks[to] == ranks[at] + 1})
+
+
+def _packed(placed: dict[int, Place], spacing: int) -> dict[int, Place]:
+    """Each rank in the library's order, without the gaps that spread a large graph too thin."""
+    ranks: defaultdict[float, list[int]] = defaultdict(list)
+    for node in sorted(placed, key=placed.__getitem__):
+        ranks[placed[node][1]].append(node)
+    return {
+        node: ((index - len(rank) / 2) * spacing, y)
+        for y, rank in ranks.items()
+        for index, node in enumerate(rank)
+    }
 
 
 def _place(
@@ -110,11 +132,14 @@ def _place(
         ranking_type="minimize" if routed else "up",
         transpose=routed,
     )
-    placed = {int(node): place for node, place in positions if node != root}
+    placed: dict[int, Place] = {int(node): place for node, place in positions if node != root}
+    if not routed:
+        placed = _packed(placed, spacing)
     left, top = min(x for x, _ in placed.values()), max(y for _, y in placed.values())
     width = max(x for x, _ in placed.values()) - left
     ranks = max(1, (top - min(y for _, y in placed.values())) / spacing)
-    gap = max(RANK_GAP, width / 5 / ranks)  # A wide, shallow graph would be a line when it fits.
+    # Long edges need room to be told apart, the more so the wider the graph.
+    gap = max(RANK_GAP if routed else 2 * RANK_GAP, width / 5 / ranks)
     points = {
         node: (round(x - left + spacing / 2 + MARGIN), round((top - y) / spacing * gap + MARGIN))
         for node, (x, y) in placed.items()

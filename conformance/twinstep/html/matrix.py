@@ -23,7 +23,7 @@ class Cell:
 class Matrix:
     engines: list[str]
     rows: dict[str, list[Cell]]
-    """By rule, those that some engine failed first."""
+    """By rule, the most thoroughly failed first."""
     totals: list[Counter[Outcome]]
 
 
@@ -37,8 +37,12 @@ def matrix_of(verdicts: Sequence[Verdict]) -> Matrix:
         for rule in verdict.rules or [verdict.case]:
             cited[rule][verdict.engine].append(verdict)
     rows = {rule: [_cell(cited[rule][engine]) for engine in totals] for rule in cited}
-    order = sorted(rows, key=lambda rule: all(cell.outcome != "failed" for cell in rows[rule]))
+    order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
     return Matrix(list(totals), {rule: rows[rule] for rule in order}, list(totals.values()))
+
+
+def _failing_share(cell: Cell) -> float:
+    return len(cell.cases) / cell.total if cell.outcome == "failed" else 0
 
 
 def _cell(verdicts: list[Verdict]) -> Cell:
