@@ -1,6 +1,6 @@
 """Choosing among mistakes by the evidence of an engine's replies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ...engines.replies import Draws, Reply
+from ...engines.replies import Draws, Played, Reply
 from ...findings import Cause
+from ...judge.compare import first_difference
 from ...runs import Mode, Result, Run
 from .mistakes import MISTAKES, Mistake
 from .ops import Engine
@@ -18,7 +19,7 @@ from .story import NO_STORY, parse
 
 # Every mistake is tried on the smallest wrong replies, up to this many bytes of exchange in all.
 SEARCH_BYTES = 100_000
-# `explain_run` tries every mistake on a run only if its steps times the story's width fit in this.
+# `explain_run` tries every mistake on a run only if about this many operations replay it.
 MAX_RUN_WORK = 100_000
 
 Theory = tuple[Mistake, ...]
@@ -47,6 +48,15 @@ class Evidence:
         count: int = self.request.get("count", 0)
         return len(msgspec.json.encode([self.request, self.expected])) + count
 
+    @cached_property
+    def symptom(self) -> str:
+        """What goes wrong first: the op, or in `play` a kind of field, such as `item`."""
+        if isinstance(self.expected, Played) and isinstance(self.actual, Played):
+            for due, given in zip(self.expected.runs, self.actual.runs, strict=False):
+                if found := first_difference(due, given):
+                    return "play " + found.field.removeprefix("vars.").partition(".")[0]
+        return str(self.request["op"])
+
 
 class Fit(Enum):
     REPRODUCES = auto()
@@ -66,14 +76,17 @@ def diagnose(wrong: Evidence, seen: Sequence[Evidence]) -> Cause | None:
     if not wrong.is_wrong or wrong.request["op"] == "validate":
         return None
     evidence = tuple(dict.fromkeys(e for e in (*seen, wrong) if e.request["op"] != "validate"))
+    theories = _theories(evidence)
     ranks = {
         theory: (explained, -len(theory))
-        for theory, explained in _theories(evidence).items()
+        for theory, explained in theories.items()
         if _fit(theory, wrong) is Fit.REPRODUCES
     }
     best = [theory for theory, rank in ranks.items() if rank == max(ranks.values())]
     causes = {_to_blame(theory, wrong).cause for theory in best}
-    return causes.pop() if len(causes) == 1 else None
+    if len(causes) != 1 or _may_be_a_side_effect(wrong, best[0], theories, evidence):
+        return None
+    return causes.pop()
 
 
 def explain_run(program: str, run: Run, mode: Mode, result: Result) -> Cause | None:
@@ -86,7 +99,8 @@ def explain_run(program: str, run: Run, mode: Mode, result: Result) -> Cause | N
         return None
     # One pick more than the engine took shows any difference that all of them would.
     run = replace(run, picks=run.picks[:steps])
-    if Engine(story).play(run, mode) == result:
+    right = Engine(story).play(run, mode)
+    if right == result or len(right.canonical or "") > MAX_RUN_WORK:
         return None
     causes = [each.cause for each in MISTAKES if each.engine(story).play(run, mode) == result]
     if len({cause.rule for cause in causes}) != 1:
@@ -141,6 +155,23 @@ def _theories(evidence: tuple[Evidence, ...]) -> dict[Theory, int]:
                 if _fit(pair, reply) is Fit.REPRODUCES:
                     objection(pair)
     return standing
+
+
+def _may_be_a_side_effect(
+    wrong: Evidence, theory: Theory, theories: Collection[Theory], evidence: Sequence[Evidence]
+) -> bool:
+    """Whether the same thing went wrong, unexplained, before the theory first showed.
+
+    A `revoke` that does nothing also fails the later case on the order of `grant` and `revoke`,
+    and in just the way that the wrong order does.
+    """
+    for earlier in evidence:
+        if earlier.is_wrong and earlier.symptom == wrong.symptom:
+            if _fit(theory, earlier) is Fit.REPRODUCES:
+                return False
+            if not any(_fit(other, earlier) is Fit.REPRODUCES for other in theories):
+                return True
+    return False
 
 
 def _within_budget(wrongs: list[Evidence]) -> Iterator[Evidence]:

@@ -19,7 +19,7 @@ class Story:
 NO_STORY = Story({}, {}, 1)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def parse(program: str) -> Story:
     file = json.loads(program, parse_int=_integer)
     nodes = {node["id"]: node for node in file["dialogue"]}

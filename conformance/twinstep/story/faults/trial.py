@@ -13,6 +13,7 @@ from .overlay import faulty_engine
 
 # For a fault that is meant to hang, since each wait lasts to its end.
 HANG_TIMEOUT = 3.0
+SLOW_RUNGS = {"handshake", "repeatability", "validation"}
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class Trial:
 
 def try_fault(fault: Fault, cases: Sequence[Case], timeout: float) -> Trial:
     """A fault meets the slow cases only if the quick ones miss it. A control meets them all."""
-    slow = {case.name for case in recorded_cases()}
-    quick = [case for case in cases if case.name not in slow and case.rung != "repeatability"]
+    recorded = {case.name for case in recorded_cases()}
+    idle = SLOW_RUNGS - {case.rung for case in cases if fault.rule in case.rules}
+    quick = [case for case in cases if case.name not in recorded and case.rung not in idle]
     timeout = min(timeout, HANG_TIMEOUT) if fault.kind == "timeout" else timeout
     strict = fault.advisory or not fault.edits
     with faulty_engine(fault) as engine:

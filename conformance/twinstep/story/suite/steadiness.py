@@ -1,7 +1,7 @@
 """Whether a wrong answer is the engine's only answer, and if it is not, why."""
 
 from contextlib import suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
@@ -17,8 +17,10 @@ from .exchanges import exchanges
 
 # An order may change with each pass over a map, as in Go, or only with each process, as in Lua.
 # Two names fall the same way half the time or more, so a doubt about order takes more tries.
-PROCESSES, REPEATS = 2, 3
+PROCESSES, REPEATS = 1, 3
 PROCESSES_FOR_ORDER, REPEATS_FOR_ORDER = 12, 8
+# Chance could pass for carried-over state in a few tries, so that claim must hold in this many.
+WITNESSES = 4
 
 MAP_ORDER = Cause(
     "map-order",
@@ -63,17 +65,14 @@ def unsteady(team: Team, case: Case, first: Attempt) -> Finding | None:
 
 
 def _carries_over(team: Team, case: Case, series: list[list[Reply]]) -> bool:
-    """Whether the answer follows from the requests before it, and from nothing else.
-
-    Chance could pass for that in a few tries, so each claim is tried in several processes.
-    """
+    """Whether the answer follows from the requests before it, and from nothing else."""
     alone = series[0]
-    more = (_in_a_fresh_process(team, case, len(alone)) for _ in range(PROCESSES))
-    if any(each != alone for each in series) or any(each != alone for each in more):
+    more = (_in_a_fresh_process(team, case, len(alone)) for _ in range(WITNESSES))
+    if any(each != alone for each in chain(series, more)):
         return False
     if any(answer != alone[0] for answer in alone):
         return True
-    later = [_in_a_fresh_process(team, case, 1, after_others=True) for _ in range(2 * PROCESSES)]
+    later = [_in_a_fresh_process(team, case, 1, after_others=True) for _ in range(WITNESSES)]
     return later[0][0] != alone[0] and all(each == later[0] for each in later)
 
 

@@ -7,6 +7,7 @@ from ..arithmetic import WORD, signed
 from ..ops import Engine
 from .table import mistake
 
+_MANY_BITS = 2**16_000 - 1
 _EXACT = "a double cannot hold the product. Split it into 16-bit halves, or use Math.imul."
 _UTF8 = "encode the text as UTF-8, and hash each byte as a number from 0 to 255."
 _WIDE = "multiply in a 64-bit integer or a double; Math.imul is wrong here."
@@ -42,7 +43,8 @@ class FloatMultiplySigned(Engine):
 )
 class DigestNotReduced(Engine):
     def multiply(self, value: int) -> int:
-        return value * self.prime
+        # No reply can hold this many bits. The mask spares a long text quadratic time.
+        return value * self.prime & _MANY_BITS
 
 
 @mistake(

@@ -152,10 +152,11 @@ class StartsAtFirstNode(Engine):
 )
 class EveryCharacterIsAVariable(Engine):
     def variable_characters(self) -> list[Json]:
-        return [
-            each
-            for each in self.story.file["characters"]
-            if isinstance(affinity := each.get("affinity"), dict)
-            and type(init := affinity.get("init")) in (int, float)
-            and init % 1 == 0
-        ]
+        return list(filter(_has_whole_init, self.story.file["characters"]))
+
+
+def _has_whole_init(character: Json) -> bool:
+    match character:
+        case {"affinity": {"init": int(init) | float(init)}} if not isinstance(init, bool):
+            return init % 1 == 0
+    return False
