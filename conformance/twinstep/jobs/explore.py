@@ -150,6 +150,7 @@ def _search(
                 if store and now >= next_save:
                     store.save()
                     next_save = now + max(SAVE_SECONDS, (monotonic() - now) / SAVE_SHARE)
+        explorer.simplify_seeds()
     except KeyboardInterrupt:
         if store:
             store.save()

@@ -91,6 +91,13 @@ class Explorer:
             length -= max(1, self.plan.backtrack)
         self.population.add(seed, result, range(since, length + 1))
 
+    def simplify_seeds(self) -> None:
+        """Try each ending's choices with seed 1, as many games make no use of theirs."""
+        runs = [Run(path.choices) for path in self.endings.values() if path.seed != 1]
+        for run, result in self.play(runs):
+            if result and result.error is None:
+                self.learn(run.seed, result)
+
     def _starts(self, dice: Dice) -> list[Start]:
         starts = self.population.select(dice, PATHS_PER_EPOCH)
         if not starts:
