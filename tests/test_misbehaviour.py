@@ -208,7 +208,15 @@ def test_an_engine_and_its_children_do_not_outlive_the_job(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("words", [["check"], ["diff", str(FERRY), "--engine=python", "--jobs=2"]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check"],
+        ["diff", str(FERRY), "--engine=python", "--jobs=2"],
+        ["diff", str(FERRY), "--engine=python", "--jobs=2", "--paths=50000"],
+    ],
+    ids=["check", "diff", "diff-in-workers"],
+)
 def test_an_interrupt_leaves_no_process_and_still_reports(tmp_path, words, number):
     log, stuck, report = tmp_path / "pids", tmp_path / "stuck", tmp_path / "report.json"
     patch = SPAWN.format(log=str(log))

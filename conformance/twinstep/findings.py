@@ -38,6 +38,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run: int | None = None
     seed: int | None = None
     choices: list[str] | None = None
+    picks: list[int] | None = None
     step: int | None = None
     field: str | None = None
     # UNSET where nothing was compared; None where one side lacks the field.
@@ -49,6 +50,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     detail: str | None = None
     stderr: str | None = None
     occurrences: int = 1
+    symptom: str | None = None
     reproduce: str | None = None
 
     def but(self, **changes: Any) -> Self:

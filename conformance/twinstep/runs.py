@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 MAX_SAFE_INTEGER = 2**53 - 1
+MAX_PICK = 2**31 - 1
 MAX_SEED = 2147483646
 DEFAULT_SEED = 20261016
 DEFAULT_MAX_STEPS = 200

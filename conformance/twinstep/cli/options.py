@@ -40,6 +40,9 @@ ShardOption = Annotated[
     str,
     Option("--shard", metavar="I/N", help="Do part I of N; join the parts with `twinstep merge`."),
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the units of work on this Dask cluster.")
+]
 Json = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the report as JSON.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", help="Write the report as JUnit XML.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write the report as one HTML page.")]

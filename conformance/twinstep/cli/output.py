@@ -13,7 +13,7 @@ from ..families import advice_on_engines
 from ..files import leading_bytes, write_file
 from ..findings import Report
 from ..jobs.stage import reporting
-from ..reports.json_report import render_json
+from ..report_file import render_json
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable

@@ -1,8 +1,9 @@
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from ..engines.session import DEFAULT_TIMEOUT
 from ..jobs.replay import replay
@@ -16,6 +17,10 @@ def command(
     program: Annotated[Path, Argument(help="A program, or a regression file.")],
     choices: Annotated[list[str] | None, Argument(help="The ids of the choices to take.")] = None,
     engine: options.Engines = None,
+    picks: Annotated[
+        str,
+        Option(metavar="N,N,…", help="After the choices, take offered choice N mod their count."),
+    ] = "",
     seed: Annotated[int, Option(metavar="N", help="The run's seed. Stories ignore it.")] = 1,
     rules: options.Rules = None,
     ignore: options.Ignore = None,
@@ -28,10 +33,13 @@ def command(
     viewer: options.Viewer = None,
 ) -> None:
     """Play one run step by step, with the engines side by side."""
+    if not re.fullmatch(r"([0-9]{1,10}(,|$))*", picks):
+        raise BadParameter("write whole numbers joined by commas", param_hint="--picks")
     job = partial(
         replay,
         program,
         choices or (),
+        picks=[int(pick) for pick in picks.split(",") if pick],
         seed=seed,
         engines=engine or (),
         config=config,

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
-from ..findings import Counts, Report
+from ..findings import WHOLE, Counts, Report, Shard
 from ..panel.panel import Panel
 from ..panel.tally import Tally
-from .investigate import MAX_FINDINGS, investigate_all, reproduce_command
+from .grouping import MAX_FINDINGS, grouped
+from .investigate import investigate, reproduce_command
 
 Phase = Callable[[Panel, Tally], None]
 """A source of runs, which it judges with the panel and counts in the tally."""
 
 
-def run_campaign(job: str, panel: Panel, phases: Sequence[Phase], shrinking: bool = True) -> Report:
+def run_campaign(
+    job: str, panel: Panel, phases: Sequence[Phase], shrinking: bool = True, shard: Shard = WHOLE
+) -> Report:
     report = Report(job=job)
     try:
         failures = panel.load()
@@ -29,7 +32,8 @@ def run_campaign(job: str, panel: Panel, phases: Sequence[Phase], shrinking: boo
         phase(panel, tally)
     flaws = tally.flaws()
     report.counts, report.notes, report.errors = tally.counts, tally.notes, tally.errors
-    report.findings = investigate_all(panel, flaws, shrinking)
+    findings = [investigate(panel, flaw, shrinking) for flaw in flaws[:MAX_FINDINGS]]
+    report.findings = grouped(findings) if shard == WHOLE else findings  # Or `merge` groups them.
     report.covered = [tally.coverage.summary(panel.program.name)]
     if tally.exhausted:
         report.notes.append(f"{panel.program.name}: stopped early, as engines kept failing")

@@ -9,29 +9,12 @@ from ..panel.repeat import Baseline, self_disagreements
 from ..runs import EVERY_STEP, FINAL_ONLY, Run
 from ..search.shrink import shrink
 from ..text import command_line
+from .grouping import MAX_FINDINGS, grouped
 
-MAX_FINDINGS = 10
 
-
-def investigate_all(panel: Panel, flaws: Sequence[Flaw], shrinking: bool = True) -> list[Finding]:
+def investigate_all(panel: Panel, flaws: Sequence[Flaw]) -> list[Finding]:
     """Findings for the first few flaws, with those that turn out alike grouped."""
-    return grouped([investigate(panel, flaw, shrinking) for flaw in flaws[:MAX_FINDINGS]])
-
-
-def grouped(findings: Sequence[Finding]) -> list[Finding]:
-    groups: dict[tuple[str | None, ...], Finding] = {}
-    for finding in findings:
-        alike = (
-            finding.but(field=None)
-            if finding.mistake or finding.kind == "nondeterministic"
-            else finding
-        )
-        key = (*alike.signature(), finding.mistake)
-        first = groups.get(key)
-        groups[key] = (
-            first.but(occurrences=first.occurrences + finding.occurrences) if first else finding
-        )
-    return list(groups.values())
+    return grouped(investigate(panel, flaw) for flaw in flaws[:MAX_FINDINGS])
 
 
 def investigate(panel: Panel, flaw: Flaw, shrinking: bool = True) -> Finding:
@@ -46,16 +29,28 @@ def investigate(panel: Panel, flaw: Flaw, shrinking: bool = True) -> Finding:
     by_ids = flaw.finding.choices is not None and not flaw.run.picks
     if shrinking and by_ids and flaw.finding.kind not in ("nondeterministic", "timeout"):
         flaw = shrink(panel, flaw)
-    finding = explained(panel, flaw).but(run=origin.run, occurrences=origin.occurrences)
+    finding = in_place_of(origin, explained(panel, flaw))
     if finding.choices is None:
         return finding
+    if flaw.run.picks and finding.kind != "nondeterministic":
+        # It does not show when the same choices are given by id.
+        used = flaw.run.picks[: None if finding.step is None else finding.step + 1]
+        finding = finding.but(choices=list(flaw.run.choices), picks=list(used))
     return finding.but(reproduce=reproduce_command(panel, finding))
+
+
+def in_place_of(origin: Finding, finding: Finding) -> Finding:
+    """The outcome of an investigation, standing for every run that showed the first symptom."""
+    symptom = " ".join(filter(None, origin.signature()))
+    return finding.but(run=origin.run, occurrences=origin.occurrences, symptom=symptom)
 
 
 def reproduce_command(panel: Panel, finding: Finding) -> str:
     options = [*panel.team.options(), *panel.tolerances.options(), *panel.options]
     if finding.seed not in (None, 1):
         options += ["--seed", str(finding.seed)]
+    if finding.picks:
+        options += ["--picks", ",".join(map(str, finding.picks))]
     words = [panel.program.name, *(finding.choices or ())]
     if any(word.startswith("-") for word in words):
         return command_line(["twinstep", "replay", *options, "--", *words])
@@ -105,7 +100,9 @@ def _by_choice_ids(panel: Panel, flaw: Flaw) -> Flaw:
         offered = batch.results[0].steps[-1].offered
         if not offered and (batch.results[0].ending or not panel.masks):
             break
-    message = f"{flaw.finding.message}; the run does not fail when it is replayed by choice ids"
+    if not alone.judge([run], flaw.mode).results:
+        return replace(flaw, finding=flaw.finding.but(choices=list(run.choices)))
+    message = f"{flaw.finding.message}; this run does not fail when it is played again"
     return replace(flaw, finding=flaw.finding.but(message=message, choices=None))
 
 

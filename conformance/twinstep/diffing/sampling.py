@@ -1,22 +1,28 @@
 """Comparing engines on sampled runs, a unit of work at a time."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
+from ..engines.team import Team
+from ..errors import JobError
 from ..panel.panel import Panel
 from ..panel.picks import sampled_runs
 from ..panel.tally import Tally
 from ..progress import progress
 from ..runs import FINAL_ONLY, Mode
+from .workers import Workers
 
 PILOT_RUNS = 64
 UNIT_MOVES = 64_000
 MAX_UNIT_RUNS = 2_000
 # While one unit is being judged, the engines play the next.
 UNITS_IN_FLIGHT = 2
+# Enough to make starting a worker's engines a small part of its task.
+UNITS_PER_TASK = 5
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,6 @@ class Unit:
     picks: int
     """How many picks a run is sent at first. One that uses them all is played again in full."""
     mode: Mode
-
-
-Scheduler = Callable[[Panel, Iterator[Unit]], Generator[Tally, None, None]]
-"""Judges units, and gives their tallies in order."""
 
 
 def judge_unit(panel: Panel, unit: Unit) -> Tally:
@@ -52,7 +54,7 @@ def judge_unit(panel: Panel, unit: Unit) -> Tally:
     return tally
 
 
-def on_this_machine(panel: Panel, units: Iterator[Unit]) -> Generator[Tally, None, None]:
+def in_this_process(panel: Panel, units: Iterator[Unit]) -> Generator[Tally, None, None]:
     pending: deque[Future[Tally]] = deque()
     threads = ThreadPoolExecutor(UNITS_IN_FLIGHT)
     try:
@@ -69,16 +71,31 @@ def on_this_machine(panel: Panel, units: Iterator[Unit]) -> Generator[Tally, Non
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def compare_sampled(panel: Panel, tally: Tally, whole: Unit, scheduler: Scheduler) -> None:
+def _in_a_worker(panel: Panel, team: Team, units: list[Unit]) -> list[Tally]:
+    panel = replace(panel, team=team)
+    if failures := panel.load():
+        raise JobError(f"on a worker, {failures[0].engine} {failures[0].message}")
+    tallies = []
+    with closing(in_this_process(panel, iter(units))) as parts:
+        for tally in parts:
+            tallies.append(tally)
+            if tally.exhausted:
+                break
+    return tallies
+
+
+def compare_sampled(panel: Panel, tally: Tally, whole: Unit, workers: Workers | None) -> None:
     """Judge all of `whole` in smaller units, stopping once engines have failed too often."""
     numbers = whole.numbers
     size = max(1, min(MAX_UNIT_RUNS, UNIT_MOVES // whole.picks))
     starts = range(0, len(numbers), size)
     units = (replace(whole, numbers=numbers[start : start + size]) for start in starts)
-    with (
-        progress(panel.program.name, len(numbers)) as advance,
-        closing(scheduler(panel, units)) as parts,
-    ):
+    if workers and (workers.remote or len(starts) > UNITS_PER_TASK):
+        work = partial(_in_a_worker, replace(panel, team=Team([])))
+        parts = workers.map(panel.team, work, units, UNITS_PER_TASK)
+    else:
+        parts = in_this_process(panel, units)
+    with progress(panel.program.name, len(numbers)) as advance, closing(parts):
         for start, part in zip(starts, parts, strict=True):
             tally.merge(part)
             advance(len(numbers[start : start + size]))

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..diffing.investigate import MAX_FINDINGS, explained, grouped, unrepeatable
+from ..diffing.grouping import MAX_FINDINGS, grouped
+from ..diffing.investigate import explained, in_place_of, unrepeatable
 from ..errors import JobError
 from ..findings import WHOLE, Aborted, Finding, Report, Shard
 from ..panel.panel import Flaw, Panel
@@ -50,20 +51,22 @@ def check_recording(
     tallies = verify_rows(panel, rows, len(numbers), recording.mode)
     for name, tally in tallies.items():
         alone = panel.only([name])
-        found = grouped([_examined(alone, flaw) for flaw in tally.flaws()[:MAX_FINDINGS]])
+        found = [_examined(alone, flaw) for flaw in tally.flaws()[:MAX_FINDINGS]]
+        found = grouped(found) if shard == WHOLE else found  # Or `merge` groups them.
         report.findings += [_as_case(alone, recording, f"row/{f.run}", f) for f in found]
         report.counts += tally.counts
         if sampled and not found:
             _check_sample(alone, recording, sampled, report)
     report.covered = [tallies[panel.names[0]].coverage.summary(panel.program.name)]
-    report.notes.append(f"{recording.name}: checked {counted(len(numbers), 'row')} on each engine")
+    part = "" if shard == WHOLE else f", in shard {shard.index}/{shard.count}"
+    rows_checked = counted(len(numbers), "row")
+    report.notes.append(f"{recording.name}: checked {rows_checked} on each engine{part}")
     return report
 
 
 def _examined(panel: Panel, flaw: Flaw) -> Finding:
     unstable = None if flaw.unanswered else unrepeatable(panel, flaw)
-    finding = unstable.finding if unstable else explained(panel, flaw)
-    return finding.but(run=flaw.finding.run, occurrences=flaw.finding.occurrences)
+    return in_place_of(flaw.finding, unstable.finding if unstable else explained(panel, flaw))
 
 
 def _check_sample(panel: Panel, recording: Recording, golden: GoldenFile, report: Report) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..diffing.investigate import investigate_all
 from ..errors import JobError
-from ..files import leading_bytes
+from ..family import sha256
+from ..files import leading_bytes, read_text
 from ..findings import Report, Shard
 from ..golden.check import Recording, check_recording
 from ..golden.file import GoldenFile, open_golden
@@ -83,6 +84,7 @@ def _check_digest_array(
     )
     finals = replace(panel.tolerances, ignore=(*panel.tolerances.ignore, *UNRECORDED))
     report = check_recording(replace(panel, tolerances=finals), recording, only, shard)
+    report.settings[str(path)] = sha256(read_text(path).encode())
     report.notes.append(
         f"{path}: holds final states alone, and no row count to show that it is whole"
     )

@@ -1,12 +1,14 @@
 """`twinstep diff`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from ..diffing.campaign import Phase, run_campaign
-from ..diffing.sampling import PILOT_RUNS, Unit, compare_sampled, on_this_machine, picks_needed
+from ..diffing.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..diffing.self_check import check_against_themselves
+from ..diffing.workers import Workers, open_workers
 from ..errors import JobError
 from ..family import Family, sha256
 from ..findings import WHOLE, Report, Shard
@@ -36,16 +38,17 @@ def diff(
     exhaustive: bool = False,
     max_states: int = DEFAULT_MAX_STATES,
     shard: Shard = WHOLE,
+    scheduler: str | None = None,
     **setup: Unpack[Setup],
 ) -> Report:
     """Compare engines with the first of them, on programs or folders of programs."""
     # The explorer compares every step, which --final-only rules out unless both are asked for.
     budget = explore if explore is not None else 0 if final_only else DEFAULT_EXPLORE
 
-    def sampled(panel: Panel, tally: Tally) -> None:
+    def sampled(workers: Workers | None, panel: Panel, tally: Tally) -> None:
         picks = picks_needed(panel, seed, max_steps) if paths > 10 * PILOT_RUNS else max_steps
         whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
-        compare_sampled(panel, tally, whole, on_this_machine)
+        compare_sampled(panel, tally, whole, workers)
 
     def explored(panel: Panel, tally: Tally) -> None:
         before = tally.coverage.runs
@@ -85,16 +88,15 @@ def diff(
             raise JobError(f"--exhaustive is for {FAMILY} engines; these run {stage.family.name}")
         if exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = [sampled]
-        if shard.index == 1:
-            phases += [explored] if budget else []
-            phases += [every_state] if exhaustive else []
-            phases.append(repeated)
-        for path in _programs(stage.family, paths_in(programs)):
-            with reporting(report):
-                program = stage.family.prepare(path)
-                report.settings[program.name] = sha256(program.text.encode())
-                report.absorb(run_campaign("diff", stage.panel(program), phases))
+        unsplit: list[Phase] = [explored] if budget else []
+        unsplit += [every_state, repeated] if exhaustive else [repeated]
+        with open_workers(stage.team, scheduler) as workers:
+            phases = [partial(sampled, workers), *(unsplit if shard.index == 1 else ())]
+            for path in _programs(stage.family, paths_in(programs)):
+                with reporting(report):
+                    program = stage.family.prepare(path)
+                    report.settings[program.name] = sha256(program.text.encode())
+                    report.absorb(run_campaign("diff", stage.panel(program), phases, shard=shard))
 
     return run_job("diff", setup, work)
 

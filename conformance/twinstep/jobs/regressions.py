@@ -16,7 +16,7 @@ from ..families import family_named
 from ..family import Family, sha256
 from ..files import MAX_BYTES, file_errors, read_text, write_file
 from ..findings import Finding, Kind, Report
-from ..runs import MAX_SEED
+from ..runs import MAX_PICK, MAX_SEED
 from ..text import counted
 
 VERSION = 1
@@ -37,18 +37,19 @@ class Found(Struct, frozen=True, omit_defaults=True):
     actual: Any = UNSET
 
 
-class Case(Struct, frozen=True):
+class Case(Struct, frozen=True, omit_defaults=True):
     name: str
     program: str
     """A key of `Regressions.programs`."""
     choices: list[str]
     seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
     found: Found
+    picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
 
     def identity(self) -> bytes:
         """Not the engine: every engine replays every case."""
         failure = (self.found.kind, self.found.rule, self.found.field)
-        return msgspec.json.encode((self.program, self.choices, self.seed, failure))
+        return msgspec.json.encode((self.program, self.choices, self.picks, self.seed, failure))
 
 
 class Embedded(Struct, frozen=True):
@@ -142,7 +143,14 @@ def _embedded(family: Family, name: str, report: Report) -> Embedded:
 
 def _case(finding: Finding, program: Embedded) -> Case:
     found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
-    case = Case("", sha256(program.text.encode()), finding.choices or [], finding.seed or 1, found)
+    case = Case(
+        "",
+        sha256(program.text.encode()),
+        finding.choices or [],
+        finding.seed or 1,
+        found,
+        finding.picks or [],
+    )
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
     return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
 

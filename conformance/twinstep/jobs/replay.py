@@ -6,15 +6,20 @@ from typing import Unpack
 
 from ..errors import JobError
 from ..findings import Report
-from ..runs import Run
+from ..runs import MAX_PICK, Run
 from .regressions import is_regression_file
 from .replay_cases import replay_cases
 from .replay_run import replay_run
-from .stage import PathLike, Setup, Stage, run_job, valid_seed, words
+from .stage import PathLike, Setup, Stage, in_range, run_job, valid_seed, words
 
 
 def replay(
-    program: PathLike, choices: Sequence[str] = (), *, seed: int = 1, **setup: Unpack[Setup]
+    program: PathLike,
+    choices: Sequence[str] = (),
+    *,
+    picks: Sequence[int] = (),
+    seed: int = 1,
+    **setup: Unpack[Setup],
 ) -> Report:
     """Play one run, or each case of a regression file, and compare the engines step by step."""
     path = Path(program)
@@ -22,8 +27,9 @@ def replay(
     def work(stage: Stage, report: Report) -> None:
         if not is_regression_file(path):
             panel = stage.panel(stage.family.prepare(path))
-            report.absorb(replay_run(panel, Run(choices=words(choices), seed=valid_seed(seed))))
-        elif choices or seed != 1:
+            valid = [in_range("a pick", pick, 0, MAX_PICK) for pick in picks]
+            report.absorb(replay_run(panel, Run(words(choices), valid, valid_seed(seed))))
+        elif choices or picks or seed != 1:
             raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
         else:
             replay_cases(stage, report, [path])

@@ -93,7 +93,7 @@ def _with_a_reference(stage: Stage, report: Report, found: list[Found]) -> Itera
 def _replay(panel: Panel, case: Case) -> Report:
     if obstacle := _obstacle(panel, case.found):
         return Report(job="replay", errors=[obstacle])
-    part = replay_run(panel, Run(choices=case.choices, seed=case.seed))
+    part = replay_run(panel, Run(case.choices, case.picks, case.seed))
     if part.findings or not part.traces:
         return part
     result = next(iter(part.traces[0].results.values()))

@@ -18,7 +18,8 @@ def replay_run(panel: Panel, run: Run) -> Report:
         tally.add(batch)
         flaws = batch.flaws.get(0)
         results = flaws[0].results if flaws else dict.fromkeys(panel.names, batch.results[0])
-        traces.append(Trace(panel.program.name, list(run.choices), results))
+        taken = max([list(run.choices), *(result.choices for result in results.values())], key=len)
+        traces.append(Trace(panel.program.name, taken, results))
         if flaws:
             return
         [result] = batch.results

@@ -1,0 +1,84 @@
+"""How time and memory grow with the job: python -m benchmarks.growth [SMALLER_PATHS]"""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from twinstep.engines.team import open_team
+from twinstep.roster import resolve_engines
+from twinstep.runs import EVERY_STEP, Run
+
+from .measure import LIGHTHOUSE, machine, twinstep
+
+ROUNDS = 5
+
+
+def ring(nodes: int) -> str:
+    """A story in which a walk never ends."""
+    dialogue = [
+        {
+            "id": f"n{n}",
+            "text": "Some prose. " * 5,
+            "choices": [
+                {"id": "on", "goto": f"n{(n + 1) % nodes}", "effects": {"add": {"a": 3}}},
+                {"id": "skip", "goto": f"n{(n + 7) % nodes}", "when": ["aff", "a", ">=", 50]},
+            ],
+        }
+        for n in range(nodes)
+    ]
+    state = {"vars": ["a"], "flags": [], "items": []}
+    characters = [{"id": "a", "affinity": {"init": 0}}]
+    return json.dumps(
+        {"meta": {"start": "n0"}, "state": state, "characters": characters, "dialogue": dialogue}
+    )
+
+
+def best_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(ROUNDS):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def show(label: str, small: float, large: float, note: str = "") -> None:
+    print(f"{label:46}{small:9.3f} s {large:9.3f} s {large / small:5.1f}x  {note}", flush=True)
+
+
+def engine_growth(name: str) -> None:
+    with open_team(resolve_engines([name]), timeout=60) as team:
+        team.start()
+        player = team.engines[0].seats[0].player
+        loads = [best_time(partial(player.load, ring(nodes))) for nodes in (2_000, 20_000)]
+        show(f"{name}: load and validate 2,000, 20,000 nodes", loads[0], loads[1])
+        runs = [[Run(picks=range(steps))] for steps in (1_000, 10_000)]
+        plays = [best_time(partial(player.play, run, EVERY_STEP)) for run in runs]
+        show(f"{name}: a run of 1,000, 10,000 steps", plays[0], plays[1])
+
+
+def main(paths: int = 100_000) -> None:
+    print(f"Each job at one size and at ten times that size; {machine()}")
+    for name in ("python", "typescript"):
+        engine_growth(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs: dict[str, Callable[[int], list[object]]] = {
+            "diff": lambda n: ["diff", LIGHTHOUSE, "--paths", n],
+            "golden record": lambda n: [
+                *("golden", "record", LIGHTHOUSE, "--paths", n),
+                *("--out", Path(scratch, f"{n}.jsonl")),
+            ],
+            "check": lambda n: ["check", "--golden", Path(scratch, f"{n}.jsonl")],
+        }
+        for name, words in jobs.items():
+            small, large = twinstep(*words(paths)), twinstep(*words(10 * paths))
+            memory = f"harness {small.megabytes:.0f} MB, {large.megabytes:.0f} MB"
+            show(f"{name}: {paths:,}, {10 * paths:,} paths", small.seconds, large.seconds, memory)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,93 @@
+"""`twinstep merge`."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+from ..diffing.grouping import MAX_FINDINGS, grouped
+from ..errors import JobError
+from ..findings import Covered, Finding, Move, Report
+from ..panel.tally import run_order
+from ..report_file import read_json
+from ..story.fuzz.units import signature
+from ..story.suite import RUNGS
+from .stage import PathLike, paths_in, reporting
+
+
+def merge(reports: Sequence[PathLike]) -> Report:
+    """Join the `--json` reports of all of a job's shards into the report of the whole job."""
+    whole = Report(job="merge")
+    with reporting(whole):
+        shards = _every_shard([(path, read_json(path)) for path in paths_in(reports)])
+        whole = Report(job=shards[0].job, tolerances=shards[0].tolerances)
+        for shard in shards:
+            whole.absorb(shard)
+        whole.engines = shards[0].engines
+        whole.errors = list(dict.fromkeys(whole.errors))
+        whole.findings = _findings(whole.job, whole.findings)
+        programs = dict.fromkeys(covered.program for covered in whole.covered)
+        whole.covered = [_covered([c for c in whole.covered if c.program == p]) for p in programs]
+        whole.notes.append(f"merged {len(shards):,} of {len(shards):,} shards")
+    return whole
+
+
+def _every_shard(reports: list[tuple[Path, Report]]) -> list[Report]:
+    if not reports:
+        raise JobError("there is no report to merge")
+    (first_path, first), paths = reports[0], dict[int, Path]()
+    for path, report in reports:
+        for aspect, value in _what_was_asked(report).items():
+            if value != _what_was_asked(first)[aspect]:
+                causes = "".join(f"\n{error}" for error in (*first.errors, *report.errors))
+                raise JobError(f"{path} and {first_path} differ in their {aspect}{causes}")
+        if report.shard.index in paths:
+            raise JobError(f"{path} and {paths[report.shard.index]} are the same shard")
+        paths[report.shard.index] = path
+    count = first.shard.count
+    if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in paths]:
+        raise JobError(f"missing shards: {', '.join(missing[:20])}; a part of a job is not a pass")
+    return sorted((report for _, report in reports), key=lambda report: report.shard.index)
+
+
+def _what_was_asked(report: Report) -> dict[str, object]:
+    return {
+        "job": report.job,
+        "number of shards": report.shard.count,
+        # Not their commands, whose paths differ between machines.
+        "engines": [(e.name, e.hello_name, e.version, e.family) for e in report.engines],
+        "settings or programs": report.settings,
+        "tolerances": report.tolerances,
+    }
+
+
+def _findings(job: str, findings: list[Finding]) -> list[Finding]:
+    """What one job would have found: it investigates the first run of each symptom alone."""
+    once = grouped((f for f in findings if not f.symptom), lambda f: (*f.signature(), f.message))
+    once.sort(key=lambda finding: list(RUNGS).index(finding.rung or "handshake"))
+    earliest_first = sorted((f for f in findings if f.symptom), key=run_order)
+    scopes: dict[Hashable, list[Finding]] = {_scope(job, f): [] for f in findings}
+    for finding in grouped(earliest_first, lambda finding: finding.symptom):
+        scopes[_scope(job, finding)].append(finding)
+    firsts = [finding for scope in scopes.values() for finding in scope[:MAX_FINDINGS]]
+    return once + (grouped(firsts, signature) if job == "fuzz" else grouped(firsts))
+
+
+def _scope(job: str, finding: Finding) -> Hashable:
+    """What the limit on findings applies to."""
+    return {"fuzz": None, "check": (finding.program, finding.engine)}.get(job, finding.program)
+
+
+def _covered(parts: list[Covered]) -> Covered:
+    endings: Counter[str] = Counter()
+    moves: Counter[tuple[str | None, str, str | None]] = Counter()
+    for part in parts:
+        endings.update(part.endings)
+        moves.update({(move.at, move.choice, move.to): move.count for move in part.moves})
+    return Covered(
+        program=parts[0].program,
+        runs=sum(part.runs for part in parts),
+        steps=sum(part.steps for part in parts),
+        distinct_paths=parts[0].distinct_paths if len(parts) == 1 else None,
+        endings=dict(sorted(endings.items())),
+        moves=[Move(*move, moves[move]) for move in sorted(moves, key=repr)],
+    )

@@ -1,0 +1,167 @@
+"""The same seed gives the same cases and findings, however the work is split."""
+
+import os
+import shlex
+import signal
+import threading
+
+import pytest
+from support import FERRY, ROOT, patched_engine, twinstep
+
+from twinstep import Shard, check, diff, fuzz, merge, replay
+from twinstep.jobs.regressions import save_regressions
+from twinstep.report_file import render_json
+
+RECORDED = ROOT / "golden/recorded/lighthouse-cover.golden.jsonl"
+UNCLAMPED = "state.max = lambda value, _: value"
+# Wrong in one run of several, and in more than one field.
+SOMETIMES_WRONG = "state.min = lambda value, _: 99 if value > 100 else value"
+
+
+def merged(tmp_path, job, count):
+    paths = [tmp_path / f"{index}.json" for index in range(1, count + 1)]
+    for index, path in enumerate(paths, 1):
+        path.write_bytes(render_json(job(shard=Shard(index, count))))
+    return merge(paths[::-1])
+
+
+def outcome(report):
+    reached = [(c.runs, c.steps, c.endings, c.moves) for c in report.covered]
+    return report.status, report.counts, report.findings, reached
+
+
+@pytest.fixture
+def engines(tmp_path):
+    return ["typescript", patched_engine(tmp_path, "port", UNCLAMPED)]
+
+
+@pytest.mark.parametrize("final_only", [False, True])
+def test_the_shards_of_a_diff_add_up_to_the_whole(tmp_path, engines, final_only):
+    def job(**split):
+        options = {"paths": 900, "explore": 20, "final_only": final_only}
+        return diff(FERRY, engines=engines, **options, **split)
+
+    whole = job()
+    assert whole.counts.passed and whole.counts.failed
+    assert outcome(merged(tmp_path, job, 3)) == outcome(whole)
+
+
+def test_the_shards_of_a_fuzz_add_up_to_the_whole(tmp_path, engines):
+    def job(**split):
+        return fuzz(stories=50, out=tmp_path / "found", engines=engines, **split)
+
+    whole = job()
+    assert whole.findings
+    assert outcome(merged(tmp_path, job, 2)) == outcome(whole)
+
+
+@pytest.mark.parametrize("what", [{"golden": RECORDED}, {"only": ["digest", "effects"]}])
+def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
+    engine = patched_engine(tmp_path, "port", SOMETIMES_WRONG)
+
+    def job(**split):
+        return check(engines=[engine], **what, **split)
+
+    whole, parts = job(), merged(tmp_path, job, 2)
+    assert whole.findings
+    assert (parts.status, parts.counts) == (whole.status, whole.counts)
+    assert [(f.case, f.occurrences) for f in parts.findings] == [
+        (f.case, f.occurrences) for f in whole.findings
+    ]
+
+
+def test_merge_refuses_anything_but_every_shard_of_one_job(tmp_path):
+    def shard(name, part, *options):
+        words = ["diff", FERRY, "--paths=6", "--explore=0", "--shard", part, *options]
+        assert twinstep(*words, "--json", tmp_path / name).status == 0
+        return tmp_path / name
+
+    first, second = shard("1.json", "1/2"), shard("2.json", "2/2")
+    whole = twinstep("merge", first, second, report=True)
+    assert (whole.status, whole.report["counts"]["passed"]) == (0, 6)
+    (tmp_path / "cut.json").write_bytes(second.read_bytes()[:-20])
+    for reports, words in (
+        ([first], "missing shards: 2/2"),
+        ([first, first, second], "same shard"),
+        ([first, shard("seed.json", "2/2", "--seed=7")], "settings"),
+        ([first, shard("third.json", "2/3")], "number of shards"),
+        ([first, tmp_path / "cut.json"], "not a whole"),
+        ([first, FERRY], "not a twinstep report"),
+    ):
+        report = merge(reports)
+        assert report.status == 2
+        assert words in report.errors[0]
+
+
+def test_more_processes_give_the_same_outcome(engines):
+    options = {"paths": 11_000, "final_only": True, "engines": engines}
+    assert outcome(diff(FERRY, jobs=2, **options)) == outcome(diff(FERRY, **options))
+
+
+def test_a_failure_that_needs_picks_is_reproduced_and_saved_with_them(tmp_path):
+    patch = """
+play = adapter._play
+adapter._play = lambda story, run, *mode: play(
+    story, {**run, "picks": [pick + 1 for pick in run.get("picks", ())]}, *mode
+)
+"""
+    engines = ["python", patched_engine(tmp_path, "port", patch)]
+    report = diff(FERRY, engines=engines, paths=5, explore=0)
+    [finding] = report.findings
+    assert finding.rule == "play.picks"
+    assert twinstep(*shlex.split(finding.reproduce)[1:]).status == 1
+    save_regressions(report, tmp_path / "saved.json")
+    assert replay(tmp_path / "saved.json", engines=engines).status == 1
+    assert replay(tmp_path / "saved.json").ok
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=2, silence_logs=50, **options) as local:
+        yield local
+
+
+def test_fuzz_on_dask_gives_the_same_outcome(cluster, engines, tmp_path):
+    options = {"stories": 50, "out": tmp_path / "found", "engines": engines}
+    assert outcome(fuzz(scheduler=cluster.scheduler_address, **options)) == outcome(fuzz(**options))
+
+
+def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
+    parents = tmp_path / "parents"
+    # On its thousandth run in a worker, the engine names that worker and waits for it to be killed.
+    patch = f"""
+import itertools, os, pathlib, time
+{UNCLAMPED}
+play, runs, parents = adapter._play, itertools.count(), pathlib.Path({str(parents)!r})
+def stalling(*arguments):
+    parent = os.getppid()
+    if next(runs) == 1000 and parent != {os.getpid()} and not parents.exists():
+        parents.write_text(f"{{parent}}\\n")
+        while os.getppid() == parent:
+            time.sleep(0.05)
+    return play(*arguments)
+adapter._play = stalling
+"""
+    killed = set()
+
+    def kill_named_workers():
+        while not finished.wait(0.05):
+            for pid in set(parents.read_text().split() if parents.exists() else ()) - killed:
+                os.kill(int(pid), signal.SIGKILL)
+                killed.add(pid)
+
+    engines = ["typescript", patched_engine(tmp_path, "port", patch)]
+    options = {"paths": 25_000, "final_only": True, "engines": engines, "timeout": 60}
+    finished = threading.Event()
+    killer = threading.Thread(target=kill_named_workers)
+    killer.start()
+    try:
+        remote = diff(FERRY, scheduler=cluster.scheduler_address, **options)
+    finally:
+        finished.set()
+        killer.join()
+    assert killed
+    assert outcome(remote) == outcome(diff(FERRY, **options))
+    assert remote.counts.passed + remote.counts.failed == 25_000
