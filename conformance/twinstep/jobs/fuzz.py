@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
-from ..diffing.investigate import MAX_FINDINGS
+from ..diffing.grouping import MAX_FINDINGS
 from ..engines.team import Team
 from ..errors import JobError
 from ..family import sha256

@@ -24,8 +24,8 @@ class Test(NamedTuple):
     number: Number
     comparator: str
     threshold: int
-    from_init: int | None
-    """If given, the threshold is this far from the variable's initial value instead."""
+    near: int | None
+    """If given, the test is instead of a value this far from one that the story assigns."""
 
 
 class ChoicePlan(NamedTuple):
@@ -33,8 +33,8 @@ class ChoicePlan(NamedTuple):
     goto: int
     when: Any
     """None, a Test, or a list of an operator and its operands."""
-    depth: int
-    """The condition is wrapped until it has this many levels."""
+    nesting: tuple[int, Sequence[str]]
+    """The condition is wrapped until it has this many levels, in these operators by turns."""
     set: list[tuple[int, Number]]
     add: list[tuple[int, Number]]
     grant: list[tuple[int, Number]]
@@ -104,8 +104,8 @@ class _Builder:
         )
         nodes = [self._node(name, node) for name, node in self.nodes.items()]
         if self.crowd:
-            nodes[0]["choices"] += map(self._crowd_choice, self.crowd)
-            nodes += [{"id": n, "choices": [{"id": n, "goto": self.names[0]}]} for n in self.crowd]
+            nodes[0]["choices"] += [{"id": name, "goto": name} for name in self.crowd]
+            nodes += map(self._crowd_node, self.crowd)
         return self._object(
             "story",
             meta=self._object("meta", start=self.names[0]),
@@ -145,27 +145,35 @@ class _Builder:
             "choice",
             id=choice_id,
             goto=_at(list(self.nodes), choice.goto),
-            when=choice.when and _deepened(self._condition(choice.when), choice.depth),
+            when=choice.when and _deepened(self._condition(choice.when), *choice.nesting),
             effects=self._object("effects", **effects) if any(effects.values()) else None,
         )
 
-    def _crowd_choice(self, name: str) -> dict[str, Any]:
-        touched = dict.fromkeys(self.crowd if name == self.crowd[-1] else [name], 1)
+    def _crowd_node(self, name: str) -> dict[str, Any]:
+        touched = dict.fromkeys(self.crowd if name == self.crowd[0] else [name], 1)
         effects = {"set": touched, "add": touched, "grant": touched}
-        return {"id": name, "goto": name, "effects": effects}
+        return {"id": name, "choices": [{"id": name, "goto": self.names[0], "effects": effects}]}
 
     def _condition(self, plan: Any) -> list[Any]:
         if not isinstance(plan, Test):
             return [plan[0], *map(self._condition, plan[1:])]
         if plan.kind != "aff" or not self.inits:
             kind = "item" if plan.kind == "item" else "flag"
-            return [kind, _at(self.counters, plan.name), spell_number(*plan.number)]
+            index, value = plan.name, plan.number.value
+            if plan.near is not None and (assigned := self._assigned(kind)):
+                index, number = assigned[index % len(assigned)]
+                value = number.value + (plan.near if abs(number.value) < 10**6 else 0)
+            return [kind, _at(self.counters, index), spell_number(value, plan.number.spelling)]
         name = _at(list(self.inits), plan.name)
         value = plan.threshold
-        if plan.from_init is not None:
-            value = self.inits[name].value + plan.from_init
+        if plan.near is not None:
+            value = self.inits[name].value + plan.near
         spelling = "plain" if plan.number.spelling == "boolean" else plan.number.spelling
         return ["aff", name, plan.comparator, spell_number(value, spelling)]
+
+    def _assigned(self, kind: str) -> list[tuple[int, Number]]:
+        choices = [choice for node in self.nodes.values() for choice in node.choices]
+        return [entry for c in choices for entry in (c.set if kind == "flag" else c.grant)]
 
     def _name_list(self, names: Iterable[str], spelling: str) -> object:
         if spelling == "object":
@@ -200,15 +208,15 @@ def _assignments(names: list[str], entries: list[tuple[int, Number]]) -> object:
     return {_at(names, index): spell_number(*number) for index, number in entries}
 
 
-def _deepened(condition: list[Any], depth: int) -> list[Any]:
+def _deepened(condition: list[Any], depth: int, operators: Sequence[str]) -> list[Any]:
     """Wrap the condition so that its outcome still decides the whole."""
     for level in range(_levels(condition), depth):
-        wrappers: list[list[Any]] = [
-            ["not", condition],
-            ["and", ["flag", "never", 0], condition],
-            ["or", condition, ["item", "never", 1]],
-        ]
-        condition = wrappers[level % len(wrappers)]
+        wrapped: dict[str, list[Any]] = {
+            "not": ["not", condition],
+            "and": ["and", ["flag", "never", 0], condition],
+            "or": ["or", condition, ["item", "never", 1]],
+        }
+        condition = wrapped[_at(operators, level)]
     return condition
 
 

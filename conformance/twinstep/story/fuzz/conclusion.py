@@ -37,7 +37,7 @@ class Inquiry:
 
         def flaws_in(text: str) -> tuple[bool, list[Flaw]]:
             flaws = self._flaws(suspect, Program(UNWRITTEN, text), seed)
-            return _alike(suspect, flaws) is not None, flaws
+            return _alike(suspect.flaw, flaws) is not None, flaws
 
         original = _stored(folder, suspect.text)
         if not (flaw := self._afresh(suspect, original, seed)):
@@ -58,7 +58,7 @@ class Inquiry:
             panel = replace(Trial(self.team, program, seed, self.paths).panel, options=self.options)
             panel = panel.only([panel.names[0], finding.engine])
             if not panel.load():
-                finding = investigate(panel, flaw)
+                finding = investigate(panel, _with_fewest_picks(panel, flaw))
                 if _replays(panel, finding, flaw):
                     return finding
         return finding.but(reproduce=self._command(seed, f"--story={program.name}"))
@@ -69,7 +69,7 @@ class Inquiry:
 
     def _afresh(self, suspect: Suspect, program: Program, seed: int) -> Flaw | None:
         self._pair(suspect).restart()
-        return _alike(suspect, self._flaws(suspect, program, seed))
+        return _alike(suspect.flaw, self._flaws(suspect, program, seed))
 
     def _pair(self, suspect: Suspect) -> Team:
         """The reference and the engine under suspicion, if that is another."""
@@ -92,15 +92,26 @@ class Inquiry:
         return command_line(["twinstep", "fuzz", *words, *settings])
 
 
-def _alike(suspect: Suspect, flaws: Sequence[Flaw]) -> Flaw | None:
-    wanted = signature(suspect.flaw.finding)
+def _alike(model: Flaw, flaws: Sequence[Flaw]) -> Flaw | None:
+    wanted = signature(model.finding)
     return next((flaw for flaw in flaws if signature(flaw.finding) == wanted), None)
+
+
+def _with_fewest_picks(panel: Panel, flaw: Flaw) -> Flaw:
+    """A run that fails only by its picks cannot be shrunk by choice ids, so cut its end off."""
+    if flaw.unanswered or flaw.mode.save_restore:
+        return flaw
+    choices, picks = flaw.run.choices, flaw.run.picks
+    batch = panel.judge([Run(choices, picks[:count]) for count in range(len(picks))], flaw.mode)
+    return _alike(flaw, [f for _, found in sorted(batch.flaws.items()) for f in found]) or flaw
 
 
 def _replays(panel: Panel, finding: Finding, flaw: Flaw) -> bool:
     """Whether `replay`, which goes by choice ids, shows it. A mistake about picks does not."""
-    if finding.choices is None or flaw.unanswered or finding.kind == "nondeterministic":
-        return finding.choices is not None and finding.kind != "nondeterministic"
+    if finding.choices is None:
+        return False
+    if flaw.unanswered or finding.kind == "nondeterministic":
+        return True  # Found again by its ids already, or by the repeats that `replay` also makes.
     if flaw.mode.save_restore:
         panel = panel.only([finding.engine])
     panel.team.restart()

@@ -42,7 +42,7 @@ def _entries(numbers: SearchStrategy[Number]) -> SearchStrategy[list[tuple[int, 
 
 
 _index = _pool(range(traps.FAMILY_SIZE))
-_counts = _numbers(traps.COUNTS, traps.SPELLINGS + ("boolean",) * 6)
+_counts = _numbers(traps.COUNTS, traps.SPELLINGS + ("boolean",) * 12)
 _tests = st.builds(
     Test,
     kind=_pool(("flag", "item", "aff", "aff")),
@@ -50,7 +50,7 @@ _tests = st.builds(
     number=_counts,
     comparator=_pool(traps.COMPARATORS),
     threshold=_pool(traps.THRESHOLDS),
-    from_init=_pool((None, None, None, 0, 0, 1, -1)),
+    near=_pool((None, None, None, 0, 0, 0, 1, -1)),
 )
 _operator = _pool((None, None, None, None, "not", "and", "or"))
 
@@ -69,7 +69,7 @@ _choices = st.builds(
     id=_index,
     goto=_index,
     when=_one_in(2, _conditions(4), None),
-    depth=_pool(traps.DEPTHS),
+    nesting=_pool(traps.NESTINGS),
     set=_entries(_counts),
     add=_entries(_numbers(traps.AMOUNTS, traps.SPELLINGS)),
     grant=_entries(_counts),

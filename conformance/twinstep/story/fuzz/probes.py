@@ -23,6 +23,8 @@ PICKS = 16
 LONG_PICKS = 300
 MAX_PICK = 2**31 - 1
 MAX_REFUSALS = 24
+# The simplest first, so that a mistake which they share is reported for the simplest.
+STRATEGIES = ("deterministic", "random", "greedy", "cover")
 SAMPLE_PATHS = 4
 SAMPLE_STEPS = (1, 2, 3, 8, 8, 20, 20, 20, 20, 210)
 
@@ -44,14 +46,12 @@ class Trial:
 
     def examine(self, probes: Sequence["Probe"]) -> Iterator[tuple["Probe", Flaw]]:
         """Each engine's flaws under the first probe that it fails, as the rest would echo them."""
-        panel = self.panel
+        panel: Panel | None = self.panel
         for probe in dict.fromkeys((load, *probes)):
-            flaws = probe(self, panel)
-            yield from ((probe, flaw) for flaw in flaws)
-            failed = {flaw.finding.engine for flaw in flaws}
-            if panel.names[0] in failed or (failed and len(panel.names) - len(failed) == 1):
-                return
-            panel = panel.only([name for name in panel.names if name not in failed])
+            if panel:
+                flaws = probe(self, panel)
+                yield from ((probe, flaw) for flaw in flaws)
+                panel = _without_the_flawed(panel, flaws)
 
     def numbers(self, purpose: str, count: int) -> list[int]:
         data = shake_128(f"{self.seed}:{purpose}".encode()).digest(4 * count)
@@ -112,7 +112,7 @@ def by_choice_id(trial: Trial, panel: Panel) -> list[Flaw]:
 
 def save_restore(trial: Trial, panel: Panel) -> list[Flaw]:
     names = savers(panel.team)
-    return trial.judge(panel.only(names), trial.runs("saves", 3), SAVE_RESTORE) if names else []
+    return trial.judge(panel.only(names), trial.runs("saves", 2), SAVE_RESTORE) if names else []
 
 
 def savers(team: Team) -> list[str]:
@@ -120,17 +120,23 @@ def savers(team: Team) -> list[str]:
 
 
 def samples(trial: Trial, panel: Panel) -> list[Flaw]:
-    flaws: dict[str, Flaw] = {}
-    for strategy in sorted(panel.family.strategies, key=lambda name: name != "deterministic"):
-        for flaw in _sample(trial, panel, strategy):
-            flaws.setdefault(flaw.finding.engine, flaw)
-        if panel.names[0] in flaws or len(flaws) == len(panel.names) - 1:
-            break
-        panel = panel.only([name for name in panel.names if name not in flaws])
-    return list(flaws.values())
+    flaws: list[Flaw] = []
+    for strategy in STRATEGIES:
+        if sound := _without_the_flawed(panel, flaws):
+            flaws += _sample(trial, sound, strategy)
+    return flaws
 
 
 PROBES: tuple[Probe, ...] = (load, every_step, final_only, by_choice_id, save_restore, samples)
+
+
+def _without_the_flawed(panel: Panel, flaws: Sequence[Flaw]) -> Panel | None:
+    """The engines that are still worth comparing, if there are any."""
+    failed = {flaw.finding.engine for flaw in flaws}
+    sound = [name for name in panel.names if name not in failed]
+    if failed and (panel.names[0] in failed or len(sound) < 2):
+        return None
+    return panel.only(sound)
 
 
 def _sample(trial: Trial, panel: Panel, strategy: str) -> list[Flaw]:
@@ -177,7 +183,6 @@ def _difference(name: str, reference: str, answers: dict[str, Sampled]) -> Findi
         engine=name,
         kind="mismatch",
         message=f"samples the same paths as {reference} but gives another next_seed",
-        rule="sample.next-seed",
         reference=reference,
         expected=expected.next_seed,
         actual=actual.next_seed,

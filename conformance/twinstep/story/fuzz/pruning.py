@@ -88,6 +88,8 @@ def _simpler(value: Any) -> Iterator[Any]:
         yield int(number)
     elif isinstance(value, bool):
         yield int(value)
+    elif isinstance(value, int) and abs(value) > 1:
+        yield from (0, value // abs(value))
 
 
 def _operands(condition: list[Any]) -> Iterator[Any]:

@@ -11,7 +11,8 @@ from .spelling import Draft
 from .units import UNWRITTEN, restarts_for
 
 # Budgets are counted in stories tried and never in time, so that the outcome is repeatable.
-HYPOTHESIS_BUDGET = 200
+# Hypothesis draws each one afresh, which takes some thirty times as long as a cut.
+HYPOTHESIS_BUDGET = 50
 PRUNING_BUDGET = 1_500
 # A story costs more when it is long, and much more when an engine must be restarted after it.
 CHARACTERS_PER_COST = 10_000

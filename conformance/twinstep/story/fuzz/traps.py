@@ -71,9 +71,13 @@ AMOUNTS = (
 THRESHOLDS = (0, 1, 100, 0, 100, 2, 50, 99, 101, -1, 9, 256, 10**6, -(10**6))
 COUNTS = (1, 0, 1, 0, 1, 0, 1, 2, 2, -1, -1, 100, 101, 256, 65536, 10**6, -(10**6))
 COMPARATORS = (">=", "<", "==", "!=")
-DEPTHS = (0,) * 20 + (6, 11, 33, 49, 50, 50)
-# More entries than fit a short array, a bit set or a byte.
-CROWDS = (0,) * 36 + (12, 20, 70, 300)
+NESTINGS = ((0, ("not",)),) * 80 + tuple(
+    (depth, operators)
+    for depth in (9, 49, 50)
+    for operators in (("not",), ("not",), ("and",), ("or",), ("not", "and", "or"))
+)
+# More entries than fit a short array, a bit set or a byte. Such stories are slow, so few.
+CROWDS = (0,) * 94 + (12, 12, 20, 34, 66, 260)
 
 SPELLINGS = ("plain",) * 10 + (
     "fraction",

@@ -1,0 +1,214 @@
+"""`twinstep fuzz`: what it finds, how small it makes it, and that it can be split and repeated."""
+
+import hashlib
+import json
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import FERRY, patched_engine, python_engine, twinstep
+from twinstep import Shard
+from twinstep.engines.team import open_team
+from twinstep.jobs.fuzz import fuzz
+from twinstep.roster import resolve_engines
+from twinstep.story.faults import catalogue, faulty_engine
+from twinstep.story.fuzz import shrinking, units
+from twinstep.story.fuzz.spelling import Draft, spell_number
+from twinstep.story.fuzz.traps import SPELLINGS
+from twinstep_story import load_story
+
+NO_UPPER_CLAMP = "state.min = lambda value, limit: value"
+ON_A_SECOND_CHOICE = """
+import os, time
+take = adapter.take
+def take_or_fail(state, choice):
+    if len(state.path) > 1:
+        {failure}
+    take(state, choice)
+adapter.take = take_or_fail
+from twinstep_story import state as module
+module.take = take_or_fail
+"""
+
+
+@pytest.fixture
+def quick_shrink(monkeypatch):
+    monkeypatch.setattr(shrinking, "HYPOTHESIS_BUDGET", 3)
+
+
+def against(folder, patch, **options):
+    engines = ["python", patched_engine(folder, "port", patch)]
+    return fuzz(**{"out": folder / "out", "timeout": 120, "engines": engines, **options})
+
+
+def rerun(finding):
+    """A real shell splits the command, as shlex cannot read $'...'."""
+    words = subprocess.check_output(["bash", "-c", rf"printf '%s\0' {finding.reproduce}"])
+    return twinstep(*words.decode().split("\0")[1:-1], report=True)
+
+
+def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
+    done = twinstep("fuzz", "--stories", 3, cwd=tmp_path, report=True)
+    assert (done.status, done.report["counts"]["passed"]) == (0, 3)
+    assert "generated stories: compared" in done.out
+    assert "a sample by every strategy; python, typescript also saved and restored" in done.out
+    assert list(tmp_path.iterdir()) == []
+
+
+# The most nodes and listed choices that the spec's rule needs, and the most choices to take.
+@pytest.mark.parametrize(
+    ("name", "nodes", "listed", "taken", "command"),
+    [
+        ("revoke-before-grant", 1, 1, 1, "replay"),
+        ("picks-from-one", 1, 2, 1, "fuzz"),
+        ("lone-candidate-skips-draw", 1, 1, 0, "fuzz"),
+    ],
+)
+@pytest.mark.usefixtures("quick_shrink")
+def test_a_fault_is_found_shrunk_and_reproduced(tmp_path, name, nodes, listed, taken, command):
+    [fault] = [fault for fault in catalogue() if fault.name == name]
+    with faulty_engine(fault) as engine:
+        engines = ["python", engine.options[-1]]
+        finding = fuzz(stories=2, out=tmp_path, timeout=120, engines=engines).findings[0]
+        again = rerun(finding)
+    text = Path(finding.program).read_text("utf-8")
+    story = load_story(text)
+    assert finding.engine == name
+    assert text in finding.detail
+    assert Path(finding.program).stem == hashlib.sha256(text.encode()).hexdigest()[:12]
+    assert len(text) < 300
+    assert len(story.nodes) <= nodes
+    assert sum(len(node.choices) for node in story.nodes.values()) <= listed
+    assert len(finding.choices or ()) <= taken
+    assert (again.status, again.report["job"]) == (1, command)
+    assert again.report["findings"][0].get("field") == finding.field
+
+
+def test_shards_find_what_the_whole_job_finds(tmp_path, monkeypatch, quick_shrink):
+    for module in ("twinstep.story.fuzz.units", "twinstep.jobs.fuzz"):
+        monkeypatch.setattr(f"{module}.UNIT_STORIES", 2)
+    whole = against(tmp_path, NO_UPPER_CLAMP, stories=4)
+    first, second = (
+        against(tmp_path, NO_UPPER_CLAMP, stories=4, shard=Shard(index, 2)) for index in (1, 2)
+    )
+    assert first.findings and second.findings
+    assert units.grouped_across_stories(first.findings + second.findings) == whole.findings
+    assert first.counts + second.counts == whole.counts
+    assert whole.counts.passed + whole.counts.failed == 4
+    assert first.settings == second.settings == whole.settings
+
+
+def test_a_unit_and_its_result_can_be_pickled(tmp_path):
+    unit = pickle.loads(pickle.dumps(units.FuzzUnit(seed=20261016, index=0, size=2, paths=10)))
+    specs = resolve_engines(["python", patched_engine(tmp_path, "port", NO_UPPER_CLAMP)])
+    with open_team(specs, timeout=120) as team:
+        team.start()
+        result = units.judge_fuzz_unit(team, unit)
+    assert result.suspects
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+def test_stories_do_not_depend_on_the_process_or_what_it_imported(tmp_path):
+    (tmp_path / "constants.py").write_text(f"ALL = {[*range(-300, 300), 'a', 'zz', 0.5]}")
+    script = (
+        "import json, constants; from twinstep.story.fuzz.units import story_text;"
+        "print(json.dumps([story_text(7, number) for number in (3, 2, 1, 0)]))"
+    )
+    environment = {**os.environ, "PYTHONHASHSEED": "99", "CI": "1", "PYTHONPATH": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    assert json.loads(printed)[::-1] == [units.story_text(7, number) for number in range(4)]
+    assert units.story_text(7, 0) != units.story_text(8, 0)
+    assert not (tmp_path / ".hypothesis").exists()
+
+
+def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch, quick_shrink):
+    monkeypatch.setattr(shrinking, "PRUNING_BUDGET", 50)
+    report = against(tmp_path, ON_A_SECOND_CHOICE.format(failure="os._exit(3)"), stories=10**9)
+    [finding] = report.findings
+    assert (finding.engine, finding.kind, len(finding.choices)) == ("port", "crash", 2)
+    assert (report.counts.failed, finding.occurrences) == (5, 5)
+    assert report.counts.not_judged == 10**9 - 5 - report.counts.passed
+    assert rerun(finding).status == 1
+
+
+def test_hypothesis_shrinks_the_story_and_keeps_the_failure(monkeypatch):
+    monkeypatch.setattr(shrinking, "PRUNING_BUDGET", 0)
+    monkeypatch.setattr(shrinking, "HYPOTHESIS_BUDGET", 20)
+
+    def grants(text):
+        nodes = load_story(text).nodes.values()
+        return any(choice.grant for node in nodes for choice in node.choices.values())
+
+    number = next(number for number in range(20) if grants(units.story_text(1, number)))
+    text = shrinking.smallest_story(1, number, lambda text: (grants(text), []))
+    assert grants(text)
+    assert len(text) < len(units.story_text(1, number))
+
+
+def test_shrinking_pays_for_few_hangs():
+    hang = units.Finding(engine="port", kind="timeout", message="no reply")
+    tried = []
+
+    def flaws_in(text):
+        tried.append(text)
+        return True, [units.Flaw(hang, None, None, {})]
+
+    text = shrinking.smallest_story(1, 0, flaws_in)
+    assert len(tried) <= 4
+    assert len(text) < len(units.story_text(1, 0))
+
+
+def test_a_failure_that_needs_earlier_stories_is_reproduced_with_them(tmp_path):
+    patch = (
+        "load = adapter.Adapter.load\n"
+        "adapter.Adapter.load = lambda self, r: {} if hasattr(self, 'story') else load(self, r)"
+    )
+    finding = against(tmp_path, patch, stories=2).findings[0]
+    assert (finding.run, "keeps something from earlier requests" in finding.message) == (1, True)
+    assert rerun(finding).status == 1
+
+
+def test_one_broken_engine_does_not_hide_another(tmp_path):
+    refuses = "def load(*_): raise adapter.OpError('no', 'no')\nadapter.Adapter.load = load"
+    engines = [
+        "python",
+        patched_engine(tmp_path, "refuses", refuses),
+        patched_engine(tmp_path, "cover", "strategies.STRATEGIES['cover'] = strategies.greedy"),
+    ]
+    report = fuzz(story=FERRY, engines=engines, timeout=120)
+    assert [(f.engine, f.field) for f in report.findings] == [
+        ("refuses", "load"),
+        ("cover", "sample.cover"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"engines": ["python"]}, "two engines or more"),
+        ({"stories": 0}, "--stories must be from 1"),
+        ({"stories": 25, "shard": Shard(1, 2)}, "this shard has no stories"),
+        ({"story": FERRY, "shard": Shard(1, 2)}, "cannot go with --shard"),
+        ({"ignore": ["vars.*"]}, "no rules or tolerances"),
+    ],
+)
+def test_a_job_that_cannot_be_done_is_no_pass(options, error):
+    report = fuzz(timeout=120, **options)
+    assert report.status == 2
+    assert error in report.errors[0]
+
+
+def test_engines_of_another_family_are_refused(tmp_path):
+    source = "from twinstep_kit import serve\nserve({'name': 'x', 'family': 'dice/1'}, {})"
+    report = fuzz(engines=[python_engine(tmp_path, name, source) for name in "ab"], timeout=120)
+    assert report.errors == ["fuzz generates story/1 stories, but the engines run dice/1"]
+
+
+@pytest.mark.parametrize("value", [0, 1, -1, 10, 99, -200, 10**6, -(10**6)])
+def test_every_spelling_keeps_the_value(value):
+    for spelling in (*SPELLINGS, "boolean"):
+        assert json.loads(Draft({"n": spell_number(value, spelling)}).text()) == {"n": value}
