@@ -13,7 +13,7 @@ from ...engines.replies import Draws, Played, Reply
 from ...findings import Cause
 from ...judge.compare import first_difference
 from ...runs import Mode, Result, Run
-from .mistakes import MISTAKES, Mistake
+from .mistakes import MISTAKES, Mistake, any_of
 from .ops import Engine
 from .story import NO_STORY, parse
 
@@ -103,14 +103,7 @@ def explain_run(program: str, run: Run, mode: Mode, result: Result) -> Cause | N
     if right == result or len(right.canonical or "") > MAX_RUN_WORK:
         return None
     causes = [each.cause for each in MISTAKES if each.engine(story).play(run, mode) == result]
-    if len({cause.rule for cause in causes}) != 1:
-        return None
-    return Cause(
-        " or ".join(cause.mistake for cause in causes),
-        causes[0].rule,
-        " Or: ".join(cause.description for cause in causes),
-        " Or: ".join(dict.fromkeys(cause.fix for cause in causes)),
-    )
+    return any_of(causes) if len({cause.rule for cause in causes}) == 1 else None
 
 
 def redo(engine: type[Engine], evidence: Evidence) -> Reply:
