@@ -20,7 +20,7 @@ VAULT_CHOICES = 25
 LEVELS = sorted((EXAMPLES / "platformer/levels").iterdir())
 BUTTONS = ("left", "right", "jump")
 MOVES = ("right:8", "right+jump:14,right:4")
-FRAME_BUDGET = 400_000
+FRAME_BUDGET = 500_000
 LONGEST_RUN = 1_200
 # One engine is enough here, as the search does not depend on how many are compared.
 GAME: Setup = {"engines": ["typescript"], "config": EXAMPLES / "platformer/twinstep.toml"}

@@ -7,13 +7,14 @@ from time import monotonic
 from typing import Unpack
 
 from ..diffing.campaign import run_campaign
+from ..diffing.self_check import check_against_themselves
 from ..errors import JobError
 from ..family import sha256
 from ..findings import Report
 from ..panel.panel import Panel
 from ..panel.tally import Tally
 from ..progress import progress
-from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS
+from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS, Run
 from ..search.explorer import (
     AT_THE_END,
     DEFAULT_EXTEND,
@@ -33,6 +34,7 @@ from .stage import PathLike, Setup, Stage, in_range, run_job, valid_seed, words
 DEFAULT_PATHS = 2_000
 DEFAULT_MAX_FRAMES = 3_600
 DEFAULT_BACKTRACK_FRAMES = 30
+REPEATED_RUNS = 10
 SAVE_SECONDS = 2
 # A large population is saved less often, so that saving takes a small share of the time.
 SAVE_SHARE = 0.05
@@ -118,6 +120,11 @@ def explore(
                 report.notes.append(how_to_replay(explorer, best))
                 if trace and not tally.exhausted and (shown := trace_of(explorer, best)):
                     report.traces.append(shown)
+                # A path is worth nothing on an engine that does not repeat itself.
+                found = list(dict.fromkeys([best, *explorer.endings.values()]))[:REPEATED_RUNS]
+                if not tally.flaws():
+                    runs = [Run(path.choices, seed=path.seed) for path in found]
+                    check_against_themselves(panel, tally, runs)
             if len(panel.names) == 1:
                 checked = counted(len(panel.rules), "rule")
                 report.notes.append(f"one engine ran, so none was compared; {checked} checked")

@@ -97,7 +97,8 @@ class Novelty:
 
     def _place(self, step: Step, holder: _Holder) -> _Place | None:
         key = place_of(step)
-        if key not in self._places and len(self._places) < MAX_PLACES:
+        room = len(self._places) < MAX_PLACES and self._records < MAX_RECORDS
+        if room and key not in self._places:
             self._places[key] = _Place(holder)
             holder.records += 1
         return self._places.get(key)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from heapq import nsmallest
 from typing import Protocol
 
@@ -28,6 +29,10 @@ class Path:
     @property
     def choices(self) -> list[str]:
         return list(self.taken[: self.length])
+
+    def fingerprint(self) -> str:
+        text = "\n".join([str(self.seed), *self.choices])
+        return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def path_to(seed: int, result: Result, length: int) -> Path:

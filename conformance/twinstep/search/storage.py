@@ -44,6 +44,8 @@ class Stored(Struct, forbid_unknown_fields=True):
     runs: Annotated[int, Meta(ge=0)]
     paths: list[StoredPath]
     failures: list[StoredPath] = []
+    selections: dict[str, Annotated[int, Meta(ge=0, le=2**53)]] = {}
+    """By fingerprint. Without them, each call would begin again with the shortest paths."""
 
 
 class Store:
@@ -80,6 +82,8 @@ class Store:
         self._unjudged_failures = stored.failures[len(played) :]
         explorer.runs = stored.runs
         explorer.population.clean()
+        for path in explorer.population.paths():
+            path.selections = stored.selections.get(path.fingerprint(), 0)
         notes = explorer.tally.notes
         paths = counted(len(stored.paths), "stored path")
         notes.append(f"{self.file}: continued from {paths}, after {counted(stored.runs, 'run')}")
@@ -100,6 +104,7 @@ class Store:
             runs=explorer.runs,
             paths=list(dict.fromkeys(paths + self._unjudged)),
             failures=list(dict.fromkeys(failures + self._unjudged_failures)),
+            selections={path.fingerprint(): path.selections for path in kept if path.selections},
         )
         data = msgspec.json.encode(stored) + b"\n"
         if len(data) > MAX_BYTES:
