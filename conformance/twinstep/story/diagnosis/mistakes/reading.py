@@ -75,6 +75,12 @@ class ProtoIsLost(Engine):
         return [pair for pair in super().amounts(choice, kind) if pair[0] != "__proto__"]
 
 
+@mistake("proto-variable-is-lost", "story.names", "the variable `__proto__` is lost", _MAP)
+class ProtoVariableIsLost(Engine):
+    def variable_characters(self) -> list[Json]:
+        return [each for each in super().variable_characters() if each["id"] != "__proto__"]
+
+
 @mistake(
     "inherited-names-are-set",
     "story.names",
