@@ -124,6 +124,15 @@ def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pai
     }
 
 
+def test_a_crash_in_a_restore_says_so_and_spares_no_other_engine(program, pair):
+    engines = pair("Game.save = lambda self: 0", "Game.restore = lambda self, saved: 1 / 0")
+    report = diff(program, engines=engines, paths=5, max_steps=10, explore=0)
+    assert [(f.engine, f.kind, f.rule) for f in report.findings] == [
+        ("first", "crash", "play.save-restore"),
+        ("second", "mismatch", "play.save-restore"),
+    ]
+
+
 def test_a_load_failure_on_one_side_is_a_finding_and_on_both_is_no_pass(program, pair):
     refuses = "Game.load = lambda self, program: 1 / 0"
     [finding] = diff(program, engines=pair(reference=refuses)).findings

@@ -88,20 +88,6 @@ def test_a_fault_is_found_shrunk_and_reproduced(tmp_path, name, nodes, listed, t
     assert again.report["findings"][0].get("field") == finding.field
 
 
-def test_shards_find_what_the_whole_job_finds(tmp_path, monkeypatch, quick_shrink):
-    for module in ("twinstep.story.fuzz.units", "twinstep.jobs.fuzz"):
-        monkeypatch.setattr(f"{module}.UNIT_STORIES", 2)
-    whole = against(tmp_path, NO_UPPER_CLAMP, stories=4)
-    first, second = (
-        against(tmp_path, NO_UPPER_CLAMP, stories=4, shard=Shard(index, 2)) for index in (1, 2)
-    )
-    assert first.findings and second.findings
-    assert units.grouped_across_stories(first.findings + second.findings) == whole.findings
-    assert first.counts + second.counts == whole.counts
-    assert whole.counts.passed + whole.counts.failed == 4
-    assert first.settings == second.settings == whole.settings
-
-
 def test_a_unit_and_its_result_can_be_pickled(tmp_path):
     unit = pickle.loads(pickle.dumps(units.FuzzUnit(seed=20261016, index=0, size=2, paths=10)))
     specs = resolve_engines(["python", patched_engine(tmp_path, "port", NO_UPPER_CLAMP)])

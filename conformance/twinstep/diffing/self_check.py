@@ -17,9 +17,10 @@ def check_against_themselves(panel: Panel, tally: Tally, runs: Sequence[Run]) ->
     if not flaws:
         note = f"repeated {counted(len(runs), 'run')} in fresh loads and in fresh processes"
         if savers:
-            batch = panel.only(savers).judge(runs, SAVE_RESTORE)
-            flaws = [flaw for found in batch.flaws.values() for flaw in found]
-            note += f"; {', '.join(savers)} also saved and restored at every step"
+            # One at a time, so that one engine's crash does not spare another.
+            batches = [panel.only([name]).judge(runs, SAVE_RESTORE) for name in savers]
+            flaws = [flaw for batch in batches for found in batch.flaws.values() for flaw in found]
+            note += f"; asked {', '.join(savers)} to save and restore at every step"
         tally.notes.append(note)
     flaws = [flaw for flaw in flaws if flaw.finding.signature() not in known]
     for flaw in flaws:

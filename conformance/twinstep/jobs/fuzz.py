@@ -1,10 +1,10 @@
 """`twinstep fuzz`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
-from ..diffing.grouping import MAX_FINDINGS
+from ..diffing.grouping import MAX_FINDINGS, grouped
+from ..diffing.workers import Workers, open_workers
 from ..engines.team import Team
 from ..errors import JobError
 from ..family import sha256
@@ -20,8 +20,8 @@ from ..story.fuzz.units import (
     FuzzResult,
     FuzzUnit,
     fuzz_units,
-    grouped_across_stories,
     judge_fuzz_unit,
+    signature,
     unit_count,
 )
 from ..story.loading import FAMILY, read_story
@@ -43,6 +43,7 @@ def fuzz(
     out: PathLike = DEFAULT_OUT,
     story: PathLike | None = None,
     shard: Shard = WHOLE,
+    scheduler: str | None = None,
     **setup: Unpack[Setup],
 ) -> Report:
     """Compare engines with the first of them on generated stories, or on `story` alone."""
@@ -56,7 +57,10 @@ def fuzz(
         _require_story_engines(stage)
         inquiry = Inquiry(stage.team, seed, paths, stage.options)
         if story is None:
-            _generated(inquiry, report, in_range("--stories", stories, 1, MAX_STORIES), Path(out))
+            in_range("--stories", stories, 1, MAX_STORIES)
+            with open_workers(stage.team, scheduler) as workers:
+                total = _generated(inquiry, report, stories, workers)
+            _conclude(inquiry, report, total, Path(out))
         elif shard == WHOLE:
             _given(inquiry, report, Path(story))
         else:
@@ -66,12 +70,13 @@ def fuzz(
     return run_job("fuzz", setup, work)
 
 
-def _judged(team: Team, units: Iterable[FuzzUnit]) -> Iterable[FuzzResult]:
-    """Each unit's result, in order."""
-    return (judge_fuzz_unit(team, unit) for unit in units)
+def _judge_units(team: Team, units: list[FuzzUnit]) -> list[FuzzResult]:
+    return [judge_fuzz_unit(team, unit) for unit in units]
 
 
-def _generated(inquiry: Inquiry, report: Report, stories: int, out: Path) -> None:
+def _generated(
+    inquiry: Inquiry, report: Report, stories: int, workers: Workers | None
+) -> FuzzResult:
     from importlib.metadata import version  # Slow to import.
 
     report.settings |= {"stories": stories, "hypothesis": version("hypothesis")}
@@ -83,9 +88,13 @@ def _generated(inquiry: Inquiry, report: Report, stories: int, out: Path) -> Non
         )
     share = min(stories, indexes.stop * UNIT_STORIES) - indexes.start * UNIT_STORIES
     units = fuzz_units(inquiry.seed, stories, inquiry.paths, indexes)
+    if workers:
+        results = workers.map(inquiry.team, _judge_units, units, 1)
+    else:
+        results = (judge_fuzz_unit(inquiry.team, unit) for unit in units)
     total = FuzzResult()
     with progress("stories", share) as advance:
-        for result in _judged(inquiry.team, units):
+        for result in results:
             total.merge(result)
             advance(result.counts.passed + result.counts.failed)
             if total.exhausted:
@@ -93,7 +102,7 @@ def _generated(inquiry: Inquiry, report: Report, stories: int, out: Path) -> Non
                 break
     total.counts.not_judged = share - total.counts.passed - total.counts.failed
     report.counts, report.covered = total.counts, [total.covered(UNWRITTEN)]
-    _conclude(inquiry, report, total, out)
+    return total
 
 
 def _conclude(inquiry: Inquiry, report: Report, total: FuzzResult, out: Path) -> None:
@@ -107,10 +116,12 @@ def _conclude(inquiry: Inquiry, report: Report, total: FuzzResult, out: Path) ->
     with progress("shrinking", len(suspects[:MAX_FINDINGS])) as advance:
         for key, suspect in suspects[:MAX_FINDINGS]:
             finding, program = inquiry.about_generated(suspect, out)
-            findings.append(finding.but(occurrences=total.occurrences[key]))
+            symptom = " ".join(filter(None, key))
+            findings.append(finding.but(occurrences=total.occurrences[key], symptom=symptom))
             programs[program.name] = program.text
             advance(1)
-    report.findings = grouped_across_stories(findings)
+    # A shard's findings are grouped by `merge`.
+    report.findings = grouped(findings, signature) if report.shard == WHOLE else findings
     with reporting(report):
         for name in dict.fromkeys(str(finding.program) for finding in report.findings):
             write_file(Path(name), programs[name].encode())
@@ -122,14 +133,11 @@ def _given(inquiry: Inquiry, report: Report, path: Path) -> None:
     result = FuzzResult()
     result.examine(Trial(inquiry.team, program, inquiry.seed, inquiry.paths), None)
     report.counts, report.covered = result.counts, [result.covered(program.name)]
-    report.findings = grouped_across_stories(
-        [
-            inquiry.about(suspect.flaw, program, inquiry.seed).but(
-                occurrences=result.occurrences[key]
-            )
-            for key, suspect in result.suspects.items()
-        ]
-    )
+    findings = [
+        inquiry.about(suspect.flaw, program, inquiry.seed).but(occurrences=result.occurrences[key])
+        for key, suspect in result.suspects.items()
+    ]
+    report.findings = grouped(findings, signature)
 
 
 def _require_story_engines(stage: Stage) -> None:

@@ -121,15 +121,16 @@ class Panel:
     def _judge_saves(self, runs: Sequence[Run], mode: Mode) -> Batch:
         """Each engine against its own plain play. All must list the feature."""
         plain = dict(zip(self.names, self.team.play(runs, EVERY_STEP), strict=True))
-        runs = runs[: min(len(results.results) for results in plain.values()) + 1]
+        if any(results.failure for results in plain.values()):
+            return self._answered(runs, mode, plain)
         saved = dict(zip(self.names, self.team.play(runs, mode), strict=True))
-        batch = self._answered(
-            runs, mode, {n: plain[n] if plain[n].failure else saved[n] for n in plain}
-        )
+        for results in saved.values():
+            if failure := results.failure:
+                message = f"when asked to save and restore its state, it {failure.message}"
+                results.failure = failure.but(message=message, rule="play.save-restore")
+        batch = self._answered(runs, mode, saved)
         for index in range(len(batch.results)):
             for name in self.names:
-                if index >= len(saved[name].results):
-                    continue
                 ours, theirs = plain[name].results[index], saved[name].results[index]
                 if finding := mismatch(name, "plain play", ours, theirs, self.tolerances):
                     message = "differs from its own plain play when it saves and restores its state"

@@ -15,7 +15,11 @@ STDERR_LINES = 15
 
 
 def headline(finding: Finding) -> str:
-    parts = [finding.engine, finding.case or finding.program, finding.kind]
+    parts = [
+        finding.engine,
+        finding.case or finding.program,
+        finding.kind != "rule" and finding.kind,
+    ]
     rule = finding.rule and f"rule {finding.rule}"
     return printable("  ".join(part for part in (*parts, rule) if part))
 
@@ -36,7 +40,8 @@ def _body(finding: Finding) -> Iterator[str]:
             c if c.isalnum() or c.isidentifier() else quoted(c) for c in finding.choices
         )
         seed = f" (seed {finding.seed})" if finding.seed not in (None, 1) else ""
-        yield f"choices: {clipped(route, 600) or 'none'}{seed}"
+        picks = f"; then the picks {clipped(quoted(finding.picks))}" if finding.picks else ""
+        yield f"choices: {clipped(route, 600) or 'none'}{picks}{seed}"
     yield from _difference(finding)
     if finding.cause:
         yield f"cause: {finding.cause}"
@@ -44,7 +49,7 @@ def _body(finding: Finding) -> Iterator[str]:
         yield f"fix: {finding.fix}"
     if finding.kind != "unimplemented" and not finding.cause and finding.rule in spec_rules():
         yield f"the rule: {spec_rules()[finding.rule]}"
-    if finding.detail and not finding.cause:
+    if finding.detail and not (finding.cause and finding.rung):
         yield finding.detail
     if finding.occurrences > 1:
         yield f"{counted(finding.occurrences, 'run')} failed this way."

@@ -133,14 +133,3 @@ def signature(finding: Finding) -> Signature:
         return (finding.engine, finding.kind)
     nameless = ".".join((finding.field or "").split(".")[:2])
     return (finding.engine, finding.kind, finding.rule, nameless)
-
-
-def grouped_across_stories(findings: Sequence[Finding]) -> list[Finding]:
-    """The first finding of each signature, with the occurrences of them all."""
-    groups: dict[Signature, Finding] = {}
-    for finding in findings:
-        first = groups.get(signature(finding))
-        groups[signature(finding)] = (
-            first.but(occurrences=first.occurrences + finding.occurrences) if first else finding
-        )
-    return list(groups.values())
