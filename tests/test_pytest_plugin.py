@@ -99,6 +99,15 @@ def test_known_failures_xfail_and_must_still_fail(tmp_path):
     assert "listed as a known failure" in ran.out
 
 
+def test_an_advisory_case_warns_unless_strict(tmp_path):
+    declare(tmp_path, patched_engine(tmp_path, "port", WRONG_DIGEST))
+    cases = ["twinstep::port::digest/zero-byte", "twinstep::port::generator"]
+    ran = run_pytest(tmp_path, *cases)
+    assert ran.status == 0
+    assert "AdvisoryWarning: port  digest/zero-byte" in ran.out
+    assert run_pytest(tmp_path, *cases, "--twinstep-strict").status == 1
+
+
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
     patch = (
         "open('starts', 'a').write('x')\n"

@@ -75,7 +75,9 @@ class Climb:
 
     @cached_property
     def report(self) -> Report:
-        return self.runner.suite(self.engine, self.cases)
+        # Naming every case would have each name matched against all the others.
+        only = self.cases if len(self.cases) < len(all_cases()) else []
+        return self.runner.suite(self.engine, only)
 
     def failures(self, case: str) -> list[str]:
         """The first case also bears what no case does, such as an engine that does not start."""

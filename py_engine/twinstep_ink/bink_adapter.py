@@ -18,6 +18,11 @@ Saved = tuple[str, list[str], str]
 
 
 class Bink:
+    state: dict[str, Any]
+    errors: list[str]
+    lines: list[str]
+    last_place: str
+
     def load(self, program: str) -> None:
         self.story = Story(program)
         self.story.set_allow_external_function_fallbacks(True)
@@ -25,7 +30,7 @@ class Bink:
         self.compiled = Compiled(program)
 
     def reset(self, seed: int) -> None:
-        self.errors: list[str] = []
+        self.errors = []
         self.story.reset_state()
         # bink has no call that seeds a story.
         self.story.load_state(json.dumps(json.loads(self.story.save_state()) | {"storySeed": seed}))
@@ -64,7 +69,7 @@ class Bink:
 
     def _play_on(self, choice: str, visits_before: dict[str, int]) -> None:
         """Play up to the next choice, and work out the name of the ending in case there is none."""
-        self.lines: list[str] = []
+        self.lines = []
         while self.story.can_continue():
             try:
                 self.lines.append(f"text: {self.story.cont()}")
@@ -75,12 +80,12 @@ class Bink:
                 raise OpError("engine_error", self.errors[0])
             self.lines += [f"tag: {tag}" for tag in self.story.tags]
         # Visit counts, the paths of choices and divert values are to be had from a save alone.
-        self.state: dict[str, Any] = json.loads(self.story.save_state())
+        self.state = json.loads(self.story.save_state())
         visits = self.state["visitCounts"]
         entered = [
             p for p in self.compiled.places_that_end if visits.get(p) != visits_before.get(p)
         ]
-        self.last_place: str = "+".join(entered) or place_of(choice)
+        self.last_place = "+".join(entered) or place_of(choice)
 
     def _note_problem(self, message: str, is_error: bool) -> None:
         if is_error:

@@ -1,0 +1,314 @@
+"""The two kits behave alike, and as docs/kits.md says. So does the guide's example."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import twinstep as api
+from support import ROOT, twinstep
+from twinstep.cli.kit import copy_kit
+from twinstep.engines.spec import node
+from twinstep.errors import JobError
+
+# Python source, JavaScript source, and the spelling of `v`. Bits are from IEEE 754's binary64.
+SPELLINGS = [
+    ("0", "0", 0),
+    ("1", "1n", 1),
+    ("2**53 - 1", "2 ** 53 - 1", 9007199254740991),
+    ("1 - 2**53", "1n - 2n ** 53n", -9007199254740991),
+    ("2**53", "2n ** 53n", "int:9007199254740992"),
+    ("-(2**64)", "-(2n ** 64n)", "int:-18446744073709551616"),
+    ("10**5000", "10n ** 5000n", "int:1" + "0" * 5000),
+    ("0.0", "float(0)", "f64:0000000000000000"),
+    ("-0.0", "-0", "f64:8000000000000000"),
+    ("1.0", "float(1)", "f64:3ff0000000000000"),
+    ("0.1", "0.1", "f64:3fb999999999999a"),
+    ("2.0**53", "2 ** 53", "f64:4340000000000000"),
+    ("5e-324", "5e-324", "f64:0000000000000001"),
+    ("float('-inf')", "-Infinity", "f64:fff0000000000000"),
+    ("-float('nan')", "NaN", "f64:7ff8000000000000"),
+    ("True", "true", "bool:true"),
+    ("False", "false", "bool:false"),
+    ("None", "null", "null:"),
+    ("''", "''", ""),
+    ("'1'", "'1'", "1"),
+    ("'true'", "'true'", "true"),
+    ("'bool:true'", "'bool:true'", "str:bool:true"),
+    ("'null:'", "'null:'", "str:null:"),
+    ("'list:0'", "'list:0'", "str:list:0"),
+    ("'map:0'", "'map:0'", "str:map:0"),
+    ("'str:null:'", "'str:null:'", "str:str:null:"),
+    ("'int:9007199254740992'", "'int:9007199254740992'", "str:int:9007199254740992"),
+    ("'f64:3ff0000000000000'", "'f64:3ff0000000000000'", "str:f64:3ff0000000000000"),
+    (r"'\0\n\u2028\U0001f3b2'", r"'\0\n\u2028\u{1f3b2}'", "\0\n\u2028\U0001f3b2"),
+    ("type('Text', (str,), {})('a')", "'a'", "a"),
+    ("[]", "[]", "list:0"),
+    ("{}", "new Map()", "map:0"),
+    (
+        "(1, [None])",
+        "[1, [null]]",
+        {"v": "list:2", "v[0]": 1, "v[1]": "list:1", "v[1][0]": "null:"},
+    ),
+    ("{'0': 1}", "({0: 1})", {"v": "map:1", "v.0": 1}),
+    ("{'a': {'b': 1}}", "({a: {b: 1}})", {"v": "map:1", "v.a": "map:1", "v.a.b": 1}),
+    (r"{'a.b[\\': 1}", r"({'a.b[\\': 1})", {"v": "map:1", r"v.a\.b\[\\": 1}),
+    ("{'__proto__': 1}", "new Map([['__proto__', 1]])", {"v": "map:1", "v.__proto__": 1}),
+]
+
+# What `observe` returns in each language, and a word that the error must hold.
+BAD_OBSERVATIONS = [
+    ("{'vars': {'purse': {1}}}", "({vars: {purse: new Set([1])}})", "purse"),
+    ("{'vars': {'purse': object()}}", "({vars: {purse: undefined}})", "purse"),
+    ("{'vars': {'purse': {1: 2}}}", "({vars: {purse: new Map([[1, 2]])}})", "purse"),
+    (r"{'vars': {'purse': '\ud800'}}", r"({vars: {purse: '\ud800'}})", "purse"),
+    (r"{'vars': {'purse': {'\ud800': 1}}}", r"({vars: {purse: {'\ud800': 1}}})", "purse"),
+    ("{'vars': {'purse': [], 'purse[0]': 1}}", "({vars: {purse: [], 'purse[0]': 1}})", "purse"),
+    ("{'vars': {'p': (p := [], p.append(p))}}", "{let p = []; p.push(p); ({vars: {p}})}", "itself"),
+    ("{'vars': []}", "({vars: []})", "vars"),
+    ("{'var': {}}", "({var: {}})", "var"),
+    ("{'offered': 'ab'}", "({offered: 'ab'})", "offered"),
+    ("{'offered': {'a'}}", "({offered: new Set('a')})", "offered"),
+    ("{'offered': [1]}", "({offered: [1]})", "offered"),
+    ("{'output': [None]}", "({output: [null]})", "output"),
+    ("{'at': 1}", "({at: 1})", "at"),
+    ("{'ending': False}", "({ending: false})", "ending"),
+    ("None", "null", "observe"),
+]
+
+# A game that counts. Its program is source code, run at load, that may replace any method.
+PYTHON_GAME = """
+from twinstep_kit import serve_game
+import os, subprocess, sys
+BEFORE
+class Game:
+    def load(self, program):
+        self.__dict__.clear()
+        exec(program, globals() | {"game": self})
+    def reset(self, seed):
+        self.n, self.unsaved = seed, 0
+    def observe(self):
+        ending = "done" if self.unsaved == 3 else None
+        return {"vars": {"n": self.n, "unsaved": self.unsaved}, "offered": ["1", "2", "3"],
+                "ending": ending}
+    def choose(self, choice):
+        self.n, self.unsaved = self.n * 10 + int(choice), self.unsaved + 1
+    def save(self):
+        return self.n
+    def restore(self, saved):
+        self.n = saved
+serve_game(Game(), name="game", family="count/1", **OPTIONS)
+"""
+JAVASCRIPT_GAME = """
+import { float, serveGame } from "./kit/index.js";
+BEFORE
+class Game {
+  load(program) {
+    for (const key of Object.keys(this)) delete this[key];
+    const game = this;
+    eval(program);
+  }
+  reset(seed) { this.n = seed; this.unsaved = 0; }
+  observe() {
+    const { n, unsaved } = this;
+    const ending = unsaved === 3 ? "done" : null;
+    return { vars: { n, unsaved }, offered: ["1", "2", "3"], ending };
+  }
+  choose(choice) { this.n = this.n * 10 + Number(choice); this.unsaved += 1; }
+  save() { return this.n; }
+  restore(saved) { this.n = saved; }
+}
+serveGame(new Game(), { name: "game", family: "count/1", ...OPTIONS });
+"""
+
+
+class Kit:
+    def __init__(self, language, folder):
+        self.is_python = language == "python"
+        self.script = folder / self.own("game.py", "game.mjs")
+
+    def own(self, python, javascript):
+        return python if self.is_python else javascript
+
+    def run(self, requests, before="", **options):
+        source = self.own(PYTHON_GAME, JAVASCRIPT_GAME)
+        self.script.write_text(source.replace("BEFORE", before).replace("OPTIONS", repr(options)))
+        lines = "".join(json.dumps({"id": n, **r}) + "\n" for n, r in enumerate(requests))
+        command = [self.own(sys.executable, node()), self.script]
+        return subprocess.run(command, input=lines.encode(), capture_output=True, timeout=120)
+
+    def ask(self, *requests, **options):
+        done = self.run(requests, **options)
+        self.log = done.stderr.decode()
+        assert done.returncode == 0, self.log
+        replies = [json.loads(line) for line in done.stdout.splitlines()]
+        assert [reply["id"] for reply in replies] == list(range(len(requests)))
+        return replies
+
+    def play_each(self, programs, **members):
+        requests = [r for p in programs for r in (load(p), play({"picks": [0]}, **members))]
+        return self.ask(*requests)[1::2]
+
+    def observing(self, source):
+        return self.own(
+            f"game.observe = lambda: {source}", f"game.observe = () => eval({json.dumps(source)})"
+        )
+
+
+@pytest.fixture(params=["python", "javascript"])
+def kit(request, tmp_path):
+    copy_kit(tmp_path / "kit")
+    return Kit(request.param, tmp_path)
+
+
+def load(program=""):
+    return {"op": "load", "program": program}
+
+
+def play(*runs, steps=True, **members):
+    return {"op": "play", "runs": runs, "steps": steps, **members}
+
+
+def outline(result):
+    counts = [step["vars"]["n"] for step in result["steps"]]
+    return result["choices"], counts, result["ending"] or None, result.get("error")
+
+
+def test_values_are_spelled_as_documented_and_no_two_alike(kit):
+    sources = [
+        kit.own(f"{{'vars': {{'v': {p}}}}}", f"({{vars: {{v: {j}}}}})") for p, j, _ in SPELLINGS
+    ]
+    replies = kit.play_each(map(kit.observing, sources))
+    spelled = [json.dumps(r["runs"][0]["steps"][0]["vars"], sort_keys=True) for r in replies]
+    due = [
+        json.dumps(s if isinstance(s, dict) else {"v": s}, sort_keys=True) for *_, s in SPELLINGS
+    ]
+    assert spelled == due
+    assert len(set(spelled)) == len(SPELLINGS)
+
+
+def test_what_cannot_be_compared_is_an_error_that_names_it(kit):
+    replies = kit.play_each(kit.observing(kit.own(p, j)) for p, j, _ in BAD_OBSERVATIONS)
+    for reply, (source, _, word) in zip(replies, BAD_OBSERVATIONS, strict=True):
+        assert reply["error"]["code"] == "engine_error", source
+        assert word in reply["error"]["message"], source
+
+
+def test_picks_refusals_and_endings(kit):
+    refused = {"code": "choice_unavailable"}
+    runs = [
+        {},
+        {"choices": ["3"], "picks": [4], "seed": 7},
+        {"picks": [0, 2**31 - 1, 2, 0, 0]},
+        {"choices": ["1", "4", "1"], "picks": [0]},
+        {"choices": ["1", "1", "1", "1"]},
+    ]
+    _, full, final = kit.ask(load(), play(*runs), play(runs[1], steps=False))
+    assert [outline(result) for result in full["runs"]] == [
+        ([], [1], None, None),
+        (["3", "2"], [7, 73, 732], None, None),
+        (["1", "2", "3"], [1, 11, 112, 1123], "done", None),
+        (["1"], [1, 11], None, refused),
+        (["1", "1", "1"], [1, 11, 111, 1111], "done", refused),
+    ]
+    assert full["runs"][2]["steps"][-1]["offered"] == []
+    assert outline(final["runs"][0]) == (["3", "2"], [732], None, None)
+
+
+def test_masks(kit):
+    refusals = [{"choices": [mask]} for mask in ("4", "01", "-1", "1.0", "")]
+    runs = [{"choices": ["0"], "picks": [7, 6, 1]}, *refusals]
+    hello, _, played = kit.ask({"op": "hello"}, load(), play(*runs), buttons=["a", "b"])
+    assert (hello["features"], hello["buttons"]) == (["save_restore", "masks"], ["a", "b"])
+    first, *others = played["runs"]
+    assert outline(first) == (["0", "3", "2"], [1, 10, 103, 1032], "done", None)
+    assert all(step["offered"] == [] for step in first["steps"])
+    assert [result["error"]["code"] for result in others] == ["choice_unavailable"] * 5
+
+
+@pytest.mark.parametrize("count", [0, 17])
+def test_too_few_or_many_buttons(kit, count):
+    done = kit.run([], buttons=[f"b{n}" for n in range(count)])
+    assert done.returncode != 0
+    assert b"buttons must list 1 to 16 names" in done.stderr
+
+
+def test_save_and_restore_drops_what_the_save_leaves_out(kit):
+    _, reply = kit.ask(load(), play({"picks": [0, 1]}, save_restore=True))
+    assert [step["vars"] for step in reply["runs"][0]["steps"]] == [
+        {"n": n, "unsaved": 0} for n in (1, 11, 112)
+    ]
+
+
+def test_errors_have_codes_and_the_engine_carries_on(kit):
+    breaking = kit.own("game.choose = lambda c: no_such_name", "game.choose = () => no_such_name")
+    requests = [load("no_such_name"), load(breaking), play({"picks": [0]}), {"op": "dance"}]
+    replies = kit.ask(*requests, play({}))
+    codes = [reply.get("error", {}).get("code") for reply in replies]
+    assert codes == ["load_failed", None, "engine_error", "unknown_op", None]
+    assert all("no_such_name" in replies[n]["error"]["message"] for n in (0, 2))
+    assert kit.script.name in kit.log
+
+
+def test_async_methods_are_refused(kit):
+    methods = ["reset", "observe", "choose", "save", "restore", "load"]
+    source = kit.own("async def f(*_): 1 / 0\ngame.NAME = f", "game.NAME = async () => { throw 1 }")
+    programs = [load(source.replace("NAME", method)) for method in methods]
+    probe = play({"picks": [0]}, save_restore=True)
+    requests = [r for program in programs[:-1] for r in (program, probe)]
+    replies = kit.ask(*requests, programs[-1], load())
+    for method, reply in zip(methods, replies[1::2], strict=True):
+        assert f"{method} must not be async" in reply["error"]["message"]
+
+
+def test_stray_prints_go_to_standard_error(kit, monkeypatch):
+    monkeypatch.setenv("TWINSTEP_ENGINE", "1")
+    python = "print('one'); os.write(1, b'two'); subprocess.run(['echo', 'three'])"
+    javascript = "console.log('one'); process.stdout.write('two'); console.info('three')"
+    before = kit.own("print('early', flush=True)", "console.log('early')")
+    [reply] = kit.ask(load(kit.own(python, javascript)), before=before)
+    assert "error" not in reply
+    assert all(word in kit.log for word in ("early", "one", "two", "three"))
+
+
+def test_the_kit_command_never_replaces_a_file(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert twinstep("kit", tmp_path).status == 0
+    assert (tmp_path / "index.d.ts").is_file()
+    copy_kit(tmp_path)
+    (tmp_path / "game.js").unlink()
+    (tmp_path / "package.json").write_text("mine")
+    done = twinstep("kit", tmp_path)
+    assert done.status == 2
+    assert "package.json" in done.err
+    assert not (tmp_path / "game.js").exists()
+    assert [(tmp_path / n).read_text() for n in ("notes.txt", "package.json")] == ["mine"] * 2
+    with pytest.raises(JobError, match="not a folder"):
+        copy_kit(tmp_path / "notes.txt")
+
+
+@pytest.fixture
+def dice(tmp_path, monkeypatch):
+    folder = tmp_path / "dice"
+    shutil.copytree(ROOT / "examples/dice", folder, ignore=shutil.ignore_patterns("twinstep-kit"))
+    copy_kit(folder / "twinstep-kit")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def test_the_guides_game_agrees_until_its_division_truncates(dice):
+    assert api.diff("rules.json", paths=50).ok
+    engine = dice / "dice.mjs"
+    engine.write_text(engine.read_text().replace("Math.floor", "Math.trunc"))
+    [finding] = api.diff("rules.json", paths=50).findings
+    assert (finding.engine, finding.field) == ("client", "vars.score")
+    assert finding.choices[-1] == "hedge"
+    assert finding.expected < 0
+
+
+def test_the_guide_shows_the_examples_as_they_are():
+    guide = (ROOT / "docs/own-engine.md").read_text()
+    for name in ("server.py", "client.mjs", "twinstep.toml", "rules.json", "dice.py"):
+        assert (ROOT / "examples/dice" / name).read_text() in guide, name
