@@ -35,6 +35,7 @@ bench: build
 
 build: $(VENV)/.installed
 	@$(VENV)/bin/python ts_engine/build.py
+	@$(VENV)/bin/python -m compileall -q conformance py_engine
 
 clean:
 	rm -rf $(VENV) node_modules ts_engine/dist

@@ -52,6 +52,14 @@ def test_bad_seeds_are_refused(seed):
         Minstd(seed)
 
 
+def test_the_defaults_are_those_of_the_spec():
+    assert Minstd().state == 20261016
+    endless = ferry()
+    endless["dialogue"][0]["choices"] = [{"id": "wait", "goto": "dock"}]
+    [(choices, _)] = sample(load_story(json.dumps(endless)), STRATEGIES["random"], 1, Minstd())
+    assert len(choices) == 200
+
+
 def test_a_strategy_may_only_take_what_is_offered():
     def cheat(choices, walk):
         return STORY.nodes["dock"].choices["pay"]

@@ -1,18 +1,23 @@
 """A cross-language determinism conformance suite. `docs/api.md` lists what is public."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from .findings import Counts, Finding, Report, Shard
-from .jobs.check import check
-from .jobs.diff import diff
-from .jobs.explore import explore
-from .jobs.faults import faults
-from .jobs.fuzz import fuzz
-from .jobs.golden import golden_record, golden_update
-from .jobs.lint import lint
-from .jobs.merge import merge
-from .jobs.replay import replay
-from .jobs.sample import sample
 from .judge.rules import Rule, causal, liveness, safety
 from .runs import Step
+
+if TYPE_CHECKING:
+    from .jobs.check import check
+    from .jobs.diff import diff
+    from .jobs.explore import explore
+    from .jobs.faults import faults
+    from .jobs.fuzz import fuzz
+    from .jobs.golden import golden_record, golden_update
+    from .jobs.lint import lint
+    from .jobs.merge import merge
+    from .jobs.replay import replay
+    from .jobs.sample import sample
 
 __all__ = [
     "Counts",
@@ -36,3 +41,10 @@ __all__ = [
     "safety",
     "sample",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import each job when it is first used, so that no command waits for the others' code."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".jobs.{name.partition('_')[0]}", __name__), name)

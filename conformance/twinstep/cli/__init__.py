@@ -1,17 +1,20 @@
 """The command line: a thin layer over the jobs."""
 
 import importlib
-import pkgutil
 import signal
 import sys
 
 import typer
 
+from ..memory import collect_garbage_rarely
 from .app import app
 from .output import report_usage_error
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+# Each has a module here, which adds it to the application.
+COMMANDS = (
+    *("check", "diff", "replay", "golden", "explore", "fuzz", "merge"),
+    *("lint", "sample", "faults", "new-port", "kit"),
+)
 
 
 def main() -> None:
@@ -21,7 +24,11 @@ def main() -> None:
             signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    arguments = sys.argv[1:]
+    for command in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
+        importlib.import_module(f"{__name__}.{command.replace('-', '_')}")
+    collect_garbage_rarely()
     try:
-        sys.exit(app(prog_name="twinstep", standalone_mode=False))
+        sys.exit(app(arguments, prog_name="twinstep", standalone_mode=False))
     except typer.TyperException as error:
-        sys.exit(report_usage_error(error, sys.argv[1:]))
+        sys.exit(report_usage_error(error, arguments))

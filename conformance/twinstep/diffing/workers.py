@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from ..engines.spec import EngineSpec
 from ..engines.team import Team, open_team
 from ..errors import JobError
+from ..memory import collect_garbage_rarely
 from ..roster import BUILT_IN
 
 CONNECT_SECONDS = 10
@@ -81,14 +82,16 @@ def _processes(count: int) -> Iterator[Workers]:
     # Not the standard library's pool, which cannot send closures, such as behaviour rules.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_leave_signals_to_parent)
+    pool = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_prepare_process)
     try:
         yield Workers(pool.submit, lambda: count, lambda future: future.result())
     finally:
         pool.shutdown(kill_workers=True)  # With their engines.
 
 
-def _leave_signals_to_parent() -> None:
+def _prepare_process() -> None:
+    collect_garbage_rarely()
+    # The parent stops its workers, so a signal to the whole group must not get there first.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
 

@@ -9,7 +9,6 @@ from ..findings import Cause, Report
 from ..judge.rules import Rule
 from ..runs import Mode, Result, Run
 from . import logic
-from .diagnosis import explain_run
 from .loading import FAMILY, read_story, story_of
 from .rules import story_rules
 
@@ -40,6 +39,8 @@ class StoryFamily(Family):
         return story_rules(program.text)
 
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
+        from .diagnosis import explain_run  # Slow to import, and a pass has no need of it.
+
         return explain_run(program.text, run, mode, result)
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report:
