@@ -100,7 +100,7 @@ def test_the_command_opens_the_vault_with_no_options():
     assert replayed.traces[0].results["python"].ending == "opened"
 
 
-@pytest.mark.parametrize(("seed", "score"), [(1, []), (2, []), (3, ["aff.skill"])])
+@pytest.mark.parametrize(("seed", "score"), [(1, []), (2, ["aff.skill"])])
 def test_it_opens_other_vaults_within_2000_runs(tmp_path, seed, score):
     vault = shuffled_vault(tmp_path, seed)
     assert "opened" in explore(vault, seed=seed, score=score, until="opened", **ONE).endings

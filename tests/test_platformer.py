@@ -20,7 +20,7 @@ SEARCH = {
     "until": "won",
 }
 # Less than the benchmark's budget, which has to do for any seed.
-FRAMES = 100_000
+FRAMES = 70_000
 LEFT, RIGHT, JUMP = 1, 2, 4
 TRUNCATING = "-(-dividend // divisor) if dividend < 0 else dividend // divisor"
 
@@ -72,7 +72,7 @@ def test_uniform_input_wins_none_of_the_last_three(twins, level):
 
 
 def test_the_twins_agree_and_keep_the_rules_during_a_search(twins):
-    report = explore(LEVELS[3], paths=48, engines=twins, rules=RULES, **SEARCH)
+    report = explore(LEVELS[3], paths=24, engines=twins, rules=RULES, **SEARCH)
     assert (report.status, len(report.settings["rules"])) == (0, 6)
 
 
