@@ -1,9 +1,10 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 MAX_SAFE_INTEGER = 2**53 - 1
 MAX_PICK = 2**31 - 1
@@ -14,6 +15,12 @@ MAX_STEPS = 1_000_000
 MAX_PATHS = 1_000_000_000
 
 Value = Annotated[int, Meta(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)] | str
+
+# So many engines write null for no ending that it must not take the slow, lenient way in.
+if TYPE_CHECKING:
+    Ending = str
+else:
+    Ending = str | None
 
 
 # gc=False: millions of these pass through, and none is ever part of a cycle.
@@ -39,10 +46,14 @@ class Refusal(Struct, frozen=True, gc=False):
 class Result(Struct, frozen=True, omit_defaults=True, gc=False):
     steps: Annotated[list[Step], Meta(min_length=1)]
     choices: list[str] = []
-    ending: str = ""
+    ending: Ending = ""
     canonical: str | None = None
     digest: int | None = None
     error: Refusal | None = None
+
+    def __post_init__(self) -> None:
+        if self.ending is None:
+            force_setattr(self, "ending", "")
 
     def first_step(self) -> int:
         """The number of `steps[0]`: 0, unless the result holds its final state alone."""

@@ -59,13 +59,13 @@ def _play(story: Story, run: Message, every_step: bool, save_restore: bool) -> M
         state = _through_a_save(state)
     taken: list[str] = []
     steps = [_step(story, state)] if every_step else []
-    result: Message = {"choices": taken}
+    error: Message = {}
     for move in (*run.get("choices", ()), *run.get("picks", ())):
         if isinstance(move, str):
             try:
                 choose(story, state, move)
             except RefusedChoice as refusal:
-                result["error"] = {"code": refusal.code}
+                error = {"error": {"code": refusal.code}}
                 break
             taken.append(move)
         else:
@@ -79,11 +79,15 @@ def _play(story: Story, run: Message, every_step: bool, save_restore: bool) -> M
             state = _through_a_save(state)
         if every_step:
             steps.append(_step(story, state))
-    result["steps"] = steps or [_step(story, state)]
-    result["ending"] = story.nodes[state.node].ending
-    result["canonical"] = canonical_string(state)
-    result["digest"] = fnv1a(result["canonical"])
-    return result
+    canonical = canonical_string(state)
+    return {
+        "choices": taken,
+        "ending": story.nodes[state.node].ending or None,
+        "canonical": canonical,
+        "digest": fnv1a(canonical),
+        "steps": steps or [_step(story, state)],
+        **error,
+    }
 
 
 def _step(story: Story, state: State) -> Message:

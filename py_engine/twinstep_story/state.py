@@ -32,9 +32,12 @@ def initial_state(story: Story) -> State:
 
 def offered(story: Story, state: State) -> list[Choice]:
     node = story.nodes[state.node]
-    if node.ending:
-        return []
-    return [c for c in node.choices.values() if c.when is None or holds(c.when, state)]
+    choices = []
+    if not node.ending:
+        for choice in node.choices.values():
+            if choice.when is None or holds(choice.when, state):
+                choices.append(choice)
+    return choices
 
 
 def choose(story: Story, state: State, choice_id: str) -> None:
@@ -54,8 +57,9 @@ def take(state: State, choice: Choice) -> None:
     """Take a choice that is known to be on offer."""
     if choice.set:
         state.flags.update(choice.set)
-    for name, amount in choice.add.items():
-        state.variables[name] = min(max(state.variables[name] + amount, 0), 100)
+    if choice.add:
+        for name, amount in choice.add.items():
+            state.variables[name] = min(max(state.variables[name] + amount, 0), 100)
     if choice.grant:
         state.items.update(choice.grant)
     for name in choice.revoke:

@@ -34,12 +34,25 @@ function readProgram(program: string): Story {
   }
 }
 
+/** Keys are kept, since building them anew is the largest cost of reporting a step. */
+function keysWith(prefix: string): (name: string) => string {
+  const keys = new Map<string, string>();
+  return (name) => {
+    if (!keys.has(name)) keys.set(name, prefix + name);
+    return keys.get(name) as string;
+  };
+}
+
+// The prefixes keep a name such as `__proto__` from meaning anything to an object.
+const affKey = keysWith("aff.");
+const flagKey = keysWith("flag.");
+const itemKey = keysWith("item.");
+
 function describe(state: State): object {
-  // The prefixes keep a name such as `__proto__` from meaning anything to the object.
   const vars: Record<string, number> = {};
-  for (const [name, value] of state.vars) vars[`aff.${name}`] = value;
-  for (const [name, value] of state.flags) if (value !== 0) vars[`flag.${name}`] = value;
-  for (const [name, value] of state.items) if (value !== 0) vars[`item.${name}`] = value;
+  for (const [name, value] of state.vars) vars[affKey(name)] = value;
+  for (const [name, value] of state.flags) if (value !== 0) vars[flagKey(name)] = value;
+  for (const [name, value] of state.items) if (value !== 0) vars[itemKey(name)] = value;
   return { at: state.node.id, vars, offered: offeredChoices(state).map((choice) => choice.id) };
 }
 

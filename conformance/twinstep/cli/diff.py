@@ -42,7 +42,12 @@ def command(
     float32: options.Float32 = None,
     config: options.Config = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT,
-    jobs: options.Jobs = 1,
+    jobs: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Processes for each engine. By default 1, or up to 4 in a large job."
+        ),
+    ] = None,
     shard: options.ShardOption = "1/1",
     scheduler: options.Scheduler = None,
     json: options.Json = None,

@@ -1,7 +1,7 @@
 """Comparing engines on sampled runs, a unit of work at a time."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -17,12 +17,15 @@ from ..runs import FINAL_ONLY, Mode
 from .workers import Workers
 
 PILOT_RUNS = 64
-UNIT_MOVES = 64_000
-MAX_UNIT_RUNS = 2_000
+# Units are small, so that their results stay in the processor's cache.
+UNIT_MOVES = 32_000
+UNIT_STEPS = 6_400
+MAX_UNIT_RUNS = 1_000
 # While one unit is being judged, the engines play the next.
 UNITS_IN_FLIGHT = 2
-# Enough to make starting a worker's engines a small part of its task.
-UNITS_PER_TASK = 5
+# Starting a worker and its engines takes about as long as a few units.
+UNITS_WORTH_WORKERS = 10
+UNITS_PER_REMOTE_TASK = 20
 
 
 @dataclass(frozen=True)
@@ -71,28 +74,23 @@ def in_this_process(panel: Panel, units: Iterator[Unit]) -> Generator[Tally, Non
         threads.shutdown(wait=False, cancel_futures=True)
 
 
-def _in_a_worker(panel: Panel, team: Team, units: list[Unit]) -> list[Tally]:
+def _on_a_worker(panel: Panel, team: Team) -> Callable[[Unit], Tally]:
     panel = replace(panel, team=team)
     if failures := panel.load():
         raise JobError(f"on a worker, {failures[0].engine} {failures[0].message}")
-    tallies = []
-    with closing(in_this_process(panel, iter(units))) as parts:
-        for tally in parts:
-            tallies.append(tally)
-            if tally.exhausted:
-                break
-    return tallies
+    return partial(judge_unit, panel)
 
 
-def compare_sampled(panel: Panel, tally: Tally, whole: Unit, workers: Workers | None) -> None:
+def compare_sampled(panel: Panel, tally: Tally, whole: Unit, workers: Workers) -> None:
     """Judge all of `whole` in smaller units, stopping once engines have failed too often."""
     numbers = whole.numbers
-    size = max(1, min(MAX_UNIT_RUNS, UNIT_MOVES // whole.picks))
+    moves = UNIT_STEPS if whole.mode.every_step else UNIT_MOVES
+    size = max(1, min(MAX_UNIT_RUNS, moves // whole.picks))
     starts = range(0, len(numbers), size)
     units = (replace(whole, numbers=numbers[start : start + size]) for start in starts)
-    if workers and (workers.remote or len(starts) > UNITS_PER_TASK):
-        work = partial(_in_a_worker, replace(panel, team=Team([])))
-        parts = workers.map(panel.team, work, units, UNITS_PER_TASK)
+    if workers.scheduler or (workers.processes > 1 and len(starts) > UNITS_WORTH_WORKERS):
+        prepare = partial(_on_a_worker, replace(panel, team=Team([])))
+        parts = workers.map(panel.team, prepare, units, UNITS_PER_REMOTE_TASK)
     else:
         parts = in_this_process(panel, units)
     with progress(panel.program.name, len(numbers)) as advance, closing(parts):

@@ -1,16 +1,14 @@
-"""Running a job's units of work elsewhere: in other processes here, or on a Dask cluster.
-
-A task starts its own engines and keeps nothing, so Dask can repeat it if its worker is lost.
-"""
+"""Running a job's units of work elsewhere: in other processes here, or on a Dask cluster."""
 
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..engines.spec import EngineSpec
 from ..engines.team import Team, open_team
@@ -22,82 +20,129 @@ CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
 POLL_SECONDS = 5
 IDLE_SECONDS = 30
-TASKS_PER_WORKER = 2
+TASKS_PER_WORKER = 3
 
 U = TypeVar("U")
 R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class _Crew:
-    """What a worker needs to start the same engines."""
-
-    specs: list[EngineSpec]
-    versions: list[tuple[str | None, ...]]
-    directory: Path
-    timeout: float
-
-
-@dataclass(frozen=True)
 class Workers:
-    submit: Callable[..., Any]
-    count: Callable[[], int]
-    result: Callable[[Any], Any]
-    remote: bool = False
+    processes: int = 1
+    scheduler: str | None = None
 
     def map(
-        self, team: Team, work: Callable[[Team, list[U]], list[R]], units: Iterator[U], size: int
+        self,
+        team: Team,
+        prepare: Callable[[Team], Callable[[U], R]],
+        units: Iterator[U],
+        units_per_remote_task: int,
     ) -> Generator[R, None, None]:
-        """Give `work` the units, `size` to a task, and give its results in their order."""
+        """The units' results, in order. `prepare` readies a worker's own team to judge units."""
         timeout = team.engines[0].seats[0].session.timeout
-        crew = _Crew([engine.spec for engine in team.engines], _versions(team), Path.cwd(), timeout)
-        pending: deque[Any] = deque()
+        specs = [engine.spec for engine in team.engines]
+        worker = _Worker(specs, _versions(team), Path.cwd(), timeout, prepare)
+        if self.scheduler:
+            pool, size = _cluster(self.scheduler, worker), units_per_remote_task
+        else:
+            pool, size = _processes(self.processes, worker), 1
+        pending: deque[Callable[[], list[R]]] = deque()
         try:
-            while True:
-                room = TASKS_PER_WORKER * max(1, self.count())
-                while len(pending) < room and (some := list(islice(units, size))):
-                    pending.append(self.submit(_task, crew, work, some))
-                if not pending:
-                    return
-                yield from self.result(pending.popleft())
+            with pool as (submit, count):
+                while True:
+                    room = TASKS_PER_WORKER * max(1, count())
+                    while len(pending) < room and (some := list(islice(units, size))):
+                        pending.append(submit(some))
+                    if not pending:
+                        return
+                    yield from pending.popleft()()
         except JobError:
             raise
         except Exception as error:
             raise JobError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
-@contextmanager
-def open_workers(team: Team, scheduler: str | None) -> Iterator[Workers | None]:
-    """The cluster, or a process for each of the team's `--jobs`, or None if that is 1."""
-    jobs = len(team.engines[0].seats)
-    if scheduler is None and jobs == 1:
-        yield None
-    else:
-        with _processes(jobs) if scheduler is None else _cluster(scheduler) as workers:
-            yield workers
+@dataclass
+class _Worker(Generic[U, R]):
+    """What is sent to another process, so that it can start the same engines."""
+
+    specs: list[EngineSpec]
+    versions: list[tuple[str | None, ...]]
+    directory: Path
+    timeout: float
+    prepare: Callable[[Team], Callable[[U], R]]
+
+    @contextmanager
+    def started(self) -> Iterator[Callable[[U], R]]:
+        with open_team([*map(self._here, self.specs)], self.timeout) as team:
+            if failures := team.start():
+                raise JobError(f"on a worker, {failures[0].engine} {failures[0].message}")
+            if _versions(team) != self.versions:
+                raise JobError(f"a worker runs {_versions(team)}, not {self.versions}")
+            yield self.prepare(team)
+
+    def _here(self, spec: EngineSpec) -> EngineSpec:
+        if spec.directory is not None:
+            return spec
+        if spec.options == ("--engine", spec.name):
+            return replace(spec, command=BUILT_IN[spec.name]())
+        return replace(spec, directory=self.directory if self.directory.is_dir() else None)
 
 
-@contextmanager
-def _processes(count: int) -> Iterator[Workers]:
-    # Not the standard library's pool, which cannot send closures, such as behaviour rules.
-    from loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_prepare_process)
-    try:
-        yield Workers(pool.submit, lambda: count, lambda future: future.result())
-    finally:
-        pool.shutdown(kill_workers=True)  # With their engines.
+def _versions(team: Team) -> list[tuple[str | None, ...]]:
+    return [(engine.hello_name, engine.version, engine.family) for engine in team.identities()]
 
 
-def _prepare_process() -> None:
+Pool = tuple[Callable[[list[Any]], Callable[[], list[Any]]], Callable[[], int]]
+"""How to submit units, which gives a function that waits for their results; and the pool's size."""
+
+
+class _Resident:
+    """A pool process's worker, whose engines last until the pool kills them."""
+
+    worker: _Worker[Any, Any]
+    engines = ExitStack()
+
+    @cached_property
+    def judge(self) -> Callable[[Any], Any]:
+        return self.engines.enter_context(self.worker.started())
+
+
+_resident = _Resident()
+
+
+def _move_in(worker: _Worker[Any, Any]) -> None:
+    _resident.worker = worker
     collect_garbage_rarely()
     # The parent stops its workers, so a signal to the whole group must not get there first.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
 
 
+def _resident_task(units: list[Any]) -> list[Any]:
+    return [*map(_resident.judge, units)]
+
+
 @contextmanager
-def _cluster(address: str) -> Iterator[Workers]:
+def _processes(count: int, worker: _Worker[U, R]) -> Iterator[Pool]:
+    # Not the standard library's pool, which cannot send closures, such as behaviour rules.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_move_in, initargs=[worker])
+    try:
+        yield (lambda units: pool.submit(_resident_task, units).result), lambda: count
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
+    """It keeps nothing, so Dask can repeat it if its worker is lost."""
+    with worker.started() as judge:
+        return [*map(judge, units)]
+
+
+@contextmanager
+def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[Pool]:
     try:
         import distributed
     except ImportError:
@@ -115,32 +160,8 @@ def _cluster(address: str) -> Iterator[Workers]:
             except TimeoutError:
                 client.wait_for_workers(1, timeout=WORKERLESS_SECONDS)
 
+    def submit(units: list[U]) -> Callable[[], list[R]]:
+        return partial(result, client.submit(partial(_remote_task, worker, units), pure=False))
+
     with client:
-        yield Workers(
-            lambda *call: client.submit(*call, pure=False),
-            lambda: sum(client.nthreads().values()),
-            result,
-            remote=True,
-        )
-
-
-def _task(crew: _Crew, work: Callable[[Team, list[U]], list[R]], units: list[U]) -> list[R]:
-    specs = [_on_this_worker(spec, crew.directory) for spec in crew.specs]
-    with open_team(specs, crew.timeout) as team:
-        if failures := team.start():
-            raise JobError(f"on a worker, {failures[0].engine} {failures[0].message}")
-        if _versions(team) != crew.versions:
-            raise JobError(f"a worker runs other engines: {_versions(team)}, not {crew.versions}")
-        return work(team, units)
-
-
-def _on_this_worker(spec: EngineSpec, directory: Path) -> EngineSpec:
-    if spec.directory is not None:
-        return spec
-    if spec.options == ("--engine", spec.name):
-        return replace(spec, command=BUILT_IN[spec.name]())
-    return replace(spec, directory=directory if directory.is_dir() else None)
-
-
-def _versions(team: Team) -> list[tuple[str | None, ...]]:
-    return [(engine.hello_name, engine.version, engine.family) for engine in team.identities()]
+        yield submit, lambda: sum(client.nthreads().values())

@@ -1,20 +1,24 @@
 """Playing any number of runs on one session, in requests sized to the engine's speed."""
 
 import time
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from ..findings import Finding
 from ..runs import Mode, Result, Run
 from ..text import counted
 from .failure import EngineFailure
-from .process import MAX_REPLY
+from .process import MAX_REPLY, PIPE_SIZE
 from .replies import Played
 from .session import Session
 
 TARGET_SECONDS = 0.25
-TARGET_BYTES = 2**20
+MAX_GROWTH = 8
+TARGET_BYTES = 0.9 * PIPE_SIZE
 
 
 @dataclass
@@ -27,9 +31,12 @@ class Results:
     """False when the failure came only with several runs in one request."""
 
 
-def play_request(runs: Sequence[Run], mode: Mode) -> dict[str, Any]:
-    request = {"op": "play", "steps": mode.every_step, "runs": runs}
-    return {**request, "save_restore": True} if mode.save_restore else request
+def _play_request(runs: Sequence[Run], mode: Mode) -> dict[str, Any]:
+    # The id follows from the runs, so that engines that spell alike send the very same reply.
+    encoded = msgspec.json.encode(runs)
+    request = {"id": zlib.crc32(encoded) >> 1, "op": "play", "steps": mode.every_step}
+    saving = {"save_restore": True} if mode.save_restore else {}
+    return {**request, "runs": msgspec.Raw(encoded), **saving}
 
 
 class Player:
@@ -45,7 +52,8 @@ class Player:
         """Play until the engine fails. Finished results are kept."""
         results: list[Result] = []
         while len(results) < len(runs):
-            batch = runs[len(results) : len(results) + self._batch_sizes.get(mode, 1)]
+            size = self._batch_sizes.get(mode, 1)
+            batch = runs[len(results) : len(results) + size]
             started, received = time.monotonic(), self.session.bytes_received
             part = self.play_together(batch, mode)
             results += part.results
@@ -56,8 +64,9 @@ class Player:
                 seconds / (time.monotonic() - started + 1e-9),
                 TARGET_BYTES / (self.session.bytes_received - received),
             )
-            ceiling = max(8 * len(batch), self._batch_sizes.get(mode, 1))
-            self._batch_sizes[mode] = max(1, min(int(room * len(batch)), ceiling))
+            fitting = int(min(room, MAX_GROWTH) * len(batch))
+            # A short batch is mostly overhead, so only one that overran may lower the size.
+            self._batch_sizes[mode] = max(1, fitting) if room < 1 else max(size, fitting)
         return Results(results)
 
     def play_together(self, runs: Sequence[Run], mode: Mode) -> Results:
@@ -87,7 +96,7 @@ class Player:
         return Results([], failure.but(message=failure.message + context), narrowed=False)
 
     def _request(self, runs: Sequence[Run], mode: Mode) -> list[Result]:
-        results = self.session.ask(play_request(runs, mode), Played).runs
+        results = self.session.ask(_play_request(runs, mode), Played).runs
         if len(results) != len(runs):
             message = f"gave {counted(len(results), 'result')} for {counted(len(runs), 'run')}"
             raise self.session.process().failure("protocol", message, "play.results")

@@ -1,5 +1,6 @@
 """One engine process: lines in and out, in bounded time and memory."""
 
+import fcntl
 import os
 import selectors
 import signal
@@ -16,7 +17,9 @@ from .spec import EngineSpec
 
 MAX_REPLY = 64 * 2**20
 STDERR_TAIL = 4000
-READ_SIZE = 2**16
+# A whole reply fits, so that an engine can finish writing while the harness is busy elsewhere.
+PIPE_SIZE = 2**20
+READ_SIZE = 2**17 - 64  # Any more, and malloc maps fresh pages for every read.
 # A child of the engine can hold its pipes open, so the engine's exit is also polled for.
 POLL_SECONDS = 0.05
 
@@ -50,6 +53,9 @@ class Process:
         self._selector = selectors.DefaultSelector()
         for pipe in (self._stdin, self._stdout, self._stderr):
             os.set_blocking(pipe.fileno(), False)
+        for pipe in (self._stdin, self._stdout):
+            with suppress(AttributeError, OSError):  # Linux alone can, and within a user's quota.
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
         self._selector.register(self._stdout, selectors.EVENT_READ, self._read_reply)
         self._selector.register(self._stderr, selectors.EVENT_READ, self._read_log)
         self._unsent = memoryview(b"")

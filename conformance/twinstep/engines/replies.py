@@ -1,7 +1,7 @@
 """Decoding replies, with exactly the leniency that `protocol.types` allows."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -64,17 +64,29 @@ REPLY_TYPES: dict[str, type[Reply]] = {
     "validate": Reply,
 }
 
+SHARED_REPLIES = 4
+MAX_SHARED_BYTES = 2 * 2**20
+
 T = TypeVar("T")
 
 
 def decode(line: bytes, kind: type[T]) -> T:
-    """Raises msgspec.ValidationError for wrong types, and ValueError for what is not JSON."""
+    """Raises msgspec.ValidationError for wrong types, and ValueError for what is not JSON.
+
+    Engines often answer one request with the same bytes, which then need decoding only once.
+    """
+    decoded: T = (_decode_shared if len(line) <= MAX_SHARED_BYTES else _decode)(line, kind)
+    return decoded
+
+
+def _decode(line: bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(line, type=kind)
     except msgspec.ValidationError:
         return msgspec.convert(_tighten(msgspec.json.decode(line), _type_info(kind)), kind)
 
 
+_decode_shared: Callable[..., Any] = lru_cache(maxsize=SHARED_REPLIES)(_decode)
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 

@@ -1,14 +1,14 @@
 """`twinstep diff`."""
 
+import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from ..diffing.campaign import Phase, run_campaign
 from ..diffing.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..diffing.self_check import check_against_themselves
-from ..diffing.workers import Workers, open_workers
+from ..diffing.workers import Workers
 from ..errors import JobError
 from ..family import Family, sha256
 from ..findings import WHOLE, Report, Shard
@@ -25,6 +25,9 @@ from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_jo
 DEFAULT_PATHS = 500
 DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
+# From this many paths, sampling uses several cores unless --jobs says otherwise.
+LARGE_JOB = 50_000
+MAX_DEFAULT_JOBS = 4
 
 
 def diff(
@@ -45,10 +48,14 @@ def diff(
     # The explorer compares every step, which --final-only rules out unless both are asked for.
     budget = explore if explore is not None else 0 if final_only else DEFAULT_EXPLORE
 
-    def sampled(workers: Workers | None, panel: Panel, tally: Tally) -> None:
+    def sampled(panel: Panel, tally: Tally) -> None:
         picks = picks_needed(panel, seed, max_steps) if paths > 10 * PILOT_RUNS else max_steps
         whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
-        compare_sampled(panel, tally, whole, workers)
+        large = len(whole.numbers) >= LARGE_JOB
+        processes = setup.get("jobs") or (
+            min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if large else 1
+        )
+        compare_sampled(panel, tally, whole, Workers(processes, scheduler))
 
     def explored(panel: Panel, tally: Tally) -> None:
         before = tally.coverage.runs
@@ -88,15 +95,15 @@ def diff(
             raise JobError(f"--exhaustive is for {FAMILY} engines; these run {stage.family.name}")
         if exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        unsplit: list[Phase] = [explored] if budget else []
-        unsplit += [every_state, repeated] if exhaustive else [repeated]
-        with open_workers(stage.team, scheduler) as workers:
-            phases = [partial(sampled, workers), *(unsplit if shard.index == 1 else ())]
-            for path in _programs(stage.family, paths_in(programs)):
-                with reporting(report):
-                    program = stage.family.prepare(path)
-                    report.settings[program.name] = sha256(program.text.encode())
-                    report.absorb(run_campaign("diff", stage.panel(program), phases, shard=shard))
+        phases: list[Phase] = [sampled]
+        if shard.index == 1:
+            phases += [explored] if budget else []
+            phases += [every_state, repeated] if exhaustive else [repeated]
+        for path in _programs(stage.family, paths_in(programs)):
+            with reporting(report):
+                program = stage.family.prepare(path)
+                report.settings[program.name] = sha256(program.text.encode())
+                report.absorb(run_campaign("diff", stage.panel(program), phases, shard=shard))
 
     return run_job("diff", setup, work)
 

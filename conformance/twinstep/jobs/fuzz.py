@@ -1,10 +1,12 @@
 """`twinstep fuzz`."""
 
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from ..diffing.grouping import MAX_FINDINGS, grouped
-from ..diffing.workers import Workers, open_workers
+from ..diffing.workers import Workers
 from ..engines.team import Team
 from ..errors import JobError
 from ..family import sha256
@@ -18,7 +20,6 @@ from ..story.fuzz.units import (
     UNIT_STORIES,
     UNWRITTEN,
     FuzzResult,
-    FuzzUnit,
     fuzz_units,
     judge_fuzz_unit,
     signature,
@@ -58,8 +59,7 @@ def fuzz(
         inquiry = Inquiry(stage.team, seed, paths, stage.options)
         if story is None:
             in_range("--stories", stories, 1, MAX_STORIES)
-            with open_workers(stage.team, scheduler) as workers:
-                total = _generated(inquiry, report, stories, workers)
+            total = _generated(inquiry, report, stories, Workers(setup.get("jobs") or 1, scheduler))
             _conclude(inquiry, report, total, Path(out))
         elif shard == WHOLE:
             _given(inquiry, report, Path(story))
@@ -70,13 +70,7 @@ def fuzz(
     return run_job("fuzz", setup, work)
 
 
-def _judge_units(team: Team, units: list[FuzzUnit]) -> list[FuzzResult]:
-    return [judge_fuzz_unit(team, unit) for unit in units]
-
-
-def _generated(
-    inquiry: Inquiry, report: Report, stories: int, workers: Workers | None
-) -> FuzzResult:
+def _generated(inquiry: Inquiry, report: Report, stories: int, workers: Workers) -> FuzzResult:
     from importlib.metadata import version  # Slow to import.
 
     report.settings |= {"stories": stories, "hypothesis": version("hypothesis")}
@@ -88,12 +82,12 @@ def _generated(
         )
     share = min(stories, indexes.stop * UNIT_STORIES) - indexes.start * UNIT_STORIES
     units = fuzz_units(inquiry.seed, stories, inquiry.paths, indexes)
-    if workers:
-        results = workers.map(inquiry.team, _judge_units, units, 1)
+    if workers != Workers():
+        results = workers.map(inquiry.team, lambda team: partial(judge_fuzz_unit, team), units, 1)
     else:
         results = (judge_fuzz_unit(inquiry.team, unit) for unit in units)
     total = FuzzResult()
-    with progress("stories", share) as advance:
+    with progress("stories", share) as advance, closing(results):
         for result in results:
             total.merge(result)
             advance(result.counts.passed + result.counts.failed)

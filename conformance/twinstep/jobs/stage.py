@@ -34,7 +34,7 @@ class Setup(TypedDict, total=False):
     config: PathLike | None
     build: bool
     timeout: float
-    jobs: int
+    jobs: int | None
     ignore: Sequence[str]
     float32: Sequence[str]
     rules: Sequence[Rule | PathLike]
@@ -72,7 +72,8 @@ def run_job(job: str, setup: Setup, work: Callable[[Stage, Report], None]) -> Re
     with reporting(report):
         tolerances = Tolerances(words(setup.get("ignore", ())), words(setup.get("float32", ())))
         report.tolerances = tolerances.describe()
-        timeout, jobs = timeout_of(setup), in_range("--jobs", setup.get("jobs", 1), 1, MAX_JOBS)
+        timeout, asked = timeout_of(setup), setup.get("jobs")
+        jobs = 1 if asked is None else in_range("--jobs", asked, 1, MAX_JOBS)
         rules, options = _rules(setup.get("rules", ()))
         if timeout != DEFAULT_TIMEOUT:
             options.append(f"--timeout={timeout:g}")

@@ -30,11 +30,11 @@ impl Serialize for Batch<'_> {
 
 #[derive(Serialize)]
 struct Outcome<'a> {
+    steps: Vec<Step<'a>>,
     choices: Vec<&'a str>,
-    ending: Option<&'a str>,
+    ending: &'a str,
     canonical: String,
     digest: u32,
-    steps: Vec<Step<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Refusal>,
 }
@@ -82,7 +82,7 @@ fn play<'a>(story: &'a Story, run: &Run, every_step: bool) -> Outcome<'a> {
     let canonical = canonical(&state);
     Outcome {
         choices,
-        ending: state.at.ending.as_deref(),
+        ending: state.at.ending.as_deref().unwrap_or_default(),
         digest: digest(&canonical),
         canonical,
         steps,
