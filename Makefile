@@ -32,6 +32,7 @@ mutation: build $(VENV)/.mutation
 bench: build
 	$(VENV)/bin/python -m benchmarks.speed
 	$(VENV)/bin/python -m benchmarks.growth
+	$(VENV)/bin/python -m benchmarks.search
 
 build: $(VENV)/.installed
 	@$(VENV)/bin/python ts_engine/build.py

@@ -1,6 +1,7 @@
 """How time and memory grow with the job: python -m benchmarks.growth [SMALLER_PATHS]"""
 
 import json
+import random
 import sys
 import tempfile
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from twinstep.engines.player import Player
 from twinstep.engines.team import open_team
 from twinstep.roster import resolve_engines
 from twinstep.runs import EVERY_STEP, Run
@@ -50,14 +52,18 @@ def show(label: str, small: float, large: float, note: str = "") -> None:
     print(f"{label:46}{small:9.3f} s {large:9.3f} s {large / small:5.1f}x  {note}", flush=True)
 
 
+def play(player: Player, steps: int) -> None:
+    [result] = player.play([Run(picks=random.choices((0, 1), k=steps))], EVERY_STEP).results
+    assert len(result.choices) == steps
+
+
 def engine_growth(name: str) -> None:
     with open_team(resolve_engines([name]), timeout=60) as team:
         team.start()
         player = team.engines[0].seats[0].player
         loads = [best_time(partial(player.load, ring(nodes))) for nodes in (2_000, 20_000)]
         show(f"{name}: load and validate 2,000, 20,000 nodes", loads[0], loads[1])
-        runs = [[Run(picks=range(steps))] for steps in (1_000, 10_000)]
-        plays = [best_time(partial(player.play, run, EVERY_STEP)) for run in runs]
+        plays = [best_time(partial(play, player, steps)) for steps in (1_000, 10_000)]
         show(f"{name}: a run of 1,000, 10,000 steps", plays[0], plays[1])
 
 

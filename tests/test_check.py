@@ -5,9 +5,9 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from support import patched_engine, python_engine, twinstep
 
-from twinstep import check
+from support import patched_engine, python_engine, twinstep
+from twinstep import Shard, check
 
 WRONG_CLAMP = "state.min = lambda value, _: min(value, 99)"
 WRONG_DIGEST = "digest.BASIS += 2"
@@ -115,6 +115,21 @@ def test_an_engine_is_checked_against_itself(tmp_path, case, condition):
     report = check(engines=[patched_engine(tmp_path, "port", patch)], only=f"repeatability/{case}")
     [finding] = report.findings
     assert (finding.kind, finding.field) == ("nondeterministic", "canonical")
+
+
+def test_an_engine_that_dies_in_the_c_locale_fails_that_case_alone(tmp_path):
+    engine = patched_engine(tmp_path, "port", "import os\nassert os.environ.get('LANGUAGE') != 'C'")
+    report = check(engines=[engine], only=["digest", "repeatability/c-locale"], timeout=60)
+    [finding] = report.findings
+    assert "LC_ALL=C" in finding.message
+    assert "--timeout=60" in finding.reproduce
+    assert outcomes(report, "digest") == {"passed"}
+
+
+def test_every_shard_has_cases_that_an_engine_must_support(tmp_path):
+    assert check(
+        engines=[patched_engine(tmp_path, "port", without("validate"))], shard=Shard(8, 8)
+    ).ok
 
 
 def test_an_engine_that_does_not_start_is_one_error(tmp_path):

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 from jsonschema import Draft202012Validator
-from support import FERRY, ROOT, ferry, patched_engine, twinstep, write_json
 
 import twinstep as api
+from support import FERRY, ROOT, ferry, patched_engine, twinstep, write_json
 from twinstep.text import command_line
 
 REPORT = Draft202012Validator(json.loads((ROOT / "spec/schemas/report.json").read_text()))

@@ -4,8 +4,8 @@ import json
 import shlex
 
 import pytest
-from support import FERRY, LIGHTHOUSE, patched_engine, python_engine, twinstep
 
+from support import FERRY, LIGHTHOUSE, patched_engine, python_engine, twinstep
 from twinstep import check, diff, golden_record, golden_update, replay
 
 COUNTER = """
@@ -116,6 +116,22 @@ def test_an_engine_that_disagrees_with_itself_is_not_a_divergence(program, pair,
     assert report.counts.failed
 
 
+def test_an_engine_that_cannot_load_twice_fails(program, pair):
+    once = "load = Game.load\n"
+    once += "Game.load = lambda s, p: os._exit(3) if hasattr(s, 'goal') else load(s, p)"
+    [finding] = diff(program, engines=pair(once), paths=5, explore=0).findings
+    assert (finding.engine, finding.field) == ("second", "load")
+    assert "status 3" in finding.message
+    assert twinstep(*shlex.split(finding.reproduce)[1:]).status == 1
+
+
+def test_a_crash_late_in_a_long_run_is_narrowed(program, pair):
+    program.write_text("2000")
+    late = "Game.said = lambda self: os._exit(1) if self.total >= 900 else 'so far'"
+    [finding] = diff(program, engines=pair(late), paths=1, max_steps=2000, explore=0).findings
+    assert sum(1 if choice == "one" else 2 for choice in finding.choices) in (900, 901)
+
+
 def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pair):
     lossy = "Game.save = lambda self: self.total & 3"
     report = diff(program, engines=pair(lossy, lossy), paths=5, max_steps=10, explore=0)
@@ -192,6 +208,9 @@ def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
         (diff(FERRY, engines=["python", "python"]), "two engines are named"),
         (diff(FERRY, engines=["python", "pyton"]), "no engine is named"),
         (diff(FERRY, engines=["python", pair()[0]]), "different families"),
+        (check(golden=[]), "empty"),
+        (diff("x" * 300), "too long"),
+        (replay(FERRY, ["\udcff"]), "not valid UTF-8"),
         (diff(FERRY, paths=0), "--paths"),
         (diff(FERRY, seed=0), "--seed"),
         (diff(tmp_path / "empty"), "holds no"),

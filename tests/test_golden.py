@@ -5,9 +5,9 @@ import json
 import shlex
 
 import pytest
-from support import FERRY, LIGHTHOUSE, ROOT, ferry, patched_engine, twinstep, write_json
 
-from twinstep import check, golden_record, golden_update
+from support import FERRY, LIGHTHOUSE, ROOT, ferry, patched_engine, twinstep, write_json
+from twinstep import causal, check, golden_record, golden_update
 from twinstep.story.family import StoryFamily
 
 # A change of meaning that none of the spec's cases can see, as it is tied to one node's name.
@@ -262,6 +262,14 @@ def test_a_wrong_row_in_an_array_never_passes(tmp_path, edit, status):
     report = check(story=FERRY, golden=write_json(tmp_path / "rows.json", rows), **PYTHON)
     assert report.status == status
     assert {finding.engine for finding in report.findings} <= {"python"}
+
+
+@pytest.mark.parametrize("only", [[], ["row/0"]])
+def test_rules_see_every_step_of_an_array_of_final_states(tmp_path, only):
+    rows = write_json(tmp_path / "rows.json", digest_rows())
+    never_jumps = causal(lambda before, choice, after: choice != "jump")
+    report = check(story=FERRY, golden=rows, only=only, rules=[never_jumps], **PYTHON)
+    assert [finding.kind for finding in report.findings] == ["rule"]
 
 
 def test_an_empty_array_is_not_a_pass(tmp_path):

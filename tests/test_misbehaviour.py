@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import FERRY, LIGHTHOUSE, TWINSTEP, patched_engine, python_engine
 
 import twinstep
+from support import FERRY, LIGHTHOUSE, TWINSTEP, patched_engine, python_engine
+from support import twinstep as run_twinstep
 
 PATIENCE = 4
 # The twin, with `act` run in place of each run that takes the choice `jump`.
@@ -205,6 +206,34 @@ def test_an_engine_and_its_children_do_not_outlive_the_job(tmp_path):
     engine = patched_engine(tmp_path, "parent", SPAWN.format(log=str(log)))
     assert twinstep.check(engines=[engine], only="handshake").ok
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
+
+
+def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_job(tmp_path):
+    log = tmp_path / "pids"
+    patch = f"import os\nos.system('sleep 600 >/dev/null 2>&1 & echo $! >> {log}')"
+    engines = ["python", patched_engine(tmp_path, "parent", patch)]
+    assert twinstep.diff(FERRY, engines=engines, paths=12_000, final_only=True, jobs=2).ok
+    assert wait_for(lambda: not any(map(running, log.read_text().split())))
+
+
+def test_an_interrupt_keeps_what_was_found(tmp_path):
+    patch = """
+import os, signal, time
+state.max = lambda value, _: value
+load = adapter.Adapter.load
+def interrupting(self, request):
+    if "kitchen" in request["program"]:
+        os.kill(os.getppid(), signal.SIGINT)
+        time.sleep(600)
+    return load(self, request)
+adapter.Adapter.load = interrupting
+"""
+    engine = patched_engine(tmp_path, "port", patch)
+    done = run_twinstep(
+        "diff", FERRY, LIGHTHOUSE, "--engine=python", "--engine", engine, report=True
+    )
+    assert (done.status, done.report["errors"]) == (130, ["interrupted"])
+    assert done.report["findings"][0]["choices"] == ["jump"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -4,11 +4,11 @@ import json
 import re
 import subprocess
 
-import generated_schemas
 import pytest
 from jsonschema import Draft202012Validator
-from support import FERRY, LIGHTHOUSE, ROOT
 
+import generated_schemas
+from support import FERRY, LIGHTHOUSE, ROOT
 from twinstep.golden.file import open_golden
 from twinstep.resources import spec_rules
 from twinstep.roster import resolve_engines

@@ -6,8 +6,8 @@ import signal
 import threading
 
 import pytest
-from support import FERRY, ROOT, patched_engine, twinstep
 
+from support import FERRY, ROOT, patched_engine, twinstep
 from twinstep import Shard, check, diff, fuzz, merge, replay
 from twinstep.jobs.regressions import save_regressions
 from twinstep.report_file import render_json

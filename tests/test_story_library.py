@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from support import FERRY, LIGHTHOUSE, ferry
 
+from support import FERRY, LIGHTHOUSE, ferry
 from twinstep_story import (
     STRATEGIES,
     InvalidStory,
@@ -110,6 +110,12 @@ def test_a_problem_has_its_place_its_node_and_advice(members, place, advice):
     [problem] = problems_with(**members)
     assert problem.startswith(f'dialogue[1].choices[0]{place} (node "deck"): ')
     assert advice in problem
+
+
+def test_a_flood_of_problems_is_cut_short_and_says_so():
+    problems = validate_story(json.dumps({**ferry(), "dialogue": [0] * 50_000}))
+    assert len(problems) == 10_001
+    assert "stopped after 10,000" in problems[-1].message
 
 
 def test_every_problem_is_reported_at_once():

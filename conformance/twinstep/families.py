@@ -1,5 +1,6 @@
 """The families that the harness knows something about."""
 
+import glob
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,8 @@ def family_named(name: str) -> Family:
 
 def advice_on_engines(programs: Sequence[Path], family: str | None) -> list[str]:
     """A hint for a job that failed because its engines do not run such programs."""
-    files = [file for path in programs for file in (path, *path.glob("*.ink"))]
+    inside = [file for path in programs for file in glob.glob("*.ink", root_dir=path)]  # noqa: PTH207
+    files = [*programs, *map(Path, inside)]
     if family == "story/1" and any(file.name.endswith((".ink", ".ink.json")) for file in files):
         return ["for an ink story, add --engine inkjs --engine bink"]
     return []

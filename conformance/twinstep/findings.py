@@ -238,3 +238,11 @@ class Report(Struct, kw_only=True):
         self.covered += part.covered
         self.traces += part.traces
         self.tables += part.tables
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what the job had found by then."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report

@@ -24,5 +24,5 @@ def read_json(path: Path) -> Report:
         if data.get("twinstep_report") != VERSION:
             raise JobError(f"{path}: not a twinstep report of version {VERSION}")
         return msgspec.convert(data, Report)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise JobError(f"{path}: not a whole twinstep report: {error}") from None

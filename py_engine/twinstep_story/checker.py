@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any, TypeVar
 
-from .problems import Problem, member, show
+from .problems import Problem, collect, member, show
 
 NAME = re.compile(r"(?:(?![|,=>])[!-~]){1,128}")
 MAX_NUMBER = 1_000_000
@@ -23,7 +23,7 @@ class Checker:
         self._suggestions = 0
 
     def report(self, rule: str, place: str, message: str) -> None:
-        self.problems.append(Problem(rule, place, message, self.node))
+        collect(self.problems, Problem(rule, place, message, self.node))
 
     def suggest(self, name: str, known: Collection[str]) -> str:
         self._suggestions += 1

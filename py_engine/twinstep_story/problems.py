@@ -3,6 +3,9 @@
 import json
 from dataclasses import dataclass
 
+# Past this, more problems only cost time and memory.
+MAX_PROBLEMS = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -20,6 +23,9 @@ class Problem:
 
 class InvalidStory(ValueError):
     def __init__(self, problems: list[Problem]) -> None:
+        if len(problems) >= MAX_PROBLEMS:
+            cut = Problem(problems[-1].rule, "", f"stopped after {MAX_PROBLEMS:,} problems")
+            problems = [*problems, cut]
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
 
@@ -40,3 +46,9 @@ def member(place: str, key: str) -> str:
     if key.isidentifier() and len(key) <= 128:
         return f"{place}.{key}" if place else key
     return f"{place}[{show(key)}]"
+
+
+def collect(problems: list[Problem], problem: Problem) -> None:
+    problems.append(problem)
+    if len(problems) >= MAX_PROBLEMS:
+        raise InvalidStory(problems)

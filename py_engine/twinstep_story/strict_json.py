@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from .problems import InvalidStory, Problem, member, show
+from .problems import InvalidStory, Problem, collect, member, show
 
 MAX_NESTING = 100
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -37,10 +37,10 @@ def parse(text: str) -> tuple[Any, list[Problem]]:
         raise InvalidStory([Problem("invalid.json", place, _syntax_fault(error))]) from None
     except RecursionError:
         raise InvalidStory([Problem("invalid.json", "", TOO_DEEP)]) from None
-    return data, [
-        Problem(rule, _place(route), message, _node_id(data, route))
-        for rule, route, message in _faults(data, ())
-    ]
+    problems: list[Problem] = []
+    for rule, route, message in _faults(data, ()):
+        collect(problems, Problem(rule, _place(route), message, _node_id(data, route)))
+    return data, problems
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -51,8 +51,8 @@ def command(
     def job() -> Report:
         return check(
             story=story,
-            golden=golden or (),
-            regression=regression or (),
+            golden=golden or None,
+            regression=regression or None,
             only=only or (),
             known_failures=_listed(known_failures) if known_failures else (),
             strict=strict,

@@ -13,6 +13,7 @@ from ..families import advice_on_engines
 from ..files import leading_bytes, write_file
 from ..findings import Report
 from ..jobs.stage import reporting
+from ..judge.rule_files import describe_exception
 from ..report_file import render_json
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
@@ -60,6 +61,8 @@ def conclude(
     except KeyboardInterrupt:
         report.errors.append("interrupted")
         interrupted = True
+    except Exception as error:  # Still write the reports, or an earlier pass would stand.
+        report.errors.append(f"twinstep itself failed: {describe_exception(error)}")
     if report.errors and report.engines:
         report.notes += advice_on_engines(given, report.engines[0].family)
     for path, write in outputs:

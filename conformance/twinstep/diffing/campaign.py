@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
-from ..findings import WHOLE, Counts, Report, Shard
+from ..findings import WHOLE, Counts, Interrupted, Report, Shard
 from ..panel.panel import Panel
 from ..panel.tally import Tally
 from .grouping import MAX_FINDINGS, grouped
@@ -26,13 +26,14 @@ def run_campaign(
         report.counts.failed = 1
         return report
     tally = Tally()
-    for phase in phases:
-        if tally.exhausted:
-            break
-        phase(panel, tally)
-    flaws = tally.flaws()
+    try:
+        _run_phases(panel, tally, phases)
+        flaws = tally.flaws()
+        findings = [investigate(panel, flaw, shrinking) for flaw in flaws[:MAX_FINDINGS]]
+    except KeyboardInterrupt:
+        unshrunk = [flaw.finding for flaw in tally.flaws()[:MAX_FINDINGS]]
+        raise Interrupted(Report(job=job, counts=tally.counts, findings=unshrunk)) from None
     report.counts, report.notes, report.errors = tally.counts, tally.notes, tally.errors
-    findings = [investigate(panel, flaw, shrinking) for flaw in flaws[:MAX_FINDINGS]]
     report.findings = grouped(findings) if shard == WHOLE else findings  # Or `merge` groups them.
     report.covered = [tally.coverage.summary(panel.program.name)]
     if tally.exhausted:
@@ -41,3 +42,12 @@ def run_campaign(
         shown = f"the first {MAX_FINDINGS} of {len(flaws)} kinds of failure are shown"
         report.notes.append(f"{panel.program.name}: {shown}")
     return report
+
+
+def _run_phases(panel: Panel, tally: Tally, phases: Sequence[Phase]) -> None:
+    try:
+        for phase in phases:
+            if not tally.exhausted:
+                phase(panel, tally)
+    except JobError as error:  # What was found before it still stands.
+        tally.errors.append(str(error))

@@ -11,6 +11,8 @@ from ..search.shrink import shrink
 from ..text import command_line
 from .grouping import MAX_FINDINGS, grouped
 
+STRIDE = 256
+
 
 def investigate_all(panel: Panel, flaws: Sequence[Flaw]) -> list[Finding]:
     """Findings for the first few flaws, with those that turn out alike grouped."""
@@ -22,7 +24,7 @@ def investigate(panel: Panel, flaw: Flaw, shrinking: bool = True) -> Finding:
     origin = flaw.finding
     if flaw.mode.save_restore:
         panel = panel.only([origin.engine])
-    if flaw.unanswered:
+    if origin.kind != "nondeterministic" and flaw.unanswered:
         flaw = _by_choice_ids(panel, flaw)
     elif origin.kind != "nondeterministic":
         flaw = unrepeatable(panel, flaw) or _with_every_step(panel, flaw)
@@ -82,9 +84,10 @@ def _with_every_step(panel: Panel, flaw: Flaw) -> Flaw:
 def _by_choice_ids(panel: Panel, flaw: Flaw) -> Flaw:
     """Find the choice on which an engine fails, by giving it one more move at a time."""
     alone, run = panel.only([flaw.finding.engine]), flaw.run
-    taken: list[str] = []
+    taken = _answered_start(alone, flaw)
     offered: list[str] = []
-    for move in (None, *run.choices, *run.picks):
+    moves: list[str | int] = [*run.choices, *run.picks]
+    for move in (None, *moves[len(taken) :]):
         if isinstance(move, int):
             taken.append(offered[move % len(offered)] if offered else str(move % panel.masks))
         elif move is not None:
@@ -104,6 +107,18 @@ def _by_choice_ids(panel: Panel, flaw: Flaw) -> Flaw:
         return replace(flaw, finding=flaw.finding.but(choices=list(run.choices)))
     message = f"{flaw.finding.message}; this run does not fail when it is played again"
     return replace(flaw, finding=flaw.finding.but(message=message, choices=None))
+
+
+def _answered_start(alone: Panel, flaw: Flaw) -> list[str]:
+    """Most of the choices that come before a failure late in a long run."""
+    run, taken = flaw.run, list[str]()
+    for length in range(STRIDE, len(run.choices) + len(run.picks), STRIDE):
+        start = Run(run.choices[:length], run.picks[: max(0, length - len(run.choices))], run.seed)
+        results = alone.judge([start], flaw.mode).results
+        if not results or len(results[0].choices) < length:
+            break
+        taken = list(results[0].choices)
+    return taken
 
 
 def _beside_the_others(panel: Panel, finding: Finding, flaw: Flaw) -> Finding:

@@ -17,10 +17,12 @@ from ..runs import FINAL_ONLY, Mode
 from .workers import Workers
 
 PILOT_RUNS = 64
+PILOT_PICKS = 2_000
 # Units are small, so that their results stay in the processor's cache.
 UNIT_MOVES = 32_000
 UNIT_STEPS = 6_400
 MAX_UNIT_RUNS = 1_000
+FULL_LENGTH_MOVES = 200_000
 # While one unit is being judged, the engines play the next.
 UNITS_IN_FLIGHT = 2
 # Starting a worker and its engines takes about as long as a few units.
@@ -53,7 +55,10 @@ def judge_unit(panel: Panel, unit: Unit) -> Tally:
         ]
         tally.add(batch, numbers, leave_out=set(cut_short))
         numbers = [numbers[index] for index in cut_short] + numbers[len(batch.results) + 1 :]
-    tally.judge(panel, sampled_runs(unit.seed, numbers, unit.max_steps, seeded), unit.mode, numbers)
+    size = max(1, FULL_LENGTH_MOVES // unit.max_steps)
+    for start in range(0, len(numbers), size):
+        some = numbers[start : start + size]
+        tally.judge(panel, sampled_runs(unit.seed, some, unit.max_steps, seeded), unit.mode, some)
     return tally
 
 
@@ -104,8 +109,8 @@ def compare_sampled(panel: Panel, tally: Tally, whole: Unit, workers: Workers) -
 
 def picks_needed(panel: Panel, seed: int, max_steps: int) -> int:
     """How many picks most runs use, judging by the first few. Unused picks only cost time."""
-    runs = sampled_runs(seed, range(PILOT_RUNS), max_steps, panel.family.seeded)
+    picks = min(max_steps, PILOT_PICKS)
+    runs = sampled_runs(seed, range(PILOT_RUNS), picks, panel.family.seeded)
     [pilot] = panel.only(panel.names[:1]).team.play(runs, FINAL_ONLY)
-    if pilot.failure:
-        return max_steps
-    return min(max_steps, max(len(result.choices) for result in pilot.results) + 2)
+    longest = max((len(result.choices) for result in pilot.results), default=0)
+    return max_steps if pilot.failure or longest == picks else min(max_steps, longest + 2)

@@ -1,9 +1,11 @@
 """Running a job's units of work elsewhere: in other processes here, or on a Dask cluster."""
 
+import multiprocessing
+import os
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -39,9 +41,8 @@ class Workers:
         units_per_remote_task: int,
     ) -> Generator[R, None, None]:
         """The units' results, in order. `prepare` readies a worker's own team to judge units."""
-        timeout = team.engines[0].seats[0].session.timeout
         specs = [engine.spec for engine in team.engines]
-        worker = _Worker(specs, _versions(team), Path.cwd(), timeout, prepare)
+        worker = _Worker(specs, _versions(team), Path.cwd(), team.timeout, prepare)
         if self.scheduler:
             pool, size = _cluster(self.scheduler, worker), units_per_remote_task
         else:
@@ -128,11 +129,26 @@ def _processes(count: int, worker: _Worker[U, R]) -> Iterator[Pool]:
     # Not the standard library's pool, which cannot send closures, such as behaviour rules.
     from loky import ProcessPoolExecutor
 
+    others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=_move_in, initargs=[worker])
     try:
         yield (lambda units: pool.submit(_resident_task, units).result), lambda: count
     finally:
+        for process in set(multiprocessing.active_children()) - others:
+            _kill_engines_of(process.pid)
         pool.shutdown(kill_workers=True)
+
+
+def _kill_engines_of(worker: int | None) -> None:
+    """By their process groups, which also hold what they left running in the background."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(worker)
+        process.suspend()  # Or it would restart them.
+        for engine in process.children():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(engine.pid, signal.SIGKILL)
 
 
 def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:

@@ -16,6 +16,8 @@ from .replies import Hello, Reply, decode
 from .spec import EngineSpec
 
 DEFAULT_TIMEOUT = 10.0
+# A large program gets the timeout again for each so many characters.
+LOADED_PER_TIMEOUT = 8_000_000
 NOT_FLUSHED = Cause(
     "not-flushed",
     "protocol.flush",
@@ -102,7 +104,8 @@ class Session:
         request = {"id": self._next_id, **request}
         self._next_id += 1
         try:
-            line = process.exchange(msgspec.json.encode(request) + line_end, self.timeout)
+            timeout = self.timeout * (1 + len(request.get("program", "")) // LOADED_PER_TIMEOUT)
+            line = process.exchange(msgspec.json.encode(request) + line_end, timeout)
             self.bytes_received += len(line)
             return _read_reply(process, request, line, kind)
         except EngineFailure:

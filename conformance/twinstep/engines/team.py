@@ -55,12 +55,17 @@ class Team:
 
     engines: list[Engine]
 
+    @property
+    def timeout(self) -> float:
+        return self.engines[0].seats[0].session.timeout
+
     def identities(self) -> list[Identity]:
         return [engine.seats[0].session.identity() for engine in self.engines]
 
     def options(self) -> list[str]:
         """The command-line words that select these engines again."""
-        return [word for engine in self.engines for word in engine.spec.options]
+        words = [word for engine in self.engines for word in engine.spec.options]
+        return words if self.timeout == DEFAULT_TIMEOUT else [*words, f"--timeout={self.timeout:g}"]
 
     def start(self) -> list[Finding]:
         """Shake hands with every engine, and give the failures."""

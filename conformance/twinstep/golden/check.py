@@ -44,7 +44,7 @@ def check_recording(
     if not numbers and not sampled:
         raise JobError(f"{recording.name}: no row falls in this shard")
     if failures := panel.load():
-        raise Aborted(failures)
+        raise Aborted([_as_case(panel, recording, "load", failure) for failure in failures])
 
     report = Report(job="check")
     rows = (row for row in recording.rows() if row.i in numbers)
@@ -77,5 +77,7 @@ def _check_sample(panel: Panel, recording: Recording, golden: GoldenFile, report
 
 
 def _as_case(panel: Panel, recording: Recording, case: str, finding: Finding) -> Finding:
-    words = ["twinstep", *recording.rerun(case), *panel.team.options()]
+    # What one run leaves for the next does not show in a row alone.
+    pattern = "*" if finding.kind == "nondeterministic" or finding.field == "load" else case
+    words = ["twinstep", *recording.rerun(pattern), *panel.team.options()]
     return finding.but(case=case, program=panel.program.name, reproduce=command_line(words))

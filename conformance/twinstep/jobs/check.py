@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ..errors import JobError
+from ..family import sha256
 from ..findings import WHOLE, Report, Shard
 from ..selection import require_matches
 from ..story.suite import all_cases, check_suite, select
@@ -17,8 +18,8 @@ from .stage import PathLike, Setup, engines_of, paths_in, reporting, run_job, ti
 def check(
     *,
     story: PathLike | None = None,
-    golden: PathLike | Sequence[PathLike] = (),
-    regression: PathLike | Sequence[PathLike] = (),
+    golden: PathLike | Sequence[PathLike] | None = None,
+    regression: PathLike | Sequence[PathLike] | None = None,
     only: Sequence[str] = (),
     known_failures: Sequence[str] = (),
     strict: bool = False,
@@ -27,10 +28,12 @@ def check(
 ) -> Report:
     """Check engines against the built-in suite, or your own golden or regression files."""
     report = Report(job="check")
-    only, known_failures, files = words(only), words(known_failures), paths_in(golden)
-    saved = paths_in(regression)
+    only, known_failures, files = words(only), words(known_failures), paths_in(golden or ())
+    saved = paths_in(regression or ())
     settings = {"only": list(only), "strict": strict, "known_failures": list(known_failures)}
     with reporting(report):
+        if (golden is not None and not files) or (regression is not None and not saved):
+            raise JobError("the list of files to check is empty")
         if files and known_failures:
             raise JobError("known failures are cases of the built-in suite; leave out --golden")
         if saved and (files or story or known_failures):
@@ -61,11 +64,15 @@ def _built_in(
 ) -> Report:
     cases = all_cases()
     selected = select(cases, only)
-    selected = [selected[index] for index in shard.share(len(selected))]
+    names = sha256(" ".join(case.name for case in selected).encode())
+    # Dealt like cards, so that no shard holds only what an engine need not support.
+    selected = selected[shard.index - 1 :: shard.count]
     if not selected:
         raise JobError("no case falls in this shard")
     engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(setup)]
     for engine in engines:
         source = f"known failures of {engine.name}"
         require_matches(source, engine.known_failures, [case.name for case in cases])
-    return check_suite(engines, selected, timeout=timeout_of(setup), strict=strict)
+    report = check_suite(engines, selected, timeout=timeout_of(setup), strict=strict)
+    report.settings["cases"] = names
+    return report

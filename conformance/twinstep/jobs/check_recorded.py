@@ -14,6 +14,7 @@ from ..golden.file import GoldenFile, open_golden
 from ..golden.rows import to_run
 from ..panel.tally import Tally
 from ..runs import EVERY_STEP, FINAL_ONLY
+from ..selection import selects
 from ..story.legacy import UNRECORDED, read_legacy_rows
 from ..story.loading import FAMILY
 from ..text import command_line
@@ -30,6 +31,7 @@ def check_recorded(
     only: Sequence[str],
     shard: Shard,
 ) -> None:
+    report.settings["rules"] = [rule.name for rule in stage.rules]
     for path in files:
         with reporting(report):
             check = _check_digest_array if leading_bytes(path).startswith(b"[") else _check_golden
@@ -88,10 +90,12 @@ def _check_digest_array(
     report.notes.append(
         f"{path}: holds final states alone, and no row count to show that it is whole"
     )
-    if len(panel.names) > 1 and not only and not report.findings:
-        # The file has no steps, but the engines can still be held to one another's.
+    report.settings[panel.program.name] = sha256(panel.program.text.encode())
+    if not report.findings:
+        # The file has no steps, but they can still be held to the rules and to one another.
+        numbers = [n for n in shard.share(len(rows)) if not only or selects(only, f"row/{n}")]
         tally = Tally()
-        tally.judge(panel, [to_run(rows[number]) for number in shard.share(len(rows))], EVERY_STEP)
+        tally.judge(panel, [to_run(rows[number]) for number in numbers], EVERY_STEP, numbers)
         report.findings += investigate_all(panel, tally.flaws())
         report.counts.passed -= tally.counts.failed
         report.counts.failed += tally.counts.failed

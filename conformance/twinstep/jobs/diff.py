@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from ..diffing.campaign import Phase, run_campaign
-from ..diffing.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
+from ..diffing.sampling import FULL_LENGTH_MOVES, PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..diffing.self_check import check_against_themselves
 from ..diffing.workers import Workers
 from ..errors import JobError
@@ -49,7 +49,8 @@ def diff(
     budget = explore if explore is not None else 0 if final_only else DEFAULT_EXPLORE
 
     def sampled(panel: Panel, tally: Tally) -> None:
-        picks = picks_needed(panel, seed, max_steps) if paths > 10 * PILOT_RUNS else max_steps
+        worth_a_pilot = paths * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
+        picks = picks_needed(panel, seed, max_steps) if worth_a_pilot else max_steps
         whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
         large = len(whole.numbers) >= LARGE_JOB
         processes = setup.get("jobs") or (
@@ -69,7 +70,7 @@ def diff(
         visit_every_state(panel, tally, max_states)
 
     def repeated(panel: Panel, tally: Tally) -> None:
-        numbers = range(min(paths, REPEATED_RUNS))
+        numbers = range(min(paths, REPEATED_RUNS, max(1, FULL_LENGTH_MOVES // max_steps)))
         runs = sampled_runs(seed, numbers, max_steps, panel.family.seeded)
         check_against_themselves(panel, tally, runs)
 

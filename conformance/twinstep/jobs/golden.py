@@ -16,7 +16,7 @@ from ..golden.file import GoldenFile
 from ..golden.record import record, relative_path
 from ..golden.rows import Sampling
 from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS
-from ..text import counted
+from ..text import command_line, counted
 from .check_recorded import open_for, recording_of
 from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_job, valid_seed
 
@@ -52,9 +52,13 @@ def golden_record(
         _certify(stage, report)
         try:
             record(panel, Path(out), sampling, paths)
-        except Aborted:
+        except Aborted as aborted:
             report.notes.append("nothing was recorded")
-            raise
+            again = ["twinstep", "golden", "record", str(program), f"--out={out}"]
+            again += [f"--paths={paths}", f"--strategy={sampling.strategy}", f"--seed={seed}"]
+            rerun = command_line([*again, f"--max-steps={max_steps}", *stage.team.options()])
+            findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
+            raise Aborted(findings) from None
         report.counts.passed = paths
         report.notes.append(f"recorded {counted(paths, 'row')} in {out}")
 
@@ -101,7 +105,7 @@ def _update(
     program = stage.family.prepare(story or golden.program_path)
     logic = stage.family.logic(program)
     changed = logic.hash != header.logic_hash
-    holds = _old_results_hold(stage, report, golden, None if changed else program, accept)
+    holds = _old_results_hold(stage, report, golden, program, changed, accept)
     moved = relative_path(Path(program.name), path) != header.program
     if holds and not changed and not moved:
         report.notes.append(f"{path}: up to date")
@@ -126,18 +130,18 @@ def _update(
 
 
 def _old_results_hold(
-    stage: Stage, report: Report, golden: GoldenFile, unchanged: Program | None, accept: bool
+    stage: Stage, report: Report, golden: GoldenFile, program: Program, changed: bool, accept: bool
 ) -> bool:
     """Replay the rows on the logic that they were recorded from, and refuse a silent change.
 
     A story's file carries that logic, so editing the story cannot smuggle in new semantics.
     """
-    if unchanged is None and golden.header.logic is None and not stage.family.frozen:
+    if changed and golden.header.logic is None and not stage.family.frozen:
         return True
-    program = unchanged or Program(
-        str(golden.path), msgspec.json.encode(golden.header.logic).decode()
-    )
-    recording = recording_of(golden, lambda _: ["golden", "update", str(golden.path)])
+    rerun = ["golden", "update", str(golden.path), "--story", program.name]
+    if changed:
+        program = Program(str(golden.path), msgspec.json.encode(golden.header.logic).decode())
+    recording = recording_of(golden, lambda _: rerun)
     replayed = check_recording(stage.panel(program), recording)
     if replayed.ok:
         return True

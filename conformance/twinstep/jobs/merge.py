@@ -24,7 +24,7 @@ def merge(reports: Sequence[PathLike]) -> Report:
             whole.absorb(shard)
         whole.engines = shards[0].engines
         whole.errors = list(dict.fromkeys(whole.errors))
-        whole.findings = _findings(whole.job, whole.findings)
+        whole.findings = _findings(whole.job, _in_case_order(shards))
         programs = dict.fromkeys(covered.program for covered in whole.covered)
         whole.covered = [_covered([c for c in whole.covered if c.program == p]) for p in programs]
         whole.notes.append(f"merged {len(shards):,} of {len(shards):,} shards")
@@ -58,6 +58,15 @@ def _what_was_asked(report: Report) -> dict[str, object]:
         "settings or programs": report.settings,
         "tolerances": report.tolerances,
     }
+
+
+def _in_case_order(shards: list[Report]) -> list[Finding]:
+    """The suite's cases are dealt to the shards in turn, which this undoes."""
+    placed = []
+    for shard in shards:
+        places = {case: n for n, case in enumerate(dict.fromkeys(v.case for v in shard.cases))}
+        placed += [(places.get(f.case or "", 0) if f.rung else 0, f) for f in shard.findings]
+    return [finding for _, finding in sorted(placed, key=lambda pair: pair[0])]
 
 
 def _findings(job: str, findings: list[Finding]) -> list[Finding]:

@@ -25,6 +25,8 @@ def replay(
     path = Path(program)
 
     def work(stage: Stage, report: Report) -> None:
+        if any("\ud800" <= letter <= "\udfff" for letter in "".join(choices)):
+            raise JobError("a choice is not valid UTF-8")
         if not is_regression_file(path):
             panel = stage.panel(stage.family.prepare(path))
             valid = [in_range("a pick", pick, 0, MAX_PICK) for pick in picks]

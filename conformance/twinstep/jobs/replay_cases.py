@@ -36,6 +36,7 @@ def replay_cases(
     cases = [cases[index] for index in shard.share(len(cases))]
     if not cases:
         raise JobError("no case falls in this shard")
+    report.settings["rules"] = [rule.name for rule in stage.rules]
     options = [*stage.team.options(), *stage.tolerances.options(), *stage.options]
     names = [engine.name for engine in stage.team.engines]
     with _with_a_reference(stage, report, [case.found for _, case, _ in cases]) as team:

@@ -6,7 +6,7 @@ from pathlib import Path
 from twinstep_story import STRATEGIES, Strategy
 
 from ..errors import JobError
-from ..files import write_file
+from ..files import leading_bytes, write_file
 from ..findings import Finding, Report, Sample
 from ..progress import progress
 from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS
@@ -50,8 +50,8 @@ def sample(
         }
         program = read_story(Path(story))
         loaded, target = story_of(program), coverage_target(program)
-        if csv and Path(csv).resolve() == Path(story).resolve():
-            raise JobError(f"{csv}: this is the story; write the CSV elsewhere")
+        if csv and Path(csv).is_file() and leading_bytes(Path(csv)).startswith((b"{", b"[")):
+            raise JobError(f"{csv}: this is a story or other JSON; write the CSV elsewhere")
         if require_coverage and target is None:
             raise JobError(
                 f"{program.name}: --require-coverage needs a target;"

@@ -13,7 +13,7 @@ from ..engines.team import Team, open_team
 from ..errors import JobError
 from ..families import family_named
 from ..family import Family, Program
-from ..findings import Aborted, Report
+from ..findings import Aborted, Interrupted, Report
 from ..judge.rule_files import load_rules
 from ..judge.rules import Rule
 from ..judge.tolerances import Tolerances
@@ -64,6 +64,14 @@ def reporting(report: Report) -> Iterator[None]:
         report.counts.failed += len(aborted.findings)
     except JobError as error:
         report.errors.append(str(error))
+    except OSError as error:
+        report.errors.append(f"{error.filename or 'system error'}: {error.strerror or error}")
+    except Interrupted as interrupted:
+        if interrupted.report is not report:
+            report.absorb(interrupted.report)
+        raise Interrupted(report) from None
+    except KeyboardInterrupt:
+        raise Interrupted(report) from None
 
 
 def run_job(job: str, setup: Setup, work: Callable[[Stage, Report], None]) -> Report:
@@ -75,8 +83,6 @@ def run_job(job: str, setup: Setup, work: Callable[[Stage, Report], None]) -> Re
         timeout, asked = timeout_of(setup), setup.get("jobs")
         jobs = 1 if asked is None else in_range("--jobs", asked, 1, MAX_JOBS)
         rules, options = _rules(setup.get("rules", ()))
-        if timeout != DEFAULT_TIMEOUT:
-            options.append(f"--timeout={timeout:g}")
         with open_team(engines_of(setup), timeout, jobs) as team:
             try:
                 failures = team.start()

@@ -10,7 +10,7 @@ from ...engines.session import DEFAULT_TIMEOUT
 from ...engines.spec import EngineSpec
 from ...engines.team import Team, open_team
 from ...errors import JobError
-from ...findings import Finding, Outcome, Report, Verdict
+from ...findings import Finding, Interrupted, Outcome, Report, Verdict
 from ...panel.tally import RESTART_BUDGET, restart_cost
 from ...resources import op_example
 from ...selection import selects
@@ -43,7 +43,13 @@ def check_suite(
     try:
         with open_team(engines, timeout) as team:
             climbs = [_Climb(Team([engine]), strict, known_failures) for engine in team.engines]
-            for part in threads.map(lambda climb: climb.run(cases), climbs):
+            try:
+                parts = list(threads.map(lambda climb: climb.run(cases), climbs))
+            except KeyboardInterrupt:
+                for climb in climbs:
+                    report.absorb(climb.report)
+                raise Interrupted(report) from None
+            for part in parts:
                 report.absorb(part)
     finally:
         threads.shutdown(cancel_futures=True)
@@ -190,7 +196,7 @@ class _Climb:
 
     def rerun(self, case: str, advisory: bool = False) -> str:
         strict = ["--strict"] if advisory else []
-        return command_line(["twinstep", "check", *self.spec.options, *strict, "--only", case])
+        return command_line(["twinstep", "check", *self.team.options(), *strict, "--only", case])
 
 
 def _unimplemented(engine: str, op: str) -> Finding:

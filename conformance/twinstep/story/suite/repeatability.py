@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
+from ...engines.failure import EngineFailure
 from ...engines.replies import Reply
 from ...engines.session import Session
 from ...engines.team import Team
 from ...errors import JobError
+from ...findings import Finding
 from .case import Attempt, Case
 from .exchanges import Exchange, exchanges
 
@@ -30,10 +32,12 @@ def _elsewhere(
     with Session(spec, session.timeout) as fresh:
         try:
             fresh.start()
-        except JobError:
-            if environment.get("LC_ALL", "C") == "C":
-                raise
-            return None  # Some runtimes refuse to start in a locale that the machine lacks.
+        except JobError as error:
+            if environment.get("LC_ALL", "C") != "C":
+                return None  # Some runtimes refuse to start in a locale that the machine lacks.
+            settings = "".join(f" {name}={value}" for name, value in environment.items())
+            message = f"a second process of it fails{settings and f' with{settings}'}: {error}"
+            raise EngineFailure(Finding(engine=spec.name, kind="crash", message=message)) from None
         return _answers(fresh, workload)
 
 

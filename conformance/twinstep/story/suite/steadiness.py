@@ -81,7 +81,7 @@ def _in_a_fresh_process(
 ) -> list[Reply]:
     # A new team, since a restarted one loads its last program again.
     [engine] = team.engines
-    with open_team([engine.spec], engine.seats[0].session.timeout) as fresh:
+    with open_team([engine.spec], team.timeout) as fresh:
         if after_others:
             supported = {*engine.hello.ops, *engine.hello.features}
             for earlier in takewhile(lambda e: e.entry.name != case.name, exchanges()):
