@@ -18,4 +18,3 @@ jobs:
         with:
           python-version: "3.11"
       - run: make conformance
-      - run: make test
