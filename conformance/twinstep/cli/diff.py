@@ -53,7 +53,6 @@ def command(
     json: options.Json = None,
     junit: options.Junit = None,
     html: options.Html = None,
-    viewer: options.Viewer = None,
     save_regression: options.SaveRegression = None,
 ) -> None:
     """Compare engines with the first of them, on your own programs."""
@@ -85,6 +84,5 @@ def command(
         json=json,
         junit=junit,
         html=html,
-        viewer=viewer,
         regression=save_regression,
     )
