@@ -26,7 +26,7 @@ ports: build
 packaging: $(VENV)/.dev
 	bash tests/packaging.sh
 
-mutation: build $(VENV)/.mutation
+mutation: build $(VENV)/.dev
 	$(VENV)/bin/python mutation/run.py
 
 bench: build
@@ -51,8 +51,4 @@ $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(VENV)/bin/pip install --quiet --editable '.[dev,ink,dask]'
-	@touch $@
-
-$(VENV)/.mutation: $(VENV)/.installed
-	$(VENV)/bin/pip install --quiet --editable '.[mutation]'
 	@touch $@
