@@ -3,16 +3,20 @@
 import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import Any
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 LIGHTHOUSE = ROOT / "golden/stories/lighthouse.json"
+POLL_SECONDS = 1
 
 # The command line, which then reports its own peak memory, apart from that of its engines.
 METERED = """
@@ -31,20 +35,44 @@ class Measured:
     report: dict[str, Any]
 
 
-def timed(*command: object) -> tuple[float, str]:
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    output: str
+    worker_bytes: int
+
+
+def worker_memory(pid: int) -> int:
+    """What the harness's pool of processes holds now. Their engines are not counted."""
+    total = 0
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children():
+            if "loky" in " ".join(child.cmdline()):
+                total += child.memory_info().rss
+    return total
+
+
+def timed(*command: object) -> Timed:
     """A job that does not pass is no measurement."""
-    started = time.perf_counter()
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"exit status {done.returncode}:\n{done.stdout}{done.stderr}")
-    return time.perf_counter() - started, done.stdout
+    started, peak = time.perf_counter(), 0
+    job = Popen([*map(str, command)], stdout=PIPE, stderr=PIPE, text=True)
+    while True:
+        try:
+            output, errors = job.communicate(timeout=POLL_SECONDS)
+            break
+        except TimeoutExpired:
+            peak = max(peak, worker_memory(job.pid))
+    if job.returncode:
+        sys.exit(f"exit status {job.returncode}:\n{output}{errors}")
+    return Timed(time.perf_counter() - started, output, peak)
 
 
 def twinstep(*words: object) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        seconds, output = timed(sys.executable, "-c", METERED, *words, "--json", report)
-        return Measured(seconds, int(output.split()[-1]) / 1e6, json.loads(report.read_bytes()))
+        job = timed(sys.executable, "-c", METERED, *words, "--json", report)
+        peak = int(job.output.split()[-1]) + job.worker_bytes
+        return Measured(job.seconds, peak / 1e6, json.loads(report.read_bytes()))
 
 
 def machine() -> str:

@@ -42,7 +42,7 @@ def main(paths: int = 100_000, rounds: int = 3) -> None:
         script = ROOT / "benchmarks/baseline.py"
         # Interleaved, so that a change in the machine's speed falls on every job alike.
         for _ in range(rounds):
-            baseline.append(timed(sys.executable, script, LIGHTHOUSE, paths, rows)[0])
+            baseline.append(timed(sys.executable, script, LIGHTHOUSE, paths, rows).seconds)
             for name, (_, options) in jobs.items():
                 measured = twinstep("diff", LIGHTHOUSE, "--paths", paths, *options)
                 seconds[name].append(measured.seconds)
