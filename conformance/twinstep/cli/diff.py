@@ -45,7 +45,7 @@ def command(
     jobs: Annotated[
         int | None,
         Option(
-            metavar="N", help="Processes for each engine. By default 1, or up to 4 in a large job."
+            metavar="N", help="Processes for each engine. By default 1, or up to 3 in a large job."
         ),
     ] = None,
     shard: options.ShardOption = "1/1",
