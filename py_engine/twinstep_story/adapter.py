@@ -9,11 +9,24 @@ from .canonical import canonical_string
 from .digest import fnv1a
 from .prng import Minstd
 from .state import RefusedChoice, State, choose, initial_state, offered, take
-from .story import Story, load_story
+from .story import Choice, Story, load_story
 from .strategies import STRATEGIES, sample
 from .validate import InvalidStory
 
 HELLO = {"name": "python", "version": "0.1.0", "family": "story/1", "features": ["save_restore"]}
+
+
+class Keys(dict[str, str]):
+    """Each name's key in a step. They are kept, since building them anew is a large cost."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, self.prefix + name)
+
+
+AFF_KEYS, FLAG_KEYS, ITEM_KEYS = Keys("aff."), Keys("flag."), Keys("item.")
 
 
 class Adapter:
@@ -58,7 +71,8 @@ def _play(story: Story, run: Message, every_step: bool, save_restore: bool) -> M
     if save_restore:
         state = _through_a_save(state)
     taken: list[str] = []
-    steps = [_step(story, state)] if every_step else []
+    choices = offered(story, state)
+    steps = [_step(state, choices)] if every_step else []
     error: Message = {}
     for move in (*run.get("choices", ()), *run.get("picks", ())):
         if isinstance(move, str):
@@ -68,40 +82,39 @@ def _play(story: Story, run: Message, every_step: bool, save_restore: bool) -> M
                 error = {"error": {"code": refusal.code}}
                 break
             taken.append(move)
-        else:
-            choices = offered(story, state)
-            if not choices:
-                break
+        elif choices:
             choice = choices[move % len(choices)]
             take(state, choice)
             taken.append(choice.id)
+        else:
+            break
         if save_restore:
             state = _through_a_save(state)
+        choices = offered(story, state)
         if every_step:
-            steps.append(_step(story, state))
+            steps.append(_step(state, choices))
     canonical = canonical_string(state)
     return {
         "choices": taken,
         "ending": story.nodes[state.node].ending or None,
         "canonical": canonical,
         "digest": fnv1a(canonical),
-        "steps": steps or [_step(story, state)],
+        "steps": steps or [_step(state, choices)],
         **error,
     }
 
 
-def _step(story: Story, state: State) -> Message:
+def _step(state: State, choices: list[Choice]) -> Message:
     values = {}
     for name, value in state.variables.items():
-        values["aff." + name] = value
+        values[AFF_KEYS[name]] = value
     for name, value in state.flags.items():
         if value:
-            values["flag." + name] = value
+            values[FLAG_KEYS[name]] = value
     for name, value in state.items.items():
         if value:
-            values["item." + name] = value
-    ids = [choice.id for choice in offered(story, state)]
-    return {"at": state.node, "vars": values, "offered": ids}
+            values[ITEM_KEYS[name]] = value
+    return {"at": state.node, "vars": values, "offered": [choice.id for choice in choices]}
 
 
 def _through_a_save(state: State) -> State:

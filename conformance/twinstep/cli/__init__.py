@@ -1,5 +1,6 @@
 """The command line: a thin layer over the jobs."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -32,3 +33,5 @@ def main() -> None:
         sys.exit(app(arguments, prog_name="twinstep", standalone_mode=False))
     except typer.TyperException as error:
         sys.exit(report_usage_error(error, arguments))
+    finally:
+        gc.freeze()  # Spares Python its last collection, which is an eighth of a short job.

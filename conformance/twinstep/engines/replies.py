@@ -1,7 +1,8 @@
 """Decoding replies, with exactly the leniency that `protocol.types` allows."""
 
+from collections import deque
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -69,13 +70,22 @@ MAX_SHARED_BYTES = 2 * 2**20
 
 T = TypeVar("T")
 
+# Not a dictionary: comparing long lines costs far less than hashing them.
+_recent: deque[tuple[bytes, type, Any]] = deque(maxlen=SHARED_REPLIES)
+
 
 def decode(line: bytes, kind: type[T]) -> T:
     """Raises msgspec.ValidationError for wrong types, and ValueError for what is not JSON.
 
     Engines often answer one request with the same bytes, which then need decoding only once.
     """
-    decoded: T = (_decode_shared if len(line) <= MAX_SHARED_BYTES else _decode)(line, kind)
+    decoded: T
+    for earlier_line, earlier_kind, decoded in _recent.copy():  # Other threads add to it.
+        if earlier_kind is kind and earlier_line == line:
+            return decoded
+    decoded = _decode(line, kind)
+    if len(line) <= MAX_SHARED_BYTES:
+        _recent.append((line, kind, decoded))
     return decoded
 
 
@@ -86,7 +96,6 @@ def _decode(line: bytes, kind: type[T]) -> T:
         return msgspec.convert(_tighten(msgspec.json.decode(line), _type_info(kind)), kind)
 
 
-_decode_shared: Callable[..., Any] = lru_cache(maxsize=SHARED_REPLIES)(_decode)
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 

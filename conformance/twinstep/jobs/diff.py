@@ -27,7 +27,7 @@ DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
 # From this many paths, sampling uses several cores unless --jobs says otherwise.
 LARGE_JOB = 50_000
-# Each job is a process of about 55 MB, and the harness as a whole stays under 300 MB.
+# Each job is a process of about 65 MB, and the harness as a whole stays under 300 MB.
 MAX_DEFAULT_JOBS = 3
 
 
