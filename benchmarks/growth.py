@@ -16,7 +16,7 @@ from twinstep.runs import EVERY_STEP, Run
 
 from .measure import LIGHTHOUSE, machine, twinstep
 
-ROUNDS = 5
+ROUNDS = 15
 
 
 def ring(nodes: int) -> str:
@@ -69,8 +69,6 @@ def engine_growth(name: str) -> None:
 
 def main(paths: int = 100_000) -> None:
     print(f"Each job at one size and at ten times that size; {machine()}")
-    for name in ("python", "typescript"):
-        engine_growth(name)
     with tempfile.TemporaryDirectory() as scratch:
         jobs: dict[str, Callable[[int], list[object]]] = {
             "diff": lambda n: ["diff", LIGHTHOUSE, "--paths", n],
@@ -84,6 +82,9 @@ def main(paths: int = 100_000) -> None:
             small, large = twinstep(*words(paths)), twinstep(*words(10 * paths))
             memory = f"harness {small.megabytes:.0f} MB, {large.megabytes:.0f} MB"
             show(f"{name}: {paths:,}, {10 * paths:,} paths", small.seconds, large.seconds, memory)
+    # Last, because a child's peak memory starts from that of its parent.
+    for name in ("python", "typescript"):
+        engine_growth(name)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def native_hash_seconds(rows: Path) -> float:
     return time.perf_counter() - started
 
 
-def main(paths: int = 100_000, rounds: int = 3) -> None:
+def main(paths: int = 100_000, rounds: int = 5) -> None:
     jobs = {
         "diff --final-only, Python and TypeScript": (3, ["--final-only"]),
         "diff, every step, Python and TypeScript": (1, []),

@@ -114,7 +114,7 @@ def _totals(trials: list[Trial]) -> list[str]:
     named = sum(trial.diagnosed for trial in trials)
     misnamed = sum(bool({*trial.named} - {trial.fault.mistake}) for trial in trials)
     notes = [
-        f"caught {caught} of {counted(len(trials), 'fault')}, which break {rules}",
+        f"caught {caught} of {counted(len(trials), 'fault')}, breaking {rules}",
         f"named the cause of {named} of the {due} that have one, and a wrong cause for {misnamed}",
     ]
     if advisory := sum(trial.fault.advisory for trial in trials):
