@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV := .venv
+INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 .PHONY: conformance test lint ports packaging mutation bench build clean
@@ -34,7 +35,10 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.search
 
+# After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed
+	@$(VENV)/bin/python -c 'import twinstep_kit as kit, os; assert os.path.samefile(kit.__path__[0], "py_engine/twinstep_kit")' \
+		2>/dev/null || $(INSTALL) .
 	@$(VENV)/bin/python ts_engine/build.py
 	@$(VENV)/bin/python -m compileall -q conformance py_engine
 
@@ -46,9 +50,9 @@ $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet --editable .
+	$(INSTALL) .
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(VENV)/bin/pip install --quiet --editable '.[dev,ink,dask]'
+	$(INSTALL) '.[dev,ink,dask]'
 	@touch $@

@@ -35,3 +35,14 @@ for source in "$(echo dist/*.whl)[ink]" dist/*.tar.gz "git+file://$repository"; 
     (cd port && bare ../venv/bin/twinstep check --only handshake)
   fi
 done
+
+echo "== a checkout whose .venv holds a copy of twinstep"
+git clone --quiet "$repository" clone
+cd clone
+make --silent build PYTHON="$python"
+.venv/bin/pip install --quiet .
+echo 'BASIS += 1' >>py_engine/twinstep_story/digest.py
+make --silent build
+status=0
+.venv/bin/twinstep check --only digest >check.log || status=$?
+[[ $status == 1 ]] || { echo "check must fail the edited engine, but exited with $status"; exit 1; }
