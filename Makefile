@@ -37,7 +37,7 @@ bench: build
 
 # After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed
-	@$(VENV)/bin/python -c 'import twinstep_kit as kit, os; assert os.path.samefile(kit.__path__[0], "py_engine/twinstep_kit")' \
+	@$(VENV)/bin/python -c 'import os, sys, twinstep_kit as kit; sys.exit(not os.path.samefile(kit.__path__[0], "py_engine/twinstep_kit"))' \
 		2>/dev/null || $(INSTALL) .
 	@$(VENV)/bin/python ts_engine/build.py
 	@$(VENV)/bin/python -m compileall -q conformance py_engine
