@@ -1,5 +1,6 @@
 """The story engine behind the protocol: `python -m twinstep_story.adapter`."""
 
+import gc
 import json
 from dataclasses import asdict
 
@@ -122,6 +123,7 @@ def _through_a_save(state: State) -> State:
 
 
 def main() -> None:
+    gc.set_threshold(500_000)  # Frequent collections make a large story load slower than linearly.
     adapter = Adapter()
     ops = ("digest", "prng", "load", "play", "sample", "validate")
     serve(HELLO, {op: getattr(adapter, op) for op in ops})
