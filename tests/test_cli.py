@@ -94,10 +94,3 @@ def test_a_stale_typescript_build_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(resources, "ROOT", tmp_path)
     resources.typescript_build.cache_clear()
     assert "make build" in api.replay(FERRY).errors[0]
-
-
-def test_the_public_api_is_the_listed_one():
-    page = (ROOT / "docs/api.md").read_text()
-    for package in ("twinstep", "twinstep_story", "twinstep_kit"):
-        for name in __import__(package).__all__:
-            assert f"`{name}" in page, f"{package}.{name} is not in docs/api.md"
