@@ -1,14 +1,19 @@
 """Conditions, kept in the shape that the file gives them."""
 
 import operator
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .state import State
+from typing import Any, Protocol
 
 Condition = tuple[Any, ...]
 
 COMPARATORS = {">=": operator.ge, "<": operator.lt, "==": operator.eq, "!=": operator.ne}
+
+
+class Values(Protocol):
+    """The parts of a state that a condition reads."""
+
+    variables: dict[str, int]
+    flags: dict[str, int]
+    items: dict[str, int]
 
 
 def read_condition(form: list[Any]) -> Condition:
@@ -17,7 +22,7 @@ def read_condition(form: list[Any]) -> Condition:
     return (*form[:-1], int(form[-1]))
 
 
-def holds(condition: Condition, state: "State") -> bool:
+def holds(condition: Condition, state: Values) -> bool:
     kind = condition[0]
     result: bool
     if kind == "flag":
