@@ -10,7 +10,7 @@ WORDING = frozenset(
 )
 # Their arguments are all wording. That they are called at all is logic.
 MESSAGE_CALLS = frozenset({"report", "Problem", "ValueError"})
-DECLARATIONS = frozenset({"__all__", "HELLO", "T", "Route", "Condition", "Strategy"})
+DECLARATIONS = frozenset({"__all__", "HELLO", "handlers", "T", "Route", "Condition", "Strategy"})
 
 
 def verdict_logic(source: str, validator: list[ast.Module]) -> str:
@@ -33,6 +33,9 @@ class _Eraser(ast.NodeTransformer):
     """What is out of scope in every module."""
 
     names = DECLARATIONS
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | None:
+        return None if node.name in self.names else self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
         return None if _name(node.targets[0]) in self.names else self.generic_visit(node)
@@ -59,9 +62,6 @@ class _WordingEraser(_Eraser):
 
     def __init__(self, signatures: dict[str, list[str]]) -> None:
         self.signatures = signatures
-
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | None:
-        return None if node.name in WORDING else self.generic_visit(node)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | None:
         return None if _name(node.target) == "fault" else self.generic_visit(node)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from inspect import isawaitable, iscoroutine
 from typing import Any, Protocol
 
-from .serve import Message, OpError, serve
+from .serve import Handlers, Message, OpError, serve
 from .values import flatten, kind_of, text
 
 MAX_BUTTONS = 16
@@ -33,6 +33,18 @@ def serve_game(
     buttons: Sequence[str] | None = None,
 ) -> None:
     """Serve `game` until standard input ends."""
+    serve(*game_handlers(game, name=name, family=family, version=version, buttons=buttons))
+
+
+def game_handlers(
+    game: Game,
+    *,
+    name: str,
+    family: str,
+    version: str | None = None,
+    buttons: Sequence[str] | None = None,
+) -> tuple[Message, Handlers]:
+    """The greeting and the handlers that serve `game`."""
     hello: Message = {"name": name, "family": family, "features": []}
     if version is not None:
         hello["version"] = version
@@ -44,7 +56,7 @@ def serve_game(
         hello["features"].append("masks")
         hello["buttons"] = list(buttons)
     player = _Player(game, [str(mask) for mask in range(2 ** len(buttons))] if buttons else [])
-    serve(hello, {"load": player.load, "play": player.play})
+    return hello, {"load": player.load, "play": player.play}
 
 
 class _Player:

@@ -23,12 +23,18 @@ class OpError(Exception):
 
 def serve(hello: Mapping[str, Any], handlers: Handlers) -> None:
     """Answer requests until standard input ends."""
-    greeting = {"protocol": 1, "ops": list(handlers), "features": [], **hello}
-    handlers = {"hello": lambda _: greeting, **handlers}
+    respond = responder(hello, handlers)
     replies = _claim_stdout()
     for line in sys.stdin.buffer:
-        replies.write(_answer(msgspec.json.decode(line), handlers) + b"\n")
+        replies.write(respond(line))
         replies.flush()
+
+
+def responder(hello: Mapping[str, Any], handlers: Handlers) -> Callable[[bytes], bytes]:
+    """A function from a request's line to its reply's line, which ends in a line feed."""
+    greeting = {"protocol": 1, "ops": list(handlers), "features": [], **hello}
+    handlers = {"hello": lambda _: greeting, **handlers}
+    return lambda line: _answer(msgspec.json.decode(line), handlers) + b"\n"
 
 
 @cache

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 
 from twinstep_kit import Message, OpError, serve
+from twinstep_kit.serve import Handlers
 
 from .canonical import canonical_string
 from .digest import fnv1a
@@ -122,11 +123,16 @@ def _through_a_save(state: State) -> State:
     return State(**json.loads(json.dumps(asdict(state))))
 
 
-def main() -> None:
-    gc.set_threshold(500_000)  # Frequent collections make a large story load slower than linearly.
+def handlers() -> Handlers:
+    """The ops of a new engine, which has no story loaded."""
     adapter = Adapter()
     ops = ("digest", "prng", "load", "play", "sample", "validate")
-    serve(HELLO, {op: getattr(adapter, op) for op in ops})
+    return {op: getattr(adapter, op) for op in ops}
+
+
+def main() -> None:
+    gc.set_threshold(500_000)  # Frequent collections make a large story load slower than linearly.
+    serve(HELLO, handlers())
 
 
 if __name__ == "__main__":
