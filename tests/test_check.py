@@ -1,31 +1,15 @@
 """`twinstep check`: the ladder, selection, known failures and the configuration."""
 
 import shlex
+import shutil
 import sys
 from xml.etree import ElementTree
 
 import pytest
 
-from support import patched_engine, python_engine, twinstep
+from fakes import fake_engine
+from support import ROOT, python_engine, twinstep
 from twinstep import Shard, check
-
-WRONG_CLAMP = "state.min = lambda value, _: min(value, 99)"
-WRONG_DIGEST = "digest.BASIS += 2"
-HASHES_CHARACTERS = """
-def by_character(text):
-    value = digest.BASIS
-    for character in text:
-        value = ((value ^ ord(character)) * digest.PRIME) % 2**32
-    return value
-adapter.fnv1a = by_character
-"""
-
-
-def without(*ops):
-    return f"""
-serve = adapter.serve
-adapter.serve = lambda hello, ops: serve(hello, {{k: v for k, v in ops.items() if k not in {ops}}})
-"""
 
 
 def outcomes(report, rung):
@@ -39,16 +23,16 @@ def test_the_twins_pass_every_case():
     assert {verdict["outcome"] for verdict in done.report["cases"]} == {"passed"}
 
 
-def test_the_lowest_failing_rung_leads_and_its_consequences_are_not_judged(tmp_path):
-    report = check(engines=[patched_engine(tmp_path, "port", f"{WRONG_DIGEST}\n{WRONG_CLAMP}")])
+def test_the_lowest_failing_rung_leads_and_its_consequences_are_not_judged():
+    report = check(engines=[fake_engine("port", "wrong_basis", "clamps_at_99")])
     assert {finding.rung for finding in report.findings} == {"digest"}
     assert report.findings[0].rule == "digest.basis"
     assert outcomes(report, "generator") == {"passed"}
     assert outcomes(report, "effects") == {"not_judged"}
 
 
-def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repeats_it(tmp_path):
-    done = twinstep("check", "--engine", patched_engine(tmp_path, "port", WRONG_CLAMP), report=True)
+def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repeats_it():
+    done = twinstep("check", "--engine", fake_engine("port", "clamps_at_99"), report=True)
     finding = done.report["findings"][0]
     assert (done.status, finding["rung"]) == (1, "effects")
     assert (finding["expected"], finding["actual"]) == (100, 99)
@@ -57,22 +41,22 @@ def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repea
     assert [f["case"] for f in again.report["findings"]] == [finding["case"]]
 
 
-def test_a_missing_op_fails_once_but_validate_is_optional(tmp_path):
-    report = check(engines=[patched_engine(tmp_path, "port", without("sample", "validate"))])
+def test_a_missing_op_fails_once_but_validate_is_optional():
+    report = check(engines=[fake_engine("port", "without=sample", "without=validate")])
     [finding] = report.findings
     assert (finding.kind, finding.rung) == ("unimplemented", "strategies")
     assert '"op":"sample"' in finding.fix
     assert outcomes(report, "validation") == {"unsupported"}
 
 
-def test_a_selection_of_unsupported_cases_is_not_a_pass(tmp_path):
-    engine = patched_engine(tmp_path, "port", without("validate"))
+def test_a_selection_of_unsupported_cases_is_not_a_pass():
+    engine = fake_engine("port", "without=validate")
     assert check(engines=[engine], only="validation").status == 2
     assert check(engines=["python", engine], only="validation").status == 2
 
 
-def test_advisory_cases_warn_and_fail_only_when_strict(tmp_path):
-    engines = [patched_engine(tmp_path, "port", HASHES_CHARACTERS)]
+def test_advisory_cases_warn_and_fail_only_when_strict():
+    engines = [fake_engine("port", "hashes_characters")]
     lenient = check(engines=engines, only=["digest", "state"])
     assert lenient.ok
     assert {warning.rule for warning in lenient.warnings} == {"digest.utf8"}
@@ -88,8 +72,8 @@ def test_a_pattern_that_matches_nothing_is_an_error(patterns):
     assert "matches no case" in report.errors[0]
 
 
-def test_known_failures_must_fail_and_excuse_nothing_above_them(tmp_path):
-    engines = [patched_engine(tmp_path, "port", WRONG_DIGEST)]
+def test_known_failures_must_fail_and_excuse_nothing_above_them():
+    engines = [fake_engine("port", "wrong_basis")]
     excused = check(engines=engines, only=["handshake", "digest"], known_failures=["digest"])
     assert excused.ok
     assert outcomes(excused, "digest") == {"known"}
@@ -102,23 +86,22 @@ def test_known_failures_must_fail_and_excuse_nothing_above_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("case", "condition"),
+    ("case", "fake"),
     [
-        ("turkish-locale", "os.environ.get('LC_ALL', '').startswith('tr')"),
-        ("c-locale", "os.environ.get('LANGUAGE') == 'C'"),
-        ("fresh-process", "marker.exists() or marker.touch()"),
+        ("turkish-locale", "unsorted_in_turkish"),
+        ("c-locale", "unsorted_in_c_locale"),
+        ("fresh-process", "unsorted_after_first_process={marker}"),
     ],
 )
-def test_an_engine_is_checked_against_itself(tmp_path, case, condition):
-    patch = f"import os, pathlib\nmarker = pathlib.Path({str(tmp_path / 'marker')!r})\n"
-    patch += f"if {condition}: canonical.sorted = list"
-    report = check(engines=[patched_engine(tmp_path, "port", patch)], only=f"repeatability/{case}")
+def test_an_engine_is_checked_against_itself(tmp_path, case, fake):
+    engine = fake_engine("port", fake.format(marker=tmp_path / "marker"))
+    report = check(engines=[engine], only=f"repeatability/{case}")
     [finding] = report.findings
     assert (finding.kind, finding.field) == ("nondeterministic", "canonical")
 
 
-def test_an_engine_that_dies_in_the_c_locale_fails_that_case_alone(tmp_path):
-    engine = patched_engine(tmp_path, "port", "import os\nassert os.environ.get('LANGUAGE') != 'C'")
+def test_an_engine_that_dies_in_the_c_locale_fails_that_case_alone():
+    engine = fake_engine("port", "exits_in_c_locale")
     report = check(engines=[engine], only=["digest", "repeatability/c-locale"], timeout=60)
     [finding] = report.findings
     assert "LC_ALL=C" in finding.message
@@ -126,10 +109,8 @@ def test_an_engine_that_dies_in_the_c_locale_fails_that_case_alone(tmp_path):
     assert outcomes(report, "digest") == {"passed"}
 
 
-def test_every_shard_has_cases_that_an_engine_must_support(tmp_path):
-    assert check(
-        engines=[patched_engine(tmp_path, "port", without("validate"))], shard=Shard(8, 8)
-    ).ok
+def test_every_shard_has_cases_that_an_engine_must_support():
+    assert check(engines=[fake_engine("port", "without=validate")], shard=Shard(8, 8)).ok
 
 
 def test_an_engine_that_does_not_start_is_one_error(tmp_path):
@@ -142,13 +123,11 @@ def test_an_engine_that_does_not_start_is_one_error(tmp_path):
 
 def test_engines_are_declared_once_in_a_configuration(tmp_path):
     (tmp_path / "port").mkdir()
-    patched_engine(
-        tmp_path / "port", "source", "import os\ndigest.BASIS += int(os.environ['SKEW'])"
-    )
+    shutil.copy(ROOT / "tests/fakes.py", tmp_path / "port")
     (tmp_path / "twinstep.toml").write_text(
         """\ufeff[engines.mine]
-        command = "{python} built.py"
-        build = ["cp source_engine.py copy.py", "mv copy.py built.py"]
+        command = "{python} built.py basis_skewed_by=SKEW"
+        build = ["cp fakes.py copy.py", "mv copy.py built.py"]
         directory = "port"
         environment = { SKEW = "2" }
         known_failures = ["digest"]
@@ -188,8 +167,7 @@ def test_a_command_is_never_run_by_a_shell(tmp_path):
 
 
 def test_junit_has_every_case_and_hostile_text_stays_text(tmp_path):
-    patch = "import sys\ndef die(*_):\n print('\\x1b[2J\\x00]]></failure>[red]', file=sys.stderr)\n"
-    engine = patched_engine(tmp_path, "port", f"{patch} sys.exit(1)\nadapter.Adapter.prng = die")
+    engine = fake_engine("port", "exits_on_prng_with_markup")
     junit = tmp_path / "junit.xml"
     done = twinstep(
         "check", "--engine", engine, "--only=generator", "--only=digest", "--junit", junit

@@ -7,7 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import twinstep as api
-from support import FERRY, ROOT, ferry, patched_engine, twinstep, write_json
+from fakes import fake_engine
+from support import FERRY, ROOT, ferry, twinstep, write_json
 from twinstep.text import command_line
 
 REPORT = Draft202012Validator(json.loads((ROOT / "spec/schemas/report.json").read_text()))
@@ -56,8 +57,8 @@ def test_a_story_past_the_limit_is_refused_unread(tmp_path):
         (["check", "--shard=3/2"], 2),
     ],
 )
-def test_json_is_written_on_every_exit_status(tmp_path, words, status):
-    faulty = patched_engine(tmp_path, "port", "state.max = lambda value, _: value")
+def test_json_is_written_on_every_exit_status(words, status):
+    faulty = fake_engine("port", "no_lower_clamp")
     done = twinstep(*(word or faulty for word in words), report=True)
     REPORT.validate(done.report)
     assert (done.status, done.report["status"], done.report["ok"]) == (status, status, status == 0)

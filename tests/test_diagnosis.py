@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support import FERRY, patched_engine
+from fakes import fake_engine
+from support import FERRY
 from twinstep.engines.replies import Digests, Draws, Played
 from twinstep.golden.rows import to_result, to_run
 from twinstep.jobs.check import check
@@ -203,44 +204,26 @@ def test_a_wrong_verdict_has_no_cause():
     assert diagnose(wrong, [wrong]) is None
 
 
-def lead_finding(tmp_path, patch, only, name="port"):
-    report = check(engines=[patched_engine(tmp_path, name, patch)], only=only, timeout=60)
+def lead_finding(fakes, only, name="port"):
+    report = check(engines=[fake_engine(name, *fakes)], only=only, timeout=60)
     return report.findings[0]
 
 
-def test_a_misleading_name_changes_nothing(tmp_path):
+def test_a_misleading_name_changes_nothing():
     name = "float-multiply-unsigned"
-    hello = f"adapter.HELLO['name'] = {name!r}\n"
-    listed = lead_finding(tmp_path, hello + "digest.PRIME = 1677761", ["digest"], name)
-    unlisted = lead_finding(tmp_path, hello + "digest.PRIME = 16777621", ["digest"], name)
+    listed = lead_finding([f"named={name}", "wrong_prime=1677761"], ["digest"], name)
+    unlisted = lead_finding([f"named={name}", "wrong_prime=16777621"], ["digest"], name)
     assert (listed.mistake, unlisted.mistake) == ("short-prime", None)
 
 
-def test_an_order_that_seldom_varies_is_not_taken_for_a_wrong_sort(tmp_path):
-    # Like Go's small maps: the order of insertion, now and then rotated.
-    patch = """
-import itertools
-calls = itertools.count(1)
-def rotated(names):
-    names = list(names)
-    if len(names) < 2:
-        return names
-    return names[1:] + names[:1] if next(calls) % 7 == 0 else names
-canonical.sorted = rotated
-"""
-    finding = lead_finding(tmp_path, patch, ["state/variables-sorted"])
+def test_an_order_that_seldom_varies_is_not_taken_for_a_wrong_sort():
+    finding = lead_finding(["seldom_rotates_names"], ["state/variables-sorted"])
     assert (finding.kind, finding.mistake) == ("nondeterministic", "map-order")
 
 
 def test_an_answer_that_differs_by_process_is_not_taken_for_carried_over_state(tmp_path):
     # Only the first process is wrong, whatever the others are asked.
-    patch = f"""
-import pathlib
-marker = pathlib.Path({str(tmp_path / "started")!r})
-if not marker.exists():
-    digest.BASIS = 1
-marker.touch()
-"""
-    finding = lead_finding(tmp_path, patch, ["digest/one-step"])
+    fake = f"wrong_basis_in_first_process={tmp_path / 'started'}"
+    finding = lead_finding([fake], ["digest/one-step"])
     assert (finding.kind, finding.rule) == ("nondeterministic", "play.repeatable")
     assert finding.mistake is None

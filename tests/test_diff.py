@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from support import FERRY, LIGHTHOUSE, patched_engine, python_engine, twinstep
+from fakes import fake_engine
+from support import FERRY, LIGHTHOUSE, python_engine, twinstep
 from twinstep import check, diff, golden_record, golden_update, replay
 
 COUNTER = """
@@ -221,8 +222,8 @@ def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
         assert words in report.errors[0]
 
 
-def test_replay_shows_the_engines_side_by_side_and_marks_where_they_part(tmp_path):
-    engine = patched_engine(tmp_path, "port", "state.max = lambda value, _: value")
+def test_replay_shows_the_engines_side_by_side_and_marks_where_they_part():
+    engine = fake_engine("port", "no_lower_clamp")
     done = twinstep("replay", FERRY, "jump", "swim", "--engine=python", "--engine", engine)
     assert done.status == 1
     [row] = [line for line in done.out.splitlines() if line.lstrip().startswith("1 ≠")]

@@ -3,7 +3,8 @@
 import pytest
 
 import twinstep
-from support import FERRY, patched_engine, python_engine, write_json
+from fakes import fake_engine
+from support import FERRY, python_engine, write_json
 from twinstep import Shard
 
 QUIET = {"paths": 1, "max_steps": 1, "explore": 0}
@@ -20,20 +21,6 @@ def grid(tmp_path):
         "dialogue": [{"id": "room", "choices": choices}],
     }
     return write_json(tmp_path / "grid.json", story)
-
-
-def slipping(folder, consequence):
-    """An engine that goes wrong on one choice in one state, which no shortest route takes."""
-    patch = f"""
-take = state.take
-def slip(play, choice):
-    there = play.variables == {{"a": 100, "b": 70}} and choice.id == "a"
-    take(play, choice)
-    if there:
-        {consequence}
-state.take = adapter.take = slip
-"""
-    return patched_engine(folder, "slipping", patch)
 
 
 def test_a_pass_gives_its_counts_and_its_caveat(grid):
@@ -55,11 +42,10 @@ def test_meeting_the_limit_is_not_a_pass(grid):
     assert not any("visited all" in note for note in report.notes)
 
 
-@pytest.mark.parametrize(
-    ("consequence", "kind"), [("play.variables['a'] = 90", "mismatch"), ("exit(3)", "crash")]
-)
-def test_one_wrong_choice_in_one_state_is_found(tmp_path, grid, consequence, kind):
-    engines = ["python", slipping(tmp_path, consequence)]
+@pytest.mark.parametrize("kind", ["mismatch", "crash"])
+def test_one_wrong_choice_in_one_state_is_found(grid, kind):
+    # No shortest route takes that choice.
+    engines = ["python", fake_engine("slipping", f"slips_in_one_state={kind}")]
     report = twinstep.diff(grid, exhaustive=True, engines=engines, **QUIET)
     [finding] = report.findings
     assert (report.status, finding.kind) == (1, kind)
@@ -79,14 +65,8 @@ def test_step_rules_are_checked_and_a_finding_outranks_the_limit(grid, ignore):
     assert {(f.rule, *f.choices) for f in report.findings} == {("never-stuck", *"a" * 11)}
 
 
-def test_engines_that_all_refuse_their_own_offer_do_not_pass(tmp_path):
-    patch = """
-choose = adapter.choose
-def refuse(story, play, choice):
-    choose(story, play, "none" if choice == "sail" else choice)
-adapter.choose = refuse
-"""
-    engines = [patched_engine(tmp_path, name, patch) for name in ("one", "two")]
+def test_engines_that_all_refuse_their_own_offer_do_not_pass():
+    engines = [fake_engine(name, "refuses=sail") for name in ("one", "two")]
     finding = twinstep.diff(FERRY, exhaustive=True, engines=engines, **QUIET).findings[0]
     assert (finding.kind, finding.choices) == ("protocol", ["search", "pay", "sail"])
 

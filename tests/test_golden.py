@@ -6,19 +6,13 @@ import shlex
 
 import pytest
 
-from support import FERRY, LIGHTHOUSE, ROOT, ferry, patched_engine, twinstep, write_json
+from fakes import fake_engine
+from support import FERRY, LIGHTHOUSE, ROOT, ferry, twinstep, write_json
 from twinstep import causal, check, golden_record, golden_update
 from twinstep.story.family import StoryFamily
 
 # A change of meaning that none of the spec's cases can see, as it is tied to one node's name.
-DRIFT = """
-take = state.take
-def drifting(now, choice):
-    take(now, choice)
-    if now.node == "quay":
-        now.variables["mu"] = 1
-state.take = adapter.take = strategies.take = drifting
-"""
+DRIFT = "drifts_at=quay"
 PYTHON = {"engines": ["python"]}
 
 
@@ -92,7 +86,7 @@ def test_record_never_overwrites(files):
 
 
 def test_a_disagreement_aborts_the_recording(files, tmp_path, ungated):
-    drifting = patched_engine(tmp_path, "drifting", DRIFT)
+    drifting = fake_engine("drifting", DRIFT)
     before = set(tmp_path.iterdir())
     assert golden_record(files[0], tmp_path / "new.jsonl", engines=["python", drifting]).status == 1
     assert set(tmp_path.iterdir()) == before
@@ -100,7 +94,7 @@ def test_a_disagreement_aborts_the_recording(files, tmp_path, ungated):
 
 def test_engines_that_fail_the_spec_record_nothing(files, tmp_path):
     story, golden = files
-    engines = [patched_engine(tmp_path, "wrong", "digest.BASIS += 2")]
+    engines = [fake_engine("wrong", "wrong_basis")]
     assert golden_record(story, tmp_path / "new.jsonl", engines=engines).status == 1
     assert not (tmp_path / "new.jsonl").exists()
     report = golden_update(golden, engines=engines)
@@ -109,7 +103,7 @@ def test_engines_that_fail_the_spec_record_nothing(files, tmp_path):
 
 
 def test_known_failures_do_not_excuse_an_engine_that_records(files, tmp_path):
-    command = patched_engine(tmp_path, "wrong", "adapter.Adapter.prng = lambda *_: {}")
+    command = fake_engine("wrong", "empty_reply_to=prng")
     config = tmp_path / "engines.toml"
     table = f"command = {json.dumps(command.partition('=')[2])}\nknown_failures = ['generator']"
     config.write_text(f"[engines.wrong]\n{table}")
@@ -146,11 +140,9 @@ def test_changed_logic_is_said_shown_and_re_recorded(files, recorded):
 
 
 @pytest.mark.parametrize("edit_the_story", [False, True])
-def test_engines_that_changed_alike_fail_and_cannot_update(
-    files, recorded, tmp_path, edit_the_story
-):
+def test_engines_that_changed_alike_fail_and_cannot_update(files, recorded, edit_the_story):
     story, golden = files
-    engines = [patched_engine(tmp_path, name, DRIFT) for name in ("first", "second")]
+    engines = [fake_engine(name, DRIFT) for name in ("first", "second")]
     report = check(story=story, golden=golden, engines=engines)
     assert [(f.engine, f.step, f.field, f.expected, f.actual) for f in report.findings] == [
         (name, 1, "vars.aff.mu", 95, 1) for name in ("first", "second")
@@ -163,16 +155,16 @@ def test_engines_that_changed_alike_fail_and_cannot_update(
     assert golden.read_bytes() == recorded
 
 
-def test_a_failed_row_can_be_run_alone(files, tmp_path):
-    engine = patched_engine(tmp_path, "drifting", DRIFT)
+def test_a_failed_row_can_be_run_alone(files):
+    engine = fake_engine("drifting", DRIFT)
     [finding] = check(story=files[0], golden=files[1], engines=[engine]).findings
     again = twinstep(*shlex.split(finding.reproduce)[1:], report=True)
     assert (again.status, again.report["counts"]["failed"]) == (1, 1)
 
 
-def test_a_strategy_that_walks_other_paths_fails(files, tmp_path):
-    patch = "strategies.STRATEGIES['random'] = strategies.deterministic"
-    [finding] = check(golden=files[1], engines=[patched_engine(tmp_path, "lazy", patch)]).findings
+def test_a_strategy_that_walks_other_paths_fails(files):
+    lazy = fake_engine("lazy", "swaps_strategy=random,deterministic")
+    [finding] = check(golden=files[1], engines=[lazy]).findings
     assert (finding.case, finding.rule, finding.run) == ("sample", "strategy.random", 0)
 
 

@@ -6,7 +6,8 @@ from itertools import combinations
 import pytest
 
 from browser import CHROMIUM, Browser
-from support import FERRY, LIGHTHOUSE, ferry, patched_engine, twinstep, write_json
+from fakes import fake_engine
+from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
 from twinstep import check, diff
 from twinstep.findings import Covered, Finding, Identity, Move, Report, Table, Trace, Verdict
 from twinstep.html import render_html
@@ -71,8 +72,8 @@ def test_a_samples_page(show):
     assert {"cover", "target", "wet: 3", "home: 2"} <= set(page.texts(".chart text"))
 
 
-def test_a_diffs_page_marks_the_step_that_differs(show, tmp_path):
-    unclamped = patched_engine(tmp_path, "port", "state.min = lambda value, limit: value")
+def test_a_diffs_page_marks_the_step_that_differs(show):
+    unclamped = fake_engine("port", "no_upper_clamp")
     page = show(diff(FERRY, engines=["python", unclamped], paths=10, ignore=["output"]))
     assert page.texts(".verdict") == ["FAIL"]
     assert page.texts(".finding:first-of-type .steps th") == ["step", "choice", "python", "port"]

@@ -8,27 +8,15 @@ from pathlib import Path
 import pytest
 
 import twinstep
-from support import FERRY, LIGHTHOUSE, TWINSTEP, patched_engine, python_engine
+from fakes import fake_engine
+from support import FERRY, LIGHTHOUSE, TWINSTEP, python_engine
 from support import twinstep as run_twinstep
 
 PATIENCE = 4
-# The twin, with `act` run in place of each run that takes the choice `jump`.
-ON_JUMP = """
-import os, signal, subprocess, sys, time
-replies = sys.modules["twinstep_kit.serve"]._claim_stdout().fileno()
-play = adapter._play
-def misplay(story, run, *mode):
-    result = play(story, run, *mode)
-    if "jump" in result["choices"]:
-        print("last words", file=sys.stderr, flush=True)
-        {act}
-    return result
-adapter._play = misplay
-"""
 
 
-def diff_against(tmp_path, act, **options):
-    engine = patched_engine(tmp_path, "bad", ON_JUMP.format(act=act))
+def diff_against(fake, **options):
+    engine = fake_engine("bad", fake)
     return twinstep.diff(FERRY, engines=["python", engine], **{"paths": 20, **options})
 
 
@@ -46,22 +34,22 @@ def wait_for(condition):
 
 
 @pytest.mark.parametrize(
-    ("act", "kind", "words"),
+    ("fake", "kind", "words"),
     [
-        ("os._exit(3)", "crash", "exited with status 3"),
-        ("os._exit(0)", "crash", "exited with status 0"),
-        ("os.kill(os.getpid(), signal.SIGSEGV)", "crash", "SIGSEGV"),
-        ("raise KeyError('oops')", "crash", "engine_error"),
-        ("os.write(replies, b'{\"id\":'); os._exit(0)", "crash", "half a line"),
-        ("os.write(replies, b'DEBUG x=1\\n')", "protocol", "DEBUG x=1"),
-        ("os.write(replies, b'42\\n')", "protocol", "not a JSON object"),
-        ("os.write(replies, b'{\"id\":0}\\n')", "protocol", "with the id 0"),
-        ("result['digest'] = str(result['digest'])", "protocol", "$.runs[0].digest"),
-        ("result['steps'][0]['vars']['aff.mu'] = True", "protocol", "got `bool`"),
+        ("on_jump=exit", "crash", "exited with status 3"),
+        ("on_jump=exit_0", "crash", "exited with status 0"),
+        ("on_jump=segfault", "crash", "SIGSEGV"),
+        ("on_jump=raise", "crash", "engine_error"),
+        ("on_jump=half_a_line,exit_0", "crash", "half a line"),
+        ("on_jump=debug_line", "protocol", "DEBUG x=1"),
+        ("on_jump=number_line", "protocol", "not a JSON object"),
+        ("on_jump=reply_with_id_0", "protocol", "with the id 0"),
+        ("digest_as_text_on_jump", "protocol", "$.runs[0].digest"),
+        ("boolean_value_on_jump", "protocol", "got `bool`"),
     ],
 )
-def test_a_failure_is_named_and_narrowed_to_its_choice(tmp_path, act, kind, words):
-    report = diff_against(tmp_path, act)
+def test_a_failure_is_named_and_narrowed_to_its_choice(fake, kind, words):
+    report = diff_against(fake)
     [finding] = report.findings
     assert (report.status, finding.engine, finding.kind) == (1, "bad", kind)
     assert words in finding.message
@@ -70,14 +58,14 @@ def test_a_failure_is_named_and_narrowed_to_its_choice(tmp_path, act, kind, word
 
 
 @pytest.mark.parametrize(
-    ("act", "words"),
+    ("fake", "words"),
     [
-        ("time.sleep(600)", "no reply within"),
-        ("os.write(replies, b'{\"id\":'); time.sleep(600)", "half a line"),
+        ("on_jump=hang", "no reply within"),
+        ("on_jump=half_a_line,hang", "half a line"),
     ],
 )
-def test_a_hang_is_narrowed_and_stops_the_job(tmp_path, act, words):
-    report = diff_against(tmp_path, act, timeout=PATIENCE)
+def test_a_hang_is_narrowed_and_stops_the_job(fake, words):
+    report = diff_against(fake, timeout=PATIENCE)
     [finding] = report.findings
     assert (finding.kind, finding.choices) == ("timeout", ["jump"])
     assert words in finding.message
@@ -85,30 +73,26 @@ def test_a_hang_is_narrowed_and_stops_the_job(tmp_path, act, words):
     assert report.counts.passed + report.counts.not_judged == 19
 
 
-def test_restarts_are_bounded_and_finished_results_are_kept(tmp_path):
-    report = diff_against(tmp_path, "os._exit(1)", paths=5000)
+def test_restarts_are_bounded_and_finished_results_are_kept():
+    report = diff_against("on_jump=exit", paths=5000)
     assert report.counts.failed == 5
     assert report.counts.passed > 0
     assert report.counts.passed + report.counts.not_judged == 4995
 
 
-def test_too_few_results(tmp_path):
-    patch = "play = adapter.Adapter.play\n"
-    patch += "adapter.Adapter.play = lambda *a: {'runs': play(*a)['runs'][:3]}"
-    report = twinstep.diff(FERRY, engines=["python", patched_engine(tmp_path, "bad", patch)])
+def test_too_few_results():
+    report = twinstep.diff(FERRY, engines=["python", fake_engine("bad", "three_results_at_most")])
     assert {(f.kind, f.rule) for f in report.findings} == {("protocol", "play.results")}
     assert "gave 3 results for" in report.findings[0].message
     assert "none of them fails on its own" in report.findings[0].message
 
 
-def test_a_flood_on_standard_error_neither_blocks_nor_fails(tmp_path):
-    assert diff_against(tmp_path, "sys.stderr.write('noise' * 40_000)", paths=5).ok
+def test_a_flood_on_standard_error_neither_blocks_nor_fails():
+    assert diff_against("on_jump=flood_stderr", paths=5).ok
 
 
-def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out(tmp_path):
-    patch = "import time\nplay = adapter._play\n"
-    patch += "adapter._play = lambda *a: (time.sleep(0.01), play(*a))[1]"
-    engine = patched_engine(tmp_path, "slow", patch)
+def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out():
+    engine = fake_engine("slow", "slow")
     report = twinstep.check(engines=[engine], only="stories/lighthouse-random", timeout=PATIENCE)
     assert report.ok
 
@@ -157,78 +141,43 @@ out.close()
     assert "not flushed" in finding.cause
 
 
-@pytest.mark.parametrize("act", ["os._exit(1)", "raise KeyError"])
-def test_a_crash_is_never_a_correct_refusal(tmp_path, act):
-    patch = f"""
-import os
-validate = adapter.Adapter.validate
-def dying(self, request):
-    try:
-        return validate(self, request)
-    except adapter.OpError:
-        {act}
-adapter.Adapter.validate = dying
-"""
-    report = twinstep.check(engines=[patched_engine(tmp_path, "bad", patch)], only="validation")
+@pytest.mark.parametrize("act", ["exit", "raise"])
+def test_a_crash_is_never_a_correct_refusal(act):
+    engine = fake_engine("bad", f"on_invalid_story={act}")
+    report = twinstep.check(engines=[engine], only="validation")
     assert report.status == 1
     assert {finding.kind for finding in report.findings} == {"crash"}
     assert report.counts.failed <= 5 < report.counts.not_judged
 
 
-def test_a_crash_in_a_golden_file_names_its_row_and_spares_the_other_engine(tmp_path):
+def test_a_crash_in_a_golden_file_names_its_row_and_spares_the_other_engine():
     golden = LIGHTHOUSE.parents[1] / "recorded/lighthouse-cover.golden.jsonl"
-    patch = """
-import os
-play = adapter._play
-adapter._play = lambda *a: os._exit(1) if play(*a)["ending"] == "pilot" else play(*a)
-"""
     rows = golden.read_text().splitlines()[1:]
     fatal = [number for number, row in enumerate(rows) if '"ending":"pilot"' in row]
     report = twinstep.check(
-        golden=golden, engines=[patched_engine(tmp_path, "bad", patch), "python"]
+        golden=golden, engines=[fake_engine("bad", "exits_at_ending=pilot"), "python"]
     )
     [finding] = report.findings
     assert (finding.engine, finding.kind, finding.case) == ("bad", "crash", f"row/{fatal[0]}")
     assert report.counts.passed >= len(rows) + fatal[0]
 
 
-SPAWN = """
-import os, pathlib, signal, subprocess, time
-signal.signal(signal.SIGTERM, signal.SIG_IGN)
-child = subprocess.Popen(["sleep", "600"])
-with open({log!r}, "a") as log:
-    print(os.getpid(), child.pid, file=log)
-"""
-
-
 def test_an_engine_and_its_children_do_not_outlive_the_job(tmp_path):
     log = tmp_path / "pids"
-    engine = patched_engine(tmp_path, "parent", SPAWN.format(log=str(log)))
+    engine = fake_engine("parent", f"has_a_stubborn_child={log}")
     assert twinstep.check(engines=[engine], only="handshake").ok
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
 def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_job(tmp_path):
     log = tmp_path / "pids"
-    patch = f"import os\nos.system('sleep 600 >/dev/null 2>&1 & echo $! >> {log}')"
-    engines = ["python", patched_engine(tmp_path, "parent", patch)]
+    engines = ["python", fake_engine("parent", f"leaves_an_orphan={log}")]
     assert twinstep.diff(FERRY, engines=engines, paths=12_000, final_only=True, jobs=2).ok
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
-def test_an_interrupt_keeps_what_was_found(tmp_path):
-    patch = """
-import os, signal, time
-state.max = lambda value, _: value
-load = adapter.Adapter.load
-def interrupting(self, request):
-    if "kitchen" in request["program"]:
-        os.kill(os.getppid(), signal.SIGINT)
-        time.sleep(600)
-    return load(self, request)
-adapter.Adapter.load = interrupting
-"""
-    engine = patched_engine(tmp_path, "port", patch)
+def test_an_interrupt_keeps_what_was_found():
+    engine = fake_engine("port", "no_lower_clamp", "interrupts_on_loading=kitchen")
     done = run_twinstep(
         "diff", FERRY, LIGHTHOUSE, "--engine=python", "--engine", engine, report=True
     )
@@ -248,9 +197,8 @@ adapter.Adapter.load = interrupting
 )
 def test_an_interrupt_leaves_no_process_and_still_reports(tmp_path, words, number):
     log, stuck, report = tmp_path / "pids", tmp_path / "stuck", tmp_path / "report.json"
-    patch = SPAWN.format(log=str(log))
-    patch += f"adapter._play = lambda *a: (pathlib.Path({str(stuck)!r}).touch(), time.sleep(600))"
-    options = ["--engine", patched_engine(tmp_path, "stuck", patch), "--timeout=500"]
+    engine = fake_engine("stuck", f"has_a_stubborn_child={log}", f"hangs_after_making={stuck}")
+    options = ["--engine", engine, "--timeout=500"]
     command = [*TWINSTEP, *words, *options, "--json", str(report)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as harness:
         assert wait_for(Path(stuck).exists)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import twinstep as api
-from support import FERRY, patched_engine
+from fakes import fake_engine
+from support import FERRY
 from twinstep.reports.wording import describe
 from twinstep.story.suite import all_cases
 
 ONE_LETTER = "digest/one-letter"
-WRONG_DIGEST = "adapter.fnv1a = lambda text: 1"
 
 
 @dataclass
@@ -75,7 +75,7 @@ def test_there_is_an_item_for_each_engine_and_case(tmp_path):
 
 
 def test_a_failure_has_the_harnesss_text_and_blocks_the_rungs_above(tmp_path):
-    engine = patched_engine(tmp_path, "port", WRONG_DIGEST)
+    engine = fake_engine("port", "constant_digest")
     selection = [f"twinstep::port::{part}" for part in (ONE_LETTER, "state", "generator")]
     ran = run_pytest(tmp_path, f"--twinstep-engine={engine}", *selection)
     assert ran.status == 1
@@ -92,7 +92,7 @@ def test_a_failure_has_the_harnesss_text_and_blocks_the_rungs_above(tmp_path):
 
 def test_known_failures_xfail_and_must_still_fail(tmp_path):
     known = f"known_failures = ['{ONE_LETTER}', 'generator']"
-    declare(tmp_path, patched_engine(tmp_path, "port", WRONG_DIGEST), known)
+    declare(tmp_path, fake_engine("port", "constant_digest"), known)
     ran = run_pytest(tmp_path, "--twinstep", "-k", f"{ONE_LETTER} or generator/")
     assert ran.outcomes.pop(f"port::{ONE_LETTER}") == "xfail"
     assert set(ran.outcomes.values()) == {"failure"}
@@ -100,7 +100,7 @@ def test_known_failures_xfail_and_must_still_fail(tmp_path):
 
 
 def test_an_advisory_case_warns_unless_strict(tmp_path):
-    declare(tmp_path, patched_engine(tmp_path, "port", WRONG_DIGEST))
+    declare(tmp_path, fake_engine("port", "constant_digest"))
     cases = ["twinstep::port::digest/zero-byte", "twinstep::port::generator"]
     ran = run_pytest(tmp_path, *cases)
     assert ran.status == 0
@@ -109,12 +109,7 @@ def test_an_advisory_case_warns_unless_strict(tmp_path):
 
 
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
-    patch = (
-        "open('starts', 'a').write('x')\n"
-        "serve = adapter.serve\n"
-        "adapter.serve = lambda h, ops: serve(h, {k: ops[k] for k in ops if k != 'validate'})"
-    )
-    declare(tmp_path, patched_engine(tmp_path, "port", patch))
+    declare(tmp_path, fake_engine("port", "logs_each_start=starts", "without=validate"))
     ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
     assert ran.status == 0
     rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
@@ -148,7 +143,13 @@ def test_a_mistyped_node_id_is_an_error(tmp_path):
 
 def test_xdist_builds_once(tmp_path):
     (tmp_path / "build.py").write_text("open('builds', 'a').write('x')")
-    declare(tmp_path, patched_engine(tmp_path, "port", ""), "build = '{python} build.py'")
+    declare(
+        tmp_path,
+        fake_engine(
+            "port",
+        ),
+        "build = '{python} build.py'",
+    )
     ran = run_pytest(tmp_path, "--twinstep", "-n2", "-k", "digest/")
     assert (ran.status, set(ran.outcomes.values())) == (0, {"passed"})
     assert (tmp_path / "builds").read_text() == "x"
@@ -157,7 +158,7 @@ def test_xdist_builds_once(tmp_path):
 def test_settings_give_items_for_golden_files_and_diffs(tmp_path):
     story = shutil.copy(FERRY, tmp_path)
     assert api.golden_record(story, tmp_path / "a.golden.jsonl", paths=3, engines=["python"]).ok
-    engine = patched_engine(tmp_path, "port", WRONG_DIGEST)
+    engine = fake_engine("port", "constant_digest")
     (tmp_path / "test_own.py").write_text("def test_own(): pass")
     (tmp_path / "pytest.ini").write_text(
         f"[pytest]\ntwinstep_engine =\n python\n {engine}\ntwinstep_golden = *.golden.jsonl\n"

@@ -7,7 +7,8 @@ import jsonschema
 import pytest
 
 import twinstep
-from support import FERRY, ROOT, patched_engine, python_engine, write_json
+from fakes import fake_engine
+from support import FERRY, ROOT, python_engine, write_json
 from support import twinstep as command
 from twinstep import Finding, Report, Shard
 from twinstep.errors import JobError
@@ -15,15 +16,6 @@ from twinstep.findings import Identity
 from twinstep.jobs.regressions import save_regressions
 
 SCHEMA = json.loads((ROOT / "spec/schemas/regression.json").read_text())
-KEEPS_COIN = """
-take = state.take
-def keep(play, choice):
-    coins = play.items.get("coin")
-    take(play, choice)
-    if coins:
-        play.items["coin"] = coins
-state.take = adapter.take = keep
-"""
 GAME = """
 from twinstep_kit import serve_game
 class Game:
@@ -48,7 +40,7 @@ def saved(folder, *choices, **members):
 
 def test_a_case_fails_until_the_bug_is_mended(tmp_path):
     story, path = shutil.copy(FERRY, tmp_path / "my story.json"), tmp_path / "saved.json"
-    port = patched_engine(tmp_path, "port", KEEPS_COIN)
+    port = fake_engine("port", f"keeps_coin_until={tmp_path / 'mended'}")
     both = ["--engine", "python", "--engine", port]
     assert command("diff", story, *both, "--paths", 20, "--save-regression", path).status == 1
     story.unlink()
@@ -64,7 +56,7 @@ def test_a_case_fails_until_the_bug_is_mended(tmp_path):
     rerun = shlex.split(finding.reproduce)[1:]
     assert command(*rerun).status == 1
 
-    patched_engine(tmp_path, "port", "")
+    (tmp_path / "mended").touch()
     assert command(*rerun).status == 0
     assert twinstep.replay(path, engines=["python", port]).counts.passed == 1
 

@@ -6,7 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 import twinstep
-from support import FERRY, LIGHTHOUSE, ROOT, ferry, python_engine
+from fakes import fake_engine
+from support import FERRY, LIGHTHOUSE, ROOT, ferry
 from twinstep import Step, causal, liveness, safety
 from twinstep.engines.spec import node
 from twinstep.judge.rules import NoVerdict
@@ -162,26 +163,19 @@ def test_the_twins_keep_the_built_in_and_the_example_rules():
     assert report.settings["rules"] == ["no-oil-at-dawn", "pouring-needs-oil", "dawn-comes"]
 
 
-def edit(path, old, new):
-    source = path.read_text(encoding="utf-8")
-    assert source.count(old) == 1
-    path.write_text(source.replace(old, new), encoding="utf-8")
-
-
-def edited_twins(folder, python, typescript):
-    """Copies of both twins, each with one edit to its `state` module."""
-    shutil.copytree(ROOT / "py_engine/twinstep_story", folder / "twinstep_story")
-    shutil.copytree(ROOT / "ts_engine/dist", folder / "ts", ignore=shutil.ignore_patterns("ink*"))
-    edit(folder / "twinstep_story/state.py", *python)
-    edit(folder / "ts/state.js", *typescript)
+def faulty_twins(folder, fault):
+    """Both twins with one fault of the catalogue, which the build has compiled for TypeScript."""
+    build = ROOT / "ts_engine/dist"
+    shutil.copytree(build, folder / "ts", ignore=shutil.ignore_patterns("ink*", "faults"))
+    shutil.copytree(build / "faults" / fault, folder / "ts", dirs_exist_ok=True)
     return [
-        python_engine(folder, "py", "from twinstep_story.adapter import main\nmain()\n"),
+        fake_engine("py", fault.replace("-", "_")),
         f"ts={shlex.join([node(), str(folder / 'ts/adapter.js')])}",
     ]
 
 
 def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypatch):
-    engines = edited_twins(tmp_path, ("0), 100)", "0), 999)"), ("Math.min(100,", "Math.min(999,"))
+    engines = faulty_twins(tmp_path, "no-upper-clamp")
     report = twinstep.diff(FERRY, paths=20, explore=0, engines=engines)
     assert [(f.engine, f.kind, f.rule, f.choices) for f in report.findings] == [
         (engine, "rule", "builtin.affinity-in-range", ["search"]) for engine in ("py", "ts")
@@ -191,11 +185,7 @@ def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypat
 
 
 def test_an_example_rule_catches_a_shared_bug_that_the_built_in_rules_allow(tmp_path):
-    engines = edited_twins(
-        tmp_path,
-        ("state.items[name] = 0", "state.items[name] = max(0, state.items.get(name, 0) - 1)"),
-        ("items.set(name, 0)", "items.set(name, Math.max(0, read(items, name) - 1))"),
-    )
+    engines = faulty_twins(tmp_path, "revoke-takes-one")
     assert twinstep.diff(LIGHTHOUSE, paths=20, explore=0, engines=engines).ok
     route = "greet defer fetch carry onward flame trim call report dash descend edge wade loose"
     choices = [*route.split(), "press", "silent", "bell", "answer", "trust"]

@@ -7,15 +7,13 @@ import threading
 
 import pytest
 
-from support import FERRY, ROOT, patched_engine, twinstep
+from fakes import fake_engine
+from support import FERRY, ROOT, twinstep
 from twinstep import Shard, check, diff, fuzz, merge, replay
 from twinstep.jobs.regressions import save_regressions
 from twinstep.report_file import render_json
 
 RECORDED = ROOT / "golden/recorded/lighthouse-cover.golden.jsonl"
-UNCLAMPED = "state.max = lambda value, _: value"
-# Wrong in one run of several, and in more than one field.
-SOMETIMES_WRONG = "state.min = lambda value, _: 99 if value > 100 else value"
 
 
 def merged(tmp_path, job, count):
@@ -31,8 +29,8 @@ def outcome(report):
 
 
 @pytest.fixture
-def engines(tmp_path):
-    return ["typescript", patched_engine(tmp_path, "port", UNCLAMPED)]
+def engines():
+    return ["typescript", fake_engine("port", "no_lower_clamp")]
 
 
 @pytest.mark.parametrize("final_only", [False, True])
@@ -57,7 +55,8 @@ def test_the_shards_of_a_fuzz_add_up_to_the_whole(tmp_path, engines):
 
 @pytest.mark.parametrize("what", [{"golden": RECORDED}, {"only": ["digest", "effects"]}])
 def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
-    engine = patched_engine(tmp_path, "port", SOMETIMES_WRONG)
+    # Wrong in one run of several, and in more than one field.
+    engine = fake_engine("port", "overflows_to_99")
 
     def job(**split):
         return check(engines=[engine], **what, **split)
@@ -99,13 +98,7 @@ def test_more_processes_give_the_same_outcome(engines):
 
 
 def test_a_failure_that_needs_picks_is_reproduced_and_saved_with_them(tmp_path):
-    patch = """
-play = adapter._play
-adapter._play = lambda story, run, *mode: play(
-    story, {**run, "picks": [pick + 1 for pick in run.get("picks", ())]}, *mode
-)
-"""
-    engines = ["python", patched_engine(tmp_path, "port", patch)]
+    engines = ["python", fake_engine("port", "picks_from_one")]
     report = diff(FERRY, engines=engines, paths=5, explore=0)
     [finding] = report.findings
     assert finding.rule == "play.picks"
@@ -130,20 +123,7 @@ def test_fuzz_on_dask_gives_the_same_outcome(cluster, engines, tmp_path):
 
 def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
     parents = tmp_path / "parents"
-    # On its thousandth run in a worker, the engine names that worker and waits for it to be killed.
-    patch = f"""
-import itertools, os, pathlib, time
-{UNCLAMPED}
-play, runs, parents = adapter._play, itertools.count(), pathlib.Path({str(parents)!r})
-def stalling(*arguments):
-    parent = os.getppid()
-    if next(runs) == 1000 and parent != {os.getpid()} and not parents.exists():
-        parents.write_text(f"{{parent}}\\n")
-        while os.getppid() == parent:
-            time.sleep(0.05)
-    return play(*arguments)
-adapter._play = stalling
-"""
+    stalls = f"waits_for_its_worker_to_die={os.getpid()},{parents}"
     killed = set()
 
     def kill_named_workers():
@@ -152,7 +132,7 @@ adapter._play = stalling
                 os.kill(int(pid), signal.SIGKILL)
                 killed.add(pid)
 
-    engines = ["typescript", patched_engine(tmp_path, "port", patch)]
+    engines = ["typescript", fake_engine("port", "no_lower_clamp", stalls)]
     options = {"paths": 25_000, "final_only": True, "engines": engines, "timeout": 60}
     finished = threading.Event()
     killer = threading.Thread(target=kill_named_workers)
