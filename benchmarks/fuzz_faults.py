@@ -11,15 +11,16 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from twinstep.engines.team import open_team
-from twinstep.jobs.fuzz import DEFAULT_PATHS, DEFAULT_STORIES, fuzz
-from twinstep.roster import resolve_engines
-from twinstep.runs import DEFAULT_SEED
-from twinstep.story.faults import CONTROLS, Fault, catalogue, faulty_engine
-from twinstep.story.fuzz.units import fuzz_units, judge_fuzz_unit, unit_count
+from twinstep.engines.pool import open_pool
+from twinstep.families.registry import resolve_engines
+from twinstep.families.story.faults.fault import CONTROLS, Fault, catalogue
+from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.fuzz.units import FuzzUnit, judge_fuzz_unit
+from twinstep.jobs.fuzz import FuzzSettings, fuzz
+from twinstep.model.runs import DEFAULT_SEED
 
 # A longer job starts with the stories of a shorter one, and so has the same first finding.
-BUDGETS = (2, 8, 25, DEFAULT_STORIES)
+BUDGETS = (2, 8, 25, FuzzSettings.stories)
 STATE_AND_ORDERING = "state and ordering"
 
 
@@ -54,15 +55,13 @@ def hunt(fault: Fault) -> Catch | None:
 
 
 def hunt_without_shrinking(fault: Fault) -> Catch | None:
-    with faulty_engine(fault) as engine, open_team([*resolve_engines(["python"]), engine]) as team:
-        if team.start():
+    with faulty_engine(fault) as engine, open_pool([*resolve_engines(["python"]), engine]) as pool:
+        if pool.start():
             return Catch(0)
-        for stories in BUDGETS[1:]:
-            indexes = range(unit_count(stories))
-            for unit in fuzz_units(DEFAULT_SEED, stories, DEFAULT_PATHS, indexes):
-                for suspect in judge_fuzz_unit(team, unit).suspects.values():
-                    if suspect.flaw.finding.engine == engine.name:
-                        return Catch(suspect.flaw.finding.run or 0)
+        for number in range(FuzzSettings.stories):
+            unit = FuzzUnit(DEFAULT_SEED, range(number, number + 1), FuzzSettings.paths)
+            if any(f.finding.engine == engine.name for f in judge_fuzz_unit(pool, unit).failures()):
+                return Catch(number)
     return None
 
 

@@ -9,10 +9,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from twinstep.engines.player import Player
-from twinstep.engines.team import open_team
-from twinstep.roster import resolve_engines
-from twinstep.runs import EVERY_STEP, Run
+from twinstep.engines.pool import Engine, open_pool
+from twinstep.families.registry import resolve_engines
+from twinstep.model.runs import EVERY_STEP, Result, Run
 
 from .measure import LIGHTHOUSE, machine, twinstep
 
@@ -52,22 +51,22 @@ def show(label: str, small: float, large: float, note: str = "") -> None:
     print(f"{label:46}{small:9.3f} s {large:9.3f} s {large / small:5.1f}x  {note}", flush=True)
 
 
-def play(player: Player, steps: int) -> None:
-    [result] = player.play([Run(picks=random.choices((0, 1), k=steps))], EVERY_STEP).results
-    assert len(result.choices) == steps
+def play(engine: Engine, steps: int) -> None:
+    [result] = engine.play([Run(picks=random.choices((0, 1), k=steps))], EVERY_STEP)
+    assert isinstance(result, Result) and len(result.choices) == steps
 
 
 def engine_growth(name: str) -> None:
-    with open_team(resolve_engines([name]), timeout=60) as team:
-        team.start()
-        player = team.engines[0].seats[0].player
-        loads = [best_time(partial(player.load, ring(nodes))) for nodes in (2_000, 20_000)]
+    with open_pool(resolve_engines([name]), timeout=60) as pool:
+        pool.start()
+        loads = [best_time(partial(pool.client.load, ring(nodes))) for nodes in (2_000, 20_000)]
         show(f"{name}: load and validate 2,000, 20,000 nodes", loads[0], loads[1])
-        plays = [best_time(partial(play, player, steps)) for steps in (1_000, 10_000)]
+        plays = [best_time(partial(play, pool.engines[0], steps)) for steps in (1_000, 10_000)]
         show(f"{name}: a run of 1,000, 10,000 steps", plays[0], plays[1])
 
 
 def main(paths: int = 100_000) -> None:
+    print("Targets: at most 11x, and 300 MB")
     print(f"Each job at one size and at ten times that size; {machine()}")
     with tempfile.TemporaryDirectory() as scratch:
         jobs: dict[str, Callable[[int], list[object]]] = {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from twinstep import Report, diff
 from twinstep.jobs.explore import explore
+from twinstep.model.runs import DEFAULT_SEED
 from twinstep.reports.terminal import print_report
-from twinstep.runs import DEFAULT_SEED
 
 ENGINES = ("inkjs", "bink")
 PLAYS = 1_000

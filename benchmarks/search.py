@@ -1,16 +1,19 @@
 """What the explorer reaches, beside random play. Run it as `python -m benchmarks.search`."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from twinstep.findings import Report
+from twinstep.inputs.masks import parse_move, sticky_masks
+from twinstep.inputs.picks import sampled_runs
+from twinstep.inputs.rng import Rng
+from twinstep.jobs.context import open_job
 from twinstep.jobs.explore import explore
-from twinstep.jobs.stage import Setup, Stage, run_job
-from twinstep.panel.picks import sampled_runs
-from twinstep.runs import FINAL_ONLY, Run
-from twinstep.search.dice import Dice
-from twinstep.search.inputs import parse_move, sticky_masks
+from twinstep.jobs.settings import EngineSettings
+from twinstep.model.report import Report
+from twinstep.model.runs import FINAL_ONLY, Result, Run
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 VAULT = EXAMPLES / "vault.json"
@@ -23,8 +26,8 @@ MOVES = ("right:8", "right+jump:14,right:4")
 FRAME_BUDGET = 500_000
 LONGEST_RUN = 1_200
 # One engine is enough here, as the search does not depend on how many are compared.
-GAME: Setup = {"engines": ["typescript"], "config": EXAMPLES / "platformer/twinstep.toml"}
-STORY: Setup = {"engines": ["typescript"]}
+GAME: dict[str, Any] = {"engines": ["typescript"], "config": EXAMPLES / "platformer/twinstep.toml"}
+STORY: dict[str, Any] = {"engines": ["typescript"]}
 
 Sampler = Callable[[int, range], list[Run]]
 """Runs for a seed, by number."""
@@ -36,7 +39,7 @@ def checked(report: Report) -> Report:
     return report
 
 
-def frames_to_win(level: Path, seed: int, setup: Setup = GAME) -> int | None:
+def frames_to_win(level: Path, seed: int, setup: dict[str, Any] = GAME) -> int | None:
     """Every frame that an engine simulates, replayed prefixes included."""
     report = explore(
         level,
@@ -59,28 +62,31 @@ def uniform(seed: int, numbers: range) -> list[Run]:
 def unselected(seed: int, numbers: range) -> list[Run]:
     """The explorer's own inputs, with every run made from the start."""
     moves = [parse_move(move, BUTTONS) for move in MOVES]
-    masks = (sticky_masks(Dice(seed, n), LONGEST_RUN, 0, len(BUTTONS), moves) for n in numbers)
+    masks = (sticky_masks(Rng(seed, n), LONGEST_RUN, 0, len(BUTTONS), moves) for n in numbers)
     return [Run(picks=picks) for picks in masks]
 
 
+def final_states(
+    program: Path, setup: dict[str, Any], batches: Iterable[list[Run]]
+) -> Iterator[Result]:
+    with open_job(EngineSettings(**setup), Report(job="benchmark")) as context:
+        runner = context.runner(context.family.prepare(program))
+        assert not runner.load()
+        for outcome in chain.from_iterable(runner.play(runs, FINAL_ONLY) for runs in batches):
+            assert outcome.result and not outcome.failures, outcome.failures
+            yield outcome.result
+
+
 def frames_to_win_blindly(level: Path, seed: int, sampler: Sampler, budget: int) -> int | None:
-    frames, won = 0, False
-
-    def work(stage: Stage, report: Report) -> None:
-        nonlocal frames, won
-        panel = stage.panel(stage.family.prepare(level))
-        report.findings += panel.load()
-        for first in range(0, budget, 50):
-            batch = panel.judge(sampler(seed, range(first, first + 50)), FINAL_ONLY)
-            report.findings += [flaws[0].finding for flaws in batch.flaws.values()]
-            for result in batch.results:
-                frames += len(result.choices)
-                won = result.ending == "won"
-                if won or frames >= budget or report.findings:
-                    return
-
-    checked(run_job("benchmark", GAME, work))
-    return frames if won else None
+    frames = 0
+    batches = (sampler(seed, range(first, first + 50)) for first in range(0, budget, 50))
+    for result in final_states(level, GAME, batches):
+        frames += len(result.choices)
+        if result.ending == "won":
+            return frames
+        if frames >= budget:
+            break
+    return None
 
 
 def runs_to_open(seed: int, score: list[str]) -> int | None:
@@ -89,16 +95,8 @@ def runs_to_open(seed: int, score: list[str]) -> int | None:
 
 
 def runs_to_open_blindly(seed: int) -> int | None:
-    endings: list[str] = []
-
-    def work(stage: Stage, report: Report) -> None:
-        panel = stage.panel(stage.family.prepare(VAULT))
-        report.findings += panel.load()
-        batch = panel.judge(sampled_runs(seed, range(VAULT_RUNS), VAULT_CHOICES, False), FINAL_ONLY)
-        report.findings += [flaws[0].finding for flaws in batch.flaws.values()]
-        endings.extend(result.ending for result in batch.results)
-
-    checked(run_job("benchmark", STORY, work))
+    runs = sampled_runs(seed, range(VAULT_RUNS), VAULT_CHOICES, False)
+    endings = [result.ending for result in final_states(VAULT, STORY, [runs])]
     return endings.index("opened") + 1 if "opened" in endings else None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fnv_hash_fast import fnv1a_32
 
-from twinstep.roster import resolve_engines
+from twinstep.families.registry import resolve_engines
 
 from .measure import LIGHTHOUSE, ROOT, machine, timed, twinstep
 

@@ -12,15 +12,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from twinstep.engines.failure import EngineFailure
+from twinstep.engines.client import EngineClient, EngineFailure
 from twinstep.engines.replies import Played, Reply, decode
-from twinstep.engines.session import Session
 from twinstep.engines.spec import EngineSpec
-from twinstep.findings import Finding
-from twinstep.golden.rows import to_result
-from twinstep.golden.verify import verify_sample
-from twinstep.story.suite.exchanges import exchanges
-from twinstep.story.suite.recorded import STRATEGIES, recording
+from twinstep.families.story.sample_op import verify_sample
+from twinstep.families.story.suite.exchanges import exchanges
+from twinstep.families.story.suite.recorded import STRATEGIES, recording
+from twinstep.formats.golden_rows import to_result
+from twinstep.model.findings import Finding
 from twinstep_kit import OpError
 
 # CPU time, so that a busy machine kills no mutant. The whole suite takes a small part of it.
@@ -43,7 +42,7 @@ class _Crash(Exception):
     pass
 
 
-class _InProcess(Session):
+class _InProcess(EngineClient):
     def __init__(self, package: Path) -> None:
         super().__init__(EngineSpec("mutant", ()))
         for name in [name for name in sys.modules if name.partition(".")[0] == package.name]:
@@ -78,16 +77,16 @@ def judge(package: Path, first_rung: str = "") -> Outcome:
     cases = sorted(exchanges(), key=lambda exchange: exchange.case().rung != first_rung)
     recordings = [recording(strategy) for strategy in STRATEGIES]
 
-    def passes(session: Session) -> bool:
-        if any(case.judge("mutant", case.expected, case.ask(session)) for case in cases):
+    def passes(client: EngineClient) -> bool:
+        if any(case.judge("mutant", case.expected, case.ask(client)) for case in cases):
             return False
         for program, golden in recordings:
-            session.load(program.text)
+            client.load(program.text)
             rows = list(golden.rows())
             play = {"op": "play", "steps": True, "runs": [{"choices": r.choices} for r in rows]}
-            if session.ask(play, Played).runs != [to_result(row) for row in rows]:
+            if client.ask(play, Played).runs != [to_result(row) for row in rows]:
                 return False
-            if verify_sample(session, golden):
+            if verify_sample(client, golden):
                 return False
         return True
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from twinstep.findings import Report
-from twinstep.golden.rows import Header, Row
+from twinstep.families.story.sampling.figures import Sample
+from twinstep.formats.golden_rows import Header, Row
+from twinstep.model.report import Report
 
 FOLDER = Path(__file__).resolve().parents[1] / "spec/schemas"
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -18,8 +19,9 @@ def golden():
 
 
 def report():
-    _, types = msgspec.json.schema_components([Report])
+    _, types = msgspec.json.schema_components([Report, Sample])
     whole = types.pop("Report")
+    whole["properties"]["sample"]["anyOf"] = [{"$ref": "#/$defs/Sample"}, {"type": "null"}]
     head = {"twinstep_report": {"const": 1}, "ok": {"type": "boolean"}}
     whole["properties"] = {**head, "status": {"enum": [0, 1, 2]}, **whole["properties"]}
     whole["required"] = [*head, "status", "job", "engines", "counts", "findings"]

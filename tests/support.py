@@ -47,12 +47,6 @@ def python_engine(folder, name, source):
     return f"{name}={shlex.join([sys.executable, str(script)])}"
 
 
-def patched_engine(folder, name, patch):
-    """The Python twin, after `patch` has run with its modules and `adapter` in scope."""
-    imports = "from twinstep_story import adapter, canonical, conditions, digest, state, strategies"
-    return python_engine(folder, name, f"{imports}\n{patch}\nadapter.main()\n")
-
-
 def write_json(path, value):
     path.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
     return path

@@ -6,18 +6,18 @@ import pytest
 
 from fakes import fake_engine
 from support import FERRY
-from twinstep.engines.replies import Digests, Draws, Played
-from twinstep.golden.rows import to_result, to_run
+from twinstep.engines.replies import Played
+from twinstep.families.story.diagnosis.diagnose import Evidence, diagnose, explain_run, redo
+from twinstep.families.story.diagnosis.mistakes.table import MISTAKES
+from twinstep.families.story.diagnosis.ops import Engine
+from twinstep.families.story.diagnosis.story import NO_STORY, parse
+from twinstep.families.story.replies import Digests, Draws
+from twinstep.families.story.suite.exchanges import exchanges
+from twinstep.families.story.suite.recorded import STRATEGIES, recording
+from twinstep.formats.golden_rows import to_result, to_run
 from twinstep.jobs.check import check
+from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Run
 from twinstep.resources import spec_rules
-from twinstep.runs import EVERY_STEP, FINAL_ONLY, Run
-from twinstep.story.diagnosis import Evidence, diagnose, explain_run
-from twinstep.story.diagnosis.diagnose import redo
-from twinstep.story.diagnosis.mistakes import MISTAKES
-from twinstep.story.diagnosis.ops import Engine
-from twinstep.story.diagnosis.story import NO_STORY, parse
-from twinstep.story.suite.exchanges import exchanges
-from twinstep.story.suite.recorded import STRATEGIES, recording
 
 MISTAKEN = {each.cause.mistake: each.engine for each in MISTAKES}
 FERRY_TEXT = FERRY.read_text(encoding="utf-8")

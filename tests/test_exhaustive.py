@@ -79,7 +79,7 @@ def test_it_is_for_whole_jobs_on_stories(tmp_path):
     engines = [python_engine(tmp_path, name, source) for name in ("one", "two")]
     report = twinstep.diff(FERRY, exhaustive=True, engines=engines)
     assert report.status == 2
-    assert "--exhaustive is for story/1" in report.errors[0]
+    assert "--exhaustive cannot tell the states of x/1 engines apart" in report.errors[0]
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from support import (
 )
 from twinstep import replay, safety
 from twinstep.errors import JobError
+from twinstep.inputs.masks import parse_move, sticky_masks
+from twinstep.inputs.rng import Rng
 from twinstep.jobs.explore import explore
-from twinstep.runs import Result, Step
-from twinstep.search.dice import Dice
-from twinstep.search.inputs import parse_move, sticky_masks
+from twinstep.model.runs import Result, Step
 from twinstep.search.novelty import Novelty
 from twinstep.search.ranking import Ranking, parse_tiers
 
@@ -179,7 +179,7 @@ def test_no_amount_of_a_lower_tier_outranks_a_higher_one():
     result = walk(("a", {"level": 1, "x": 10**15}), ("b", {"level": 2, "x": -5}), ("c", {}))
     ranking = learn(Ranking(parse_tiers(["level,x"]), "best"), result)
     assert [path.at for path in ranking.paths()] == ["b", "a", "c"]
-    assert ranking.select(Dice(1), 1)[0].path.length == 1  # The run is split at its best score.
+    assert ranking.select(Rng(1), 1)[0].path.length == 1  # The run is split at its best score.
 
 
 def test_cleaning_keeps_the_best_path_to_each_position():
@@ -190,7 +190,7 @@ def test_cleaning_keeps_the_best_path_to_each_position():
 
 def test_the_best_gets_half_the_weight_and_the_rest_share_by_score():
     result = Result([Step(str(x), {"x": x}) for x in (0, 2, 10)], ["0", "0"])
-    starts = learn(Ranking(parse_tiers(["x"]), "weighted"), result).select(Dice(1), 20_000)
+    starts = learn(Ranking(parse_tiers(["x"]), "weighted"), result).select(Rng(1), 20_000)
     shares = Counter(start.path.at for start in starts)
     assert shares["10"] / 20_000 == pytest.approx(0.5, abs=0.02)
     assert shares["2"] / shares["0"] == pytest.approx(2.718, rel=0.1)  # exp(5 * 2/10)
@@ -198,22 +198,22 @@ def test_the_best_gets_half_the_weight_and_the_rest_share_by_score():
 
 def test_the_extremes_at_a_place_are_kept_and_a_missing_variable_is_0():
     values = [{"v": 5}, {"v": 7}, {"v": "f64:4022000000000000"}, {"v": 3}, {}, {"v": 4}]  # 9.0
-    novelty = learn(Novelty(masks=False, uniform=True), *(walk(("a", v)) for v in values))
-    assert {start.path.seed for start in novelty.select(Dice(1), 100)} == {1, 3, 5}
+    novelty = learn(Novelty(listed=True, uniform=True), *(walk(("a", v)) for v in values))
+    assert {start.path.seed for start in novelty.select(Rng(1), 100)} == {1, 3, 5}
 
 
 def test_the_triangular_draw_has_its_range_and_mean():
-    dice = Dice(1)
+    dice = Rng(1)
     draws = [dice.triangular(0.6, 0.98, 1) for _ in range(10_000)]
     assert 0.6 <= min(draws) <= max(draws) <= 1
     assert sum(draws) / len(draws) == pytest.approx((0.6 + 0.98 + 1) / 3, abs=0.005)
 
 
 def test_masks_stick_and_mix_with_moves():
-    masks = sticky_masks(Dice(1), 10_000, 0, 1, [])
+    masks = sticky_masks(Rng(1), 10_000, 0, 1, [])
     assert 450 < sum(map(int.__ne__, masks, masks[1:])) < 1100
     move = parse_move("b:2,:1,a+b:1@9999", ["a", "b"])
-    assert sticky_masks(Dice(1), 6, 0, 2, [move]) == [2, 2, 0, 3, 2, 2]
+    assert sticky_masks(Rng(1), 6, 0, 2, [move]) == [2, 2, 0, 3, 2, 2]
 
 
 @pytest.mark.parametrize("move", ["", "a", "a:0", "c:1", "a:1@0", "a:1,"])

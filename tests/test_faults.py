@@ -7,15 +7,16 @@ from msgspec.structs import replace
 
 from support import ROOT, twinstep
 from twinstep.errors import JobError
-from twinstep.findings import Counts, Finding, Report
+from twinstep.families.story.diagnosis.mistakes.table import MISTAKES
+from twinstep.families.story.faults.fault import CATALOGUE, CONTROLS, TOPICS, Edit, catalogue
+from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.faults.result import FaultResult, try_fault
+from twinstep.families.story.suite.catalogue import select, spec_cases
 from twinstep.jobs import faults as job
 from twinstep.jobs.check import check
+from twinstep.model.findings import Finding
+from twinstep.model.report import Counts, Report
 from twinstep.resources import spec_rules
-from twinstep.story.diagnosis.mistakes import MISTAKES
-from twinstep.story.faults import CONTROLS, catalogue, faulty_engine
-from twinstep.story.faults.fault import CATALOGUE, TOPICS, Edit
-from twinstep.story.faults.trial import Trial, try_fault
-from twinstep.story.suite import select, spec_cases
 
 FAULTS = {fault.name: fault for fault in catalogue()}
 
@@ -83,7 +84,7 @@ def test_a_fault_is_caught_and_named(name):
 def shortfall(fault, *findings, passed=1):
     findings = [Finding(engine="e", message="m", case="c", **members) for members in findings]
     report = Report(job="check", findings=findings, counts=Counts(passed, len(findings)))
-    return Trial(fault, report).shortfall()
+    return FaultResult(fault, report).shortfall()
 
 
 def test_what_counts_as_caught_and_named():

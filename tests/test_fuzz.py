@@ -10,38 +10,28 @@ from pathlib import Path
 
 import pytest
 
-from support import FERRY, patched_engine, python_engine, twinstep
+from fakes import fake_engine, fake_handlers
+from in_memory import memory_engine
+from support import FERRY, python_engine, twinstep
 from twinstep import Shard
-from twinstep.engines.team import open_team
+from twinstep.engines.pool import open_pool
+from twinstep.families.registry import resolve_engines
+from twinstep.families.story.faults.fault import catalogue
+from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.fuzz import pruning, units
+from twinstep.families.story.fuzz.spelling import Draft, spell_number
+from twinstep.families.story.fuzz.traps import SPELLINGS
 from twinstep.jobs.fuzz import fuzz
-from twinstep.roster import resolve_engines
-from twinstep.story.faults import catalogue, faulty_engine
-from twinstep.story.fuzz import shrinking, units
-from twinstep.story.fuzz.spelling import Draft, spell_number
-from twinstep.story.fuzz.traps import SPELLINGS
+from twinstep.model.findings import Finding
+from twinstep.model.outcomes import Failure
+from twinstep.model.runs import Run
+from twinstep.running.totals import FailureBudget
+from twinstep_kit import OpError
 from twinstep_story import load_story
 
-NO_UPPER_CLAMP = "state.min = lambda value, limit: value"
-ON_A_SECOND_CHOICE = """
-import os, time
-take = adapter.take
-def take_or_fail(state, choice):
-    if len(state.path) > 1:
-        {failure}
-    take(state, choice)
-adapter.take = take_or_fail
-from twinstep_story import state as module
-module.take = take_or_fail
-"""
 
-
-@pytest.fixture
-def quick_shrink(monkeypatch):
-    monkeypatch.setattr(shrinking, "HYPOTHESIS_BUDGET", 3)
-
-
-def against(folder, patch, **options):
-    engines = ["python", patched_engine(folder, "port", patch)]
+def against(folder, fake, **options):
+    engines = ["python", fake_engine("port", fake)]
     return fuzz(**{"out": folder / "out", "timeout": 120, "engines": engines, **options})
 
 
@@ -68,7 +58,6 @@ def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
         ("lone-candidate-skips-draw", 1, 1, 0, "fuzz"),
     ],
 )
-@pytest.mark.usefixtures("quick_shrink")
 def test_a_fault_is_found_shrunk_and_reproduced(tmp_path, name, nodes, listed, taken, command):
     [fault] = [fault for fault in catalogue() if fault.name == name]
     with faulty_engine(fault) as engine:
@@ -88,32 +77,32 @@ def test_a_fault_is_found_shrunk_and_reproduced(tmp_path, name, nodes, listed, t
     assert again.report["findings"][0].get("field") == finding.field
 
 
-def test_a_unit_and_its_result_can_be_pickled(tmp_path):
-    unit = pickle.loads(pickle.dumps(units.FuzzUnit(seed=20261016, index=0, size=2, paths=10)))
-    specs = resolve_engines(["python", patched_engine(tmp_path, "port", NO_UPPER_CLAMP)])
-    with open_team(specs, timeout=120) as team:
-        team.start()
-        result = units.judge_fuzz_unit(team, unit)
-    assert result.suspects
-    assert pickle.loads(pickle.dumps(result)) == result
+def test_a_unit_and_its_result_can_be_pickled():
+    unit = pickle.loads(pickle.dumps(units.FuzzUnit(seed=20261016, numbers=range(2), paths=10)))
+    specs = resolve_engines(["python", fake_engine("port", "no_upper_clamp")])
+    with open_pool(specs, timeout=120) as pool:
+        pool.start()
+        result = units.judge_fuzz_unit(pool, unit)
+    assert result.failures()
+    assert pickle.loads(pickle.dumps(result)).failures() == result.failures()
 
 
 def test_stories_do_not_depend_on_the_process_or_what_it_imported(tmp_path):
     (tmp_path / "constants.py").write_text(f"ALL = {[*range(-300, 300), 'a', 'zz', 0.5]}")
     script = (
-        "import json, constants; from twinstep.story.fuzz.units import story_text;"
-        "print(json.dumps([story_text(7, number) for number in (3, 2, 1, 0)]))"
+        "import json, constants; from twinstep.families.story.fuzz.units import story_draft;"
+        "print(json.dumps([story_draft(7, number).text() for number in (3, 2, 1, 0)]))"
     )
     environment = {**os.environ, "PYTHONHASHSEED": "99", "CI": "1", "PYTHONPATH": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
-    assert json.loads(printed)[::-1] == [units.story_text(7, number) for number in range(4)]
-    assert units.story_text(7, 0) != units.story_text(8, 0)
+    assert json.loads(printed)[::-1] == [units.story_draft(7, number).text() for number in range(4)]
+    assert units.story_draft(7, 0).text() != units.story_draft(8, 0).text()
     assert not (tmp_path / ".hypothesis").exists()
 
 
-def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch, quick_shrink):
-    monkeypatch.setattr(shrinking, "PRUNING_BUDGET", 50)
-    report = against(tmp_path, ON_A_SECOND_CHOICE.format(failure="os._exit(3)"), stories=10**9)
+def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch):
+    monkeypatch.setattr(pruning, "MAX_STORIES", 50)
+    report = against(tmp_path, "on_second_choice=exit", stories=10**9)
     [finding] = report.findings
     assert (finding.engine, finding.kind, len(finding.choices)) == ("port", "crash", 2)
     assert (report.counts.failed, finding.occurrences) == (5, 5)
@@ -121,49 +110,54 @@ def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch, quic
     assert rerun(finding).status == 1
 
 
-def test_hypothesis_shrinks_the_story_and_keeps_the_failure(monkeypatch):
-    monkeypatch.setattr(shrinking, "PRUNING_BUDGET", 0)
-    monkeypatch.setattr(shrinking, "HYPOTHESIS_BUDGET", 20)
-
+def test_pruning_keeps_the_failure():
     def grants(text):
         nodes = load_story(text).nodes.values()
         return any(choice.grant for node in nodes for choice in node.choices.values())
 
-    number = next(number for number in range(20) if grants(units.story_text(1, number)))
-    text = shrinking.smallest_story(1, number, lambda text: (grants(text), []))
+    draft = next(d for number in range(20) if grants((d := units.story_draft(1, number)).text()))
+    text = pruning.prune(draft, grants, FailureBudget()).text()
     assert grants(text)
-    assert len(text) < len(units.story_text(1, number))
+    assert len(text) < 250 < len(draft.text())
 
 
-def test_shrinking_pays_for_few_hangs():
-    hang = units.Finding(engine="port", kind="timeout", message="no reply")
-    tried = []
+def test_pruning_pays_for_one_hang():
+    hang = Failure(Finding(engine="port", kind="timeout", message="no reply"), Run())
+    draft, budget, tried = units.story_draft(1, 0), FailureBudget(pruning.MAX_RESTARTS), []
 
-    def flaws_in(text):
+    def hangs(text):
         tried.append(text)
-        return True, [units.Flaw(hang, None, None, {})]
+        budget.charge([hang])
+        return True
 
-    text = shrinking.smallest_story(1, 0, flaws_in)
-    assert len(tried) <= 4
-    assert len(text) < len(units.story_text(1, 0))
+    assert [pruning.prune(draft, hangs, budget).text()] == tried
 
 
 def test_a_failure_that_needs_earlier_stories_is_reproduced_with_them(tmp_path):
-    patch = (
-        "load = adapter.Adapter.load\n"
-        "adapter.Adapter.load = lambda self, r: {} if hasattr(self, 'story') else load(self, r)"
-    )
-    finding = against(tmp_path, patch, stories=2).findings[0]
+    source = """
+from twinstep_kit import serve
+from twinstep_story import adapter
+ops, loads = adapter.handlers(), []
+def load_once(request):
+    loads.append(request)
+    return ops["load"](loads[0])
+serve(adapter.HELLO, {**ops, "load": load_once})
+"""
+    engines = ["python", python_engine(tmp_path, "port", source)]
+    finding = fuzz(stories=2, out=tmp_path / "out", timeout=120, engines=engines).findings[0]
     assert (finding.run, "keeps something from earlier requests" in finding.message) == (1, True)
     assert rerun(finding).status == 1
 
 
-def test_one_broken_engine_does_not_hide_another(tmp_path):
-    refuses = "def load(*_): raise adapter.OpError('no', 'no')\nadapter.Adapter.load = load"
+def test_one_broken_engine_does_not_hide_another():
+    def refuse(request):
+        raise OpError("no", "no")
+
+    hello, handlers = fake_handlers()
     engines = [
         "python",
-        patched_engine(tmp_path, "refuses", refuses),
-        patched_engine(tmp_path, "cover", "strategies.STRATEGIES['cover'] = strategies.greedy"),
+        memory_engine("refuses", lambda: (hello, {**handlers, "load": refuse})),
+        fake_engine("cover", "swaps_strategy=cover,greedy"),
     ]
     report = fuzz(story=FERRY, engines=engines, timeout=120)
     assert [(f.engine, f.field) for f in report.findings] == [

@@ -9,7 +9,7 @@ import pytest
 from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ROOT, ferry, twinstep, write_json
 from twinstep import causal, check, golden_record, golden_update
-from twinstep.story.family import StoryFamily
+from twinstep.families.story.family import StoryFamily
 
 # A change of meaning that none of the spec's cases can see, as it is tied to one node's name.
 DRIFT = "drifts_at=quay"

@@ -9,12 +9,13 @@ from browser import CHROMIUM, Browser
 from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
 from twinstep import check, diff
-from twinstep.findings import Covered, Finding, Identity, Move, Report, Table, Trace, Verdict
-from twinstep.html import render_html
-from twinstep.html.graphs import Graph
-from twinstep.html.layout import draw
 from twinstep.jobs.sample import sample
-from twinstep.runs import Result, Step
+from twinstep.model.findings import Finding
+from twinstep.model.report import Covered, Identity, Move, Report, Table, Trace, Verdict
+from twinstep.model.runs import Result, Step
+from twinstep.reports.html.graphs import Graph
+from twinstep.reports.html.layout import draw
+from twinstep.reports.html.page import render_html
 from twinstep_story import STRATEGIES
 
 # Short enough for a chart's label, and for a node's id, which may hold no space, = or >.

@@ -3,7 +3,7 @@
 import grimp
 import pytest
 
-PACKAGES = ["twinstep_story", "twinstep_kit", "twinstep_ink"]
+PACKAGES = ["twinstep", "twinstep_pytest", "twinstep_story", "twinstep_kit", "twinstep_ink"]
 
 
 def circles_in(package):

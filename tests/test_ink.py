@@ -11,8 +11,8 @@ import twinstep as api
 from support import ROOT, twinstep
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
-from twinstep.ink import family
-from twinstep.ink.family import InkFamily
+from twinstep.families.ink import family
+from twinstep.families.ink.family import InkFamily
 
 pytest.importorskip("bink", reason="needs the ink extra")
 

@@ -1,4 +1,4 @@
-"""The two kits behave alike, and as docs/kits.md says. So does the guide's example."""
+"""The two kits behave alike, and as docs/reference/kits.md says. So does the guide's example."""
 
 import json
 import shutil
@@ -9,9 +9,9 @@ import pytest
 
 import twinstep as api
 from support import ROOT, twinstep
-from twinstep.cli.kit import copy_kit
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
+from twinstep.jobs.kit import copy_kit
 
 # Python source, JavaScript source, and the spelling of `v`. Bits are from IEEE 754's binary64.
 SPELLINGS = [
@@ -309,6 +309,6 @@ def test_the_guides_game_agrees_until_its_division_truncates(dice):
 
 
 def test_the_guide_shows_the_examples_as_they_are():
-    guide = (ROOT / "docs/own-engine.md").read_text()
+    guide = (ROOT / "docs/guides/own-engine.md").read_text()
     for name in ("server.py", "client.mjs", "twinstep.toml", "rules.json", "dice.py"):
         assert (ROOT / "examples/dice" / name).read_text() in guide, name

@@ -10,7 +10,7 @@ import pytest
 from support import FERRY, ROOT, twinstep
 from twinstep.engines.config import read_config
 from twinstep.errors import JobError
-from twinstep.story.new_port import LANGUAGES, new_port
+from twinstep.families.story.new_port import LANGUAGES, new_port
 
 
 def assert_on_the_first_rung(project):

@@ -1,12 +1,12 @@
 import pytest
 
+from in_memory import loaded
 from support import ROOT, python_engine
 from twinstep import diff, replay
+from twinstep.families.registry import resolve_engines
+from twinstep.inputs.picks import sampled_runs
 from twinstep.jobs.explore import explore
-from twinstep.jobs.stage import run_job
-from twinstep.panel.picks import sampled_runs
-from twinstep.roster import resolve_engines
-from twinstep.runs import FINAL_ONLY
+from twinstep.model.runs import FINAL_ONLY
 from twinstep.text import command_line
 
 GAME = ROOT / "examples/platformer"
@@ -57,16 +57,12 @@ def test_the_explorer_wins_each_level_and_the_twins_agree_on_the_way(twins, leve
 def test_uniform_input_wins_none_of_the_last_three(twins, level):
     results = []
 
-    def work(stage, report):
-        panel = stage.panel(stage.family.prepare(level))
-        assert not panel.load()
+    with loaded(twins[1:], level.read_text(encoding="utf-8")) as runner:
         while sum(len(result.choices) for result in results) < FRAMES:
             runs = sampled_runs(1, range(len(results), len(results) + 50), 1200, seeded=False)
-            batch = panel.judge(runs, FINAL_ONLY)
-            assert not batch.flaws
-            results.extend(batch.results)
-
-    run_job("test", {"engines": twins[1:]}, work)
+            outcomes = list(runner.play(runs, FINAL_ONLY))
+            assert not any(outcome.failures for outcome in outcomes)
+            results.extend(outcome.result for outcome in outcomes)
     assert results
     assert "won" not in {result.ending for result in results}
 

@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 import twinstep as api
 from fakes import fake_engine
 from support import FERRY
+from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.reports.wording import describe
-from twinstep.story.suite import all_cases
 
 ONE_LETTER = "digest/one-letter"
 

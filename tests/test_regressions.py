@@ -12,8 +12,8 @@ from support import FERRY, ROOT, python_engine, write_json
 from support import twinstep as command
 from twinstep import Finding, Report, Shard
 from twinstep.errors import JobError
-from twinstep.findings import Identity
 from twinstep.jobs.regressions import save_regressions
+from twinstep.model.report import Identity
 
 SCHEMA = json.loads((ROOT / "spec/schemas/regression.json").read_text())
 GAME = """

@@ -5,11 +5,14 @@ import json
 import msgspec
 import pytest
 
-from twinstep.engines.replies import Digests, Played, Sampled, decode
-from twinstep.judge.compare import Difference, first_difference
-from twinstep.judge.referee import Referee
-from twinstep.judge.tolerances import Tolerances
-from twinstep.runs import EVERY_STEP, FINAL_ONLY, Refusal, Result, Run, Step
+from twinstep.comparison.comparator import Comparator
+from twinstep.comparison.differences import Difference, first_difference
+from twinstep.comparison.tolerances import Tolerances
+from twinstep.engines.replies import Played, decode
+from twinstep.families.story.replies import Digests, Sampled
+from twinstep.inputs.space import InputSpace
+from twinstep.model.outcomes import RunOutcome
+from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Refusal, Result, Run, Step
 
 
 def result_of(step=None, **members):
@@ -67,6 +70,11 @@ def walk(*values, **members):
     return Result(steps, ["go"] * (len(values) - 1), **members)
 
 
+def compare(run, results, mode):
+    outcome = RunOutcome(run, mode, dict(zip("ab", results, strict=True)))
+    return Comparator(inputs=InputSpace()).compare(outcome)
+
+
 def test_a_difference_that_is_later_erased_is_still_found():
     assert first_difference(walk(0, 5, 9), walk(0, 6, 9)) == Difference(1, "vars.n", 5, 6)
 
@@ -77,13 +85,13 @@ def test_a_string_is_not_the_number_that_it_spells():
 
 def test_colliding_digests_do_not_hide_different_strings():
     ours, theirs = (walk(0, canonical=text, digest=0x5E4DAA9D) for text in ("costarring", "liquid"))
-    [finding] = Referee(["a", "b"]).judge(Run(), [ours, theirs], EVERY_STEP)
+    [finding] = compare(Run(), [ours, theirs], EVERY_STEP)
     assert (finding.engine, finding.field) == ("b", "canonical")
 
 
 def test_a_wrong_digest_is_blamed_on_its_own_engine_even_if_that_is_the_reference():
     wrong, right = (walk(0, canonical="b", digest=digest) for digest in (0xE70C2DE8, 0xE70C2DE5))
-    [finding] = Referee(["a", "b"]).judge(Run(), [wrong, right], EVERY_STEP)
+    [finding] = compare(Run(), [wrong, right], EVERY_STEP)
     assert (finding.engine, finding.field, finding.expected) == ("a", "digest", 0xE70C2DE5)
 
 
@@ -108,7 +116,7 @@ FORK = Step("here", {}, ["left", "right"])
     ],
 )
 def test_engines_that_agree_on_a_result_that_does_not_answer_the_run_fail(run, result, mode, rule):
-    findings = Referee(["a", "b"]).judge(run, [result, result], mode)
+    findings = compare(run, [result, result], mode)
     assert [(f.engine, f.kind, f.rule) for f in findings] == [(e, "protocol", rule) for e in "ab"]
 
 

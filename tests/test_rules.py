@@ -9,10 +9,10 @@ import twinstep
 from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ROOT, ferry
 from twinstep import Step, causal, liveness, safety
+from twinstep.comparison.rules import NoVerdict
 from twinstep.engines.spec import node
-from twinstep.judge.rules import NoVerdict
-from twinstep.runs import Result
-from twinstep.story.rules import story_rules
+from twinstep.families.story.rules import story_rules
+from twinstep.model.runs import Result
 
 EXAMPLE = ROOT / "examples/rules/lighthouse.py"
 
@@ -180,7 +180,7 @@ def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypat
     assert [(f.engine, f.kind, f.rule, f.choices) for f in report.findings] == [
         (engine, "rule", "builtin.affinity-in-range", ["search"]) for engine in ("py", "ts")
     ]
-    monkeypatch.setattr("twinstep.story.family.story_rules", lambda text: [])
+    monkeypatch.setattr("twinstep.families.story.family.story_rules", lambda text: [])
     assert twinstep.diff(FERRY, paths=20, explore=0, engines=engines).ok
 
 

@@ -2,11 +2,13 @@
 
 import csv
 
+import msgspec
 import pytest
 
 from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
+from twinstep.families.story.sampling.figures import Sample
+from twinstep.formats.report import read_json, render_json
 from twinstep.jobs.sample import sample
-from twinstep.report_file import read_json, render_json
 from twinstep_story import STRATEGIES, Minstd, load_story
 from twinstep_story import sample as walk
 
@@ -181,4 +183,6 @@ def test_the_csv_never_replaces_the_story(tmp_path):
 def test_the_json_report_can_be_read_back(tmp_path):
     report = sample(FERRY)
     (tmp_path / "report.json").write_bytes(render_json(report))
-    assert read_json(tmp_path / "report.json") == report
+    read = read_json(tmp_path / "report.json")
+    read.sample = msgspec.convert(read.sample, Sample)
+    assert read == report

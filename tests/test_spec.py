@@ -9,11 +9,12 @@ from jsonschema import Draft202012Validator
 
 import generated_schemas
 from support import FERRY, LIGHTHOUSE, ROOT
-from twinstep.golden.file import open_golden
+from twinstep.families.registry import resolve_engines
+from twinstep.families.story.suite.case import RUNGS
+from twinstep.families.story.suite.catalogue import all_cases
+from twinstep.families.story.suite.exchanges import exchanges
+from twinstep.formats.golden import open_golden
 from twinstep.resources import spec_rules
-from twinstep.roster import resolve_engines
-from twinstep.story.suite import RUNGS, all_cases
-from twinstep.story.suite.exchanges import exchanges
 
 SCHEMAS = {path.stem: json.loads(path.read_text()) for path in (ROOT / "spec/schemas").iterdir()}
 RECORDED = sorted((ROOT / "golden/recorded").iterdir())
@@ -117,7 +118,7 @@ def test_real_replies_fit_the_protocol_schema(engine):
 
 
 def test_links_in_the_docs_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spec/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("spec/*.md")]
     for page in [*pages, *ROOT.glob("examples/*/*.md")]:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

@@ -8,10 +8,10 @@ import threading
 import pytest
 
 from fakes import fake_engine
-from support import FERRY, ROOT, twinstep
+from support import FERRY, ROOT, python_engine, twinstep
 from twinstep import Shard, check, diff, fuzz, merge, replay
+from twinstep.formats.report import render_json
 from twinstep.jobs.regressions import save_regressions
-from twinstep.report_file import render_json
 
 RECORDED = ROOT / "golden/recorded/lighthouse-cover.golden.jsonl"
 
@@ -145,3 +145,38 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
     assert killed
     assert outcome(remote) == outcome(diff(FERRY, **options))
     assert remote.counts.passed + remote.counts.failed == 25_000
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_jobs_bounds_the_processes_of_each_engine(tmp_path, jobs):
+    # At its start, each process logs how many of its kind are running.
+    source = """
+import pathlib, psutil, sys
+from twinstep_story import adapter
+running = [p for p in psutil.process_iter(["cmdline"]) if sys.argv[0] in (p.info["cmdline"] or ())]
+with pathlib.Path(sys.argv[0]).with_suffix(".log").open("a") as log:
+    print(len(running), file=log)
+adapter.main()
+"""
+    engines = ["typescript", python_engine(tmp_path, "counted", source)]
+    assert diff(FERRY, engines=engines, paths=15_000, final_only=True, jobs=jobs).ok
+    assert max(map(int, (tmp_path / "counted_engine.log").read_text().split())) == jobs
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check"],
+        ["check", "--golden", RECORDED],
+        ["diff", FERRY],
+        ["explore", FERRY],
+        ["fuzz"],
+        ["faults"],
+        ["golden", "record", FERRY, "--out=new.jsonl"],
+        ["golden", "update", RECORDED],
+    ],
+)
+def test_every_command_checks_its_jobs(words):
+    done = twinstep(*words, "--jobs=-5")
+    assert done.status == 2
+    assert "--jobs must be from 1" in done.err

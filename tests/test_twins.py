@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from support import ROOT
+from twinstep.engines.pool import open_pool
 from twinstep.engines.replies import Reply
-from twinstep.engines.team import open_team
-from twinstep.family import Program
-from twinstep.roster import resolve_engines
-from twinstep.story.fuzz.drawing import draw_story
-from twinstep.story.fuzz.probes import PROBES, Trial
-from twinstep.story.fuzz.spelling import Verbatim
+from twinstep.families.registry import resolve_engines
+from twinstep.families.story.fuzz.drawing import draw_story
+from twinstep.families.story.fuzz.probes import PROBES, FuzzCase
+from twinstep.families.story.fuzz.spelling import Verbatim
+from twinstep.model.programs import Program
 from twinstep_story import validate_story
 
 STORIES = 30
@@ -45,9 +45,9 @@ INSERTIONS = [
 
 @pytest.fixture(scope="module")
 def twins():
-    with open_team(resolve_engines(["python", "typescript"]), timeout=120) as team:
-        assert team.start() == []
-        yield team
+    with open_pool(resolve_engines(["python", "typescript"]), timeout=120) as pool:
+        assert pool.start() == []
+        yield pool
 
 
 @pytest.fixture(scope="module")
@@ -66,15 +66,15 @@ def test_generated_stories_are_valid_and_distinct(drafts):
 
 def test_the_twins_agree_on_generated_stories(twins, drafts):
     for number, draft in enumerate(drafts):
-        trial = Trial(twins, Program("generated", draft.text()), seed=number + 1, paths=4)
-        assert [flaw.finding for _, flaw in trial.examine(PROBES)] == [], draft.text()
-        assert trial.results
+        case = FuzzCase(twins, Program("generated", draft.text()), seed=number + 1, paths=4)
+        assert [failure.finding for _, failure in case.examine(PROBES)] == [], draft.text()
+        assert case.results
 
 
 def verdict(twins, text):
     """The error code, or None for a valid story, on which both twins must agree."""
     request = {"op": "validate", "program": text}
-    replies = twins.each(lambda session: session.request(request, Reply))
+    replies = twins.each(lambda client: client.request(request, Reply))
     python, typescript = (reply.error and reply.error.code for reply in replies)
     assert python == typescript, (text, replies)
     return python

@@ -17,7 +17,7 @@ import nodejs.node
 ENGINE = Path(__file__).resolve().parent
 ROOT = ENGINE.parent
 DIST = ENGINE / "dist"
-FAULTS = ROOT / "conformance/twinstep/story/faults/catalogue"
+FAULTS = ROOT / "conformance/twinstep/families/story/faults/catalogue"
 MODULES = ROOT / "node_modules"
 NODE = Path(nodejs.node.path)
 NPM = next(Path(nodejs.node.__file__).parent.glob("**/node_modules/npm/bin/npm-cli.js"))

@@ -1,11 +1,12 @@
-"""A cross-language determinism conformance suite. `docs/api.md` lists what is public."""
+"""A cross-language determinism conformance suite. `docs/reference/api.md` lists what is public."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .findings import Counts, Finding, Report, Shard
-from .judge.rules import Rule, causal, liveness, safety
-from .runs import Step
+from .comparison.rules import Rule, causal, liveness, safety
+from .model.findings import Finding
+from .model.report import Counts, Report, Shard
+from .model.runs import Step
 
 if TYPE_CHECKING:
     from .jobs.check import check

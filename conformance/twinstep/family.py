@@ -1,50 +1,76 @@
 """What the harness may know of a family of programs. By default, that is nothing."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from .comparison.comparator import Comparator
+from .comparison.rules import Rule
+from .comparison.tolerances import EXACT, Tolerances
+from .engines.client import EngineClient
+from .engines.pool import EnginePool
+from .engines.replies import Hello
 from .engines.spec import EngineSpec
+from .errors import JobError
 from .files import read_text
-from .findings import Cause, Report
-from .judge.rules import Rule
-from .runs import Mode, Result, Run
+from .formats.golden import GoldenFile
+from .formats.golden_rows import Row, Sampling
+from .inputs.masks import ButtonMasks
+from .inputs.picks import sampled_runs
+from .inputs.space import InputSpace
+from .model.findings import Cause, Finding
+from .model.programs import Logic, Program, sha256
+from .model.report import Report
+from .model.runs import Mode, Result, Run
+from .running.runner import Runner
+from .running.sampling import FULL_LENGTH_PICKS
+from .running.totals import Totals
 
+MAX_PIECE_RUNS = 1_000
 
-@dataclass(frozen=True)
-class Program:
-    name: str
-    """The path as the user gave it."""
-    text: str
-    """What `load` is sent."""
-
-
-@dataclass(frozen=True)
-class Logic:
-    """The part of a program that decides its results."""
-
-    hash: str
-    document: Any = None
-    """The logic as JSON that is itself a program, if the family can give that."""
-
-
-def sha256(data: bytes) -> str:
-    return "sha256:" + hashlib.sha256(data).hexdigest()
+Phase = Callable[[Runner, Totals], None]
+"""A part of a job, which plays runs with the runner and counts them in the totals."""
 
 
 class Family:
+    """Engines of one family load the same programs, and can be compared.
+
+    This class serves any family. To teach the harness more about one, subclass it under
+    `families/`, override what applies, and list it in `families/registry.py`. Jobs call these
+    members, and never ask for a family by name.
+    """
+
     seeded = True
     """Whether a run's seed can matter."""
     needs_digests = False
     frozen = False
     """Whether a program's results may never change."""
     strategies: Sequence[str] = ("picks",)
-    """How golden files are sampled, the default first. All but `picks` use the `sample` op."""
+    """How the runs of golden files are chosen, the default first."""
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    def runner(
+        self,
+        pool: EnginePool,
+        program: Program,
+        tolerances: Tolerances = EXACT,
+        rules: Sequence[Rule] = (),
+        options: Sequence[str] = (),
+    ) -> Runner:
+        inputs = input_space(pool.client.hello)
+        comparator = Comparator(tolerances, inputs, self.needs_digests, rules)
+        explain = partial(self.explain, program)
+        return Runner(pool, program, comparator, inputs, self.seeded, explain, options)
+
+    def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
+        """The engines that ship with twinstep, each with a function that gives its command."""
+        return {}
+
+    def reference_for(self, engine: str) -> str | None:
+        """The name of a built-in engine that is known to be right, to compare a lone one with."""
+        return None
 
     def find_programs(self, folder: Path) -> list[Path]:
         return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
@@ -70,3 +96,28 @@ class Family:
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report | None:
         """Run the cases, if the family has any, that engines must pass before they record."""
         return None
+
+    def exhaustive_phase(self, max_states: int) -> Phase:
+        raise JobError(f"--exhaustive cannot tell the states of {self.name} engines apart")
+
+    def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
+        """A golden file's runs, in pieces. Raises Aborted if the engines choose different ones."""
+        for numbers in pieces(sampling, count):
+            yield sampled_runs(sampling.seed, numbers, sampling.max_steps, self.seeded)
+
+    def check_sampling(self, client: EngineClient, golden: GoldenFile) -> Finding | None:
+        """Where engines choose a golden file's runs: whether this one still chooses the same."""
+        return None
+
+    def read_final_states(self, path: Path) -> tuple[list[Row], Sequence[str]]:
+        """The rows of a JSON array from older scripts, and the fields that it does not record."""
+        raise JobError(f"{path}: {self.name} engines cannot be checked against an array of rows")
+
+
+def input_space(hello: Hello) -> InputSpace:
+    return ButtonMasks(hello.buttons) if "masks" in hello.features else InputSpace()
+
+
+def pieces(sampling: Sampling, count: int) -> Iterator[range]:
+    size = max(1, min(MAX_PIECE_RUNS, FULL_LENGTH_PICKS // sampling.max_steps))
+    return (range(start, min(start + size, count)) for start in range(0, count, size))

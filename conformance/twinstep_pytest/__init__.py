@@ -1,4 +1,4 @@
-"""The pytest plugin's entry point. See `docs/pytest.md`.
+"""The pytest plugin's entry point. See `docs/guides/pytest.md`.
 
 pytest loads this in every project where twinstep is installed, so it imports nothing of twinstep
 until an option asks for items.
@@ -6,7 +6,8 @@ until an option asks for items.
 
 import pytest
 
-ROOT_ID = "twinstep"
+from .node_ids import is_node_id
+
 SELECTORS = ("twinstep", "twinstep_engine", "twinstep_golden", "twinstep_diff")
 
 LISTS = {
@@ -45,10 +46,6 @@ def pytest_configure(config: pytest.Config) -> None:
         from .plugin import Plugin
 
         config.pluginmanager.register(Plugin(config), "twinstep-items")
-
-
-def is_node_id(argument: str) -> bool:
-    return argument.startswith(f"{ROOT_ID}::")
 
 
 def _is_wanted(config: pytest.Config) -> bool:

@@ -9,11 +9,11 @@ from typing import Any
 import pytest
 
 from twinstep import Finding, Report
+from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.reports.wording import describe, verdict_line
-from twinstep.story.suite import all_cases
 from twinstep.text import printable
 
-from .runner import Runner
+from .runner import JobRunner
 
 NOT_JUDGED = ("twinstep", "not judged")
 
@@ -23,7 +23,7 @@ class AdvisoryWarning(UserWarning):
 
 
 class Root(pytest.Collector):
-    def __init__(self, *, runner: Runner, node_ids: list[str], **node: Any) -> None:
+    def __init__(self, *, runner: JobRunner, node_ids: list[str], **node: Any) -> None:
         super().__init__(**node)
         self.runner = runner
         self.node_ids = node_ids
@@ -43,9 +43,11 @@ class Root(pytest.Collector):
         plan = self.runner.plan
         cases = [case.name for case in all_cases()] if plan.suite else []
         for engine in plan.engines:
-            climb = Climb(self.session, self.runner, engine)
+            suite_run = SuiteRun(self.session, self.runner, engine)
             for case in cases:
-                yield CaseItem.from_parent(self, name=f"{engine}::{case}", climb=climb, case=case)
+                yield CaseItem.from_parent(
+                    self, name=f"{engine}::{case}", suite_run=suite_run, case=case
+                )
             for name, file in plan.golden.items():
                 job = partial(self.runner.golden, engine, file)
                 yield JobItem.from_parent(self, name=f"{engine}::golden::{name}", job=job)
@@ -60,10 +62,10 @@ def _selects(node_id: str, item: pytest.Item) -> bool:
     return item.nodeid == prefix or item.nodeid.startswith((f"{prefix}::", f"{prefix}/"))
 
 
-class Climb:
+class SuiteRun:
     """One engine's selected cases, which are all run when the first of them is needed."""
 
-    def __init__(self, session: pytest.Session, runner: Runner, engine: str) -> None:
+    def __init__(self, session: pytest.Session, runner: JobRunner, engine: str) -> None:
         self.session = session
         self.runner = runner
         self.engine = engine
@@ -71,7 +73,9 @@ class Climb:
     @cached_property
     def cases(self) -> list[str]:
         items = self.session.items
-        return [item.case for item in items if isinstance(item, CaseItem) and item.climb is self]
+        return [
+            item.case for item in items if isinstance(item, CaseItem) and item.suite_run is self
+        ]
 
     @cached_property
     def report(self) -> Report:
@@ -105,14 +109,14 @@ class _Item(pytest.Item):
 class CaseItem(_Item):
     """One engine on one case of the built-in suite."""
 
-    def __init__(self, *, climb: Climb, case: str, **node: Any) -> None:
+    def __init__(self, *, suite_run: SuiteRun, case: str, **node: Any) -> None:
         super().__init__(**node)
-        self.climb = climb
+        self.suite_run = suite_run
         self.case = case
 
     def runtest(self) -> None:
-        report = self.climb.report
-        if failures := self.climb.failures(self.case):
+        report = self.suite_run.report
+        if failures := self.suite_run.failures(self.case):
             pytest.fail("\n\n".join(failures))
         match next((v.outcome for v in report.cases if v.case == self.case), "not_judged"):
             case "passed":
@@ -122,12 +126,12 @@ class CaseItem(_Item):
                     if warning.case == self.case:
                         warnings.warn(describe(warning), AdvisoryWarning, stacklevel=1)
             case "known":
-                pytest.xfail(f"a known failure of {self.climb.engine}")
+                pytest.xfail(f"a known failure of {self.suite_run.engine}")
             case "unsupported":
-                pytest.skip(f"{self.climb.engine} lacks an optional op or feature")
+                pytest.skip(f"{self.suite_run.engine} lacks an optional op or feature")
             case "not_judged":
                 self.user_properties.append(NOT_JUDGED)
-                pytest.skip(self.climb.why_not_judged())
+                pytest.skip(self.suite_run.why_not_judged())
             case _:
                 pytest.fail(verdict_line(report))
 

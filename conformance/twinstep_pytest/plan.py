@@ -7,11 +7,11 @@ from typing import Any
 
 import pytest
 
+from twinstep.engines.client import DEFAULT_TIMEOUT
 from twinstep.engines.config import DEFAULT_PATH, read_config
-from twinstep.engines.session import DEFAULT_TIMEOUT
 from twinstep.errors import JobError
-from twinstep.jobs.diff import DEFAULT_PATHS
-from twinstep.roster import TWINS
+from twinstep.families.story.family import TWINS
+from twinstep.jobs.diff import DiffSettings
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def read_plan(config: pytest.Config) -> Plan:
         strict=_setting(config, "twinstep_strict"),
         golden=golden,
         diff=diff,
-        paths=_number(config, "twinstep_paths", int, DEFAULT_PATHS),
+        paths=_number(config, "twinstep_paths", int, DiffSettings.paths),
         timeout=_number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT),
         ignore=_setting(config, "twinstep_ignore"),
         float32=_setting(config, "twinstep_float32"),

@@ -5,13 +5,13 @@ from typing import Any
 
 import pytest
 
+from twinstep.comparison.tolerances import Tolerances
 from twinstep.errors import JobError
-from twinstep.judge.tolerances import Tolerances
 
-from . import ROOT_ID, is_node_id
 from .items import NOT_JUDGED, Root
+from .node_ids import ROOT_ID, is_node_id
 from .plan import read_plan
-from .runner import Runner
+from .runner import JobRunner
 
 UNREADY = "twinstep_unready"
 
@@ -19,7 +19,7 @@ UNREADY = "twinstep_unready"
 class Plugin:
     def __init__(self, config: pytest.Config) -> None:
         try:
-            self.runner = Runner(read_plan(config), config.invocation_params.dir)
+            self.runner = JobRunner(read_plan(config), config.invocation_params.dir)
         except JobError as error:
             raise pytest.UsageError(f"twinstep: {error}") from None
         if hasattr(config, "workerinput"):

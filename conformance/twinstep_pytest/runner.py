@@ -3,16 +3,16 @@
 from contextlib import chdir
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from twinstep import Report, check, diff
 from twinstep.errors import JobError
-from twinstep.jobs.stage import Setup
-from twinstep.roster import resolve_engines
+from twinstep.families.registry import resolve_engines
 
 from .plan import Plan
 
 
-class Runner:
+class JobRunner:
     """Jobs run in the folder where pytest started, wherever another test has moved to."""
 
     def __init__(self, plan: Plan, folder: Path) -> None:
@@ -52,13 +52,9 @@ class Runner:
         errors = [self.unready[name] for name in engines if name in self.unready]
         return Report(job="build", errors=errors) if errors else None
 
-    def _setup(self, engines: list[str]) -> Setup:
-        return Setup(
-            engines=[self.plan.engines[name] for name in engines],
-            config=self.plan.config,
-            timeout=self.plan.timeout,
-            build=False,
-        )
+    def _setup(self, engines: list[str]) -> dict[str, Any]:
+        plan, options = self.plan, [self.plan.engines[name] for name in engines]
+        return {"engines": options, "config": plan.config, "timeout": plan.timeout, "build": False}
 
-    def _tolerant(self, engines: list[str]) -> Setup:
+    def _tolerant(self, engines: list[str]) -> dict[str, Any]:
         return {**self._setup(engines), "ignore": self.plan.ignore, "float32": self.plan.float32}

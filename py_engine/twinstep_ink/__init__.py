@@ -1,1 +1,1 @@
-"""The bink runtime as a twinstep engine. See `docs/ink.md`."""
+"""The bink runtime as a twinstep engine. See `docs/guides/ink.md`."""

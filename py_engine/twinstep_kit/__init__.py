@@ -1,4 +1,4 @@
-"""Put any Python engine behind the twinstep protocol. See `docs/kits.md`."""
+"""Put any Python engine behind the twinstep protocol. See `docs/reference/kits.md`."""
 
 from .game import Game, serve_game
 from .serve import Message, OpError, serve

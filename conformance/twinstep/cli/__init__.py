@@ -1,21 +1,14 @@
 """The command line: a thin layer over the jobs."""
 
 import gc
-import importlib
 import signal
 import sys
 
 import typer
 
-from ..memory import collect_garbage_rarely
-from .app import app
+from ..parallel import collect_garbage_rarely
+from .commands import application
 from .output import report_usage_error
-
-# Each has a module here, which adds it to the application.
-COMMANDS = (
-    *("check", "diff", "replay", "golden", "explore", "fuzz", "merge"),
-    *("lint", "sample", "faults", "new-port", "kit"),
-)
 
 
 def main() -> None:
@@ -26,8 +19,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = sys.argv[1:]
-    for command in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
-        importlib.import_module(f"{__name__}.{command.replace('-', '_')}")
+    app = application(arguments[0] if arguments else None)
     collect_garbage_rarely()
     try:
         sys.exit(app(arguments, prog_name="twinstep", standalone_mode=False))

@@ -8,13 +8,13 @@ from typing import NoReturn
 
 import typer
 
+from ..comparison.rule_files import describe_exception
 from ..errors import JobError
-from ..families import advice_on_engines
+from ..families.registry import advice_on_engines
 from ..files import leading_bytes, write_file
-from ..findings import Report
-from ..jobs.stage import reporting
-from ..judge.rule_files import describe_exception
-from ..report_file import render_json
+from ..formats.report import render_json
+from ..jobs.job import reporting
+from ..model.report import Report
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable
@@ -24,22 +24,22 @@ SMALLEST_WORK = 64
 REPORT_START = re.compile(rb'<|\{\s*"(twinstep_report|ok)"')
 
 
-def conclude(
+def run_and_exit(
     name: str,
     job: Callable[[], Report],
+    inputs: Iterable[Path],
     *,
-    inputs: Iterable[Path | None] = (),
     json: Path | None = None,
     junit: Path | None = None,
     html: Path | None = None,
     viewer: Path | None = None,
-    regression: Path | None = None,
+    save_regression: Path | None = None,
 ) -> NoReturn:
     """Run the job, write its reports whatever its outcome, and exit. `inputs` are never written."""
     report, interrupted = Report(job=name), False
     # JSON is last, so that it can tell of a failure to write the others.
     writers: list[tuple[Path | None, Callable[[Report, Path], None]]] = [
-        (regression, _save_regression),
+        (save_regression, _save_regression),
         (html, lambda report, path: write_file(path, _render_html(report, viewer))),
         (junit, lambda report, path: write_file(path, render_junit(report))),
         (json, lambda report, path: write_file(path, render_json(report))),
@@ -50,7 +50,7 @@ def conclude(
     for path, write in writers:
         if path is None:
             continue
-        if os.path.realpath(path) in taken or (path != regression and _holds_other_work(path)):
+        if os.path.realpath(path) in taken or (path != save_regression and _holds_other_work(path)):
             report.errors.append(f"{path}: not a report, or in use by this job; name another file")
         else:
             taken.add(os.path.realpath(path))
@@ -82,7 +82,7 @@ def _holds_other_work(path: Path) -> bool:
 
 
 def _render_html(report: Report, viewer: Path | None) -> bytes:
-    from ..html import render_html  # Slow to import, and seldom needed.
+    from ..reports.html import render_html  # Slow to import, and seldom needed.
 
     return render_html(report, viewer)
 

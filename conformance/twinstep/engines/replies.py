@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, inspect
 
-from ..runs import Result
+from ..model.runs import Result
 
 
 class Error(Struct):
@@ -32,38 +32,10 @@ class Hello(Reply):
     features: list[str] = []
     buttons: list[str] = []
 
-    @property
-    def masks(self) -> int:
-        """How many button masks the engine offers without listing them."""
-        return 2 ** len(self.buttons) if "masks" in self.features else 0
-
-
-class Digests(Reply):
-    digests: list[int] = []
-
-
-class Draws(Reply):
-    draws: list[int] = []
-
 
 class Played(Reply):
     runs: list[Result] = []
 
-
-class Sampled(Reply):
-    runs: list[list[str]] = []
-    next_seed: int | None = None
-
-
-REPLY_TYPES: dict[str, type[Reply]] = {
-    "hello": Hello,
-    "digest": Digests,
-    "prng": Draws,
-    "load": Reply,
-    "play": Played,
-    "sample": Sampled,
-    "validate": Reply,
-}
 
 SHARED_REPLIES = 4
 MAX_SHARED_BYTES = 2 * 2**20

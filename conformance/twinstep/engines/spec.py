@@ -3,12 +3,14 @@
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import nodejs.node
 
 from ..errors import JobError
+from .transport import Transport
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class EngineSpec:
     environment: dict[str, str] = field(default_factory=dict)
     build: tuple[tuple[str, ...], ...] = ()
     known_failures: tuple[str, ...] = ()
+    locate: Callable[[], tuple[str, ...]] | None = None
+    """Gives a built-in engine's command on whichever machine calls it."""
+    transport: Callable[["EngineSpec"], Transport] | None = None
+    """Starts the engine. By default it is a child process with pipes."""
 
 
 def node() -> str:
@@ -38,3 +44,8 @@ def split_command(command: str) -> tuple[str, ...]:
     if not words:
         raise JobError("an engine's command is empty")
     return tuple(part for word in words for part in fillings.get(word, [word]))
+
+
+def python_module(module: str) -> tuple[str, ...]:
+    # -P: a folder of the same name in the working directory must not stand in for the engine.
+    return (sys.executable, "-P", "-m", module)

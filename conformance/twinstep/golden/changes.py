@@ -1,9 +1,9 @@
 """What re-recording changed, for a person to review."""
 
-from ..judge.compare import first_difference
+from ..comparison.differences import first_difference
+from ..formats.golden import GoldenFile
+from ..formats.golden_rows import Row, to_result
 from ..text import clipped, quoted
-from .file import GoldenFile
-from .rows import Row, to_result
 
 EXAMPLES = 5
 

@@ -1,21 +1,30 @@
-"""Engines against one of the user's own recorded files."""
+"""Engines against recorded rows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
-from ..diffing.grouping import MAX_FINDINGS, grouped
-from ..diffing.investigate import explained, in_place_of, unrepeatable
+from ..engines.client import EngineClient
+from ..engines.pool import EnginePool
 from ..errors import JobError
-from ..findings import WHOLE, Aborted, Finding, Report, Shard
-from ..panel.panel import Flaw, Panel
-from ..runs import EVERY_STEP, Mode
+from ..formats.golden_rows import Row, to_result, to_run
+from ..model.findings import Aborted, Finding
+from ..model.outcomes import Failure
+from ..model.report import WHOLE, Report
+from ..model.runs import EVERY_STEP, Mode, Run
+from ..parallel import thread_map
+from ..progress import progress
+from ..running.runner import Recorded, Runner
+from ..running.totals import Totals
 from ..selection import require_matches, selects
-from ..text import command_line, counted
-from .file import GoldenFile
-from .rows import Row
-from .verify import verify_rows, verify_sample
+from ..text import counted
+from ..triage.finish import finishing
+from ..triage.investigate import explained, unrepeatable
 
+SOURCE = "the golden file"
 SAMPLE_CASE = "sample"
+CHUNK_STEPS = 20_000
 
 
 @dataclass(frozen=True)
@@ -23,61 +32,89 @@ class Recording:
     name: str
     count: int
     rows: Callable[[], Iterable[Row]]
-    rerun: Callable[[str], Sequence[str]]
-    """The words of a command that checks one case again, less the engine."""
+    rerun: Callable[[str, EnginePool], str]
+    """Gives a command that checks the matching cases again."""
     mode: Mode = EVERY_STEP
-    sampled: GoldenFile | None = None
-    """The file, if the `sample` op should walk its paths again."""
+    check_sampling: Callable[[EngineClient], Finding | None] | None = None
+    """Set if engines chose the runs, and should choose them again."""
 
 
 def check_recording(
-    panel: Panel, recording: Recording, only: Sequence[str] = (), shard: Shard = WHOLE
-) -> Report:
+    runner: Runner, recording: Recording, report: Report, only: Sequence[str] = ()
+) -> None:
     """The cases are `row/0`, `row/1` and so on, and `sample`."""
+    shard = report.shard
     numbers: range | set[int] = shard.share(recording.count)
-    sampled = recording.sampled if shard.index == 1 else None
+    sampling = recording.check_sampling if shard.index == 1 else None
     if only:
         names = [f"row/{number}" for number in range(recording.count)]
-        require_matches("--only", only, [*names, SAMPLE_CASE] if recording.sampled else names)
+        require_matches("--only", only, names + [SAMPLE_CASE] * bool(recording.check_sampling))
         numbers = {number for number in numbers if selects(only, names[number])}
-        sampled = sampled if selects(only, SAMPLE_CASE) else None
-    if not numbers and not sampled:
+        sampling = sampling if selects(only, SAMPLE_CASE) else None
+    if not numbers and not sampling:
         raise JobError(f"{recording.name}: no row falls in this shard")
-    if failures := panel.load():
-        raise Aborted([_as_case(panel, recording, "load", failure) for failure in failures])
+    if failures := runner.load():
+        raise Aborted([_as_case(runner, recording, failure, "load") for failure in failures])
 
-    report = Report(job="check")
-    rows = (row for row in recording.rows() if row.i in numbers)
-    tallies = verify_rows(panel, rows, len(numbers), recording.mode)
-    for name, tally in tallies.items():
-        alone = panel.only([name])
-        found = [_examined(alone, flaw) for flaw in tally.flaws()[:MAX_FINDINGS]]
-        found = grouped(found) if shard == WHOLE else found  # Or `merge` groups them.
-        report.findings += [_as_case(alone, recording, f"row/{f.run}", f) for f in found]
-        report.counts += tally.counts
-        if sampled and not found:
-            _check_sample(alone, recording, sampled, report)
-    report.covered = [tallies[panel.names[0]].coverage.summary(panel.program.name)]
+    totals = {name: Totals() for name in runner.pool.names}
+    covered = len(report.covered)
+    with ExitStack() as stack:
+        for name in reversed(totals):
+            alone = runner.only([name])
+            investigation = partial(_investigate, alone, recording)
+            stack.enter_context(finishing(report, totals[name], runner.program.name, investigation))
+        rows = (row for row in recording.rows() if row.i in numbers)
+        play_rows(runner, totals, rows, len(numbers), recording.mode)
+    del report.covered[covered + 1 :]  # Every engine played the same rows.
+    for name in totals:
+        if sampling and not totals[name].failures():
+            alone = runner.only([name])
+            [finding] = alone.pool.each(sampling)
+            report.counts.count("failed" if finding else "passed")
+            if finding:
+                report.findings.append(_as_case(alone, recording, finding, SAMPLE_CASE))
     part = "" if shard == WHOLE else f", in shard {shard.index}/{shard.count}"
     rows_checked = counted(len(numbers), "row")
-    report.notes.append(f"{recording.name}: checked {rows_checked} on each engine{part}")
-    return report
+    report.add_notes([f"{recording.name}: checked {rows_checked} on each engine{part}"])
 
 
-def _examined(panel: Panel, flaw: Flaw) -> Finding:
-    unstable = None if flaw.unanswered else unrepeatable(panel, flaw)
-    return in_place_of(flaw.finding, unstable.finding if unstable else explained(panel, flaw))
+def play_rows(
+    runner: Runner, totals: dict[str, Totals], rows: Iterable[Row], count: int, mode: Mode
+) -> None:
+    """Count each engine in its own totals, so that its failures do not stop the others."""
+
+    def play(chunk: list[Row], runs: list[Run], recorded: Recorded, name: str) -> None:
+        totals[name].add_all(runner.only([name]).play(runs, mode, recorded), [r.i for r in chunk])
+
+    with progress(runner.program.name, count) as advance:
+        for chunk in _chunks(rows):
+            recorded = Recorded(SOURCE, [*map(to_result, chunk)])
+            list(thread_map(partial(play, chunk, [*map(to_run, chunk)], recorded), [*totals]))
+            advance(len(chunk))
 
 
-def _check_sample(panel: Panel, recording: Recording, golden: GoldenFile, report: Report) -> None:
-    [finding] = panel.team.each(lambda session: verify_sample(session, golden))
-    report.counts.count("failed" if finding else "passed")
-    if finding:
-        report.findings.append(_as_case(panel, recording, SAMPLE_CASE, finding))
+def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    chunk: list[Row] = []
+    steps = 0
+    for row in rows:
+        chunk.append(row)
+        steps += len(row.changes)
+        if steps >= CHUNK_STEPS:
+            yield chunk
+            chunk, steps = [], 0
+    if chunk:
+        yield chunk
 
 
-def _as_case(panel: Panel, recording: Recording, case: str, finding: Finding) -> Finding:
+def _investigate(runner: Runner, recording: Recording, failure: Failure) -> Finding:
+    """A row is not shrunk, since no other run has a recorded result."""
+    unstable = unrepeatable(runner, failure)
+    finding = unstable.finding if unstable else explained(runner, failure)
+    return _as_case(runner, recording, finding, f"row/{failure.finding.run}")
+
+
+def _as_case(runner: Runner, recording: Recording, finding: Finding, case: str) -> Finding:
     # What one run leaves for the next does not show in a row alone.
     pattern = "*" if finding.kind == "nondeterministic" or finding.field == "load" else case
-    words = ["twinstep", *recording.rerun(pattern), *panel.team.options()]
-    return finding.but(case=case, program=panel.program.name, reproduce=command_line(words))
+    rerun = recording.rerun(pattern, runner.pool)
+    return finding.but(case=case, program=runner.program.name, reproduce=rerun)

@@ -1,29 +1,28 @@
 """Recording runs on which every engine agrees."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from ..diffing.investigate import investigate_all
-from ..diffing.self_check import check_against_themselves
-from ..engines.failure import EngineFailure
 from ..errors import JobError
+from ..family import Family
 from ..files import atomic_write
-from ..findings import Aborted
-from ..panel.panel import Panel
-from ..panel.picks import sampled_runs
-from ..panel.tally import Tally
+from ..formats.golden import BLANK_CHECKSUM, write_golden
+from ..formats.golden_rows import Header, Row, Sampling, to_row
+from ..model.findings import Aborted
+from ..model.runs import Run
 from ..progress import progress
-from ..runs import Run
-from .file import BLANK_CHECKSUM, write_golden
-from .rows import Header, Row, Sampling, to_row
-from .sampler import MAX_COVER_PATHS, Sampler, pieces, wrong_path
+from ..running.runner import Runner, until_unanswered
+from ..running.self_checks import check_against_themselves
+from ..running.totals import Totals
+from ..triage.finish import findings_in
 
 REPEATED_RUNS = 20
 
 
 def record(
-    panel: Panel,
+    family: Family,
+    runner: Runner,
     path: Path,
     sampling: Sampling,
     paths: int,
@@ -32,18 +31,16 @@ def record(
     watch: Callable[[Row], None] = lambda row: None,
 ) -> None:
     """Write a golden file, showing `watch` each row, or raise Aborted."""
-    if sampling.strategy not in panel.family.strategies:
-        known = ", ".join(panel.family.strategies)
-        raise JobError(f"{panel.family.name} has no strategy {sampling.strategy!r}; use {known}")
-    if sampling.strategy == "cover" and paths > MAX_COVER_PATHS:
-        raise JobError(f"a cover sample is limited to {MAX_COVER_PATHS:,} paths")
-    if failures := panel.load():
+    if sampling.strategy not in family.strategies:
+        known = ", ".join(family.strategies)
+        raise JobError(f"{family.name} has no strategy {sampling.strategy!r}; use {known}")
+    if failures := runner.load():
         raise Aborted(failures)
-    logic = panel.family.logic(panel.program)
+    logic = family.logic(runner.program)
     header = Header(
         twinstep_golden=1,
-        family=panel.family.name,
-        program=relative_path(Path(panel.program.name), path),
+        family=family.name,
+        program=relative_path(Path(runner.program.name), path),
         logic_hash=logic.hash,
         sampling=sampling,
         rows=paths,
@@ -53,7 +50,7 @@ def record(
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
         def watched() -> Iterator[Row]:
-            for rows in _agreed_rows(panel, sampling, paths):
+            for rows in _agreed_rows(runner, family.runs_to_record(runner, sampling, paths)):
                 for row in rows:
                     watch(row)
                     yield row
@@ -66,35 +63,20 @@ def relative_path(program: Path, golden: Path) -> str:
     return Path(os.path.relpath(program.resolve(), golden.resolve().parent)).as_posix()
 
 
-def _agreed_rows(panel: Panel, sampling: Sampling, paths: int) -> Iterator[list[Row]]:
-    samplers = {name: Sampler(sampling) for name in panel.names}
-    for numbers in pieces(sampling, paths):
-        if sampling.strategy == "picks":
-            runs = sampled_runs(sampling.seed, numbers, sampling.max_steps, panel.family.seeded)
-        else:
-            runs = _agreed_sample(panel, samplers, numbers)
-        tally = Tally()
-        batch = panel.judge(runs)
-        if batch.flaws:
-            tally.add(batch, numbers)
-        elif numbers.start == 0:
-            check_against_themselves(panel, tally, runs[:REPEATED_RUNS])
-        if flaws := tally.flaws():
-            raise Aborted(investigate_all(panel, flaws))
-        if any(result.error for result in batch.results):
+def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[list[Row]]:
+    done = 0
+    for runs in pieces:
+        totals, numbers = Totals(), range(done, done + len(runs))
+        outcomes = totals.counting(until_unanswered(runner.play(runs)), numbers)
+        results = [result for outcome in outcomes if (result := outcome.result)]
+        if not done and not totals.counts.failed:
+            check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
+        if totals.failures():
+            raise Aborted(findings_in(totals, runner))
+        if any(result.error for result in results):
             raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
         yield [
-            to_row(number, run.seed if panel.family.seeded else None, result)
-            for number, run, result in zip(numbers, runs, batch.results, strict=True)
+            to_row(number, run.seed if runner.seeded else None, result)
+            for number, run, result in zip(numbers, runs, results, strict=True)
         ]
-
-
-def _agreed_sample(panel: Panel, samplers: dict[str, Sampler], numbers: range) -> list[Run]:
-    try:
-        samples = panel.team.each(lambda s: samplers[s.spec.name].take(s, len(numbers)))
-    except EngineFailure as failure:
-        raise Aborted([failure.finding]) from None
-    for name, sample in zip(panel.names, samples, strict=True):
-        if finding := wrong_path(name, panel.names[0], numbers, samples[0], sample):
-            raise Aborted([finding.but(program=panel.program.name)])
-    return [Run(choices=choices) for choices in samples[0]]
+        done += len(runs)

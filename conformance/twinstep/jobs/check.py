@@ -1,78 +1,86 @@
 """`twinstep check`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
 
 from ..errors import JobError
-from ..family import sha256
-from ..findings import WHOLE, Report, Shard
+from ..families.story.suite import all_cases, check_suite, select
+from ..files import read_text
+from ..model.programs import sha256
+from ..model.report import Report
 from ..selection import require_matches
-from ..story.suite import all_cases, check_suite, select
 from .check_recorded import check_recorded
-from .replay_cases import replay_cases
-from .stage import PathLike, Setup, engines_of, paths_in, reporting, run_job, timeout_of, words
+from .context import engines_of, open_job
+from .job import job, reporting
+from .regressions import replay_cases
+from .settings import EngineSettings, PathLike, Paths, ShardSettings, option, paths_in, words
 
 
-def check(
-    *,
-    story: PathLike | None = None,
-    golden: PathLike | Sequence[PathLike] | None = None,
-    regression: PathLike | Sequence[PathLike] | None = None,
-    only: Sequence[str] = (),
-    known_failures: Sequence[str] = (),
-    strict: bool = False,
-    shard: Shard = WHOLE,
-    **setup: Unpack[Setup],
-) -> Report:
+def _listed(path: Path) -> list[str]:
+    lines = (line.partition("#")[0].strip() for line in read_text(path).splitlines())
+    return [line for line in lines if line]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSettings(EngineSettings, ShardSettings):
+    golden: Paths | None = option(
+        None, "Check this recorded file instead of the suite.", "FILE", many=True
+    )
+    story: PathLike | None = option(None, "The program that --golden was recorded from.", "FILE")
+    regression: Paths | None = option(
+        None, "Replay these saved failures, not the suite.", "FILE", many=True
+    )
+    only: Sequence[str] = option(
+        (), "A case, a rung or a wildcard to run alone.", "PATTERN", many=True
+    )
+    known_failures: Sequence[str] = option(
+        (), "Cases that must still fail, one a line.", "FILE", parse=_listed
+    )
+    strict: bool = option(False, "Fail on advisory cases too.")
+
+
+@job("check", CheckSettings)
+def check(settings: CheckSettings, report: Report) -> None:
     """Check engines against the built-in suite, or your own golden or regression files."""
-    report = Report(job="check")
-    only, known_failures, files = words(only), words(known_failures), paths_in(golden or ())
-    saved = paths_in(regression or ())
-    settings = {"only": list(only), "strict": strict, "known_failures": list(known_failures)}
-    with reporting(report):
-        if (golden is not None and not files) or (regression is not None and not saved):
-            raise JobError("the list of files to check is empty")
-        if files and known_failures:
-            raise JobError("known failures are cases of the built-in suite; leave out --golden")
-        if saved and (files or story or known_failures):
-            raise JobError("--regression cannot go with --golden, --story or --known-failures")
-        if saved:
-            report = run_job("check", setup, lambda s, r: replay_cases(s, r, saved, only, shard))
-        elif files:
-            program = Path(story) if story else None
-            report = run_job(
-                "check", setup, lambda s, r: check_recorded(s, r, program, files, only, shard)
-            )
-        elif story:
-            raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
-        elif setup.get("ignore") or setup.get("float32") or setup.get("rules"):
-            raise JobError(
-                "the built-in suite is exact: --ignore, --float32 and rules need --golden"
-                " or --regression"
-            )
-        else:
-            report = _built_in(only, known_failures, strict, shard, setup)
-    report.settings.update(settings)
-    report.shard = shard
-    return report
+    only, known, story = words(settings.only), words(settings.known_failures), settings.story
+    files, saved = paths_in(settings.golden or ()), paths_in(settings.regression or ())
+    report.settings = {"only": [*only], "strict": settings.strict, "known_failures": [*known]}
+    if any(given is not None and not given for given in (settings.golden, settings.regression)):
+        raise JobError("the list of files to check is empty")
+    if files and known:
+        raise JobError("known failures are cases of the built-in suite; leave out --golden")
+    if saved and (files or story or known):
+        raise JobError("--regression cannot go with --golden, --story or --known-failures")
+    if saved or files:
+        with open_job(settings, report) as context:
+            report.settings["rules"] = [rule.name for rule in context.rules]
+            if saved:
+                replay_cases(context, report, saved, only)
+            for path in files:
+                with reporting(report):
+                    check_recorded(context, report, path, Path(story) if story else None, only)
+    elif story:
+        raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
+    elif settings.ignore or settings.float32 or settings.rules:
+        raise JobError(
+            "the built-in suite is exact: --ignore, --float32 and rules need --golden"
+            " or --regression"
+        )
+    else:
+        _built_in(settings, report)
 
 
-def _built_in(
-    only: Sequence[str], known: Sequence[str], strict: bool, shard: Shard, setup: Setup
-) -> Report:
-    cases = all_cases()
-    selected = select(cases, only)
-    names = sha256(" ".join(case.name for case in selected).encode())
+def _built_in(settings: CheckSettings, report: Report) -> None:
+    cases, known, shard = all_cases(), words(settings.known_failures), settings.shard
+    selected = select(cases, words(settings.only))
+    report.settings["cases"] = sha256(" ".join(case.name for case in selected).encode())
     # Dealt like cards, so that no shard holds only what an engine need not support.
     selected = selected[shard.index - 1 :: shard.count]
     if not selected:
         raise JobError("no case falls in this shard")
-    engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(setup)]
+    engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings)]
     for engine in engines:
         source = f"known failures of {engine.name}"
         require_matches(source, engine.known_failures, [case.name for case in cases])
-    report = check_suite(engines, selected, timeout=timeout_of(setup), strict=strict)
-    report.settings["cases"] = names
-    return report
+    report.absorb(check_suite(engines, selected, timeout=settings.timeout, strict=settings.strict))

@@ -1,28 +1,38 @@
 """`twinstep diff`."""
 
 import os
-from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Unpack
 
-from ..diffing.campaign import Phase, run_campaign
-from ..diffing.sampling import FULL_LENGTH_MOVES, PILOT_RUNS, Unit, compare_sampled, picks_needed
-from ..diffing.self_check import check_against_themselves
-from ..diffing.workers import Workers
 from ..errors import JobError
-from ..family import Family, sha256
-from ..findings import WHOLE, Report, Shard
-from ..panel.panel import Panel
-from ..panel.picks import sampled_runs
-from ..panel.tally import Tally
-from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS, Mode
-from ..search.explorer import explore_phase
-from ..story.exhaustive import DEFAULT_MAX_STATES, visit_every_state
-from ..story.loading import FAMILY
+from ..family import Family, Phase
+from ..inputs.picks import sampled_runs
+from ..model.programs import sha256
+from ..model.report import Report
+from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
+from ..progress import progress
+from ..running.runner import Runner
+from ..running.sampling import FULL_LENGTH_PICKS, PILOT_RUNS, Unit, compare_sampled, picks_needed
+from ..running.self_checks import check_against_themselves
+from ..running.totals import Totals
+from ..running.workers import Workers
+from ..search.explorer import Explorer, Plan
 from ..text import counted
-from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_job, valid_seed
+from .context import open_job, run_phases
+from .job import job, reporting
+from .settings import (
+    ClusterSettings,
+    EngineSettings,
+    Paths,
+    SamplingSettings,
+    argument,
+    in_range,
+    number,
+    option,
+    paths_in,
+)
 
-DEFAULT_PATHS = 500
 DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
 # From this many paths, sampling uses several cores unless --jobs says otherwise.
@@ -31,83 +41,88 @@ LARGE_JOB = 50_000
 MAX_DEFAULT_JOBS = 3
 
 
-def diff(
-    programs: PathLike | Sequence[PathLike],
-    *,
-    paths: int = DEFAULT_PATHS,
-    seed: int = DEFAULT_SEED,
-    max_steps: int = DEFAULT_MAX_STEPS,
-    final_only: bool = False,
-    explore: int | None = None,
-    exhaustive: bool = False,
-    max_states: int = DEFAULT_MAX_STATES,
-    shard: Shard = WHOLE,
-    scheduler: str | None = None,
-    **setup: Unpack[Setup],
-) -> Report:
+@dataclass(frozen=True)
+class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings):
+    programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
+    _: KW_ONLY
+    final_only: bool = option(False, "Compare the sampled runs' final states alone.")
+    explore: int | None = number(
+        None,
+        f"Runs for the explorer, after the sampled ones. By default {DEFAULT_EXPLORE}, or 0 with"
+        " --final-only.",
+        0,
+        MAX_PATHS,
+    )
+    exhaustive: bool = option(False, "Also take every choice in every state of a story.")
+    max_states: int = number(200_000, "The most states that --exhaustive visits.", 1, MAX_PATHS)
+
+    @property
+    def explored_runs(self) -> int:
+        if self.explore is not None:
+            return self.explore
+        return 0 if self.final_only else DEFAULT_EXPLORE  # The explorer compares every step.
+
+
+@job("diff", DiffSettings)
+def diff(settings: DiffSettings, report: Report) -> None:
     """Compare engines with the first of them, on programs or folders of programs."""
-    # The explorer compares every step, which --final-only rules out unless both are asked for.
-    budget = explore if explore is not None else 0 if final_only else DEFAULT_EXPLORE
-
-    def sampled(panel: Panel, tally: Tally) -> None:
-        worth_a_pilot = paths * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
-        picks = picks_needed(panel, seed, max_steps) if worth_a_pilot else max_steps
-        whole = Unit(shard.share(paths), seed, max_steps, picks, Mode(every_step=not final_only))
-        large = len(whole.numbers) >= LARGE_JOB
-        processes = setup.get("jobs") or (
-            min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if large else 1
-        )
-        compare_sampled(panel, tally, whole, Workers(processes, scheduler))
-
-    def explored(panel: Panel, tally: Tally) -> None:
-        before = tally.coverage.runs
-        explore_phase(budget, seed, max_steps)(panel, tally)
-        tally.notes.append(
-            f"{panel.program.name}: explored {counted(tally.coverage.runs - before, 'run')}"
-            f" after sampling {paths:,}"
-        )
-
-    def every_state(panel: Panel, tally: Tally) -> None:
-        visit_every_state(panel, tally, max_states)
-
-    def repeated(panel: Panel, tally: Tally) -> None:
-        numbers = range(min(paths, REPEATED_RUNS, max(1, FULL_LENGTH_MOVES // max_steps)))
-        runs = sampled_runs(seed, numbers, max_steps, panel.family.seeded)
-        check_against_themselves(panel, tally, runs)
-
-    def work(stage: Stage, report: Report) -> None:
-        report.shard = shard
+    shard = settings.shard
+    in_range("--paths", settings.paths, shard.count, MAX_PATHS)
+    with open_job(settings, report) as context:
         report.settings = {
-            "paths": in_range("--paths", paths, shard.count, MAX_PATHS),
-            "seed": valid_seed(seed),
-            "max_steps": in_range("--max-steps", max_steps, 1, MAX_STEPS),
-            "final_only": final_only,
-            "explore": in_range("--explore", budget, 0, MAX_PATHS),
-            "exhaustive": exhaustive,
-            "max_states": in_range("--max-states", max_states, 1, MAX_PATHS),
-            "rules": [rule.name for rule in stage.rules],
+            **settings.values("paths", "seed", "max_steps", "final_only"),
+            "explore": settings.explored_runs,
+            **settings.values("exhaustive", "max_states"),
+            "rules": [rule.name for rule in context.rules],
         }
-        if len(stage.team.engines) < 2:
+        if len(context.pool.engines) < 2:
             raise JobError("diff needs two engines or more; add one with --engine")
-        if final_only and stage.rules:
+        if settings.final_only and context.rules:
             raise JobError(
                 "behaviour rules need every step, so --rules cannot go with --final-only"
             )
-        if exhaustive and stage.family.name != FAMILY:
-            raise JobError(f"--exhaustive is for {FAMILY} engines; these run {stage.family.name}")
-        if exhaustive and shard.count > 1:
+        if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = [sampled]
+        phases: list[Phase] = [partial(_sampled, settings)]
         if shard.index == 1:
-            phases += [explored] if budget else []
-            phases += [every_state, repeated] if exhaustive else [repeated]
-        for path in _programs(stage.family, paths_in(programs)):
+            if settings.explored_runs:
+                phases.append(partial(_explored, settings))
+            if settings.exhaustive:
+                phases.append(context.family.exhaustive_phase(settings.max_states))
+            phases.append(partial(_repeated, settings))
+        for path in _programs(context.family, paths_in(settings.programs)):
             with reporting(report):
-                program = stage.family.prepare(path)
+                program = context.family.prepare(path)
                 report.settings[program.name] = sha256(program.text.encode())
-                report.absorb(run_campaign("diff", stage.panel(program), phases, shard=shard))
+                run_phases(context.runner(program), phases, report)
 
-    return run_job("diff", setup, work)
+
+def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    seed, max_steps = settings.seed, settings.max_steps
+    worth_a_pilot = settings.paths * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
+    picks = picks_needed(runner, seed, max_steps) if worth_a_pilot else max_steps
+    numbers, mode = settings.shard.share(settings.paths), Mode(every_step=not settings.final_only)
+    cores = min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if len(numbers) >= LARGE_JOB else 1
+    workers = Workers(settings.jobs or cores, settings.scheduler)
+    compare_sampled(runner, totals, Unit(numbers, seed, max_steps, picks, mode), workers)
+
+
+def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    before, runs = totals.coverage.runs, settings.explored_runs
+    explorer = Explorer(runner, totals, Plan(settings.seed, settings.max_steps))
+    with progress(f"exploring {runner.program.name}", runs) as advance:
+        while explorer.runs < runs and not totals.budget.spent:
+            advance(explorer.epoch(runs - explorer.runs))
+    totals.notes.append(
+        f"{runner.program.name}: explored {counted(totals.coverage.runs - before, 'run')}"
+        f" after sampling {settings.paths:,}"
+    )
+
+
+def _repeated(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    count = min(settings.paths, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps))
+    runs = sampled_runs(settings.seed, range(count), settings.max_steps, runner.seeded)
+    check_against_themselves(runner, totals, runs)
 
 
 def _programs(family: Family, given: list[Path]) -> list[Path]:

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from time import monotonic
-from typing import Unpack
 
-from ..diffing.campaign import run_campaign
-from ..diffing.self_check import check_against_themselves
 from ..errors import JobError
-from ..family import sha256
-from ..findings import Report
-from ..panel.panel import Panel
-from ..panel.tally import Tally
+from ..inputs.space import InputSpace
+from ..model.programs import sha256
+from ..model.report import Report
+from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
-from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS, Run
+from ..running.runner import Runner
+from ..running.self_checks import check_against_themselves
+from ..running.totals import Totals
 from ..search.explorer import (
     AT_THE_END,
     DEFAULT_EXTEND,
@@ -24,79 +24,93 @@ from ..search.explorer import (
     Plan,
     Triangle,
 )
-from ..search.inputs import parse_move
 from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
-from ..search.summary import how_to_replay, showpiece, summarise, trace_of
+from ..search.summary import best_run, how_to_replay, summarise, trace_of
 from ..text import counted, quoted
-from .stage import PathLike, Setup, Stage, in_range, run_job, valid_seed, words
+from .context import open_job, run_phases
+from .job import job
+from .settings import (
+    EngineSettings,
+    PathLike,
+    SeedSettings,
+    argument,
+    in_range,
+    number,
+    option,
+    words,
+)
 
 DEFAULT_PATHS = 2_000
-DEFAULT_MAX_FRAMES = 3_600
-DEFAULT_BACKTRACK_FRAMES = 30
 REPEATED_RUNS = 10
 SAVE_SECONDS = 2
 # A large population is saved less often, so that saving takes a small share of the time.
 SAVE_SHARE = 0.05
 
 
-def explore(
-    program: PathLike,
-    *,
-    paths: int | None = None,
-    time: float | None = None,
-    until: str | None = None,
-    seed: int = DEFAULT_SEED,
-    max_steps: int | None = None,
-    score: Sequence[str] = (),
-    death: Sequence[str] = (),
-    select: str = "weighted",
-    resume: str | None = None,
-    backtrack: int | None = None,
-    extend: int = DEFAULT_EXTEND,
-    moves: Sequence[str] = (),
-    population: PathLike | None = None,
-    trace: bool = False,
-    **setup: Unpack[Setup],
-) -> Report:
-    """Search a program's states, comparing every engine and checking every rule on every run.
+@dataclass(frozen=True)
+class ExploreSettings(EngineSettings, SeedSettings):
+    program: PathLike = argument("A story, or another family's program.", "FILE")
+    _: KW_ONLY
+    paths: int | None = number(
+        None, "How many new runs to make: 2,000, unless --time is set.", 0, MAX_PATHS
+    )
+    time: float | None = option(None, "Stop after this long.", "SECONDS")
+    until: str | None = option(None, "Stop once this ending is reached.", "ENDING")
+    max_steps: int | None = number(
+        None, "The longest run: by default 200 choices or 3,600 frames.", 1, MAX_STEPS
+    )
+    score: Sequence[str] = option(
+        (),
+        "Variables to maximise, highest tier first. -NAME minimises one, and @steps is the run's"
+        " length.",
+        "NAME,...",
+        many=True,
+    )
+    death: Sequence[str] = option((), "An ending that counts as dead.", "ENDING", many=True)
+    select: str = option("weighted", "How to select the paths to resume.", "|".join(SELECTIONS))
+    resume: str | None = option(
+        None,
+        "Where to resume a path: by default 0.6,0.98,1 of its length with --score, else end.",
+        "end|LOW,MODE,HIGH",
+    )
+    backtrack: int | None = number(
+        None, "Steps to drop before a death: by default 1 choice or 30 frames.", 0, MAX_STEPS
+    )
+    extend: int = number(
+        DEFAULT_EXTEND, "The most new steps that a try adds to a path.", 1, MAX_STEPS
+    )
+    moves: Sequence[str] = option(
+        (),
+        "A scripted move to mix with random buttons: right:8,right+jump:12@2.",
+        "BUTTONS:FRAMES,...[@WEIGHT]",
+        many=True,
+        flag="--move",
+    )
+    population: PathLike | None = option(
+        None, "Continue from this file, and save the search in it.", "FILE"
+    )
+    trace: bool = False
+    """Whether the report holds the best run in full."""
 
-    The arguments are the command's options. With `trace`, the report holds the best run in full.
-    """
+    @property
+    def budget(self) -> int:
+        return _or(self.paths, DEFAULT_PATHS if self.time is None else MAX_PATHS)
 
-    def plan_for(panel: Panel) -> Plan:
-        tiers, buttons = parse_tiers(words(score)), panel.team.engines[0].hello.buttons
-        if select not in SELECTIONS:
-            raise JobError(f"--select must be one of {', '.join(SELECTIONS)}, not {quoted(select)}")
-        if select == "best" and not tiers:
-            raise JobError("--select best needs a --score")
-        longest = DEFAULT_MAX_FRAMES if panel.masks else DEFAULT_MAX_STEPS
-        back = DEFAULT_BACKTRACK_FRAMES if panel.masks else 1
-        return Plan(
-            seed=valid_seed(seed),
-            max_steps=in_range("--max-steps", _or(max_steps, longest), 1, MAX_STEPS),
-            tiers=tiers,
-            deaths=words(death),
-            selection=select,
-            resume=_triangle(resume) if resume else NEAR_THE_END if tiers else AT_THE_END,
-            backtrack=in_range("--backtrack", _or(backtrack, back), 0, MAX_STEPS),
-            extend=in_range("--extend", extend, 1, MAX_STEPS),
-            moves=[parse_move(move, buttons if panel.masks else ()) for move in words(moves)],
-        )
 
-    def work(stage: Stage, report: Report) -> None:
-        panel = stage.panel(stage.family.prepare(Path(program)))
-        plan = plan_for(panel)
-        budget = _or(paths, DEFAULT_PATHS if time is None else MAX_PATHS)
-        in_range("--paths", budget, 0 if population else 1, MAX_PATHS)
-        if time is not None and not 0 < time < math.inf:
-            raise JobError("--time must be a number of seconds above 0")
+@job("explore", ExploreSettings)
+def explore(settings: ExploreSettings, report: Report) -> None:
+    """Search for deep states, comparing the engines and checking rules on every run."""
+    in_range("--paths", settings.budget, 0 if settings.population else 1, MAX_PATHS)
+    if settings.time is not None and not 0 < settings.time < math.inf:
+        raise JobError("--time must be a number of seconds above 0")
+    with open_job(settings, report) as context:
+        runner = context.runner(context.family.prepare(Path(settings.program)))
+        plan = _plan(settings, runner.inputs)
         report.runs, report.endings = 0, {}
         report.settings = {
-            "paths": budget,
-            "time": time,
-            "until": until,
-            "seed": plan.seed,
+            "paths": settings.budget,
+            **settings.values("time", "until", "seed"),
             "max_steps": plan.max_steps,
             "score": [*map(str, plan.tiers)],
             "death": list(plan.deaths),
@@ -104,34 +118,55 @@ def explore(
             "resume": list(plan.resume),
             "backtrack": plan.backtrack,
             "extend": plan.extend,
-            "moves": list(words(moves)),
-            "rules": [rule.name for rule in stage.rules],
-            panel.program.name: sha256(panel.program.text.encode()),
+            "moves": list(plan.moves),
+            "rules": [rule.name for rule in context.rules],
+            runner.program.name: sha256(runner.program.text.encode()),
         }
 
-        def search(panel: Panel, tally: Tally) -> None:
-            explorer = Explorer(panel, tally, plan)
-            store = Store(Path(population), explorer) if population else None
-            report.runs = _search(explorer, store, budget, time, until)
-            summarise(explorer, report)
-            if until is not None and until not in explorer.endings:
-                report.notes.append(f"no run reached the ending {until}, which --until names")
-            if best := showpiece(explorer, until):
-                report.notes.append(how_to_replay(explorer, best))
-                if trace and not tally.exhausted and (shown := trace_of(explorer, best)):
-                    report.traces.append(shown)
-                # A path is worth nothing on an engine that does not repeat itself.
-                found = list(dict.fromkeys([best, *explorer.endings.values()]))[:REPEATED_RUNS]
-                if not tally.flaws():
-                    runs = [Run(path.choices, seed=path.seed) for path in found]
-                    check_against_themselves(panel, tally, runs)
-            if len(panel.names) == 1:
-                checked = counted(len(panel.rules), "rule")
-                report.notes.append(f"one engine ran, so none was compared; {checked} checked")
+        def search(runner: Runner, totals: Totals) -> None:
+            explorer, file = Explorer(runner, totals, plan), settings.population
+            store = Store(Path(file), explorer, context.family.name) if file else None
+            report.runs = _search(explorer, store, settings.budget, settings.time, settings.until)
+            _report_best(settings, explorer, report)
 
-        report.absorb(run_campaign("explore", panel, [search]))
+        run_phases(runner, [search], report)
 
-    return run_job("explore", setup, work)
+
+def _plan(settings: ExploreSettings, inputs: InputSpace) -> Plan:
+    tiers, select, resume = parse_tiers(words(settings.score)), settings.select, settings.resume
+    if select not in SELECTIONS:
+        raise JobError(f"--select must be one of {', '.join(SELECTIONS)}, not {quoted(select)}")
+    if select == "best" and not tiers:
+        raise JobError("--select best needs a --score")
+    return Plan(
+        seed=settings.seed,
+        max_steps=_or(settings.max_steps, inputs.explored_steps),
+        tiers=tiers,
+        deaths=words(settings.death),
+        selection=select,
+        resume=_triangle(resume) if resume else NEAR_THE_END if tiers else AT_THE_END,
+        backtrack=_or(settings.backtrack, inputs.backtrack),
+        extend=settings.extend,
+        moves=words(settings.moves),
+    )
+
+
+def _report_best(settings: ExploreSettings, explorer: Explorer, report: Report) -> None:
+    runner, totals, until = explorer.runner, explorer.totals, settings.until
+    summarise(explorer, report)
+    if until is not None and until not in explorer.endings:
+        report.notes.append(f"no run reached the ending {until}, which --until names")
+    if best := best_run(explorer, until):
+        report.notes.append(how_to_replay(explorer, best))
+        if settings.trace and not totals.budget.spent and (shown := trace_of(explorer, best)):
+            report.traces.append(shown)
+        # A path is worth nothing on an engine that does not repeat itself.
+        found = list(dict.fromkeys([best, *explorer.endings.values()]))[:REPEATED_RUNS]
+        if not totals.failures():
+            check_against_themselves(runner, totals, [Run(p.choices, seed=p.seed) for p in found])
+    if len(runner.pool.names) == 1:
+        checked = counted(len(runner.comparator.rules), "rule")
+        report.notes.append(f"one engine ran, so none was compared; {checked} checked")
 
 
 def _search(
@@ -144,9 +179,11 @@ def _search(
     deadline = monotonic() + (seconds or math.inf)
     runs, next_save = 0, 0.0
     try:
-        label = f"exploring {explorer.panel.program.name}"
+        label = f"exploring {explorer.runner.program.name}"
         with progress(label, budget if budget < MAX_PATHS else None) as advance:
-            while runs < budget and goal not in explorer.endings and not explorer.tally.exhausted:
+            while (
+                runs < budget and goal not in explorer.endings and not explorer.totals.budget.spent
+            ):
                 played = explorer.epoch(budget - runs)
                 runs += played
                 advance(played)
@@ -167,13 +204,13 @@ def _search(
     try:
         _check_score(explorer, early=False)
     except JobError as error:
-        explorer.tally.errors.append(str(error))  # Raising it would lose the findings.
+        explorer.totals.errors.append(str(error))  # Raising it would lose the findings.
     return runs
 
 
 def _check_score(explorer: Explorer, early: bool) -> None:
     if isinstance(explorer.population, Ranking):
-        explorer.population.check_names(explorer.panel.program.text if early else None)
+        explorer.population.check_names(explorer.runner.program.text if early else None)
 
 
 def _triangle(text: str) -> Triangle:

@@ -2,48 +2,54 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 
-from ..engines.failure import EngineFailure
-from ..engines.session import DEFAULT_TIMEOUT
+from ..engines.client import EngineFailure
 from ..errors import JobError
-from ..findings import Finding, Outcome, Report, Table, Verdict
+from ..families.story.faults.fault import CONTROLS, Fault, catalogue
+from ..families.story.faults.result import FaultResult, try_fault, wrong_digests
+from ..families.story.suite.catalogue import all_cases
+from ..families.story.suite.recorded import recording
+from ..model.findings import Finding
+from ..model.report import Outcome, Report, Table, Verdict
+from ..parallel import thread_map
 from ..progress import progress
 from ..selection import require_matches, selects
-from ..story.faults import CONTROLS, Fault, catalogue
-from ..story.faults.trial import Trial, try_fault, wrong_digests
-from ..story.suite import all_cases
-from ..story.suite.recorded import recording
-from ..text import command_line, counted
-from .stage import MAX_JOBS, in_range, reporting, timeout_of, words
+from ..text import counted
+from ..triage.rerun import rerun_command
+from .job import job
+from .settings import MAX_JOBS, TimeoutSettings, number, option, words
 
 FLOAT_BUILDS = ("float-multiply-unsigned", "float-multiply-signed")
 
 
-def faults(
-    *, only: Sequence[str] = (), jobs: int | None = None, timeout: float = DEFAULT_TIMEOUT
-) -> Report:
-    """Prove that the suite catches and names each catalogued fault, and passes unedited engines.
+@dataclass(frozen=True, kw_only=True)
+class FaultsSettings(TimeoutSettings):
+    only: Sequence[str] = option(
+        (), "A fault, a rule or a wildcard to run alone.", "PATTERN", many=True
+    )
+    jobs: int | None = number(None, "Engines to try at once. By default, one a core.", 1, MAX_JOBS)
 
-    `only` takes patterns for a fault's name or rule. By default there is a job for each core.
-    """
-    only = words(only)
-    report = Report(job="faults", settings={"only": list(only)})
-    with reporting(report):
-        timeout = timeout_of({"timeout": timeout})
-        jobs = min(os.cpu_count() or 1, MAX_JOBS) if jobs is None else jobs
-        selected = _select(only)
-        twins = {fault.twin for fault in selected}
-        controls = [control for control in CONTROLS if control.twin in twins]
-        trials = _try_all([*controls, *selected], in_range("--jobs", jobs, 1, MAX_JOBS), timeout)
-        for trial in trials:
-            _count(report, trial)
-        columns = ["fault", "rule", "caught", "diagnosed", "by case"]
-        report.tables.append(Table("Faulty engines", columns, [_row(trial) for trial in trials]))
-        report.notes += _totals([trial for trial in trials if trial.fault.edits])
-        if floats := [fault for fault in selected if fault.name in FLOAT_BUILDS]:
-            report.tables.append(_digest_table(floats, timeout))
-    return report
+
+@job("faults", FaultsSettings)
+def faults(settings: FaultsSettings, report: Report) -> None:
+    """Prove that the suite catches and names each catalogued mistake."""
+    report.settings = {"only": list(words(settings.only))}
+    selected = _select(words(settings.only))
+    twins = {fault.twin for fault in selected}
+    engines = [*(control for control in CONTROLS if control.twin in twins), *selected]
+    attempt, results = partial(try_fault, cases=all_cases(), timeout=settings.timeout), []
+    with progress("faults", len(engines)) as advance:
+        for result in thread_map(attempt, engines, settings.jobs or os.cpu_count() or 1):
+            results.append(result)
+            _count(report, result)
+            advance(1)
+    columns = ["fault", "rule", "caught", "diagnosed", "by case"]
+    report.tables.append(Table("Faulty engines", columns, [_row(result) for result in results]))
+    report.notes += _totals([result for result in results if result.fault.edits])
+    if floats := [fault for fault in selected if fault.name in FLOAT_BUILDS]:
+        report.tables.append(_digest_table(floats, settings.timeout))
 
 
 def _select(patterns: Sequence[str]) -> list[Fault]:
@@ -60,22 +66,8 @@ def _select(patterns: Sequence[str]) -> list[Fault]:
     ]
 
 
-def _try_all(engines: list[Fault], jobs: int, timeout: float) -> list[Trial]:
-    cases = all_cases()
-    threads = ThreadPoolExecutor(jobs)
-    trials = []
-    try:
-        with progress("faults", len(engines)) as advance:
-            for trial in threads.map(lambda fault: try_fault(fault, cases, timeout), engines):
-                trials.append(trial)
-                advance(1)
-    finally:
-        threads.shutdown(cancel_futures=True)
-    return trials
-
-
-def _count(report: Report, trial: Trial) -> None:
-    fault, shortfall = trial.fault, trial.shortfall()
+def _count(report: Report, result: FaultResult) -> None:
+    fault, shortfall = result.fault, result.shortfall()
     outcome: Outcome = "failed" if shortfall else "passed"
     report.counts.count(outcome)
     rules = [fault.rule] if fault.rule else []
@@ -89,35 +81,35 @@ def _count(report: Report, trial: Trial) -> None:
                 message=shortfall,
                 case=fault.name,
                 rule=fault.rule or None,
-                reproduce=command_line(["twinstep", "faults", *only]),
+                reproduce=rerun_command("faults", *only),
             )
         )
 
 
-def _row(trial: Trial) -> list[str | int]:
-    fault, catch = trial.fault, trial.catch
+def _row(result: FaultResult) -> list[str | int]:
+    fault, catch = result.fault, result.catch
     if not fault.edits:
-        passed = f"passes {trial.report.counts.passed:,} cases"
-        return [fault.name, "", "", "", "FAILS" if trial.shortfall() else passed]
+        passed = f"passes {result.report.counts.passed:,} cases"
+        return [fault.name, "", "", "", "FAILS" if result.shortfall() else passed]
     if catch is None:
         return [fault.name, fault.rule, "NO", "", ""]
     remarks = ["--strict"] * fault.advisory + [fault.kind] * (fault.kind != "mismatch")
     caught = f"yes ({', '.join(remarks)})" if remarks else "yes"
-    diagnosed = "NO" if trial.shortfall() else "yes" if fault.mistake else "rule only"
+    diagnosed = "NO" if result.shortfall() else "yes" if fault.mistake else "rule only"
     return [fault.name, fault.rule, caught, diagnosed, catch.case or ""]
 
 
-def _totals(trials: list[Trial]) -> list[str]:
-    caught = sum(trial.catch is not None for trial in trials)
-    rules = counted(len({trial.fault.rule for trial in trials}), "rule")
-    due = sum(trial.fault.mistake is not None for trial in trials)
-    named = sum(trial.diagnosed for trial in trials)
-    misnamed = sum(bool({*trial.named} - {trial.fault.mistake}) for trial in trials)
+def _totals(results: list[FaultResult]) -> list[str]:
+    caught = sum(result.catch is not None for result in results)
+    rules = counted(len({result.fault.rule for result in results}), "rule")
+    due = sum(result.fault.mistake is not None for result in results)
+    named = sum(result.diagnosed for result in results)
+    misnamed = sum(bool({*result.named} - {result.fault.mistake}) for result in results)
     notes = [
-        f"caught {caught} of {counted(len(trials), 'fault')}, breaking {rules}",
+        f"caught {caught} of {counted(len(results), 'fault')}, breaking {rules}",
         f"named the cause of {named} of the {due} that have one, and a wrong cause for {misnamed}",
     ]
-    if advisory := sum(trial.fault.advisory for trial in trials):
+    if advisory := sum(result.fault.advisory for result in results):
         notes.append(f"{advisory} ran with --strict, since only advisory cases can show them")
     return notes
 

@@ -1,97 +1,100 @@
 """`twinstep golden record` and `twinstep golden update`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, MISSING, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Unpack
 
 import msgspec
 
 from ..errors import JobError
-from ..family import Logic, Program
 from ..files import leading_bytes
-from ..findings import Aborted, Report
+from ..formats.golden import GoldenFile
+from ..formats.golden_rows import Sampling
 from ..golden.changes import RowChanges
 from ..golden.check import check_recording
-from ..golden.file import GoldenFile
 from ..golden.record import record, relative_path
-from ..golden.rows import Sampling
-from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS
-from ..text import command_line, counted
-from .check_recorded import open_for, recording_of
-from .stage import PathLike, Setup, Stage, in_range, paths_in, reporting, run_job, valid_seed
+from ..model.findings import Aborted
+from ..model.programs import Logic, Program
+from ..model.report import Report
+from ..text import counted
+from ..triage.rerun import rerun_command
+from .check_recorded import open_for, recording_of, update_command
+from .context import JobContext, open_job
+from .job import job, reporting
+from .settings import EngineSettings, PathLike, Paths, SamplingSettings, argument, option, paths_in
 
-DEFAULT_PATHS = 500
 LISTED_CHANGES = 40
 SKIPPED_FOLDERS = {"node_modules", "site-packages"}
 
 
-def golden_record(
-    program: PathLike,
-    out: PathLike,
-    *,
-    paths: int = DEFAULT_PATHS,
-    strategy: str | None = None,
-    seed: int = DEFAULT_SEED,
-    max_steps: int = DEFAULT_MAX_STEPS,
-    **setup: Unpack[Setup],
-) -> Report:
-    """Record runs on which all the engines agree, in a file that does not exist yet."""
+@dataclass(frozen=True)
+class RecordSettings(EngineSettings, SamplingSettings):
+    program: PathLike = argument("A story, or another family's program.", "FILE")
+    out: PathLike = option(MISSING, "The golden file, which must not exist yet.", "FILE")
+    _: KW_ONLY
+    strategy: str | None = option(
+        None, "For a story: random (the default), deterministic, greedy or cover.", "NAME"
+    )
 
-    def work(stage: Stage, report: Report) -> None:
-        sampling = Sampling(
-            strategy or stage.family.strategies[0],
-            valid_seed(seed),
-            in_range("--max-steps", max_steps, 1, MAX_STEPS),
-        )
-        in_range("--paths", paths, 1, MAX_PATHS)
-        if Path(out).exists():
-            raise JobError(
-                f"{out} exists, and record never overwrites; use `twinstep golden update`"
-            )
-        panel = stage.panel(stage.family.prepare(Path(program)))
-        _certify(stage, report)
+
+@dataclass(frozen=True)
+class UpdateSettings(EngineSettings):
+    golden: Paths = argument(
+        "Golden files, or folders of them. By default the current folder.", "FILE", ".", many=True
+    )
+    _: KW_ONLY
+    story: PathLike | None = option(
+        None, "The program, if it has moved since the recording.", "FILE"
+    )
+    accept: bool = option(False, "Accept changed results of an unchanged program. Not for stories.")
+
+
+@job("golden record", RecordSettings)
+def golden_record(settings: RecordSettings, report: Report) -> None:
+    """Record runs on which all the engines agree, in a file that does not exist yet."""
+    out, paths = Path(settings.out), settings.paths
+    if out.exists():
+        raise JobError(f"{out} exists, and record never overwrites; use `twinstep golden update`")
+    with open_job(settings, report) as context:
+        strategy = settings.strategy or context.family.strategies[0]
+        sampling = Sampling(strategy, settings.seed, settings.max_steps)
+        runner = context.runner(context.family.prepare(Path(settings.program)))
+        _certify(context, report)
         try:
-            record(panel, Path(out), sampling, paths)
+            record(context.family, runner, out, sampling, paths)
         except Aborted as aborted:
             report.notes.append("nothing was recorded")
-            again = ["twinstep", "golden", "record", str(program), f"--out={out}"]
-            again += [f"--paths={paths}", f"--strategy={sampling.strategy}", f"--seed={seed}"]
-            rerun = command_line([*again, f"--max-steps={max_steps}", *stage.team.options()])
+            options = [f"--out={out}", f"--paths={paths}", f"--strategy={strategy}"]
+            options += [f"--seed={sampling.seed}", f"--max-steps={sampling.max_steps}"]
+            arguments = [runner.program.name]
+            rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
             findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
             raise Aborted(findings) from None
-        report.counts.passed = paths
-        report.notes.append(f"recorded {counted(paths, 'row')} in {out}")
-
-    return run_job("golden record", setup, work)
+    report.counts.passed = paths
+    report.notes.append(f"recorded {counted(paths, 'row')} in {out}")
 
 
-def golden_update(
-    golden: PathLike | Sequence[PathLike] = ".",
-    *,
-    story: PathLike | None = None,
-    accept: bool = False,
-    **setup: Unpack[Setup],
-) -> Report:
-    """Re-record the golden files, or those under the folders, whose programs have changed."""
-
-    def work(stage: Stage, report: Report) -> None:
-        files = [file for path in paths_in(golden) for file in _golden_files(path)]
-        if story and len(files) > 1:
-            raise JobError("--story goes with one golden file")
-        _certify(stage, report)
+@job("golden update", UpdateSettings)
+def golden_update(settings: UpdateSettings, report: Report) -> None:
+    """Show what has changed in the programs of golden files, and re-record them."""
+    files = [file for path in paths_in(settings.golden) for file in _golden_files(path)]
+    story = Path(settings.story) if settings.story else None
+    if story and len(files) > 1:
+        raise JobError("--story goes with one golden file")
+    with open_job(settings, report) as context:
+        _certify(context, report)
         for path in files:
             with reporting(report):
-                _update(
-                    stage, report, open_for(stage, path), Path(story) if story else None, accept
-                )
-
-    return run_job("golden update", setup, work)
+                _update(context, report, open_for(context, path), story, settings.accept)
 
 
-def _certify(stage: Stage, report: Report) -> None:
-    if stage.tolerances.describe():
+def _certify(context: JobContext, report: Report) -> None:
+    if context.tolerances.describe():
         raise JobError("a recording is exact, so it takes no tolerances")
-    suite = stage.family.certify([engine.spec for engine in stage.team.engines], stage.timeout)
+    context.pool.restart()  # The suite starts processes of its own.
+    specs = [engine.spec for engine in context.pool.engines]
+    suite = context.family.certify(specs, context.pool.client.timeout)
     if suite is not None and not suite.ok:
         report.findings += suite.findings
         report.counts.failed += suite.counts.failed
@@ -99,27 +102,28 @@ def _certify(stage: Stage, report: Report) -> None:
 
 
 def _update(
-    stage: Stage, report: Report, golden: GoldenFile, story: Path | None, accept: bool
+    context: JobContext, report: Report, golden: GoldenFile, story: Path | None, accept: bool
 ) -> None:
     header, path = golden.header, golden.path
-    program = stage.family.prepare(story or golden.program_path)
-    logic = stage.family.logic(program)
+    program = context.family.prepare(story or golden.program_path)
+    logic = context.family.logic(program)
     changed = logic.hash != header.logic_hash
-    holds = _old_results_hold(stage, report, golden, program, changed, accept)
+    holds = _old_results_hold(context, report, golden, program, changed, accept)
     moved = relative_path(Path(program.name), path) != header.program
     if holds and not changed and not moved:
         report.notes.append(f"{path}: up to date")
     else:
         changes = RowChanges(golden)
         record(
-            stage.panel(program),
+            context.family,
+            context.runner(program),
             path,
             header.sampling,
             header.rows,
             overwrite=True,
             watch=changes.see,
         )
-        listed = stage.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
+        listed = context.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
         if len(listed) > LISTED_CHANGES:
             listed[LISTED_CHANGES:] = [f"and {len(listed) - LISTED_CHANGES:,} more changes"]
         why = f"the logic of {program.name} has changed" if changed else "its program is unchanged"
@@ -130,28 +134,33 @@ def _update(
 
 
 def _old_results_hold(
-    stage: Stage, report: Report, golden: GoldenFile, program: Program, changed: bool, accept: bool
+    context: JobContext,
+    report: Report,
+    golden: GoldenFile,
+    program: Program,
+    changed: bool,
+    accept: bool,
 ) -> bool:
     """Replay the rows on the logic that they were recorded from, and refuse a silent change.
 
     A story's file carries that logic, so editing the story cannot smuggle in new semantics.
     """
-    if changed and golden.header.logic is None and not stage.family.frozen:
+    if changed and golden.header.logic is None and not context.family.frozen:
         return True
-    rerun = ["golden", "update", str(golden.path), "--story", program.name]
+    rerun = partial(update_command, golden.path, program)
     if changed:
         program = Program(str(golden.path), msgspec.json.encode(golden.header.logic).decode())
-    recording = recording_of(golden, lambda _: rerun)
-    replayed = check_recording(stage.panel(program), recording)
+    recording, replayed = recording_of(context, golden, lambda _, pool: rerun(pool)), Report(job="")
+    check_recording(context.runner(program), recording, replayed)
     if replayed.ok:
         return True
-    if accept and not stage.family.frozen:
+    if accept and not context.family.frozen:
         return False
     report.findings += replayed.findings
     report.counts.failed += replayed.counts.failed
     remedy = (
-        f"{stage.family.name} never changes meaning, so mend the engines"
-        if stage.family.frozen
+        f"{context.family.name} never changes meaning, so mend the engines"
+        if context.family.frozen
         else "if the change is intended, review it and pass --accept"
     )
     raise JobError(f"{golden.path}: not updated: the same logic gives other results; {remedy}")

@@ -1,36 +1,46 @@
 """`twinstep lint`."""
 
-from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from twinstep_story import InvalidStory, load_story
 from twinstep_story.problems import show
 
 from ..errors import JobError
+from ..families.story.lint import remarks_on
+from ..families.story.lint.places import Remark
 from ..files import read_text
-from ..findings import Finding, Report
-from ..story.lint import Remark, remarks_on
-from .stage import PathLike, paths_in
+from ..model.findings import Finding
+from ..model.report import Report
+from .job import job
+from .settings import Paths, Settings, argument, option, paths_in
 
 
-def lint(stories: PathLike | Sequence[PathLike], *, strict: bool = False) -> Report:
-    """Every story's errors and warnings. With `strict`, warnings are findings."""
-    report = Report(job="lint", settings={"strict": strict})
+@dataclass(frozen=True)
+class LintSettings(Settings):
+    stories: Paths = argument("Stories.", "FILE", many=True)
+    _: KW_ONLY
+    strict: bool = option(False, "Exit 1 if there is a warning.")
+
+
+@job("lint", LintSettings)
+def lint(settings: LintSettings, report: Report) -> None:
+    """List the errors in stories, and warn of what is valid but probably a mistake."""
+    report.settings = settings.values("strict")
     doubtful = 0
-    for path in dict.fromkeys(paths_in(stories)):
+    for path in dict.fromkeys(paths_in(settings.stories)):
         errors, warnings = _lint_file(path)
         report.errors += errors
         report.warnings += warnings
         report.counts.count("not_judged" if errors else "passed")
         doubtful += bool(warnings)
     # A finding would turn the exit status of an invalid story from 2 into 1.
-    if strict and not report.errors:
+    if settings.strict and not report.errors:
         report.findings, report.warnings = report.warnings, []
         report.counts.passed -= doubtful
         report.counts.failed = doubtful
     else:
         report.counts.warned = doubtful
-    return report
 
 
 def _lint_file(path: Path) -> tuple[list[str], list[Finding]]:

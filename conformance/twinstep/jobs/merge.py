@@ -1,34 +1,39 @@
 """`twinstep merge`."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..diffing.grouping import MAX_FINDINGS, grouped
 from ..errors import JobError
-from ..findings import Covered, Finding, Move, Report
-from ..panel.tally import run_order
-from ..report_file import read_json
-from ..story.fuzz.units import signature
-from ..story.suite import RUNGS
-from .stage import PathLike, paths_in, reporting
+from ..families.story.suite.case import RUNGS
+from ..formats.report import read_json
+from ..model.findings import Finding
+from ..model.report import Covered, Report
+from ..running.coverage import Coverage
+from ..running.totals import run_order
+from ..triage.finish import MAX_FINDINGS, grouped
+from .job import job
+from .settings import Paths, Settings, argument, paths_in
 
 
-def merge(reports: Sequence[PathLike]) -> Report:
-    """Join the `--json` reports of all of a job's shards into the report of the whole job."""
-    whole = Report(job="merge")
-    with reporting(whole):
-        shards = _every_shard([(path, read_json(path)) for path in paths_in(reports)])
-        whole = Report(job=shards[0].job, tolerances=shards[0].tolerances)
-        for shard in shards:
-            whole.absorb(shard)
-        whole.engines = shards[0].engines
-        whole.errors = list(dict.fromkeys(whole.errors))
-        whole.findings = _findings(whole.job, _in_case_order(shards))
-        programs = dict.fromkeys(covered.program for covered in whole.covered)
-        whole.covered = [_covered([c for c in whole.covered if c.program == p]) for p in programs]
-        whole.notes.append(f"merged {len(shards):,} of {len(shards):,} shards")
-    return whole
+@dataclass(frozen=True)
+class MergeSettings(Settings):
+    reports: Paths = argument("The --json report of every shard.", "FILE", many=True)
+
+
+@job("merge", MergeSettings)
+def merge(settings: MergeSettings, whole: Report) -> None:
+    """Join the reports of a job's shards. A missing shard is an error."""
+    shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
+    for shard in shards:
+        whole.absorb(shard)
+    first = shards[0]
+    whole.job, whole.tolerances, whole.engines = first.job, first.tolerances, first.engines
+    whole.errors = list(dict.fromkeys(whole.errors))
+    whole.findings = _findings(whole.job, _in_case_order(shards))
+    programs = dict.fromkeys(covered.program for covered in whole.covered)
+    whole.covered = [_covered([c for c in whole.covered if c.program == p]) for p in programs]
+    whole.notes.append(f"merged {len(shards):,} of {len(shards):,} shards")
 
 
 def _every_shard(reports: list[tuple[Path, Report]]) -> list[Report]:
@@ -71,14 +76,14 @@ def _in_case_order(shards: list[Report]) -> list[Finding]:
 
 def _findings(job: str, findings: list[Finding]) -> list[Finding]:
     """What one job would have found: it investigates the first run of each symptom alone."""
-    once = grouped((f for f in findings if not f.symptom), lambda f: (*f.signature(), f.message))
+    once = grouped((f for f in findings if not f.symptom), Finding.key)
     once.sort(key=lambda finding: list(RUNGS).index(finding.rung or "handshake"))
     earliest_first = sorted((f for f in findings if f.symptom), key=run_order)
     scopes: dict[Hashable, list[Finding]] = {_scope(job, f): [] for f in findings}
-    for finding in grouped(earliest_first, lambda finding: finding.symptom):
+    for finding in grouped(earliest_first, lambda f: (f.symptom, f.named_case)):
         scopes[_scope(job, finding)].append(finding)
     firsts = [finding for scope in scopes.values() for finding in scope[:MAX_FINDINGS]]
-    return once + (grouped(firsts, signature) if job == "fuzz" else grouped(firsts))
+    return once + grouped(firsts, lambda finding: finding.key(across_programs=job == "fuzz"))
 
 
 def _scope(job: str, finding: Finding) -> Hashable:
@@ -87,16 +92,7 @@ def _scope(job: str, finding: Finding) -> Hashable:
 
 
 def _covered(parts: list[Covered]) -> Covered:
-    endings: Counter[str] = Counter()
-    moves: Counter[tuple[str | None, str, str | None]] = Counter()
+    coverage = Coverage()
     for part in parts:
-        endings.update(part.endings)
-        moves.update({(move.at, move.choice, move.to): move.count for move in part.moves})
-    return Covered(
-        program=parts[0].program,
-        runs=sum(part.runs for part in parts),
-        steps=sum(part.steps for part in parts),
-        distinct_paths=parts[0].distinct_paths if len(parts) == 1 else None,
-        endings=dict(sorted(endings.items())),
-        moves=[Move(*move, moves[move]) for move in sorted(moves, key=repr)],
-    )
+        coverage.add_summary(part)
+    return parts[0] if len(parts) == 1 else coverage.summary(parts[0].program)

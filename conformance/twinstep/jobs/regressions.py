@@ -1,104 +1,28 @@
-"""Regression files: failing runs with their programs. Their schema is `regression.json`."""
+"""Saving failures as the cases of a regression file, and replaying those."""
 
-import fcntl
-import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
 
-import msgspec
-from msgspec import UNSET, Meta, Struct
-
+from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
-from ..families import family_named
-from ..family import Family, sha256
-from ..files import MAX_BYTES, file_errors, read_text, write_file
-from ..findings import Finding, Kind, Report
-from ..runs import MAX_PICK, MAX_SEED
-from ..text import counted
+from ..families.registry import family_named, resolve_engine
+from ..family import Family
+from ..formats.regression import Case, Embedded, Found, add_cases, read_regressions
+from ..model.findings import Aborted, Finding
+from ..model.programs import Program, sha256
+from ..model.report import Counts, Outcome, Report, Verdict
+from ..model.runs import Run
+from ..running.runner import Runner
+from ..selection import require_matches, selects
+from ..text import counted, quoted
+from ..triage.rerun import rerun_command
+from .context import JobContext
+from .job import reporting
+from .replay_run import replay_run
 
-VERSION = 1
-MARK = "twinstep_regressions"
-
-
-class Found(Struct, frozen=True, omit_defaults=True):
-    """What was wrong when a case was saved. It is never used as an expected value."""
-
-    engine: str
-    kind: Kind
-    message: str
-    rule: str | None = None
-    reference: str | None = None
-    step: int | None = None
-    field: str | None = None
-    expected: Any = UNSET
-    actual: Any = UNSET
-
-
-class Case(Struct, frozen=True, omit_defaults=True):
-    name: str
-    program: str
-    """A key of `Regressions.programs`."""
-    choices: list[str]
-    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
-    found: Found
-    picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
-
-    def identity(self) -> bytes:
-        """Not the engine: every engine replays every case."""
-        failure = (self.found.kind, self.found.rule, self.found.field)
-        return msgspec.json.encode((self.program, self.choices, self.picks, self.seed, failure))
-
-
-class Embedded(Struct, frozen=True):
-    name: str
-    text: str
-
-
-class Regressions(Struct):
-    twinstep_regressions: int
-    family: str
-    cases: list[Case]
-    programs: dict[str, Embedded]
-    """By the SHA-256 of their text."""
-
-
-def is_regression_file(path: Path) -> bool:
-    """Whether the file is meant as one, even if it is damaged."""
-    try:
-        # A pipe can be read only once, and is taken to be a program.
-        text = read_text(path) if path.is_file() else ""
-        if re.match(rf'\s*\{{\s*"{MARK}"', text):
-            return True
-        return MARK in text and MARK in msgspec.json.decode(text, type=dict)
-    except (JobError, OSError, msgspec.DecodeError, RecursionError):
-        return False
-
-
-def read_regressions(path: Path) -> Regressions:
-    text = read_text(path)
-    try:
-        data = msgspec.json.decode(text, type=dict)
-        if MARK not in data:
-            raise JobError(f"{path}: not a regression file; make one with --save-regression")
-        if data[MARK] != VERSION:
-            raise JobError(f"{path}: not of version {VERSION}, which this twinstep reads")
-        regressions = msgspec.convert(data, Regressions)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise JobError(f"{path}: not a whole regression file: {error}") from None
-    for key, program in regressions.programs.items():
-        if sha256(program.text.encode()) != key:
-            raise JobError(f"{path}: damaged: the text of {program.name} does not match its hash")
-    names = set()
-    for case in regressions.cases:
-        if case.program not in regressions.programs:
-            raise JobError(f"{path}: damaged: the program of the case {case.name} is missing")
-        if case.name in names:
-            raise JobError(f"{path}: damaged: two cases are named {case.name}")
-        names.add(case.name)
-    return regressions
+SAVE_RESTORE_RULE = "play.save-restore"
 
 
 def save_regressions(report: Report, path: Path) -> None:
@@ -111,23 +35,8 @@ def save_regressions(report: Report, path: Path) -> None:
     family = family_named(str(report.engines[0].family))
     names = dict.fromkeys(str(finding.program) for finding in findings)
     programs = {name: _embedded(family, name, report) for name in names}
-    with _one_writer(path):
-        regressions = _to_add_to(path, family)
-        known = {case.identity() for case in regressions.cases}
-        held = len(regressions.cases)
-        for finding in findings:
-            program = programs[str(finding.program)]
-            case = _case(finding, program)
-            if case.identity() not in known:
-                known.add(case.identity())
-                regressions.cases.append(case)
-                regressions.programs.setdefault(case.program, program)
-        if added := len(regressions.cases) - held:
-            data = msgspec.json.format(msgspec.json.encode(regressions)) + b"\n"
-            if len(data) > MAX_BYTES:
-                raise JobError(f"{path}: would pass the limit of 64 MiB; save to another file")
-            write_file(path, data)
-    report.notes.append(f"{path}: added {counted(added, 'case')}; it holds {held + added:,}")
+    added, held = add_cases(path, family.name, [(f, programs[str(f.program)]) for f in findings])
+    report.notes.append(f"{path}: added {counted(added, 'case')}; it holds {held:,}")
 
 
 def _can_be_replayed(finding: Finding) -> bool:
@@ -141,43 +50,110 @@ def _embedded(family: Family, name: str, report: Report) -> Embedded:
     return Embedded(Path(name).name, text)
 
 
-def _case(finding: Finding, program: Embedded) -> Case:
-    found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
-    case = Case(
-        "",
-        sha256(program.text.encode()),
-        finding.choices or [],
-        finding.seed or 1,
-        found,
-        finding.picks or [],
-    )
-    stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
-    return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
+def replay_cases(
+    context: JobContext, report: Report, files: Sequence[Path], only: Sequence[str] = ()
+) -> None:
+    cases = [case for path in dict.fromkeys(files) for case in _cases_in(context, report, path)]
+    require_matches("--only", only, [case.name for _, case, _ in cases])
+    cases = [entry for entry in cases if not only or selects(only, entry[1].name)]
+    cases = [cases[index] for index in report.shard.share(len(cases))]
+    if not cases:
+        raise JobError("no case falls in this shard")
+    report.settings["rules"] = [rule.name for rule in context.rules]
+    names = context.pool.names
+    with _with_a_reference(context, report, [case.found for _, case, _ in cases]) as pool:
+        for path, case, program in cases:
+            part = _replay(replace(context.runner(program), pool=pool), case)
+            options = ["--regression", str(path), "--only", case.name, *context.options]
+            rerun = rerun_command("check", *options, pool=context.pool)
+            part.findings = [f.but(case=case.name, reproduce=rerun) for f in part.findings]
+            _count_as_one_case(part, case, names)
+            if report.job != "replay":
+                part.traces = []
+            report.absorb(part)
+    if absent := sorted({case.found.engine for _, case, _ in cases} - set(names)):
+        report.notes.append(f"not replayed on {', '.join(absent)}, in which cases were found")
 
 
-def _to_add_to(path: Path, family: Family) -> Regressions:
-    if not path.is_file() or not path.stat().st_size:
-        return Regressions(VERSION, family.name, [], {})
-    try:
-        regressions = read_regressions(path)
-    except JobError as error:
-        raise JobError(f"{error}\n{path}: left as it is, and no case was saved") from None
-    if regressions.family != family.name:
+def _cases_in(
+    context: JobContext, report: Report, path: Path
+) -> Iterator[tuple[Path, Case, Program]]:
+    regressions = read_regressions(path)
+    if not regressions.cases:
+        raise JobError(f"{path}: holds no case")
+    if regressions.family != context.family.name:
         raise JobError(
-            f"{path}: holds {regressions.family} cases; save {family.name} cases to another file"
+            f"{path}: its cases are of the family {regressions.family}, but the engines run"
+            f" {context.family.name}; choose others with --engine"
         )
-    return regressions
+    report.settings[str(path)] = sha256(b"".join(case.identity() for case in regressions.cases))
+    for case in regressions.cases:
+        embedded = regressions.programs[case.program]
+        yield path, case, Program(embedded.name, embedded.text)
+
+
+def _is_divergence(found: Found) -> bool:
+    return found.kind == "mismatch" and found.rule != SAVE_RESTORE_RULE
 
 
 @contextmanager
-def _one_writer(path: Path) -> Iterator[None]:
-    """Shards may save to one file. The lock is on its folder, as the file itself is replaced."""
-    folder = path.resolve().parent
-    with file_errors(path, "write"):
-        folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(handle)
+def _with_a_reference(
+    context: JobContext, report: Report, found: list[Found]
+) -> Iterator[EnginePool]:
+    """The engines, after a built-in one if a lone engine has nobody to disagree with."""
+    engines = context.pool.engines
+    twin = context.family.reference_for(engines[0].name)
+    if len(engines) > 1 or twin is None or not any(map(_is_divergence, found)):
+        yield context.pool
+        return
+    with open_pool([resolve_engine(twin, {})], context.pool.client.timeout) as reference:
+        if failures := reference.start():
+            raise Aborted(failures)
+        pool = EnginePool([*reference.engines, *engines])
+        report.engines = pool.identities()
+        report.notes.append(f"{engines[0].name} is compared with the built-in {twin} engine")
+        yield pool
+
+
+def _replay(runner: Runner, case: Case) -> Report:
+    if obstacle := _obstacle(runner, case.found):
+        return Report(job="replay", errors=[obstacle])
+    part = Report(job="replay")
+    with reporting(part):
+        replay_run(runner, Run(case.choices, case.picks, case.seed), part)
+    if part.findings or not part.traces:
+        return part
+    result = next(iter(part.traces[0].results.values()))
+    unplayed = case.choices[len(result.choices) :]
+    if unplayed and case.found.kind == "rule":
+        # The bug may have been that the choice was on offer at all.
+        part.errors = []
+        part.notes = [f"{case.name}: every engine now refuses the choice {quoted(unplayed[0])}"]
+    elif len(unplayed) == 1 and case.found.field not in ("error", "choices"):
+        part.errors.append(f"every engine refuses its last choice, {quoted(unplayed[0])}")
+    return part
+
+
+def _obstacle(runner: Runner, found: Found) -> str | None:
+    """Why this runner could pass the case with the bug still there."""
+    if _is_divergence(found) and len(runner.pool.names) < 2:
+        return "it is a divergence, which needs two engines; add one with --engine"
+    if found.kind == "rule" and found.rule not in [rule.name for rule in runner.comparator.rules]:
+        return f"it breaks the rule {found.rule}, which is not loaded; add --rules FILE.py"
+    if found.rule == SAVE_RESTORE_RULE:
+        engines = runner.pool.engines
+        needed = [engine for engine in engines if engine.name == found.engine] or engines
+        if not any("save_restore" in engine.hello.features for engine in needed):
+            return f"it needs save_restore, which {needed[0].name} does not list"
+    return None
+
+
+def _count_as_one_case(part: Report, case: Case, engines: list[str]) -> None:
+    outcome: Outcome = "failed" if part.findings else "not_judged" if part.errors else "passed"
+    part.counts = Counts()
+    part.counts.count(outcome)
+    part.errors = [f"{case.name} is not judged: {error}" for error in part.errors]
+    failing = {finding.engine for finding in part.findings} & set(engines) or set(engines)
+    for engine in engines:
+        spared = outcome == "failed" and engine not in failing
+        part.cases.append(Verdict(engine, case.name, "passed" if spared else outcome))

@@ -1,20 +1,24 @@
 """`twinstep sample`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from pathlib import Path
 
 from twinstep_story import STRATEGIES, Strategy
 
 from ..errors import JobError
+from ..families.story.loading import read_story, story_of
+from ..families.story.sampling.figures import Sample, coverage_target, edges_of, sample_row
+from ..families.story.sampling.tables import render_csv, tables_of
 from ..files import leading_bytes, write_file
-from ..findings import Finding, Report, Sample
+from ..model.findings import Finding
+from ..model.report import Report
+from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, MAX_STEPS
 from ..progress import progress
-from ..runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_STEPS
-from ..story.loading import read_story, story_of
-from ..story.sampling import coverage_target, edges_of, sample_row
-from ..story.sampling.tables import render_csv, tables_of
 from ..text import counted, quoted
-from .stage import PathLike, in_range, reporting, valid_seed
+from .job import job
+from .settings import PathLike, SeedSettings, argument, in_range, number, option
 
 DEFAULT_PATHS = (10, 200)
 CAVEAT = (
@@ -25,52 +29,57 @@ CAVEAT = (
 Strategies = str | Strategy | Sequence[str | Strategy] | Mapping[str, Strategy]
 
 
-def sample(
-    story: PathLike,
-    *,
-    strategies: Strategies = (),
-    paths: int | Sequence[int] = (),
-    seed: int = DEFAULT_SEED,
-    max_steps: int = DEFAULT_MAX_STEPS,
-    require_coverage: bool = False,
-    csv: PathLike | None = None,
-) -> Report:
-    """Walk a story with each strategy, and count what it reaches. `Report.sample` has the rows.
+@dataclass(frozen=True)
+class SampleSettings(SeedSettings):
+    story: PathLike = argument("A story.", "FILE")
+    _: KW_ONLY
+    strategies: Strategies = option(
+        (),
+        "deterministic, random, greedy or cover. By default all four.",
+        "NAME",
+        many=True,
+        flag="--strategy",
+    )
+    """Also a `twinstep_story.Strategy`, which goes by its `__name__` or by its key in a mapping.
+    What a strategy of your own raises is passed on to you."""
+    paths: int | Sequence[int] = option(
+        (), "How many paths a row has. By default 10 and 200.", "N", many=True
+    )
+    max_steps: int = number(DEFAULT_MAX_STEPS, "The most choices that a run takes.", 1, MAX_STEPS)
+    require_coverage: bool = option(False, "Exit 1 unless some row reaches the story's target.")
+    csv: PathLike | None = option(None, "Write the table as CSV.", "FILE")
 
-    A strategy is a built-in name or a `twinstep_story.Strategy`, which goes by its `__name__` or by
-    its key in a mapping. What a strategy of your own raises is passed on to you.
+
+@job("sample", SampleSettings)
+def sample(settings: SampleSettings, report: Report) -> None:
+    """Show how much of a story each strategy walks.
+
+    Strategies are samplers and the figures are structural proxies: neither models a player or
+    measures a story's quality.
     """
-    report = Report(job="sample")
-    with reporting(report):
-        plan = _plan(_named(strategies), [paths] if isinstance(paths, int) else paths)
-        report.settings = {
-            "seed": valid_seed(seed),
-            "max_steps": in_range("--max-steps", max_steps, 1, MAX_STEPS),
-            "require_coverage": require_coverage,
-        }
-        program = read_story(Path(story))
-        loaded, target = story_of(program), coverage_target(program)
-        if csv and Path(csv).is_file() and leading_bytes(Path(csv)).startswith((b"{", b"[")):
-            raise JobError(f"{csv}: this is a story or other JSON; write the CSV elsewhere")
-        if require_coverage and target is None:
-            raise JobError(
-                f"{program.name}: --require-coverage needs a target;"
-                " set metrics.coverage_target_permille in the story"
-            )
-        with progress("sampling", sum(count for _, _, count in plan)) as advance:
-            rows = [
-                sample_row(
-                    loaded, name, strategy, paths=n, seed=seed, max_steps=max_steps, advance=advance
-                )
-                for name, strategy, n in plan
-            ]
-        report.sample = Sample(program.name, len(loaded.nodes), edges_of(loaded), target, rows)
-        report.tables = tables_of(report.sample)
-        _judge(report, report.sample, require_coverage)
-        report.notes.append(CAVEAT)
-        if csv:
-            write_file(Path(csv), render_csv(report.sample))
-    return report
+    paths, csv, required = settings.paths, settings.csv, settings.require_coverage
+    plan = _plan(_named(settings.strategies), [paths] if isinstance(paths, int) else paths)
+    report.settings = settings.values("seed", "max_steps", "require_coverage")
+    program = read_story(Path(settings.story))
+    story, target = story_of(program), coverage_target(program)
+    if csv and Path(csv).is_file() and leading_bytes(Path(csv)).startswith((b"{", b"[")):
+        raise JobError(f"{csv}: this is a story or other JSON; write the CSV elsewhere")
+    if required and target is None:
+        raise JobError(
+            f"{program.name}: --require-coverage needs a target;"
+            " set metrics.coverage_target_permille in the story"
+        )
+    with progress("sampling", sum(count for _, _, count in plan)) as advance:
+        walk = partial(sample_row, story, seed=settings.seed, max_steps=settings.max_steps)
+        rows = [
+            walk(name, strategy, paths=count, advance=advance) for name, strategy, count in plan
+        ]
+    report.sample = Sample(program.name, len(story.nodes), edges_of(story), target, rows)
+    report.tables = tables_of(report.sample)
+    _judge(report, report.sample, required)
+    report.notes.append(CAVEAT)
+    if csv:
+        write_file(Path(csv), render_csv(report.sample))
 
 
 def _named(strategies: Strategies) -> dict[str, Strategy]:

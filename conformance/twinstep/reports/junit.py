@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..findings import Report
+from ..model.report import Report
 from ..text import printable
 from .wording import coverage_line, describe, verdict_line
 

@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..findings import Finding, Report, Table
+from ..model.findings import Finding
+from ..model.report import Report, Table
 from ..text import printable
 from .trace import trace_table
 from .wording import body, coverage_line, headline, verdict_line

@@ -1,7 +1,7 @@
 """One run as a table, with the engines side by side."""
 
-from ..findings import Table, Trace
-from ..runs import Result, Step
+from ..model.report import Table, Trace
+from ..model.runs import Result, Step
 from ..text import quoted
 from .wording import show_value
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from ..findings import Covered, Finding, Report
-from ..judge.tolerances import spelled_float
+from ..comparison.tolerances import spelled_float
+from ..model.findings import Finding
+from ..model.report import Covered, Report
 from ..resources import spec_rules
 from ..text import clipped, counted, printable, quoted
 

@@ -1,1 +1,1 @@
-"""Exploring and shrinking. Engines are seen through `play` alone."""
+"""The explorer, which steers runs towards new states."""

@@ -1,14 +1,12 @@
 """The evolutionary explorer: select a path, resume it with new inputs, and keep what is best."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..panel.panel import Panel
-from ..panel.tally import Tally
-from ..progress import progress
-from ..runs import MAX_SEED, Result, Run
-from .dice import Dice
-from .inputs import ScriptedMove, sticky_masks, uniform_picks
+from ..inputs.rng import Rng
+from ..model.runs import MAX_SEED, Result, Run
+from ..running.runner import Runner
+from ..running.totals import Totals
 from .novelty import Novelty
 from .population import Path, Population, Start, path_to
 from .ranking import Ranking, Tier
@@ -37,18 +35,19 @@ class Plan:
     resume: Triangle = AT_THE_END
     backtrack: int = 0
     extend: int = DEFAULT_EXTEND
-    moves: Sequence[ScriptedMove] = ()
+    moves: Sequence[str] = ()
 
 
 class Explorer:
-    def __init__(self, panel: Panel, tally: Tally, plan: Plan) -> None:
-        self.panel = panel
-        self.tally = tally
+    def __init__(self, runner: Runner, totals: Totals, plan: Plan) -> None:
+        self.runner = runner
+        self.totals = totals
         self.plan = plan
+        self.inputs = runner.inputs.with_moves(plan.moves)
         self.population: Population = (
             Ranking(plan.tiers, plan.selection)
             if plan.tiers
-            else Novelty(masks=bool(panel.masks), uniform=plan.selection == "uniform")
+            else Novelty(listed=runner.inputs.listed, uniform=plan.selection == "uniform")
         )
         self.endings: dict[str, Path] = {}
         self.runs = 0
@@ -56,8 +55,8 @@ class Explorer:
 
     def epoch(self, limit: int = EPOCH_RUNS) -> int:
         """Play one epoch, or its first `limit` runs, and give the number played."""
-        dice = Dice(self.plan.seed, self.runs)
-        runs = [run for start in self._starts(dice) for run in self._tries(dice, start)]
+        rng = Rng(self.plan.seed, self.runs)
+        runs = [run for start in self._starts(rng) for run in self._tries(rng, start)]
         played = 0
         for run, result in self.play(runs[:limit]):
             played += 1
@@ -70,15 +69,9 @@ class Explorer:
 
     def play(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Result | None]]:
         """Judge and count runs until engines fail too often. A result is None if it is unsound."""
-        while runs and not self.tally.exhausted:
-            batch = self.panel.judge(runs)
-            self.tally.add(batch)
-            answered = len(batch.results)
-            for index, run in enumerate(runs[: answered + 1]):
-                kinds = [flaw.finding.kind for flaw in batch.flaws.get(index, ())]
-                sound = index < answered and "protocol" not in kinds
-                yield run, batch.results[index] if sound else None
-            runs = runs[answered + 1 :]
+        for outcome in self.totals.counting(self.runner.play(runs)):
+            sound = all(failure.finding.kind != "protocol" for failure in outcome.failures)
+            yield outcome.run, outcome.result if sound else None
 
     def learn(self, seed: int, result: Result, since: int = 0) -> None:
         length = len(result.choices)
@@ -98,43 +91,24 @@ class Explorer:
             if result and result.error is None:
                 self.learn(run.seed, result)
 
-    def _starts(self, dice: Dice) -> list[Start]:
-        starts = self.population.select(dice, PATHS_PER_EPOCH)
+    def _starts(self, rng: Rng) -> list[Start]:
+        starts = self.population.select(rng, PATHS_PER_EPOCH)
         if not starts:
             starts = [Start(Path(1, (), 0))] * PATHS_PER_EPOCH
-        if self.panel.family.seeded and self.plan.selection != "best":
+        if self.runner.seeded and self.plan.selection != "best":
             for index in range(len(starts)):
-                if dice.fraction() < NEW_SEED_CHANCE:
-                    starts[index] = Start(Path(1 + dice.below(MAX_SEED), (), 0))
+                if rng.fraction() < NEW_SEED_CHANCE:
+                    starts[index] = Start(Path(1 + rng.below(MAX_SEED), (), 0))
         return starts
 
-    def _tries(self, dice: Dice, start: Start) -> Iterator[Run]:
+    def _tries(self, rng: Rng, start: Start) -> Iterator[Run]:
         path, plan = start.path, self.plan
         latest = max(0, min(path.length - bool(path.ending), plan.max_steps - 1))
         for attempt in range(TRIES):
-            share = 1 if start.whole else dice.triangular(*plan.resume)
+            share = 1 if start.whole else rng.triangular(*plan.resume)
             length = min(round(path.length * share), latest)
             choices = list(path.taken[:length])
             if start.next_choices and length == path.length:
                 choices.append(start.next_choices[attempt % len(start.next_choices)])
             count = min(length + plan.extend, plan.max_steps) - len(choices)
-            yield Run(choices, self._inputs(dice, choices, count), path.seed)
-
-    def _inputs(self, dice: Dice, choices: Sequence[str], count: int) -> list[int]:
-        if not self.panel.masks:
-            return uniform_picks(dice, count)
-        buttons = self.panel.masks.bit_length() - 1
-        held = int(choices[-1]) if choices else 0
-        return sticky_masks(dice, count, held, buttons, self.plan.moves)
-
-
-def explore_phase(runs: int, seed: int, max_steps: int) -> Callable[[Panel, Tally], None]:
-    """The explorer with no options, as a phase of a campaign."""
-
-    def phase(panel: Panel, tally: Tally) -> None:
-        explorer = Explorer(panel, tally, Plan(seed, max_steps))
-        with progress(f"exploring {panel.program.name}", runs) as advance:
-            while explorer.runs < runs and not tally.exhausted:
-                advance(explorer.epoch(runs - explorer.runs))
-
-    return phase
+            yield Run(choices, self.inputs.draw(rng, choices, count), path.seed)

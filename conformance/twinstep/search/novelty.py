@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from ..runs import Result, Step, Value
-from .dice import Dice
+from ..inputs.rng import Rng
+from ..model.runs import Result, Step, Value
 from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
 
 # Once every choice has been taken this often, rare choices get a smaller share of the runs.
@@ -37,7 +37,7 @@ class _Exit:
     """A choice at a place, and a path that is offered it."""
 
     choice: str | None
-    """None where masks are on offer: they all count as one."""
+    """None where choices are not listed: they all count as one."""
     path: Path
     taken: int = 0
     selections: int = 0
@@ -53,8 +53,8 @@ class _Place:
 
 
 class Novelty:
-    def __init__(self, masks: bool, uniform: bool) -> None:
-        self._masks = masks
+    def __init__(self, listed: bool, uniform: bool) -> None:
+        self._listed = listed
         self._uniform = uniform
         self._places: dict[Hashable, _Place] = {}
         self._holders: list[_Holder] = []
@@ -65,7 +65,7 @@ class Novelty:
         for length in lengths:
             step = result.steps[length]
             last = length == len(result.choices)
-            if last and (result.ending if self._masks else not step.offered):
+            if last and (not step.offered if self._listed else result.ending):
                 continue  # Nothing can follow it.
             holder = _Holder(path_to(seed, result, length))
             if place := self._place(step, holder):
@@ -77,19 +77,19 @@ class Novelty:
     def clean(self) -> None:
         self._holders = [holder for holder in self._holders if holder.records]
 
-    def select(self, dice: Dice, count: int) -> list[Start]:
+    def select(self, rng: Rng, count: int) -> list[Start]:
         paths = [holder.path for holder in self._holders]
         if not paths:
             return []
         if self._uniform:
-            return [Start(paths[dice.below(len(paths))]) for _ in range(count)]
+            return [Start(paths[rng.below(len(paths))]) for _ in range(count)]
         weights = [_rarity(way.taken + way.selections) for way in self._exits]
         rare = count // 2 if max(weights, default=0) > _rarity(COMMON) else count // 4
-        ways = dice.weighted(self._exits, weights, rare if weights else 0)
+        ways = rng.weighted(self._exits, weights, rare if weights else 0)
         due = overdue(paths, count - len(ways) - 1)
         weights = [_rarity(path.selections) for path in paths]
-        due += dice.weighted(paths, weights, count - len(ways) - len(due))
-        return [*map(_through, ways), *(onwards(dice, path) for path in due)]
+        due += rng.weighted(paths, weights, count - len(ways) - len(due))
+        return [*map(_through, ways), *(onwards(rng, path) for path in due)]
 
     def paths(self) -> list[Path]:
         paths = [holder.path for holder in self._holders] + [way.path for way in self._exits]
@@ -104,7 +104,7 @@ class Novelty:
         return self._places.get(key)
 
     def _note_exits(self, place: _Place, holder: _Holder, taken: str | None) -> None:
-        choices: Sequence[str | None] = [None] if self._masks else holder.path.offered
+        choices: Sequence[str | None] = holder.path.offered if self._listed else [None]
         for choice in choices:
             if way := place.exits.get(choice):
                 # The latest path, so that a rare choice is tried in many states.
@@ -112,7 +112,7 @@ class Novelty:
             elif len(self._exits) < MAX_RECORDS:
                 place.exits[choice] = _Exit(choice, holder.path)
                 self._exits.append(place.exits[choice])
-        if way := place.exits.get(None if self._masks else taken):
+        if way := place.exits.get(taken if self._listed else None):
             way.taken += 1
 
     def _note_values(self, place: _Place, values: dict[str, Value], holder: _Holder) -> None:

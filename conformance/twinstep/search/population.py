@@ -6,9 +6,9 @@ from hashlib import blake2b
 from heapq import nsmallest
 from typing import Protocol
 
-from ..judge.tolerances import spelled_float
-from ..runs import Result, Step, Value
-from .dice import Dice
+from ..comparison.tolerances import spelled_float
+from ..inputs.rng import Rng
+from ..model.runs import Result, Step, Value
 
 _BOOLEANS = {"bool:false": 0, "bool:true": 1}
 
@@ -52,10 +52,10 @@ class Start:
     """Whether they must resume there."""
 
 
-def onwards(dice: Dice, path: Path, whole: bool = False) -> Start:
+def onwards(rng: Rng, path: Path, whole: bool = False) -> Start:
     """Different tries take different choices, which soon carries a record to the next place."""
     path.selections += 1
-    turn = dice.below(len(path.offered))
+    turn = rng.below(len(path.offered))
     return Start(path, [*path.offered[turn:], *path.offered[:turn]], whole)
 
 
@@ -74,7 +74,7 @@ class Population(Protocol):
     def clean(self) -> None:
         """Drop the paths that others have outdone."""
 
-    def select(self, dice: Dice, count: int) -> list[Start]:
+    def select(self, rng: Rng, count: int) -> list[Start]:
         """`count` paths to resume, or none if there are none."""
 
     def paths(self) -> list[Path]:

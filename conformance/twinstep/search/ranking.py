@@ -7,9 +7,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from ..errors import JobError
-from ..runs import MAX_SAFE_INTEGER, Result, Step
+from ..inputs.rng import Rng
+from ..model.runs import MAX_SAFE_INTEGER, Result, Step
 from ..text import clipped, quoted
-from .dice import Dice
 from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
 
 LENGTH = "@steps"
@@ -64,20 +64,20 @@ class Ranking:
         ranked = sorted(self._best.items(), key=lambda item: _merit(item[1]), reverse=True)
         self._best = dict(ranked[:MAX_POSITIONS])
 
-    def select(self, dice: Dice, count: int) -> list[Start]:
+    def select(self, rng: Rng, count: int) -> list[Start]:
         paths = self.paths()
         if not paths:
             return []
         if self._selection == "best" or len(paths) == 1:
             return [Start(paths[0])] * count
         if self._selection == "uniform":
-            return [Start(paths[dice.below(len(paths))]) for _ in range(count)]
+            return [Start(paths[rng.below(len(paths))]) for _ in range(count)]
         rest = [math.exp(SHARPNESS * score) for score in _normalised(paths)[1:]]
         # Resuming near the end never mends an early choice, so where choices are listed, a new
         # path is carried onwards too.
         due = overdue((path for path in paths if path.offered and not path.selections), 1)
-        drawn = dice.weighted(paths, [math.fsum(rest), *rest], count - len(due))
-        return [*map(Start, drawn), *(onwards(dice, path, whole=True) for path in due)]
+        drawn = rng.weighted(paths, [math.fsum(rest), *rest], count - len(due))
+        return [*map(Start, drawn), *(onwards(rng, path, whole=True) for path in due)]
 
     def paths(self) -> list[Path]:
         return sorted(self._best.values(), key=_merit, reverse=True)

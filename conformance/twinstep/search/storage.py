@@ -1,60 +1,29 @@
-"""The population as a file, so that a search can be continued."""
+"""Saving an explorer's population, and continuing from it."""
 
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
 
 from ..errors import JobError
-from ..family import sha256
-from ..files import MAX_BYTES, read_text, write_file
-from ..runs import MAX_SEED, Result, Run
+from ..files import MAX_BYTES, write_file
+from ..formats.population import Stored, StoredPath, read_population
+from ..model.programs import sha256
 from ..text import counted
 from .explorer import Explorer
 
-VERSION = 1
 REPLAYED_AT_ONCE = 48
-
-
-class StoredPath(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    choices: tuple[str, ...]
-    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)] = 1
-    ending: str = ""
-    picks: tuple[Annotated[int, Meta(ge=0, lt=2**31)], ...] = ()
-    """Only in a failure, where an engine may never have said which choices these are."""
-
-    def run(self) -> Run:
-        return Run(self.choices, self.picks, self.seed)
-
-    def begins_with(self, other: "StoredPath") -> bool:
-        return self.seed == other.seed and self.choices[: len(other.choices)] == other.choices
-
-    def replays_as(self, result: Result) -> bool:
-        return result.error is None and result.ending == self.ending
-
-
-class Stored(Struct, forbid_unknown_fields=True):
-    twinstep_population: Literal[1]
-    family: str
-    program: str
-    program_hash: str
-    runs: Annotated[int, Meta(ge=0)]
-    paths: list[StoredPath]
-    failures: list[StoredPath] = []
-    selections: dict[str, Annotated[int, Meta(ge=0, le=2**53)]] = {}
-    """By fingerprint. Without them, each call would begin again with the shortest paths."""
 
 
 class Store:
     """An explorer's population file. Call `restore` before `save`."""
 
-    def __init__(self, file: Path, explorer: Explorer) -> None:
+    def __init__(self, file: Path, explorer: Explorer, family: str) -> None:
+        self._family = family
         self.file = file
         self.explorer = explorer
-        program = explorer.panel.program
+        program = explorer.runner.program
         self._program = Path(program.name).name.encode(errors="replace").decode()
         self._hash = sha256(program.text.encode())
         # An engine's failure is no reason to lose a path.
@@ -66,10 +35,10 @@ class Store:
         if not self.file.exists():
             return
         stored, explorer = read_population(self.file), self.explorer
-        if stored.family != explorer.panel.family.name:
+        if stored.family != self._family:
             raise JobError(
                 f"{self.file}: this population is for {stored.family} engines, "
-                f"not {explorer.panel.family.name}; name another file"
+                f"not {self._family}; name another file"
             )
         dropped = self._replay(stored.paths)
         other = stored.program != self._program and stored.program_hash != self._hash
@@ -84,7 +53,7 @@ class Store:
         explorer.population.clean()
         for path in explorer.population.paths():
             path.selections = stored.selections.get(path.fingerprint(), 0)
-        notes = explorer.tally.notes
+        notes = explorer.totals.notes
         paths = counted(len(stored.paths), "stored path")
         notes.append(f"{self.file}: continued from {paths}, after {counted(stored.runs, 'run')}")
         if dropped:
@@ -94,11 +63,11 @@ class Store:
         explorer = self.explorer
         kept = (*explorer.endings.values(), *explorer.population.paths())
         paths = _longest(StoredPath(tuple(p.choices), p.seed, p.ending) for p in kept)
-        runs = (flaw.run for flaw in explorer.tally.flaws())
+        runs = (failure.run for failure in explorer.totals.failures())
         failures = [StoredPath(tuple(r.choices), r.seed, picks=tuple(r.picks)) for r in runs]
         stored = Stored(
             twinstep_population=1,
-            family=explorer.panel.family.name,
+            family=self._family,
             program=self._program,
             program_hash=self._hash,
             runs=explorer.runs,
@@ -126,19 +95,6 @@ class Store:
                 else:
                     dropped += 1
         return dropped
-
-
-def read_population(file: Path) -> Stored:
-    advice = "it is left as it is, so name another file or remove this one"
-    try:
-        document = msgspec.json.decode(read_text(file))
-        if not isinstance(document, dict) or "twinstep_population" not in document:
-            raise JobError(f"{file}: not a population file; {advice}")
-        if document["twinstep_population"] != VERSION:
-            raise JobError(f"{file}: this twinstep reads population version {VERSION}; {advice}")
-        return msgspec.convert(document, Stored)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise JobError(f"{file}: damaged, or not a population file ({error}); {advice}") from None
 
 
 def _longest(paths: Iterable[StoredPath]) -> list[StoredPath]:

@@ -1,11 +1,11 @@
 """What a search found, as tables and notes."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
-from ..findings import Report, Table, Trace
-from ..runs import Run
-from ..text import command_line, counted
+from ..model.report import Report, Table, Trace
+from ..model.runs import Run
+from ..text import counted
+from ..triage.rerun import replay_command
 from .explorer import Explorer
 from .population import Path
 
@@ -32,7 +32,7 @@ def summarise(explorer: Explorer, report: Report) -> None:
     ]
 
 
-def showpiece(explorer: Explorer, goal: str | None) -> Path | None:
+def best_run(explorer: Explorer, goal: str | None) -> Path | None:
     """The run most worth watching: to the goal, the best scored, or to the rarest ending."""
     paths = explorer.population.paths()
     if goal in explorer.endings:
@@ -40,19 +40,16 @@ def showpiece(explorer: Explorer, goal: str | None) -> Path | None:
     if paths and explorer.plan.tiers:
         return paths[0]
     if alive := [ending for ending in explorer.endings if ending not in explorer.plan.deaths]:
-        return explorer.endings[min(alive, key=explorer.tally.coverage.endings.__getitem__)]
+        return explorer.endings[min(alive, key=explorer.totals.coverage.endings.__getitem__)]
     return max(paths, key=lambda path: path.length, default=None)
 
 
 def trace_of(explorer: Explorer, path: Path) -> Trace | None:
-    panel = explorer.panel
-    batch = panel.judge([Run(path.choices, seed=path.seed)])
-    if batch.flaws:
-        explorer.tally.add(batch)
-    results = (
-        batch.flaws[0][0].results if batch.flaws else dict.fromkeys(panel.names, batch.results[0])
-    )
-    return Trace(panel.program.name, path.choices, results) if results else None
+    outcome = explorer.runner.play_one(Run(path.choices, seed=path.seed))
+    if outcome.failures:
+        explorer.totals.add(outcome)
+    results = outcome.results
+    return Trace(explorer.runner.program.name, path.choices, results) if results else None
 
 
 def how_to_replay(explorer: Explorer, path: Path) -> str:
@@ -62,18 +59,12 @@ def how_to_replay(explorer: Explorer, path: Path) -> str:
             f"{subject} has {path.length:,} steps: --html FILE shows it, "
             "and --json FILE has every ending's choices for `twinstep replay`"
         )
-    panel = explorer.panel
-    options = [*panel.team.options(), *panel.tolerances.options(), *panel.options]
-    options += ["--seed", str(path.seed)] if path.seed != 1 else []
-    words = [panel.program.name, *path.choices]
-    dashed = any(word.startswith("-") for word in words)
-    words = [*options, "--", *words] if dashed else [*words, *options]
-    return f"replay {subject}: {command_line(['twinstep', 'replay', *words])}"
+    return f"replay {subject}: {replay_command(explorer.runner, Run(path.choices, seed=path.seed))}"
 
 
 def _endings_table(explorer: Explorer, endings: dict[str, Path]) -> Table:
     seeded = any(path.seed != 1 for path in endings.values())
-    reached = explorer.tally.coverage.endings
+    reached = explorer.totals.coverage.endings
     rows: list[list[str | int]] = [
         [ending, reached[ending], path.length, *[path.seed] * seeded, _route(explorer, path)]
         for ending, path in endings.items()
@@ -105,15 +96,6 @@ def _values(explorer: Explorer, path: Path) -> list[str | int]:
 
 
 def _route(explorer: Explorer, path: Path) -> str:
-    """The choices, or for masks the buttons as `--move` spells them, cut short if long."""
-    words, width = path.choices, ROUTE_WIDTH
-    if explorer.panel.masks:
-        buttons = explorer.panel.team.engines[0].hello.buttons
-        held = [(int(mask), len(list(frames))) for mask, frames in groupby(words)]
-        words = [
-            "+".join(name for bit, name in enumerate(buttons) if mask >> bit & 1) + f":{frames}"
-            for mask, frames in held
-        ]
-        width = ROUTE_WIDTH // 4
-    route = ("," if explorer.panel.masks else " ").join(words)
+    route = explorer.inputs.show(path.choices)
+    width = ROUTE_WIDTH if explorer.inputs.listed else ROUTE_WIDTH // 4
     return route if len(route) <= width else f"{route[:width]}…"

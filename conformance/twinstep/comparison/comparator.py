@@ -1,0 +1,87 @@
+"""Every check of a batch of runs: each engine alone, then against the reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import countOf
+
+from ..errors import JobError
+from ..inputs.space import InputSpace
+from ..model.findings import Finding
+from ..model.outcomes import RunOutcome
+from ..model.runs import Mode, Result, Run
+from .coherence import incoherence, wrong_digest
+from .differences import STEPS_AFTER, mismatch
+from .rule_files import describe_exception
+from .rules import Rule
+from .tolerances import EXACT, Tolerances
+
+
+@dataclass(frozen=True)
+class Comparator:
+    """Decides what is wrong with a run. It is pure: it plays nothing and keeps nothing."""
+
+    tolerances: Tolerances = EXACT
+    inputs: InputSpace | None = None
+    """With None, results are only compared with one another, and none is checked alone."""
+    needs_digests: bool = False
+    rules: Sequence[Rule] = ()
+
+    def compare(self, outcome: RunOutcome, recorded: bool = False) -> list[Finding]:
+        """A `recorded` reference is compared with, but is not itself checked."""
+        run, mode, answers = outcome.run, outcome.mode, outcome.answers
+        reference, expected = next(iter(answers.items()))
+        if isinstance(expected, Result) and countOf(answers.values(), expected) == len(answers):
+            # Equal results share their faults, so one check serves every engine.
+            shared = self._alone(reference, run, expected, mode)
+            return [shared.but(engine=name) for name in [*answers][recorded:]] if shared else []
+        if unanswered := [answer for answer in answers.values() if isinstance(answer, Finding)]:
+            return unanswered
+        (_, expected), *others = outcome.results.items()
+        own = None if recorded else self._alone(reference, run, expected, mode)
+        findings = [own] if own else []
+        for name, actual in others:
+            theirs = self._alone(name, run, actual, mode)
+            # A result that is not well formed cannot be lined up with another.
+            if not any(finding and finding.kind == "protocol" for finding in (own, theirs)):
+                differs = mismatch(name, reference, expected, actual, self.tolerances)
+                if differs and not (differs.field == "digest" and (own or theirs)):
+                    theirs = differs
+            findings += [theirs] if theirs else []
+        return findings
+
+    def _alone(self, name: str, run: Run, result: Result, mode: Mode) -> Finding | None:
+        if self.inputs is None:
+            return None
+        return (
+            incoherence(name, run, result, mode, self.inputs)
+            or (self.needs_digests and _missing_member(name, result))
+            or wrong_digest(name, result)
+            or (self._broken_rule(name, result, mode) if self.rules else None)
+        )
+
+    def _broken_rule(self, name: str, result: Result, mode: Mode) -> Finding | None:
+        for rule in self.rules:
+            if rule.needs_every_step and not mode.every_step:
+                continue
+            try:
+                index = rule.first_breach(result)
+            except Exception as error:
+                raise JobError(f"the rule {rule.name} raised {describe_exception(error)}") from None
+            if index is not None:
+                return Finding(
+                    engine=name,
+                    kind="rule",
+                    message=f"breaks a rule: {rule.description}",
+                    rule=rule.name,
+                    choices=result.choices,
+                    step=result.first_step() + index,
+                    actual_steps=result.steps[: index + 1 + STEPS_AFTER],
+                )
+        return None
+
+
+def _missing_member(name: str, result: Result) -> Finding | None:
+    if result.canonical is None or result.digest is None or result.steps[-1].at is None:
+        message = "left out canonical, digest or a step's at, which its family requires"
+        return Finding(engine=name, kind="protocol", message=message, rule="play.results")
+    return None

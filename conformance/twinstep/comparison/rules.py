@@ -1,0 +1,105 @@
+"""Behaviour rules: what must hold of any run, whether or not the engines agree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..model.runs import Result, Step
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    description: str
+    first_breach: Callable[[Result], int | None]
+    """The index in `steps` at which a result first breaks the rule."""
+    needs_every_step: bool = True
+
+
+class NoVerdict(TypeError):
+    """A predicate gave something other than true or false."""
+
+
+def safety(holds: Callable[[Step], bool]) -> Rule:
+    """Decorate `holds(step)`, which must be true of every step."""
+
+    def first_breach(result: Result) -> int | None:
+        for index, step in enumerate(result.steps):
+            if not _verdict(holds, holds(step)):
+                return index
+        return None
+
+    return _rule(holds, first_breach, needs_every_step=False)
+
+
+def causal(explained: Callable[[Step, str, Step], bool]) -> Rule:
+    """Decorate `explained(before, choice, after)`, which must be true of every choice taken."""
+
+    def first_breach(result: Result) -> int | None:
+        steps = result.steps
+        for index, choice in enumerate(result.choices):
+            if not _verdict(explained, explained(steps[index], choice, steps[index + 1])):
+                return index + 1
+        return None
+
+    return _rule(explained, first_breach)
+
+
+def liveness(
+    *, within: int, during: Callable[[Step, str], bool] = lambda step, choice: True
+) -> Callable[[Callable[[Step, Step], bool]], Rule]:
+    """Decorate `happened(start, now)`.
+
+    Take any `within` choices in a row, each of which satisfies `during(step, choice)`. With `start`
+    as the step before them, `happened` must be true of the step after at least one of them.
+    """
+    if not isinstance(within, int) or within < 1:
+        raise ValueError("within must be a whole number, 1 or more")
+
+    def decorate(happened: Callable[[Step, Step], bool]) -> Rule:
+        def first_breach(result: Result) -> int | None:
+            steps, streak = result.steps, 0
+            for index, choice in enumerate(result.choices):
+                streak = streak + 1 if _verdict(during, during(steps[index], choice)) else 0
+                start = index + 1 - within
+                if streak >= within and not any(
+                    _verdict(happened, happened(steps[start], steps[later]))
+                    for later in range(start + 1, index + 2)
+                ):
+                    return index + 1
+            return None
+
+        return _rule(happened, first_breach)
+
+    return decorate
+
+
+def _verdict(predicate: Callable[..., bool], answer: object) -> bool:
+    """Not plain truth: a forgotten `return` would always fail, and a forgotten `all` never."""
+    if isinstance(answer, int):  # Also a bit test, such as `mask & 1`.
+        return bool(answer)
+    code = getattr(predicate, "__code__", None)
+    place = f" ({code.co_filename}, line {code.co_firstlineno})" if code else ""
+    given = "None" if answer is None else f"a {type(answer).__name__}"
+    raise NoVerdict(f"{_name(predicate)} returned {given}, not True or False{place}")
+
+
+def _name(function: Callable[..., bool]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _rule(
+    function: Callable[..., bool],
+    first_breach: Callable[[Result], int | None],
+    needs_every_step: bool = True,
+) -> Rule:
+    if not callable(function):
+        raise TypeError("a rule is made from a function, and takes one decorator")
+
+    def guarded(result: Result) -> int | None:
+        try:
+            return first_breach(result)
+        except SystemExit:  # It would end the job with a status of its own, perhaps 0.
+            raise NoVerdict(f"{_name(function)} tried to exit") from None
+
+    name = _name(function).replace("_", "-")
+    return Rule(name, " ".join((function.__doc__ or name).split()), guarded, needs_every_step)

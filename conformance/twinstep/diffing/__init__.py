@@ -1,1 +1,0 @@
-"""Comparing engines with one another on a program."""

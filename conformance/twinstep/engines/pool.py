@@ -1,0 +1,137 @@
+"""Several engines, kept busy at the same time."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import chain, repeat
+from typing import TypeVar
+
+from ..errors import JobError
+from ..model.findings import Finding
+from ..model.outcomes import Answer
+from ..model.report import Identity
+from ..model.runs import Mode, Run
+from ..parallel import ordered_map
+from .batches import play_in_batches
+from .client import DEFAULT_TIMEOUT, EngineClient, EngineFailure
+from .replies import Hello
+from .spec import EngineSpec
+
+REPLIES_AHEAD = 4
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A source of results that plays each run, on one of its `--jobs` processes."""
+
+    spec: EngineSpec
+    clients: Sequence[EngineClient]
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def hello(self) -> Hello:
+        return self.clients[0].hello
+
+    def play(self, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
+        size = -(-len(runs) // len(self.clients)) or 1
+        shares = zip(self.clients, range(0, len(runs), size), strict=False)
+        return chain.from_iterable(
+            [_answers(client, runs[start : start + size], mode) for client, start in shares]
+        )
+
+
+def _answers(client: EngineClient, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
+    """The client plays ahead of the reader, but goes on past a failure only if the reader does."""
+
+    def played_from(start: int) -> Iterator[list[Answer]]:
+        batches = play_in_batches(client, runs[start:], mode)
+        reads = repeat(lambda: next(batches, []))
+        return ordered_map(client.thread.submit, reads, lambda: REPLIES_AHEAD)
+
+    def replies(ahead: Iterator[list[Answer]]) -> Iterator[list[Answer]]:
+        done = 0
+        while done < len(runs):
+            if answers := next(ahead):
+                done += len(answers)
+                yield answers
+            else:
+                ahead = played_from(done)
+
+    return chain.from_iterable(replies(played_from(0)))
+
+
+@dataclass(frozen=True)
+class EnginePool:
+    """A job's engines in the user's order: the first is the reference."""
+
+    engines: Sequence[Engine]
+
+    @property
+    def names(self) -> list[str]:
+        return [engine.name for engine in self.engines]
+
+    @property
+    def client(self) -> EngineClient:
+        """A client of the first engine."""
+        return self.engines[0].clients[0]
+
+    def only(self, names: Collection[str]) -> "EnginePool":
+        return EnginePool([engine for engine in self.engines if engine.name in names])
+
+    def having(self, feature: str) -> list[str]:
+        return [engine.name for engine in self.engines if feature in engine.hello.features]
+
+    def identities(self) -> list[Identity]:
+        return [engine.clients[0].identity() for engine in self.engines]
+
+    def start(self) -> list[Finding]:
+        """Shake hands with every engine, and give the failures."""
+        return [failure.finding for failure in self.on_every_client(EngineClient.start).values()]
+
+    def family(self) -> str:
+        families = {engine.name: engine.hello.family for engine in self.engines}
+        if len(set(families.values())) > 1:
+            listed = ", ".join(f"{name} runs {family}" for name, family in families.items())
+            raise JobError(f"the engines are of different families: {listed}")
+        return str(self.client.hello.family)
+
+    def load(self, program: str) -> dict[str, EngineFailure]:
+        return self.on_every_client(lambda client: client.load(program))
+
+    def restart(self, environment: dict[str, str] | None = None) -> None:
+        """Stop every process. The next request starts a fresh one, with these settings added."""
+        self.on_every_client(lambda client: client.restart(environment))
+
+    def each(self, work: Callable[[EngineClient], T]) -> list[T]:
+        """Do the same work with one client of every engine."""
+        clients = [engine.clients[0] for engine in self.engines]
+        return [future.result() for future in [c.thread.submit(work, c) for c in clients]]
+
+    def on_every_client(self, work: Callable[[EngineClient], None]) -> dict[str, EngineFailure]:
+        """Gives the failures, by engine."""
+        pending = [(e.name, c.thread.submit(work, c)) for e in self.engines for c in e.clients]
+        failures: dict[str, EngineFailure] = {}
+        for name, future in pending:
+            try:
+                future.result()
+            except EngineFailure as failure:
+                failures.setdefault(name, failure)
+        return failures
+
+
+@contextmanager
+def open_pool(
+    specs: Sequence[EngineSpec], timeout: float = DEFAULT_TIMEOUT, jobs: int = 1
+) -> Iterator[EnginePool]:
+    """A pool with at most `jobs` processes of each engine, none of which outlives the block."""
+    engines = [Engine(spec, [EngineClient(spec, timeout) for _ in range(jobs)]) for spec in specs]
+    with ExitStack() as stack:
+        for engine in engines:
+            for client in engine.clients:
+                stack.callback(client.close)
+        yield EnginePool(engines)

@@ -1,0 +1,66 @@
+"""The families that the harness knows something about, and the engines that it ships."""
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..engines.config import DEFAULT_PATH, read_config
+from ..engines.spec import EngineSpec, split_command
+from ..errors import JobError
+from ..family import Family
+from .ink.family import InkFamily
+from .story.family import TWINS, StoryFamily
+
+KNOWN = {family.name: family for family in (StoryFamily(), InkFamily())}
+BUILT_IN = {
+    name: locate for family in KNOWN.values() for name, locate in family.built_in_engines().items()
+}
+
+
+def family_named(name: str) -> Family:
+    return KNOWN.get(name) or Family(name)
+
+
+def advice_on_engines(programs: Sequence[Path], family: str | None) -> list[str]:
+    """A hint for a job that failed because its engines do not run such programs."""
+    inside = [file for path in programs for file in glob.glob("*.ink", root_dir=path)]  # noqa: PTH207
+    files = [*programs, *map(Path, inside)]
+    if family == "story/1" and any(file.name.endswith((".ink", ".ink.json")) for file in files):
+        return ["for an ink story, add --engine inkjs --engine bink"]
+    return []
+
+
+def resolve_engines(
+    engines: Sequence[str] = (), config: Path | None = None, build: bool = True
+) -> list[EngineSpec]:
+    """Look up each NAME or NAME=COMMAND, and run the build steps.
+
+    With none given, the engines are those that the configuration declares, or else the twins.
+    """
+    from ..engines.pipes import run_build  # Commands that start no engine run on any system.
+
+    if config is None and DEFAULT_PATH.exists():
+        config = DEFAULT_PATH
+    declared = read_config(config) if config else {}
+    specs = [resolve_engine(option, declared) for option in engines or declared or TWINS]
+    names = [spec.name for spec in specs]
+    for name in names:
+        if names.count(name) > 1:
+            raise JobError(f"two engines are named {name}; name one with --engine 'NAME=COMMAND'")
+    for spec in specs if build else ():
+        run_build(spec)
+    return specs
+
+
+def resolve_engine(option: str | EngineSpec, declared: dict[str, EngineSpec]) -> EngineSpec:
+    if isinstance(option, EngineSpec):  # Such as a test's engine, which runs in memory.
+        return option
+    if option in declared:
+        return declared[option]
+    if locate := BUILT_IN.get(option):
+        return EngineSpec(option, locate(), ("--engine", option), locate=locate)
+    name, equals, command = option.partition("=")
+    if not (name and equals):
+        known = ", ".join({**declared, **BUILT_IN})
+        raise JobError(f"no engine is named {option!r}; use one of {known}, or 'NAME=COMMAND'")
+    return EngineSpec(name, split_command(command), ("--engine", option))

@@ -1,0 +1,83 @@
+"""How the harness's general jobs treat stories."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from ...comparison.rules import Rule
+from ...engines.client import EngineClient
+from ...engines.spec import EngineSpec, node, python_module
+from ...family import Family, Phase
+from ...formats.golden import GoldenFile
+from ...formats.golden_rows import Row, Sampling
+from ...model.findings import Cause, Finding
+from ...model.programs import Logic, Program
+from ...model.report import Report
+from ...model.runs import Mode, Result, Run
+from ...resources import typescript_build
+from ...running.runner import Runner
+from . import logic
+from .exhaustive import visit_every_state
+from .legacy import UNRECORDED, read_legacy_rows
+from .loading import FAMILY, read_story, story_of
+from .rules import story_rules
+from .sample_op import agreed_samples, verify_sample
+
+TWINS = ("python", "typescript")
+
+
+class StoryFamily(Family):
+    seeded = False
+    needs_digests = True
+    frozen = True
+    strategies = ("random", "deterministic", "greedy", "cover")
+
+    def __init__(self) -> None:
+        super().__init__(FAMILY)
+
+    def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
+        return {
+            "python": lambda: python_module("twinstep_story.adapter"),
+            "typescript": lambda: (node(), str(typescript_build() / "adapter.js")),
+        }
+
+    def reference_for(self, engine: str) -> str:
+        return next(twin for twin in TWINS if twin != engine)
+
+    def find_programs(self, folder: Path) -> list[Path]:
+        return [path for path in super().find_programs(folder) if path.suffix.lower() == ".json"]
+
+    def prepare(self, path: Path) -> Program:
+        return read_story(path)
+
+    def logic(self, program: Program) -> Logic:
+        return logic.logic_of(story_of(program))
+
+    def describe_changes(self, old: Logic, new: Logic) -> list[str]:
+        return logic.describe_changes(old, new)
+
+    def rules(self, program: Program) -> list[Rule]:
+        story_of(program)  # The rules take the story to be valid.
+        return story_rules(program.text)
+
+    def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
+        from .diagnosis import explain_run  # Slow to import, and a pass has no need of it.
+
+        return explain_run(program.text, run, mode, result)
+
+    def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report:
+        from .suite import check_suite, spec_cases  # Slow to import, too.
+
+        return check_suite(engines, spec_cases(), timeout=timeout, known_failures=False)
+
+    def exhaustive_phase(self, max_states: int) -> Phase:
+        return partial(visit_every_state, max_states=max_states)
+
+    def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
+        return agreed_samples(runner, sampling, count)
+
+    def check_sampling(self, client: EngineClient, golden: GoldenFile) -> Finding | None:
+        return verify_sample(client, golden)
+
+    def read_final_states(self, path: Path) -> tuple[list[Row], Sequence[str]]:
+        return read_legacy_rows(path), UNRECORDED

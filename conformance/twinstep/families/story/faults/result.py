@@ -1,0 +1,90 @@
+"""Putting one faulty engine through the suite, and judging what the suite said of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ....engines.batches import play_together
+from ....engines.client import EngineFailure
+from ....engines.pool import open_pool
+from ....formats.golden_rows import to_run
+from ....model.findings import Finding
+from ....model.report import Report
+from ....model.runs import FINAL_ONLY, Result
+from ..suite import Case, check_suite
+from ..suite.recorded import recorded_cases, recording
+from .fault import Fault
+from .overlay import faulty_engine
+
+# For a fault that is meant to hang, since each wait lasts to its end.
+HANG_TIMEOUT = 3.0
+SLOW_RUNGS = {"handshake", "repeatability", "validation"}
+
+
+@dataclass(frozen=True)
+class FaultResult:
+    fault: Fault
+    report: Report
+    """What `check` made of the engine."""
+
+    @property
+    def catch(self) -> Finding | None:
+        """The first finding that counts. A crash does not show that a wrong rule was seen."""
+        return next((f for f in self.report.findings if f.kind == self.fault.kind), None)
+
+    @property
+    def named(self) -> list[str]:
+        """Every mistake that the suite named."""
+        findings = (*self.report.findings, *self.report.warnings)
+        return list(dict.fromkeys(finding.mistake for finding in findings if finding.mistake))
+
+    @property
+    def diagnosed(self) -> bool:
+        """Whether the first catch has the right cause, and no finding has a wrong one."""
+        mistake = self.fault.mistake
+        return bool(self.catch and self.catch.mistake == mistake and self.named == [mistake])
+
+    def shortfall(self) -> str | None:
+        """What the suite got wrong about this engine, if anything."""
+        fault, findings = self.fault, self.report.findings
+        first = next((f"{f.kind} in {f.case}: {f.message}" for f in findings), "")
+        if not fault.edits:
+            if self.report.ok and not self.report.counts.unsupported:
+                return None
+            return f"the unedited control does not pass every case{first and f': {first}'}"
+        if self.catch is None:
+            return f"the suite misses this fault{first and f', and gives only a {first}'}"
+        if wrong := [mistake for mistake in self.named if mistake != fault.mistake]:
+            return f"the suite names the wrong cause: {', '.join(wrong)}"
+        if fault.mistake and not self.diagnosed:
+            return f"the suite does not name the cause {fault.mistake} in {self.catch.case}"
+        return None
+
+
+def try_fault(fault: Fault, cases: Sequence[Case], timeout: float) -> FaultResult:
+    """A fault meets the slow cases only if the quick ones miss it. A control meets them all."""
+    recorded = {case.name for case in recorded_cases()}
+    idle = SLOW_RUNGS - {case.rung for case in cases if fault.rule in case.rules}
+    quick = [case for case in cases if case.name not in recorded and case.rung not in idle]
+    timeout = min(timeout, HANG_TIMEOUT) if fault.kind == "timeout" else timeout
+    strict = fault.advisory or not fault.edits
+    with faulty_engine(fault) as engine:
+        for selection in (quick, cases) if fault.edits else (cases,):
+            result = FaultResult(
+                fault, check_suite([engine], selection, timeout=timeout, strict=strict)
+            )
+            if result.report.findings:
+                break
+    return result
+
+
+def wrong_digests(fault: Fault, timeout: float) -> int:
+    """How many of the recorded random paths this engine ends with another digest."""
+    program, golden = recording("random")
+    rows = list(golden.rows())
+    with faulty_engine(fault) as engine, open_pool([engine], timeout) as pool:
+        pool.client.load(program.text)
+        answers = play_together(pool.client, [*map(to_run, rows)], FINAL_ONLY)
+    if isinstance(answers[-1], Finding):
+        raise EngineFailure(answers[-1])
+    digests = [answer.digest for answer in answers if isinstance(answer, Result)]
+    return sum(digest != row.digest for digest, row in zip(digests, rows, strict=True))

@@ -1,0 +1,28 @@
+"""Every case, in the ladder's order."""
+
+from collections.abc import Iterable, Sequence
+
+from ....selection import require_matches, selects
+from . import handshake, repeatability
+from .case import RUNGS, Case
+from .exchanges import exchanges
+from .recorded import recorded_cases
+
+
+def spec_cases() -> list[Case]:
+    """The cases that owe nothing to a recording."""
+    return _in_order([*handshake.CASES, *(e.case() for e in exchanges()), *repeatability.CASES])
+
+
+def all_cases() -> list[Case]:
+    return _in_order([*spec_cases(), *recorded_cases()])
+
+
+def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
+    """The cases that any pattern names, or all of them if there is no pattern."""
+    require_matches("--only", patterns, [case.name for case in cases])
+    return [case for case in cases if not patterns or selects(patterns, case.name)]
+
+
+def _in_order(cases: Iterable[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: list(RUNGS).index(case.rung))

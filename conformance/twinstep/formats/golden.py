@@ -1,0 +1,112 @@
+"""Reading and writing golden files, a line at a time."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import JobError
+from ..files import file_errors
+from .golden_rows import Header, Row
+
+MAX_LINE = 128 * 2**20
+BLANK_CHECKSUM = "sha256:" + "0" * 64
+RESTORE = "restore it from version control"
+
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class GoldenFile:
+    """A file that was whole and unedited when it was opened."""
+
+    path: Path
+    header: Header
+
+    @property
+    def program_path(self) -> Path:
+        return Path(os.path.relpath(self.path.resolve().parent / self.header.program))
+
+    def rows(self) -> Iterator[Row]:
+        """The rows. Reading them to the end checks their count and the checksum."""
+        checksum = hashlib.sha256(_line(replace(self.header, checksum=BLANK_CHECKSUM)))
+        lines = _lines(self.path)
+        next(lines, None)
+        count = 0
+        for number, line in lines:
+            row = _decode(self.path, number, line, Row)
+            if row.i != count:
+                raise JobError(f"{self.path}: line {number} is row {row.i}, not {count}; {RESTORE}")
+            checksum.update(_line(row))
+            count += 1
+            yield row
+        if count != self.header.rows:
+            promised = f"its header gives {self.header.rows:,} rows and it holds {count:,}"
+            raise JobError(f"{self.path}: truncated or edited: {promised}; {RESTORE}")
+        if "sha256:" + checksum.hexdigest() != self.header.checksum:
+            raise JobError(f"{self.path}: edited since it was recorded (wrong checksum); {RESTORE}")
+
+
+def open_golden(path: Path) -> GoldenFile:
+    """Read the whole file once, so that an edited row is never blamed on an engine."""
+    first = next(_lines(path), None)
+    if first is None:
+        raise JobError(f"{path}: the file is empty; {RESTORE}")
+    version = _decode(path, *first, _Version).twinstep_golden
+    if version is None:
+        raise JobError(f"{path}: not a golden file: its first line is not a header")
+    if version != 1:
+        raise JobError(f"{path}: golden format {version} needs a newer twinstep")
+    golden = GoldenFile(path, _decode(path, *first, Header))
+    for _ in golden.rows():
+        pass
+    return golden
+
+
+def write_golden(file: BinaryIO, header: Header, rows: Iterable[Row]) -> None:
+    first = _line(replace(header, checksum=BLANK_CHECKSUM))
+    checksum = hashlib.sha256(first)
+    file.write(first)
+    for row in rows:
+        line = _line(row)
+        checksum.update(line)
+        file.write(line)
+    file.seek(0)  # The checksum is as long as the blank that held its place.
+    file.write(_line(replace(header, checksum="sha256:" + checksum.hexdigest())))
+
+
+class _Version(msgspec.Struct):
+    twinstep_golden: int | None = None
+
+
+def _line(value: Header | Row) -> bytes:
+    line = _encode(value) + b"\n"
+    if len(line) > MAX_LINE:
+        raise JobError("a line of the golden file would pass the limit of 128 MiB")
+    return line
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with file_errors(path, "read"), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                raise JobError(f"{path}: line {number} is longer than the limit of 128 MiB")
+            if not line.isspace():
+                yield number, line
+
+
+def _decode(path: Path, number: int, line: str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = f"line {number} is damaged: {error}"
+        raise JobError(
+            f"{path}: {cause}. A golden file holds one JSON object a line; {RESTORE}"
+        ) from None

@@ -1,0 +1,91 @@
+"""A golden file's lines, and their conversion to and from results."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from ..model.runs import MAX_SEED, Result, Run, Step, Value
+
+Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
+Positive = Annotated[int, Meta(ge=1)]
+Hash = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
+
+
+class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
+    strategy: str
+    seed: Seed
+    max_steps: Positive
+
+
+class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    twinstep_golden: Literal[1]
+    family: str
+    program: str
+    logic_hash: Hash
+    sampling: Sampling
+    rows: Positive
+    checksum: Hash
+    logic: Any = None
+
+
+class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """A step whose `vars` holds only what changed. None marks a variable that went away."""
+
+    at: str | None = None
+    vars: dict[str, Value | None] = {}
+    offered: list[str] = []
+    output: list[str] = []
+
+
+class Row(
+    Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
+    i: int
+    seed: Seed | None = None
+    choices: list[str]
+    canonical: str | None = None
+    digest: int | None = None
+    node: str | None = None
+    ending: str
+    changes: Annotated[list[Change], Meta(min_length=1)]
+
+
+def to_row(number: int, seed: int | None, result: Result) -> Row:
+    changes = []
+    before: dict[str, Value] = {}
+    for step in result.steps:
+        changed: dict[str, Value | None] = {}
+        if step.vars != before:
+            changed = dict(step.vars.items() - before.items())
+            changed.update(dict.fromkeys(before.keys() - step.vars.keys()))
+        changes.append(Change(step.at, changed, step.offered, step.output))
+        before = step.vars
+    return Row(
+        i=number,
+        seed=seed,
+        choices=result.choices,
+        canonical=result.canonical,
+        digest=result.digest,
+        node=result.steps[-1].at if seed is None else None,
+        ending=result.ending,
+        changes=changes,
+    )
+
+
+def to_run(row: Row) -> Run:
+    return Run(choices=row.choices, seed=row.seed or 1)
+
+
+def to_result(row: Row) -> Result:
+    steps = []
+    values: dict[str, Value] = {}
+    for change in row.changes:
+        if change.vars:
+            values = values.copy()
+            for name, value in change.vars.items():
+                if value is None:
+                    values.pop(name, None)
+                else:
+                    values[name] = value
+        steps.append(Step(change.at, values, change.offered, change.output))
+    return Result(steps, row.choices, row.ending, row.canonical, row.digest)

@@ -1,0 +1,161 @@
+"""Regression files: failing runs with their programs. Their schema is `regression.json`."""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, Struct
+
+from ..errors import JobError
+from ..files import MAX_BYTES, file_errors, read_text, write_file
+from ..model.findings import Finding, Kind
+from ..model.programs import sha256
+from ..model.runs import MAX_PICK, MAX_SEED
+
+VERSION = 1
+MARK = "twinstep_regressions"
+
+
+class Found(Struct, frozen=True, omit_defaults=True):
+    """What was wrong when a case was saved. It is never used as an expected value."""
+
+    engine: str
+    kind: Kind
+    message: str
+    rule: str | None = None
+    reference: str | None = None
+    step: int | None = None
+    field: str | None = None
+    expected: Any = UNSET
+    actual: Any = UNSET
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    name: str
+    program: str
+    """A key of `Regressions.programs`."""
+    choices: list[str]
+    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
+    found: Found
+    picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
+
+    def identity(self) -> bytes:
+        """Not the engine: every engine replays every case."""
+        failure = (self.found.kind, self.found.rule, self.found.field)
+        return msgspec.json.encode((self.program, self.choices, self.picks, self.seed, failure))
+
+
+class Embedded(Struct, frozen=True):
+    name: str
+    text: str
+
+
+class Regressions(Struct):
+    twinstep_regressions: int
+    family: str
+    cases: list[Case]
+    programs: dict[str, Embedded]
+    """By the SHA-256 of their text."""
+
+
+def is_regression_file(path: Path) -> bool:
+    """Whether the file is meant as one, even if it is damaged."""
+    try:
+        # A pipe can be read only once, and is taken to be a program.
+        text = read_text(path) if path.is_file() else ""
+        if re.match(rf'\s*\{{\s*"{MARK}"', text):
+            return True
+        return MARK in text and MARK in msgspec.json.decode(text, type=dict)
+    except (JobError, OSError, msgspec.DecodeError, RecursionError):
+        return False
+
+
+def read_regressions(path: Path) -> Regressions:
+    text = read_text(path)
+    try:
+        data = msgspec.json.decode(text, type=dict)
+        if MARK not in data:
+            raise JobError(f"{path}: not a regression file; make one with --save-regression")
+        if data[MARK] != VERSION:
+            raise JobError(f"{path}: not of version {VERSION}, which this twinstep reads")
+        regressions = msgspec.convert(data, Regressions)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise JobError(f"{path}: not a whole regression file: {error}") from None
+    for key, program in regressions.programs.items():
+        if sha256(program.text.encode()) != key:
+            raise JobError(f"{path}: damaged: the text of {program.name} does not match its hash")
+    names = set()
+    for case in regressions.cases:
+        if case.program not in regressions.programs:
+            raise JobError(f"{path}: damaged: the program of the case {case.name} is missing")
+        if case.name in names:
+            raise JobError(f"{path}: damaged: two cases are named {case.name}")
+        names.add(case.name)
+    return regressions
+
+
+def add_cases(path: Path, family: str, found: list[tuple[Finding, Embedded]]) -> tuple[int, int]:
+    """Add the findings that the file lacks. Gives how many that were, and how many it holds."""
+    with _one_writer(path):
+        regressions = _to_add_to(path, family)
+        known = {case.identity() for case in regressions.cases}
+        held = len(regressions.cases)
+        for finding, program in found:
+            case = _case(finding, program)
+            if case.identity() not in known:
+                known.add(case.identity())
+                regressions.cases.append(case)
+                regressions.programs.setdefault(case.program, program)
+        if added := len(regressions.cases) - held:
+            data = msgspec.json.format(msgspec.json.encode(regressions)) + b"\n"
+            if len(data) > MAX_BYTES:
+                raise JobError(f"{path}: would pass the limit of 64 MiB; save to another file")
+            write_file(path, data)
+    return added, held + added
+
+
+def _case(finding: Finding, program: Embedded) -> Case:
+    found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
+    case = Case(
+        "",
+        sha256(program.text.encode()),
+        finding.choices or [],
+        finding.seed or 1,
+        found,
+        finding.picks or [],
+    )
+    stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
+    return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
+
+
+def _to_add_to(path: Path, family: str) -> Regressions:
+    if not path.is_file() or not path.stat().st_size:
+        return Regressions(VERSION, family, [], {})
+    try:
+        regressions = read_regressions(path)
+    except JobError as error:
+        raise JobError(f"{error}\n{path}: left as it is, and no case was saved") from None
+    if regressions.family != family:
+        raise JobError(
+            f"{path}: holds {regressions.family} cases; save {family} cases to another file"
+        )
+    return regressions
+
+
+@contextmanager
+def _one_writer(path: Path) -> Iterator[None]:
+    """Shards may save to one file. The lock is on its folder, as the file itself is replaced."""
+    folder = path.resolve().parent
+    with file_errors(path, "write"):
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(handle)

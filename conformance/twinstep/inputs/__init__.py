@@ -1,0 +1,1 @@
+"""What a step can be given: listed choices or button masks."""

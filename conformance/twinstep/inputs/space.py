@@ -1,0 +1,76 @@
+"""The space of a step's inputs. The base class is for engines that list their choices."""
+
+from collections.abc import Callable, Sequence
+
+from ..errors import JobError
+from ..model.runs import DEFAULT_MAX_STEPS, Mode, Result, Run, Step
+from .rng import Rng
+
+PICK_LIMIT = 2**16
+
+Violation = tuple[str, str]
+"""A rule of the protocol, and how a result breaks it."""
+
+
+class InputSpace:
+    """Draws, checks, simplifies and shows inputs, so that no other code asks what kind they are.
+
+    An input is always a choice, that is, a string. To add a kind, override these methods, and
+    return the new class from `input_space`.
+    """
+
+    listed = True
+    """Whether each step lists its choices in `offered`."""
+    explored_steps = DEFAULT_MAX_STEPS
+    backtrack = 1
+    """The explorer's defaults for `--max-steps` and `--backtrack`."""
+
+    def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[int]:
+        """`count` picks with which to go on after `choices`."""
+        fraction = rng.fraction
+        return [int(fraction() * PICK_LIMIT) for _ in range(count)]
+
+    def with_moves(self, moves: Sequence[str]) -> "InputSpace":
+        """This space, with the `--move` options mixed into its draws."""
+        if moves:
+            raise JobError(
+                "--move needs engines that take button masks, and these list their choices"
+            )
+        return self
+
+    def can_go_on(self, result: Result) -> bool:
+        return bool(result.steps[-1].offered)
+
+    def offers(self, result: Result, choice: str) -> bool:
+        return choice in result.steps[-1].offered
+
+    def choice_for(self, pick: int, step: Step) -> str:
+        return step.offered[pick % len(step.offered)]
+
+    def check(self, run: Run, result: Result, mode: Mode) -> Violation | None:
+        """Whether the choices taken are those that the run asked for, as far as can be seen."""
+        if not mode.every_step:
+            return None
+        asked, taken, steps = len(run.choices), result.choices, result.steps
+        for choice, step in zip(taken[:asked], steps, strict=False):
+            if choice not in step.offered:
+                return "play.refusal", "took a choice that it did not offer"
+        for choice, pick, step in zip(taken[asked:], run.picks, steps[asked:], strict=False):
+            if not step.offered or step.offered[pick % len(step.offered)] != choice:
+                return "play.picks", "took other choices than its picks name"
+        return None
+
+    def is_simpler(self, choice: str, than: str, step: Step) -> bool:
+        offered = [*step.offered, than]
+        return choice in offered[: offered.index(than)]
+
+    def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
+        """Ways to make a choice simpler, which the shrinker applies to spans of these choices."""
+        return []
+
+    def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
+        """What to try after `result`, in search of a run that is simpler than `choices`."""
+        return result.steps[-1].offered
+
+    def show(self, choices: Sequence[str]) -> str:
+        return " ".join(choices)

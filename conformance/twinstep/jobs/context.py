@@ -1,0 +1,97 @@
+"""What the jobs with engines share: starting them, and taking a program through its phases."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..comparison.rule_files import load_rules
+from ..comparison.rules import Rule
+from ..comparison.tolerances import Tolerances
+from ..engines.pool import EnginePool, open_pool
+from ..engines.spec import EngineSpec
+from ..errors import JobError
+from ..families.registry import family_named, resolve_engines
+from ..family import Family, Phase
+from ..model.findings import Aborted
+from ..model.programs import Program
+from ..model.report import Report
+from ..running.runner import Runner
+from ..running.totals import Totals
+from ..triage.finish import finishing
+from ..triage.investigate import investigate
+from ..triage.rerun import with_replay_command
+from .settings import EngineSettings, PathLike, words
+
+
+@dataclass(frozen=True)
+class JobContext:
+    """Engines that have shaken hands, their family, and how the user wants them compared."""
+
+    pool: EnginePool
+    family: Family
+    tolerances: Tolerances
+    rules: Sequence[Rule]
+    options: Sequence[str]
+    """The command-line words for the tolerances and rules."""
+
+    def runner(self, program: Program) -> Runner:
+        rules = [*self.family.rules(program), *self.rules]
+        return self.family.runner(self.pool, program, self.tolerances, rules, self.options)
+
+
+@contextmanager
+def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
+    """Start the engines, and stop them however the block ends."""
+    tolerances = Tolerances(words(settings.ignore), words(settings.float32))
+    report.tolerances = tolerances.describe()
+    rules, options = _rules(settings.rules)
+    with open_pool(engines_of(settings), settings.timeout, settings.jobs or 1) as pool:
+        try:
+            failures = pool.start()
+        finally:
+            report.engines = pool.identities()
+        if failures:
+            raise Aborted(failures)
+        family = family_named(pool.family())
+        yield JobContext(pool, family, tolerances, rules, [*tolerances.options(), *options])
+
+
+def engines_of(settings: EngineSettings) -> list[EngineSpec]:
+    config = Path(settings.config) if settings.config else None
+    return resolve_engines(words(settings.engines), config, settings.build)
+
+
+def run_phases(
+    runner: Runner, phases: Sequence[Phase], report: Report, shrinking: bool = True
+) -> None:
+    """Load the program, play the phases until engines fail too often, and report the findings."""
+    try:
+        failures = runner.load()
+    except JobError:
+        report.counts.not_judged += 1
+        raise
+    if failures:
+        report.findings += [with_replay_command(runner, failure) for failure in failures]
+        report.counts.failed += 1
+        return
+    totals = Totals()
+    investigation = partial(investigate, runner, shrinking=shrinking)
+    with finishing(report, totals, runner.program.name, investigation):
+        for phase in phases:
+            if not totals.budget.spent:
+                phase(runner, totals)
+
+
+def _rules(sources: Sequence[Rule | PathLike]) -> tuple[list[Rule], list[str]]:
+    """The rules, and the options that load them again."""
+    rules: list[Rule] = []
+    options: list[str] = []
+    for source in sources:
+        if isinstance(source, Rule):
+            rules.append(source)
+        else:
+            rules += load_rules(Path(source))
+            options += ["--rules", str(source)]
+    return rules, options

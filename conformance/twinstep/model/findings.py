@@ -1,0 +1,87 @@
+"""What is wrong, and when two such things are the same."""
+
+from typing import Any, Literal, Self
+
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
+
+from .runs import Step
+
+Kind = Literal[
+    "mismatch", "crash", "timeout", "protocol", "nondeterministic", "unimplemented", "rule"
+]
+Key = tuple[str | None, ...]
+
+
+class Cause(Struct, frozen=True):
+    """A mistake that reproduces an engine's wrong answer."""
+
+    mistake: str
+    rule: str
+    description: str
+    fix: str
+
+
+class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One thing that is wrong. `docs/reference/reports.md` describes the members."""
+
+    engine: str
+    kind: Kind
+    message: str
+    case: str | None = None
+    rung: str | None = None
+    rule: str | None = None
+    cause: str | None = None
+    mistake: str | None = None
+    fix: str | None = None
+    program: str | None = None
+    run: int | None = None
+    seed: int | None = None
+    choices: list[str] | None = None
+    picks: list[int] | None = None
+    step: int | None = None
+    field: str | None = None
+    # UNSET where nothing was compared; None where one side lacks the field.
+    expected: Any = UNSET
+    actual: Any = UNSET
+    reference: str | None = None
+    expected_steps: list[Step] | None = None
+    actual_steps: list[Step] | None = None
+    detail: str | None = None
+    stderr: str | None = None
+    occurrences: int = 1
+    symptom: str | None = None
+    reproduce: str | None = None
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def caused_by(self, cause: Cause) -> Self:
+        return self.but(
+            mistake=cause.mistake, rule=cause.rule, cause=cause.description, fix=cause.fix
+        )
+
+    def key(self, across_programs: bool = False) -> Key:
+        """Findings with one key are the same failure. Nothing else decides that.
+
+        `across_programs` is for generated programs: it leaves out the program and the names in it.
+        """
+        # One mistake, or one engine that does not repeat itself, shows in many fields.
+        field = None if self.mistake or self.kind == "nondeterministic" else self.field
+        program = self.program
+        if across_programs:
+            program, field = None, field and ".".join(field.split(".")[:2])
+        return self.engine, self.kind, program, self.named_case, self.rule, self.mistake, field
+
+    @property
+    def named_case(self) -> str | None:
+        """The case, unless it is only the number of a run."""
+        return self.case if self.rung or self.run is None else None
+
+
+class Aborted(Exception):
+    """Findings that end a job on the spot."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__(findings[0].message)
+        self.findings = findings

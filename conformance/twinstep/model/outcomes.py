@@ -1,0 +1,55 @@
+"""How a run went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from msgspec import Struct
+
+from .findings import Finding
+from .runs import EVERY_STEP, Condition, Mode, Result, Run
+
+Answer = Result | Finding
+"""What a source gives for a run: its result, or why there is none."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A finding with the evidence that is needed to play it again."""
+
+    finding: Finding
+    run: Run
+    mode: Mode = EVERY_STEP
+    results: dict[str, Result] = field(default_factory=dict)
+    """By source. An engine that failed to answer has none."""
+    condition: Condition | None = None
+    """Set if the engine differs from its own plain play under this condition."""
+
+    @property
+    def unanswered(self) -> bool:
+        return self.finding.engine not in self.results
+
+    def reworded(self, **changes: Any) -> Self:
+        return replace(self, finding=self.finding.but(**changes))
+
+
+class RunOutcome(Struct, gc=False):
+    """One run, with each source's answer and, once they are compared, what is wrong with them."""
+
+    run: Run
+    mode: Mode
+    answers: dict[str, Answer]
+    """By source, the reference first."""
+    failures: Sequence[Failure] = ()
+
+    @property
+    def results(self) -> dict[str, Result]:
+        return {name: each for name, each in self.answers.items() if isinstance(each, Result)}
+
+    @property
+    def result(self) -> Result | None:
+        """The reference's result, or None if any source failed to answer."""
+        if self.failures and len(self.results) < len(self.answers):
+            return None
+        first = next(iter(self.answers.values()))
+        return first if isinstance(first, Result) else None

@@ -1,0 +1,157 @@
+"""The outcome of a job, which every rendering is made from."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
+from .findings import Finding
+from .runs import Result
+
+Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
+
+
+class Counts(Struct):
+    passed: int = 0
+    failed: int = 0
+    known: int = 0
+    not_judged: int = 0
+    unsupported: int = 0
+    warned: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def count(self, outcome: Outcome) -> None:
+        setattr(self, outcome, getattr(self, outcome) + 1)
+
+
+class Identity(Struct, frozen=True):
+    """An engine: the name that the user gave it, and what it says of itself."""
+
+    name: str
+    command: list[str]
+    hello_name: str | None = None
+    version: str | None = None
+    family: str | None = None
+    ops: list[str] = []
+    features: list[str] = []
+
+
+class Verdict(Struct, frozen=True):
+    """How one engine did on one case."""
+
+    engine: str
+    case: str
+    outcome: Outcome
+    rung: str | None = None
+    rules: list[str] = []
+
+
+class Move(Struct, frozen=True):
+    """A choice taken from one place to the next, and how often."""
+
+    at: str | None
+    choice: str
+    to: str | None
+    count: int
+
+
+class Covered(Struct, frozen=True):
+    """What the compared runs of one program reached."""
+
+    program: str
+    runs: int
+    steps: int
+    distinct_paths: int | None
+    endings: dict[str, int]
+    moves: list[Move]
+
+
+class Trace(Struct, frozen=True):
+    """One run in full, as each engine played it."""
+
+    program: str
+    choices: list[str]
+    results: dict[str, Result]
+
+
+class Table(Struct, frozen=True):
+    title: str
+    columns: list[str]
+    rows: list[list[str | int]]
+
+
+class Shard(Struct, frozen=True):
+    """Part `index` of `count`, from 1."""
+
+    index: int = 1
+    count: int = 1
+
+    def share(self, total: int) -> range:
+        return range(total * (self.index - 1) // self.count, total * self.index // self.count)
+
+
+WHOLE = Shard()
+
+
+class Report(Struct, kw_only=True):
+    """The outcome of a job."""
+
+    job: str
+    engines: list[Identity] = []
+    settings: dict[str, Any] = {}
+    shard: Shard = WHOLE
+    counts: Counts = field(default_factory=Counts)
+    findings: list[Finding] = []
+    warnings: list[Finding] = []
+    errors: list[str] = []
+    notes: list[str] = []
+    tolerances: list[str] = []
+    cases: list[Verdict] = []
+    covered: list[Covered] = []
+    traces: list[Trace] = []
+    tables: list[Table] = []
+    runs: int | None = None
+    endings: dict[str, list[str]] | None = None
+    sample: Any = None
+    """The figures of the `sample` job, whose type belongs to the story family."""
+
+    @property
+    def status(self) -> int:
+        """The exit status. 0 is earned: something passed, and nothing was left unjudged."""
+        if self.findings or self.counts.failed:
+            return 1
+        if self.errors or self.counts.not_judged or not self.counts.passed:
+            return 2
+        return 0
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    def add_notes(self, notes: Iterable[str]) -> None:
+        self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
+
+    def absorb(self, part: "Report") -> None:
+        """Add the outcome of a part of this job."""
+        self.counts += part.counts
+        self.settings.update(part.settings)
+        self.engines += [engine for engine in part.engines if engine not in self.engines]
+        self.findings += part.findings
+        self.warnings += part.warnings
+        self.errors += part.errors
+        self.add_notes(part.notes)
+        self.cases += part.cases
+        self.covered += part.covered
+        self.traces += part.traces
+        self.tables += part.tables
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what the job had found by then."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report

@@ -1,0 +1,91 @@
+"""What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
+
+MAX_SAFE_INTEGER = 2**53 - 1
+MAX_PICK = 2**31 - 1
+MAX_SEED = 2147483646
+DEFAULT_SEED = 20261016
+DEFAULT_MAX_STEPS = 200
+MAX_STEPS = 1_000_000
+MAX_PATHS = 1_000_000_000
+
+Value = Annotated[int, Meta(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)] | str
+
+# So many engines write null for no ending that it must not take the slow, lenient way in.
+if TYPE_CHECKING:
+    Ending = str
+else:
+    Ending = str | None
+
+
+# gc=False: millions of these pass through, and none is ever part of a cycle.
+class Run(Struct, frozen=True, omit_defaults=True, gc=False):
+    choices: Sequence[str] = ()
+    picks: Sequence[int] = ()
+    seed: int = 1
+
+    def length(self) -> int:
+        return len(self.choices) + len(self.picks)
+
+    def prefix(self, length: int) -> "Run":
+        picks = self.picks[: max(0, length - len(self.choices))]
+        return Run(self.choices[:length], picks, self.seed)
+
+
+class Step(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One state of a run."""
+
+    at: str | None = None
+    vars: dict[str, Value] = {}
+    offered: list[str] = []
+    output: list[str] = []
+
+
+class Refusal(Struct, frozen=True, gc=False):
+    code: str
+
+
+class Result(Struct, frozen=True, omit_defaults=True, gc=False):
+    steps: Annotated[list[Step], Meta(min_length=1)]
+    choices: list[str] = []
+    ending: Ending = ""
+    canonical: str | None = None
+    digest: int | None = None
+    error: Refusal | None = None
+
+    def __post_init__(self) -> None:
+        if self.ending is None:
+            force_setattr(self, "ending", "")
+
+    def first_step(self) -> int:
+        """The number of `steps[0]`: 0, unless the result holds its final state alone."""
+        return max(0, len(self.choices) + 1 - len(self.steps))
+
+
+class Mode(Struct, frozen=True):
+    """How runs are played."""
+
+    every_step: bool = True
+    save_restore: bool = False
+
+
+EVERY_STEP = Mode()
+FINAL_ONLY = Mode(every_step=False)
+
+
+class Condition(Struct, frozen=True):
+    """A circumstance that must not change an engine's answers."""
+
+    occasion: str
+    """The circumstance in words, such as "in a fresh process"."""
+    mode: Mode = EVERY_STEP
+    fresh: Literal["nothing", "load", "process"] = "nothing"
+    environment: dict[str, str] = {}
+    """Added for a fresh process."""
+    part: slice = field(default_factory=lambda: slice(None))
+    """Which of the runs are played, and in what order."""

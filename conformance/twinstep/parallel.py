@@ -1,0 +1,60 @@
+"""Doing units of work at the same time, and taking their results in order."""
+
+import gc
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Protocol, TypeVar
+
+U = TypeVar("U")
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Pending(Protocol[R_co]):
+    def result(self) -> R_co: ...
+
+    def cancel(self) -> object: ...
+
+
+def ordered_map(
+    submit: Callable[[U], Pending[R]], units: Iterable[U], ahead: Callable[[], int]
+) -> Generator[R, None, None]:
+    """Each unit's result, in the units' order. All parallel work goes through here.
+
+    `submit` is the back end: threads, processes or a cluster. Work starts before this returns, and
+    at most `ahead()` units wait to be read, which bounds memory. Closing the results cancels them.
+    """
+    waiting, pending = iter(units), deque[Pending[R]]()
+
+    def fill() -> None:
+        pending.extend(map(submit, islice(waiting, max(0, ahead() - len(pending)))))
+
+    def results() -> Generator[R, None, None]:
+        try:
+            while pending:
+                result = pending.popleft().result()
+                fill()
+                yield result
+        finally:
+            for future in pending:
+                future.cancel()
+
+    fill()
+    return results()
+
+
+def thread_map(work: Callable[[U], R], units: Sequence[U], threads: int = 0) -> Iterator[R]:
+    """`ordered_map` on threads, by default one for each unit."""
+    executor = ThreadPoolExecutor(threads or len(units) or 1)
+    try:
+        yield from ordered_map(lambda unit: executor.submit(work, unit), units, lambda: len(units))
+    finally:
+        # A thread may be waiting for an engine, which the caller is about to stop.
+        executor.shutdown(wait=False, cancel_futures=True)
+
+
+def collect_garbage_rarely() -> None:
+    """For processes of our own. Results hold no cycles, so looking for them there is wasted."""
+    gc.set_threshold(500_000)

@@ -1,0 +1,50 @@
+"""How each engine did on the cases that cite each rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...model.report import Outcome, Verdict
+
+# Worst first: a cell shows a pass only if no case that the engine supports did anything else.
+SEVERITY: tuple[Outcome, ...] = ("failed", "not_judged", "known", "warned", "passed", "unsupported")
+
+
+@dataclass(frozen=True)
+class Cell:
+    outcome: Outcome | None
+    """None where the engine was given no case of the rule."""
+    cases: list[str]
+    """The cases that had that outcome."""
+    total: int
+
+
+@dataclass(frozen=True)
+class Matrix:
+    engines: list[str]
+    rows: dict[str, list[Cell]]
+    """By rule, the most thoroughly failed first."""
+    totals: list[Counter[Outcome]]
+
+
+def matrix_of(verdicts: Sequence[Verdict]) -> Matrix:
+    totals: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
+    cited: defaultdict[str, defaultdict[str, list[Verdict]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for verdict in verdicts:
+        totals[verdict.engine][verdict.outcome] += 1
+        for rule in verdict.rules or [verdict.case]:
+            cited[rule][verdict.engine].append(verdict)
+    rows = {rule: [_cell(cited[rule][engine]) for engine in totals] for rule in cited}
+    order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
+    return Matrix(list(totals), {rule: rows[rule] for rule in order}, list(totals.values()))
+
+
+def _failing_share(cell: Cell) -> float:
+    return len(cell.cases) / cell.total if cell.outcome == "failed" else 0
+
+
+def _cell(verdicts: list[Verdict]) -> Cell:
+    worst = min((verdict.outcome for verdict in verdicts), key=SEVERITY.index, default=None)
+    return Cell(worst, [v.case for v in verdicts if v.outcome == worst], len(verdicts))

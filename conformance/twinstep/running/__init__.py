@@ -1,0 +1,1 @@
+"""Playing runs on sources of results, and counting what they show."""

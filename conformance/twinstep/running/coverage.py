@@ -1,0 +1,62 @@
+"""What a job's runs reached."""
+
+from array import array
+from collections import Counter
+from hashlib import blake2b
+
+from ..model.report import Covered, Move
+from ..model.runs import Result
+
+# Paths are kept as 8-byte hashes and counted a bucket at a time, so that millions fit in memory.
+BUCKETS = 64
+
+
+class Coverage:
+    def __init__(self, routes: bool = True) -> None:
+        self.routes = routes
+        """Whether to count paths and moves, which mean nothing across programs."""
+        self.runs = 0
+        self.steps = 0
+        self.endings: Counter[str] = Counter()
+        self.moves: Counter[tuple[str | None, str, str | None]] = Counter()
+        self._paths = array("Q")
+
+    def add(self, result: Result) -> None:
+        self.runs += 1
+        self.steps += len(result.steps)
+        if result.ending:
+            self.endings[result.ending] += 1
+        if self.routes:
+            path = "\n".join(result.choices).encode()
+            self._paths.frombytes(blake2b(path, digest_size=8).digest())
+            if len(result.steps) > 1:
+                places = [step.at for step in result.steps]
+                self.moves.update(zip(places, result.choices, places[1:], strict=False))
+
+    def add_summary(self, covered: Covered) -> None:
+        """A summary does not say which paths were taken, so they can no longer be counted."""
+        self.routes = False
+        self.runs += covered.runs
+        self.steps += covered.steps
+        self.endings.update(covered.endings)
+        self.moves.update({(move.at, move.choice, move.to): move.count for move in covered.moves})
+
+    def merge(self, other: "Coverage") -> None:
+        self.runs += other.runs
+        self.steps += other.steps
+        self.endings += other.endings
+        self.moves += other.moves
+        self._paths += other._paths
+
+    def summary(self, program: str) -> Covered:
+        buckets = [array("Q") for _ in range(BUCKETS)]
+        for path in self._paths:
+            buckets[path % BUCKETS].append(path)
+        return Covered(
+            program=program,
+            runs=self.runs,
+            steps=self.steps,
+            distinct_paths=sum(len(set(bucket)) for bucket in buckets) if self.routes else None,
+            endings=dict(sorted(self.endings.items())),
+            moves=[Move(*move, self.moves[move]) for move in sorted(self.moves, key=repr)],
+        )

@@ -1,0 +1,120 @@
+"""What a job has found so far, and when it gives up."""
+
+import math
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from ..model.findings import Finding, Key
+from ..model.outcomes import Failure, RunOutcome
+from ..model.report import Counts
+from ..progress import progress
+from .coverage import Coverage
+
+JOB_RESTARTS = 5
+
+
+@dataclass
+class FailureBudget:
+    """How often engines may fail to answer before the work stops. Each time costs a restart."""
+
+    limit: int = JOB_RESTARTS
+    used: int = 0
+
+    @property
+    def spent(self) -> bool:
+        return self.used >= self.limit
+
+    def charge(self, failures: Iterable[Failure]) -> None:
+        """Charge for one attempt. A timeout is slow, and so spends the whole budget."""
+        kinds = {failure.finding.kind for failure in failures if failure.unanswered}
+        if kinds - {"mismatch"}:
+            self.used += self.limit if "timeout" in kinds else 1
+
+
+def run_order(finding: Finding) -> float:
+    """Numbered runs first, so that the findings do not depend on how the work was split."""
+    return math.inf if finding.run is None else finding.run
+
+
+class Totals:
+    """Counts, coverage, and the first failure of each key.
+
+    Memory grows with the kinds of failure, not with their number. Merging the totals of a job's
+    units gives the same as counting the whole job in one.
+    """
+
+    def __init__(self, across_programs: bool = False) -> None:
+        self.across_programs = across_programs
+        self.counts = Counts()
+        self.coverage = Coverage(routes=not across_programs)
+        self.budget = FailureBudget()
+        self.notes: list[str] = []
+        self.errors: list[str] = []
+        self._first: dict[Key, Failure] = {}
+        self._occurrences: Counter[Key] = Counter()
+
+    def failures(self) -> list[Failure]:
+        first = [f.reworded(occurrences=self._occurrences[key]) for key, f in self._first.items()]
+        return sorted(first, key=lambda failure: run_order(failure.finding))
+
+    def add_failure(self, failure: Failure) -> None:
+        key = failure.finding.key(self.across_programs)
+        first = self._first.setdefault(key, failure)
+        if run_order(failure.finding) < run_order(first.finding):
+            self._first[key] = failure
+        self._occurrences[key] += failure.finding.occurrences
+
+    def add(self, outcome: RunOutcome, number: int | None = None) -> None:
+        """Count a run. `number` is its number in the job, if it has one."""
+        if result := outcome.result:
+            self.coverage.add(result)
+        if outcome.failures:
+            self.count_failed(outcome.failures, number)
+        else:
+            self.counts.passed += 1
+
+    def count_failed(self, failures: Sequence[Failure], number: int | None) -> None:
+        self.counts.failed += 1
+        self.budget.charge(failures)
+        for failure in failures:
+            self.add_failure(failure.reworded(run=number))
+
+    def counting(
+        self, outcomes: Iterable[RunOutcome], numbers: Iterable[int] = ()
+    ) -> Iterator[RunOutcome]:
+        """Count the outcomes and pass them on, until the budget is spent."""
+        if self.budget.spent:
+            return
+        numbering = iter(numbers)
+        for outcome in outcomes:
+            self.add(outcome, next(numbering, None))
+            yield outcome
+            if outcome.failures and self.budget.spent:
+                return
+
+    def add_all(self, outcomes: Iterable[RunOutcome], numbers: Sequence[int]) -> None:
+        """Count the numbered runs. Those that the budget does not reach are not judged."""
+        self.counts.not_judged += len(numbers) - sum(1 for _ in self.counting(outcomes, numbers))
+
+    def merge(self, later: "Totals") -> None:
+        self.counts += later.counts
+        self.coverage.merge(later.coverage)
+        self.budget.used += later.budget.used
+        self.notes += later.notes
+        self.errors += later.errors
+        for failure in later.failures():
+            self.add_failure(failure)
+
+    def merge_all(self, parts: Generator["Totals", None, None], size: int, label: str) -> None:
+        """Merge units that hold `size` runs or programs in all, until the budget is spent."""
+        with progress(label, size) as advance, closing(parts):
+            for part in parts:
+                self.merge(part)
+                done = part.counts.passed + part.counts.failed + part.counts.not_judged
+                advance(done)
+                size -= done
+                if self.budget.spent:
+                    break
+        self.counts.not_judged += size

@@ -1,0 +1,191 @@
+"""Where a job's units of work run: in this process, in others here, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from ..engines.pool import EnginePool, open_pool
+from ..engines.spec import EngineSpec
+from ..errors import JobError
+from ..parallel import collect_garbage_rarely, ordered_map
+
+CONNECT_SECONDS = 10
+WORKERLESS_SECONDS = 120
+POLL_SECONDS = 5
+IDLE_SECONDS = 30
+TASKS_PER_WORKER = 3
+
+U = TypeVar("U")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Workers:
+    processes: int = 1
+    scheduler: str | None = None
+
+    def map(
+        self,
+        pool: EnginePool,
+        prepare: Callable[[EnginePool], Callable[[U], R]],
+        units: Iterator[U],
+        units_per_remote_task: int,
+    ) -> Generator[R, None, None]:
+        """The units' results, in order. `prepare` readies a pool of engines to judge units."""
+        if self == Workers():
+            yield from map(prepare(pool), units)
+            return
+        specs = [engine.spec for engine in pool.engines]
+        worker = _Worker(specs, _versions(pool), Path.cwd(), pool.client.timeout, prepare)
+        if self.scheduler:
+            back_end, size = _cluster(self.scheduler, worker), units_per_remote_task
+        else:
+            back_end, size = _processes(self.processes, worker), 1
+        pool.restart()  # The workers' processes take the place of ours, so --jobs holds.
+        try:
+            with back_end as (submit, count):
+                tasks = iter(lambda: list(islice(units, size)), [])
+                for part in ordered_map(submit, tasks, lambda: TASKS_PER_WORKER * max(1, count())):
+                    yield from part
+        except JobError:
+            raise
+        except Exception as error:
+            raise JobError(f"the workers failed: {type(error).__name__}: {error}") from error
+
+
+@dataclass
+class _Worker(Generic[U, R]):
+    """What is sent to another process, so that it can start the same engines."""
+
+    specs: list[EngineSpec]
+    versions: list[tuple[str | None, ...]]
+    directory: Path
+    timeout: float
+    prepare: Callable[[EnginePool], Callable[[U], R]]
+
+    @contextmanager
+    def started(self) -> Iterator[Callable[[U], R]]:
+        with open_pool([*map(self._here, self.specs)], self.timeout) as pool:
+            if failures := pool.start():
+                raise JobError(f"on a worker, {failures[0].engine} {failures[0].message}")
+            if _versions(pool) != self.versions:
+                raise JobError(f"a worker runs {_versions(pool)}, not {self.versions}")
+            yield self.prepare(pool)
+
+    def _here(self, spec: EngineSpec) -> EngineSpec:
+        if spec.locate:
+            return replace(spec, command=spec.locate())
+        if spec.directory is None and self.directory.is_dir():
+            return replace(spec, directory=self.directory)
+        return spec
+
+
+def _versions(pool: EnginePool) -> list[tuple[str | None, ...]]:
+    return [(engine.hello_name, engine.version, engine.family) for engine in pool.identities()]
+
+
+@dataclass(frozen=True)
+class _Task:
+    result: Callable[[], list[Any]]
+
+    def cancel(self) -> None:
+        """Leaving a back end ends all its tasks, and loky fails then on any that is cancelled."""
+
+
+BackEnd = tuple[Callable[[list[Any]], _Task], Callable[[], int]]
+"""How to submit units, and how many workers there are now."""
+
+
+class _ThisProcess:
+    """A pool process's worker, whose engines last until the pool kills them."""
+
+    worker: _Worker[Any, Any]
+    engines = ExitStack()
+
+    @cached_property
+    def judge(self) -> Callable[[Any], Any]:
+        return self.engines.enter_context(self.worker.started())
+
+
+_this_process = _ThisProcess()
+
+
+def _start_process(worker: _Worker[Any, Any]) -> None:
+    _this_process.worker = worker
+    collect_garbage_rarely()
+    # The parent stops its workers, so a signal to the whole group must not get there first.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+
+
+def _local_task(units: list[Any]) -> list[Any]:
+    return [*map(_this_process.judge, units)]
+
+
+@contextmanager
+def _processes(count: int, worker: _Worker[U, R]) -> Iterator[BackEnd]:
+    # Not the standard library's pool, which cannot send closures, such as behaviour rules.
+    from loky import ProcessPoolExecutor
+
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(
+        count, timeout=IDLE_SECONDS, initializer=_start_process, initargs=[worker]
+    )
+    try:
+        yield (lambda units: _Task(pool.submit(_local_task, units).result)), lambda: count
+    finally:
+        for process in set(multiprocessing.active_children()) - others:
+            _kill_engines_of(process.pid)
+        pool.shutdown(kill_workers=True)
+
+
+def _kill_engines_of(worker: int | None) -> None:
+    """By their process groups, which also hold what they left running in the background."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(worker)
+        process.suspend()  # Or it would restart them.
+        for engine in process.children():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(engine.pid, signal.SIGKILL)
+
+
+def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
+    """It keeps nothing, so Dask can repeat it if its worker is lost."""
+    with worker.started() as judge:
+        return [*map(judge, units)]
+
+
+@contextmanager
+def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[BackEnd]:
+    try:
+        import distributed
+    except ImportError:
+        raise JobError('--scheduler needs the dask extra: pip install ".[dask]"') from None
+    connect: Any = distributed.Client
+    try:
+        client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise JobError(f"no Dask scheduler answers at {address}: {error}") from None
+
+    def result(future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=POLL_SECONDS)
+            except TimeoutError:
+                client.wait_for_workers(1, timeout=WORKERLESS_SECONDS)
+
+    def submit(units: list[U]) -> _Task:
+        future = client.submit(partial(_remote_task, worker, units), pure=False)
+        return _Task(partial(result, future))
+
+    with client:
+        yield submit, lambda: sum(client.nthreads().values())

@@ -1,0 +1,83 @@
+"""Finishing a report: each failure is investigated and shown once, however many runs met it."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from ..errors import JobError
+from ..model.findings import Finding
+from ..model.outcomes import Failure
+from ..model.report import WHOLE, Report
+from ..running.runner import Runner
+from ..running.totals import Totals
+from .investigate import investigate
+
+MAX_FINDINGS = 10
+
+Investigation = Callable[[Failure], Finding]
+
+
+@contextmanager
+def finishing(
+    report: Report,
+    totals: Totals,
+    program: str,
+    investigate: Investigation,
+    as_found: Investigation = lambda failure: failure.finding,
+) -> Iterator[None]:
+    """After the block has counted its runs in `totals`, add them and their findings to the report.
+
+    What was found stands however the block ends. After Ctrl-C, a failure that has not been
+    investigated yet is given `as_found`, which must not use the engines.
+    """
+    findings: list[Finding] = []
+    try:
+        try:
+            yield
+        except JobError as error:
+            totals.errors.append(str(error))
+        for failure in totals.failures()[:MAX_FINDINGS]:
+            findings.append(investigate(failure))
+    finally:
+        failures, across = totals.failures(), totals.across_programs
+        findings += map(as_found, failures[len(findings) : MAX_FINDINGS])
+        findings = [
+            _in_place_of(f.finding, each, across)
+            for f, each in zip(failures, findings, strict=False)
+        ]
+        # `merge` groups the findings of shards, which it must first match by their symptoms.
+        whole = report.shard == WHOLE
+        report.findings += grouped(findings, lambda f: f.key(across)) if whole else findings
+        report.counts += totals.counts
+        report.errors += totals.errors
+        report.covered.append(totals.coverage.summary(program))
+        report.add_notes(totals.notes)
+        if totals.budget.spent:
+            report.add_notes([f"{program}: stopped early, as engines kept failing"])
+        if len(failures) > MAX_FINDINGS:
+            shown = f"the first {MAX_FINDINGS} of {len(failures)} kinds of failure are shown"
+            report.add_notes([f"{program}: {shown}"])
+
+
+def findings_in(totals: Totals, runner: Runner) -> list[Finding]:
+    """The findings alone, for work whose counts are not the job's."""
+    report = Report(job="")
+    with finishing(report, totals, runner.program.name, partial(investigate, runner)):
+        pass
+    return report.findings
+
+
+def grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[Finding]:
+    """The first finding of each key, with the occurrences of them all."""
+    groups: dict[Hashable, Finding] = {}
+    for finding in findings:
+        first = groups.get(key(finding))
+        total = finding.occurrences + (first.occurrences if first else 0)
+        groups[key(finding)] = (first or finding).but(occurrences=total)
+    return list(groups.values())
+
+
+def _in_place_of(origin: Finding, finding: Finding, across_programs: bool) -> Finding:
+    """The outcome of an investigation, standing for every run that showed the first symptom."""
+    symptom = " ".join(filter(None, origin.key(across_programs)))
+    return finding.but(run=origin.run, occurrences=origin.occurrences, symptom=symptom)

@@ -1,0 +1,77 @@
+"""From a failure to a finding that says what to fix."""
+
+from itertools import chain
+
+from ..model.findings import Finding
+from ..model.outcomes import Failure, RunOutcome
+from ..parallel import thread_map
+from ..running.runner import Runner
+from ..running.self_checks import first_departure, repeats
+from .locate import located
+from .reproduce import reproducer_for
+from .rerun import with_replay_command
+from .shrink import shrink
+
+
+def investigate(runner: Runner, failure: Failure, shrinking: bool = True) -> Finding:
+    """Rule out an engine that disagrees with itself; then locate, shrink and explain."""
+    if failure.finding.kind != "nondeterministic":
+        failure = unrepeatable(runner, failure) or located(runner, failure)
+    finding = failure.finding
+    if finding.choices is None:
+        return finding
+    if finding.kind == "nondeterministic":
+        return with_replay_command(runner, finding)
+    if failure.run.picks:
+        failure = failure.reworded(choices=[*failure.run.choices], picks=[*failure.run.picks])
+    elif shrinking and finding.kind != "timeout":
+        failure = shrink(reproducer_for(runner, failure), failure)
+    if failure.unanswered and not failure.condition and len(runner.pool.names) > 1:
+        failure = _beside_the_others(runner, failure)
+    return with_replay_command(runner, explained(runner, failure))
+
+
+def unrepeatable(runner: Runner, failure: Failure) -> Failure | None:
+    """The failure to report instead, if an engine gives this run more than one answer."""
+    if failure.unanswered:
+        return None
+    plain = [RunOutcome(failure.run, failure.mode, dict(failure.results))]
+    conditions = repeats(runner.program, 1, failure.mode)
+    names = [name for name in runner.pool.names if name in failure.results]
+    found = thread_map(lambda name: first_departure(runner.only([name]), plain, conditions), names)
+    return next(chain.from_iterable([*found]), None)
+
+
+def _beside_the_others(runner: Runner, failure: Failure) -> Failure:
+    others = runner.only({*runner.pool.names} - {failure.finding.engine})
+    if answered := others.play_one(failure.run, failure.mode).results:
+        return failure.reworded(detail=f"{', '.join(answered)} played this run to its end")
+    return failure.reworded(
+        detail="every engine fails on this run, so none of it could be compared"
+    )
+
+
+def explained(runner: Runner, failure: Failure) -> Finding:
+    finding = failure.finding
+    if failure.unanswered or failure.condition:
+        return finding
+    if cause := runner.explain(failure.run, failure.mode, failure.results[finding.engine]):
+        # A behaviour rule keeps its name, by which a regression file finds it again.
+        return finding.caused_by(cause).but(
+            rule=finding.rule if finding.kind == "rule" else cause.rule
+        )
+    reference = finding.reference
+    if reference is None or reference not in runner.pool.names:
+        return finding
+    if cause := runner.explain(failure.run, failure.mode, failure.results[reference]):
+        # Being listed first does not make an engine right.
+        return finding.caused_by(cause).but(
+            engine=reference,
+            reference=finding.engine,
+            message=f"differs from {finding.engine}",
+            expected=finding.actual,
+            actual=finding.expected,
+            expected_steps=finding.actual_steps,
+            actual_steps=finding.expected_steps,
+        )
+    return finding

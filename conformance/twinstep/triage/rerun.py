@@ -1,0 +1,36 @@
+"""Commands that show a finding again."""
+
+from collections.abc import Sequence
+
+from ..engines.client import DEFAULT_TIMEOUT
+from ..engines.pool import EnginePool
+from ..model.findings import Finding
+from ..model.runs import Run
+from ..running.runner import Runner
+from ..text import command_line
+
+
+def rerun_command(
+    job: str, *options: str, pool: EnginePool | None = None, arguments: Sequence[str] = ()
+) -> str:
+    """A command to paste into a shell. `pool` adds the words that select its engines."""
+    engines = [word for engine in pool.engines for word in engine.spec.options] if pool else []
+    if pool and pool.client.timeout != DEFAULT_TIMEOUT:
+        engines.append(f"--timeout={pool.client.timeout:g}")
+    words = [*arguments, *engines, *options]
+    if any(argument.startswith("-") for argument in arguments):
+        words = [*engines, *options, "--", *arguments]
+    return command_line(["twinstep", *job.split(), *words])
+
+
+def replay_command(runner: Runner, run: Run) -> str:
+    options = [*runner.options, *(["--seed", str(run.seed)] if run.seed != 1 else [])]
+    if run.picks:
+        options += ["--picks", ",".join(map(str, run.picks))]
+    arguments = [runner.program.name, *run.choices]
+    return rerun_command("replay", *options, pool=runner.pool, arguments=arguments)
+
+
+def with_replay_command(runner: Runner, finding: Finding) -> Finding:
+    run = Run(finding.choices or (), finding.picks or (), finding.seed or 1)
+    return finding.but(reproduce=replay_command(runner, run))

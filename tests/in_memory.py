@@ -1,0 +1,55 @@
+"""Engines that run inside the test's process, for unit tests that need no pipe."""
+
+from contextlib import contextmanager
+
+from twinstep.engines.spec import EngineSpec
+from twinstep.engines.transport import TransportError
+from twinstep.jobs.context import open_job
+from twinstep.jobs.settings import EngineSettings
+from twinstep.model.programs import Program
+from twinstep.model.report import Report
+from twinstep_kit.game import game_handlers
+from twinstep_kit.serve import responder
+
+
+class InMemory:
+    """A transport whose engine exits by raising SystemExit."""
+
+    def __init__(self, hello, handlers):
+        self.respond = responder(hello, handlers)
+
+    def exchange(self, request, timeout):
+        try:
+            return self.respond(request).rstrip(b"\n")
+        except SystemExit as stop:
+            raise TransportError("crash", f"exited with status {stop.code}") from None
+
+    def finish(self, timeout, last_request=b""):
+        return True, self.respond(last_request) if last_request else b""
+
+    def log(self):
+        return None
+
+    def kill(self):
+        pass
+
+    close = kill
+
+
+def memory_engine(name, make_handlers):
+    """`make_handlers()` gives a greeting and handlers, and is called for each fresh process."""
+    return EngineSpec(name, (name,), transport=lambda spec: InMemory(*make_handlers()))
+
+
+def memory_game(name, make_game, **options):
+    options = {"name": name, "family": "test/1", **options}
+    return memory_engine(name, lambda: game_handlers(make_game(), **options))
+
+
+@contextmanager
+def loaded(engines, text="", **settings):
+    """A runner with this program loaded."""
+    with open_job(EngineSettings(engines=engines, **settings), Report(job="test")) as context:
+        runner = context.runner(Program("program", text))
+        assert runner.load() == []
+        yield runner
