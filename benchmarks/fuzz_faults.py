@@ -13,8 +13,7 @@ from pathlib import Path
 
 from twinstep.engines.pool import open_pool
 from twinstep.families.registry import resolve_engines
-from twinstep.families.story.faults.fault import CONTROLS, Fault, catalogue
-from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.faults.fault import CONTROLS, Fault, catalogue, faulty_engine
 from twinstep.families.story.fuzz.units import FuzzUnit, judge_fuzz_unit
 from twinstep.jobs.fuzz import FuzzSettings, fuzz
 from twinstep.model.runs import DEFAULT_SEED

@@ -15,9 +15,9 @@ import msgspec
 from twinstep.engines.client import EngineClient, EngineFailure
 from twinstep.engines.replies import Played, Reply, decode
 from twinstep.engines.spec import EngineSpec
-from twinstep.families.story.sample_op import verify_sample
+from twinstep.families.story.sample_op import STRATEGIES, verify_sample
 from twinstep.families.story.suite.exchanges import exchanges
-from twinstep.families.story.suite.recorded import STRATEGIES, recording
+from twinstep.families.story.suite.recorded import recording
 from twinstep.formats.golden_rows import to_result
 from twinstep.model.findings import Finding
 from twinstep_kit import OpError

@@ -9,11 +9,12 @@ from support import FERRY
 from twinstep.engines.replies import Played
 from twinstep.families.story.diagnosis.diagnose import Evidence, diagnose, explain_run, redo
 from twinstep.families.story.diagnosis.mistakes.table import MISTAKES
-from twinstep.families.story.diagnosis.ops import Engine
-from twinstep.families.story.diagnosis.story import NO_STORY, parse
+from twinstep.families.story.diagnosis.model import NO_STORY, parse
+from twinstep.families.story.diagnosis.ops import ModelEngine
 from twinstep.families.story.replies import Digests, Draws
+from twinstep.families.story.sample_op import STRATEGIES
 from twinstep.families.story.suite.exchanges import exchanges
-from twinstep.families.story.suite.recorded import STRATEGIES, recording
+from twinstep.families.story.suite.recorded import recording
 from twinstep.formats.golden_rows import to_result, to_run
 from twinstep.jobs.check import check
 from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Run
@@ -52,7 +53,7 @@ def explained(engine, *choices, mode=EVERY_STEP):
 
 
 def test_the_model_passes_every_case():
-    seen = replies(Engine, *{case.case().rung for case in exchanges()})
+    seen = replies(ModelEngine, *{case.case().rung for case in exchanges()})
     assert len(seen) > 300
     assert [name for name, evidence in seen.items() if evidence.is_wrong] == []
 
@@ -61,7 +62,7 @@ def test_the_model_passes_every_case():
 def test_the_model_samples_and_plays_the_recorded_runs(strategy):
     program, golden = recording(strategy)
     rows, sampling = list(golden.rows()), golden.header.sampling
-    model = Engine(parse(program.text))
+    model = ModelEngine(parse(program.text))
     request = {"op": "sample", "strategy": strategy, "count": len(rows)}
     sample = model.answer({**request, "seed": sampling.seed, "max_steps": sampling.max_steps})
     assert sample.runs == [row.choices for row in rows]
@@ -155,18 +156,18 @@ def test_a_mistake_is_named_beside_an_unlisted_one():
         ("effects", {"clamp": lambda _, value: min(max(value, 0), 255)}),
         ("effects", {"revoke": lambda _, name: None}),
         ("strategies", {"draw_from": lambda self, among: among[(self.draw() + 1) % len(among)]}),
-        ("strategies", {"best": lambda self, offered: Engine.best(self, offered)[-1:]}),
+        ("strategies", {"best": lambda self, offered: ModelEngine.best(self, offered)[-1:]}),
     ],
 )
 def test_an_unlisted_mistake_gets_no_cause(rung, overrides):
-    assert set(named(replies(type("Unlisted", (Engine,), overrides), rung)).values()) == {None}
+    assert set(named(replies(type("Unlisted", (ModelEngine,), overrides), rung)).values()) == {None}
 
 
 def test_one_run_is_explained():
-    assert explained(Engine, "search", "pay") is None
+    assert explained(ModelEngine, "search", "pay") is None
     assert explained(MISTAKEN["float-multiply-signed"]).mistake == "float-multiply-signed"
     assert explained(MISTAKEN["path-skips-staying"], "search").rule == "state.path"
-    assert explained(type("Unlisted", (Engine,), {"prime": 3}), "search") is None
+    assert explained(type("Unlisted", (ModelEngine,), {"prime": 3}), "search") is None
 
 
 def test_one_run_names_every_way_to_break_its_rule_that_fits():
@@ -183,7 +184,7 @@ def test_one_run_is_not_explained_when_two_rules_fit():
         MISTAKEN[name](parse(program)).play(Run(), EVERY_STEP)
         for name in ("exclusive-or", "unset-counter-is-missing")
     ]
-    assert results[0] == results[1] != Engine(parse(program)).play(Run(), EVERY_STEP)
+    assert results[0] == results[1] != ModelEngine(parse(program)).play(Run(), EVERY_STEP)
     assert explain_run(program, Run(), EVERY_STEP, results[0]) is None
 
 

@@ -8,8 +8,14 @@ from msgspec.structs import replace
 from support import ROOT, twinstep
 from twinstep.errors import JobError
 from twinstep.families.story.diagnosis.mistakes.table import MISTAKES
-from twinstep.families.story.faults.fault import CATALOGUE, CONTROLS, TOPICS, Edit, catalogue
-from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.faults.fault import (
+    CATALOGUE,
+    CONTROLS,
+    TOPICS,
+    Edit,
+    catalogue,
+    faulty_engine,
+)
 from twinstep.families.story.faults.result import FaultResult, try_fault
 from twinstep.families.story.suite.catalogue import select, spec_cases
 from twinstep.jobs import faults as job

@@ -16,11 +16,10 @@ from support import FERRY, python_engine, twinstep
 from twinstep import Shard
 from twinstep.engines.pool import open_pool
 from twinstep.families.registry import resolve_engines
-from twinstep.families.story.faults.fault import catalogue
-from twinstep.families.story.faults.overlay import faulty_engine
+from twinstep.families.story.faults.fault import catalogue, faulty_engine
 from twinstep.families.story.fuzz import pruning, units
+from twinstep.families.story.fuzz.edge_cases import SPELLINGS
 from twinstep.families.story.fuzz.spelling import Draft, spell_number
-from twinstep.families.story.fuzz.traps import SPELLINGS
 from twinstep.jobs.fuzz import fuzz
 from twinstep.model.findings import Finding
 from twinstep.model.outcomes import Failure

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import JobError
-from ..families.story.suite import all_cases, check_suite, select
+from ..families.story.suite.catalogue import all_cases, select
+from ..families.story.suite.ladder import check_suite
 from ..files import read_text
 from ..model.programs import sha256
 from ..model.report import Report

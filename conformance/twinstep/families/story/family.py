@@ -16,10 +16,9 @@ from ...model.report import Report
 from ...model.runs import Mode, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
-from . import logic
 from .exhaustive import visit_every_state
 from .legacy import UNRECORDED, read_legacy_rows
-from .loading import FAMILY, read_story, story_of
+from .loading import FAMILY, describe_changes, logic_of, read_story, story_of
 from .rules import story_rules
 from .sample_op import agreed_samples, verify_sample
 
@@ -51,22 +50,23 @@ class StoryFamily(Family):
         return read_story(path)
 
     def logic(self, program: Program) -> Logic:
-        return logic.logic_of(story_of(program))
+        return logic_of(story_of(program))
 
     def describe_changes(self, old: Logic, new: Logic) -> list[str]:
-        return logic.describe_changes(old, new)
+        return describe_changes(old, new)
 
     def rules(self, program: Program) -> list[Rule]:
         story_of(program)  # The rules take the story to be valid.
         return story_rules(program.text)
 
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
-        from .diagnosis import explain_run  # Slow to import, and a pass has no need of it.
+        from .diagnosis.diagnose import explain_run  # Slow to import, and a pass does not need it.
 
         return explain_run(program.text, run, mode, result)
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report:
-        from .suite import check_suite, spec_cases  # Slow to import, too.
+        from .suite.catalogue import spec_cases  # Slow to import, too.
+        from .suite.ladder import check_suite
 
         return check_suite(engines, spec_cases(), timeout=timeout, known_failures=False)
 

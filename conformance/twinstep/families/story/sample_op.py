@@ -1,6 +1,6 @@
 """The `sample` op, with which story engines choose runs themselves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from ...engines.client import EngineClient, EngineFailure
@@ -14,6 +14,8 @@ from ...model.runs import Run
 from ...running.runner import Runner
 from .replies import Sampled
 
+# The simplest first, so that a mistake which they share is reported for the simplest.
+STRATEGIES = ("deterministic", "random", "greedy", "cover")
 # `cover` remembers its edges for one request only, so its sample cannot be taken in pieces.
 MAX_COVER_PATHS = 10_000
 
@@ -77,18 +79,22 @@ def wrong_path(
     engine: str, reference: str, numbers: range, expected: list[list[str]], actual: list[list[str]]
 ) -> Finding | None:
     """The first path of a piece that differs."""
-    for number, ours, theirs in zip(numbers, expected, actual, strict=True):
-        if ours != theirs:
-            step = next(n for n, (a, b) in enumerate(zip_longest(ours, theirs)) if a != b)
-            return Finding(
-                engine=engine,
-                kind="mismatch",
-                message=f"samples another path than {reference}",
-                reference=reference,
-                run=number,
-                step=step + 1,
-                field="choices",
-                expected=ours[: step + 1],
-                actual=theirs[: step + 1],
-            )
-    return None
+    if expected == actual:
+        return None
+    index = first_unequal(expected, actual)
+    step = first_unequal(expected[index], actual[index]) + 1
+    return Finding(
+        engine=engine,
+        kind="mismatch",
+        message=f"samples another path than {reference}",
+        reference=reference,
+        run=numbers[index],
+        step=step,
+        field="choices",
+        expected=expected[index][:step],
+        actual=actual[index][:step],
+    )
+
+
+def first_unequal(ours: Sequence[object], theirs: Sequence[object]) -> int:
+    return next(index for index, (a, b) in enumerate(zip_longest(ours, theirs)) if a != b)

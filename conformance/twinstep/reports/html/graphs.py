@@ -10,6 +10,7 @@ from twinstep_story import Story
 
 from ...errors import JobError
 from ...families.story.loading import FAMILY, read_story, story_of
+from ...families.story.sample_op import STRATEGIES
 from ...families.story.sampling.figures import Edge, Sample, edges_of
 from ...families.story.suite import recorded
 from ...model.report import Covered, Report
@@ -56,7 +57,7 @@ def _sources(report: Report) -> Iterator[Callable[[], Graph]]:
         if stories or any(move.at is not None for move in covered.moves):
             yield partial(_compared, covered, stories, bool(report.settings.get("final_only")))
     judged = {v.case for v in report.cases if v.outcome in ("passed", "failed", "known")}
-    if strategies := [s for s in recorded.STRATEGIES if f"stories/lighthouse-{s}" in judged]:
+    if strategies := [s for s in STRATEGIES if f"stories/lighthouse-{s}" in judged]:
         yield partial(_recorded, strategies)
 
 

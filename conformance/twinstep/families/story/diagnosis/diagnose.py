@@ -14,9 +14,9 @@ from ....engines.replies import Played, Reply
 from ....model.findings import Cause
 from ....model.runs import Mode, Result, Run
 from ..replies import Draws
-from .mistakes import MISTAKES, Mistake, any_of
-from .ops import Engine
-from .story import NO_STORY, parse
+from .mistakes.table import MISTAKES, Mistake, any_of
+from .model import NO_STORY, parse
+from .ops import ModelEngine
 
 # Every mistake is tried on the smallest wrong replies, up to this many bytes of exchange in all.
 SEARCH_BYTES = 100_000
@@ -100,14 +100,14 @@ def explain_run(program: str, run: Run, mode: Mode, result: Result) -> Cause | N
         return None
     # One pick more than the engine took shows any difference that all of them would.
     run = replace(run, picks=run.picks[:steps])
-    right = Engine(story).play(run, mode)
+    right = ModelEngine(story).play(run, mode)
     if right == result or len(right.canonical or "") > MAX_RUN_WORK:
         return None
     causes = [each.cause for each in MISTAKES if each.engine(story).play(run, mode) == result]
     return any_of(causes) if len({cause.rule for cause in causes}) == 1 else None
 
 
-def redo(engine: type[Engine], evidence: Evidence) -> Reply:
+def redo(engine: type[ModelEngine], evidence: Evidence) -> Reply:
     """A model's reply to the same request."""
     story = parse(evidence.program) if evidence.program else NO_STORY
     reply = engine(story).answer(evidence.request)
@@ -124,9 +124,9 @@ def _theories(evidence: tuple[Evidence, ...]) -> dict[Theory, int]:
     ordered = sorted(evidence, key=lambda each: (not each.is_wrong, each.size))
     wrongs = [each for each in ordered if each.is_wrong]
     standing: dict[Theory, int] = {}
-    suspects: dict[Mistake, Evidence | None] = {}
+    candidates: dict[Mistake, Evidence | None] = {}
 
-    def objection(theory: Theory) -> Evidence | None:
+    def contradiction(theory: Theory) -> Evidence | None:
         """The first reply that contradicts a theory. Without one, the theory stands."""
         found = next((each for each in ordered if _fit(theory, each) is Fit.CONTRADICTED), None)
         if found is None:
@@ -137,17 +137,17 @@ def _theories(evidence: tuple[Evidence, ...]) -> dict[Theory, int]:
         if any(_fit(theory, wrong) is Fit.REPRODUCES for theory in standing):
             continue
         for each in MISTAKES:
-            if each not in suspects and _fit((each,), wrong) is Fit.REPRODUCES:
-                suspects[each] = objection((each,))
+            if each not in candidates and _fit((each,), wrong) is Fit.REPRODUCES:
+                candidates[each] = contradiction((each,))
     if len(wrongs) in standing.values():
         return standing
     # A reply in which two mistakes meet contradicts each of them alone.
-    for suspect, reply in suspects.items():
+    for candidate, reply in candidates.items():
         if reply and reply.is_wrong and reply.size <= SEARCH_BYTES:
             for other in MISTAKES:
-                pair = tuple(sorted({suspect, other}, key=MISTAKES.index))
+                pair = tuple(sorted({candidate, other}, key=MISTAKES.index))
                 if _fit(pair, reply) is Fit.REPRODUCES:
-                    objection(pair)
+                    contradiction(pair)
     return standing
 
 
@@ -186,7 +186,7 @@ def _fit(theory: Theory, evidence: Evidence) -> Fit:
 
 
 @cache
-def _engine(theory: Theory) -> type[Engine]:
+def _engine(theory: Theory) -> type[ModelEngine]:
     return type("Mistaken", tuple(each.engine for each in theory), {})
 
 

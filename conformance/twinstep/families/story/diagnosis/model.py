@@ -3,14 +3,80 @@
 It shares no code with an engine, and favours small methods over speed.
 """
 
+import json
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from .arithmetic import Arithmetic
-from .story import Json, Story, effect
-
+WORD = 2**32
+Json = dict[str, Any]
 # Any, because some mistakes keep floats or booleans where integers belong.
 Table = dict[str, Any]
+
+
+class Arithmetic:
+    """The digest and the generator."""
+
+    basis = 0x811C9DC5
+    prime = 0x01000193
+    multiplier = 48271
+    modulus = 2**31 - 1
+    seed = 1
+
+    def digest(self, text: str) -> int:
+        value = self.basis
+        for byte in self.units(text):
+            value = self.mix(value, byte)
+        return value
+
+    def units(self, text: str) -> Iterable[int]:
+        return text.encode()
+
+    def mix(self, value: int, byte: int) -> int:
+        return self.multiply(value ^ byte)
+
+    def multiply(self, value: int) -> int:
+        return value * self.prime % WORD
+
+    def draw(self) -> int:
+        self.seed = self.seed * self.multiplier % self.modulus
+        return self.seed
+
+
+def signed(value: int) -> int:
+    """The low 32 bits, read as a signed integer."""
+    return (value + WORD // 2) % WORD - WORD // 2
+
+
+@dataclass(frozen=True)
+class Story:
+    """A valid story, indexed and otherwise as it was written, since spellings are evidence."""
+
+    file: Json
+    nodes: dict[str, Json]
+    width: int
+    """Roughly the most work that one step takes."""
+
+
+NO_STORY = Story({}, {}, 1)
+
+
+@lru_cache(maxsize=2)
+def parse(program: str) -> Story:
+    file = json.loads(program, parse_int=_integer)
+    nodes = {node["id"]: node for node in file["dialogue"]}
+    widest = max(len(node.get("choices") or ()) for node in nodes.values())
+    return Story(file, nodes, 1 + widest + len(file["state"]["vars"]))
+
+
+def effect(choice: Json, kind: str) -> Any:
+    return (choice.get("effects") or {}).get(kind) or {}
+
+
+def _integer(digits: str) -> float:
+    # An ignored member may hold more digits than `int` accepts.
+    return int(digits) if len(digits) < 20 else float(digits)
 
 
 class Model(Arithmetic):

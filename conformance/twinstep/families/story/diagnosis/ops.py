@@ -7,11 +7,10 @@ import msgspec
 from ....engines.replies import Played, Reply
 from ....model.runs import Mode, Refusal, Result, Run, Step
 from ..replies import Digests, Draws, Sampled
-from .model import Model, Table
-from .story import Json
+from .model import Json, Model, Table
 
 
-class Engine(Model):
+class ModelEngine(Model):
     def answer(self, request: dict[str, Any]) -> Reply:
         """The reply to `digest`, `prng`, `play` or `sample`."""
         match request["op"]:

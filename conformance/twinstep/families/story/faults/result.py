@@ -10,10 +10,10 @@ from ....formats.golden_rows import to_run
 from ....model.findings import Finding
 from ....model.report import Report
 from ....model.runs import FINAL_ONLY, Result
-from ..suite import Case, check_suite
+from ..suite.case import Case
+from ..suite.ladder import check_suite
 from ..suite.recorded import recorded_cases, recording
-from .fault import Fault
-from .overlay import faulty_engine
+from .fault import Fault, faulty_engine
 
 # For a fault that is meant to hang, since each wait lasts to its end.
 HANG_TIMEOUT = 3.0

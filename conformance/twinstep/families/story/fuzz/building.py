@@ -6,7 +6,7 @@ A plan refers to names and nodes by index, wrapping round, so that every plan gi
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from . import traps
+from . import edge_cases
 from .spelling import Draft, spell_number
 
 
@@ -57,7 +57,7 @@ class Style(NamedTuple):
     declarations: str
     revoke: str
     list_value: object
-    decoys: list[tuple[str, str, object]]
+    ignored: list[tuple[str, str, object]]
 
 
 class StoryPlan(NamedTuple):
@@ -69,8 +69,8 @@ class StoryPlan(NamedTuple):
     choice_ids: Sequence[str]
     style: Style
     variables: list[tuple[int, Number]]
-    bystanders: list[int]
-    crowd: int
+    non_variables: list[int]
+    extras: int
     """How many more variables, flags, items, nodes and choices there are."""
     start_position: int
     start: NodePlan
@@ -89,11 +89,11 @@ class _Builder:
         self.counters = self.names[: plan.width]
         self.inits = {_at(self.names, index): init for index, init in plan.variables}
         self.nodes = dict(zip(self.names, [plan.start, *plan.nodes], strict=False))
-        self.crowd = [f"many{number}" for number in range(plan.crowd)]
+        self.extras = [f"many{number}" for number in range(plan.extras)]
 
     def story(self) -> dict[str, Any]:
         style = self.style
-        inits = {**self.inits, **dict.fromkeys(self.crowd, Number(1, "plain"))}
+        inits = {**self.inits, **dict.fromkeys(self.extras, Number(1, "plain"))}
         declared = {"none": [], "all": self.counters, "first": self.counters[:1]}[style.declared]
         state = self._object(
             "state",
@@ -102,9 +102,9 @@ class _Builder:
             items=self._name_list(declared, style.declarations),
         )
         nodes = [self._node(name, node) for name, node in self.nodes.items()]
-        if self.crowd:
-            nodes[0]["choices"] += [{"id": name, "goto": name} for name in self.crowd]
-            nodes += map(self._crowd_node, self.crowd)
+        if self.extras:
+            nodes[0]["choices"] += [{"id": name, "goto": name} for name in self.extras]
+            nodes += map(self._extra_node, self.extras)
         return self._object(
             "story",
             meta=self._object("meta", start=self.names[0]),
@@ -115,9 +115,9 @@ class _Builder:
 
     def _characters(self, inits: dict[str, Number]) -> list[dict[str, Any]]:
         characters = []
-        ids = [*self.names, *traps.BYSTANDERS]
+        ids = [*self.names, *edge_cases.NON_VARIABLES]
         affinities = (None, {"init": 7}, {"init": 7}, {"init": 500.5}, "none")
-        for name, index in {_at(ids, index): index for index in self.plan.bystanders}.items():
+        for name, index in {_at(ids, index): index for index in self.plan.non_variables}.items():
             if name not in inits:
                 affinity = affinities[index % len(affinities)]
                 characters.append(self._object("character", id=name, affinity=affinity))
@@ -148,8 +148,8 @@ class _Builder:
             effects=self._object("effects", **effects) if any(effects.values()) else None,
         )
 
-    def _crowd_node(self, name: str) -> dict[str, Any]:
-        touched = dict.fromkeys(self.crowd if name == self.crowd[0] else [name], 1)
+    def _extra_node(self, name: str) -> dict[str, Any]:
+        touched = dict.fromkeys(self.extras if name == self.extras[0] else [name], 1)
         effects = {"set": touched, "add": touched, "grant": touched}
         return {"id": name, "choices": [{"id": name, "goto": self.names[0], "effects": effects}]}
 
@@ -182,11 +182,11 @@ class _Builder:
     def _object(self, kind: str, **given: object) -> dict[str, Any]:
         """An object of the story in the plan's style. None marks an absent member."""
         members = {key: value for key, value in given.items() if value is not None}
-        for holder, key, value in self.style.decoys:
+        for holder, key, value in self.style.ignored:
             if holder == kind:
                 members[key] = value
         if self.style.absent != "absent":
-            for key, empty in traps.OPTIONAL.get(kind, {}).items():
+            for key, empty in edge_cases.OPTIONAL.get(kind, {}).items():
                 members.setdefault(key, empty if self.style.absent == "empty" else None)
         orders = {"usual": list(members), "reversed": reversed(members), "sorted": sorted(members)}
         return {key: members[key] for key in orders[self.style.key_order]}

@@ -19,15 +19,13 @@ from ....running.runner import Runner, until_unanswered
 from ....running.self_checks import SAVE_RESTORE, play_under
 from ..family import StoryFamily
 from ..replies import Sampled
-from ..sample_op import ask_for_sample, wrong_path
-from .traps import STRANGE_CHOICE_IDS
+from ..sample_op import STRATEGIES, ask_for_sample, wrong_path
+from .edge_cases import STRANGE_CHOICE_IDS
 
 PICKS = 16
 # Past the 200 at which a sample stops by default, and past what a byte counts.
 LONG_PICKS = 300
 MAX_REFUSALS = 24
-# The simplest first, so that a mistake which they share is reported for the simplest.
-STRATEGIES = ("deterministic", "random", "greedy", "cover")
 SAMPLE_PATHS = 4
 SAMPLE_STEPS = (1, 2, 3, 8, 8, 20, 20, 20, 20, 210)
 

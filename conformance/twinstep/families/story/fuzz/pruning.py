@@ -55,9 +55,9 @@ def _without_a_node(story: dict[str, Any]) -> Iterator[dict[str, Any]]:
     nodes = story["dialogue"]
     for gone in nodes[:8]:
         rest = [node for node in nodes if node is not gone]
-        for heir in rest[:8]:
+        for other in rest[:8]:
             merged = {**story, "dialogue": rest}
-            yield _redirected(merged, gone["id"], heir["id"])
+            yield _redirected(merged, gone["id"], other["id"])
 
 
 def _redirected(value: Any, old: str, new: str) -> Any:

@@ -7,8 +7,7 @@ from twinstep_story.conditions import Condition
 from twinstep_story.problems import show
 
 from .places import Remark, comparisons, placed_choices, placed_nodes
-from .possible import Values, assignments, playable_choices
-from .reach import Reach, leading_to_an_ending
+from .reach import Reach, Values, assignments, leading_to_an_ending, playable_choices
 
 MAX_REASONS = 3
 

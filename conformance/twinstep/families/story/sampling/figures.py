@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from hashlib import blake2b
 from itertools import pairwise
 
 from msgspec import Struct
@@ -11,6 +10,8 @@ from msgspec import Struct
 from twinstep_story import Minstd, Story, Strategy, offered, sample
 
 from ....model.programs import Program
+from ....model.runs import Result
+from ....running.coverage import Coverage
 
 Edge = tuple[str, str]
 
@@ -75,7 +76,7 @@ def sample_row(
     endings: Counter[str] = Counter()
     dead_ends: Counter[str] = Counter()
     lengths: Counter[int] = Counter()
-    trails = _Trails()
+    coverage = Coverage()
     curve = []
     capped = 0
     walked = sample(story, strategy, paths, Minstd(seed), max_steps)
@@ -85,7 +86,7 @@ def sample_row(
         if len(walks) > known:
             curve.append((number, len(walks)))
         lengths[len(choices)] += 1
-        trails.add(choices)
+        coverage.add(Result([], choices))
         if ending := story.nodes[state.node].ending:
             endings[ending] += 1
         elif offered(story, state):
@@ -100,7 +101,7 @@ def sample_row(
         edges=len(walks),
         permille=len(walks) * 1000 // len(edges) if edges else 1000,
         endings=len(endings),
-        trails=trails.count(),
+        trails=coverage.summary(name).distinct_paths or 0,
         len_lo=min(lengths),
         len_hi=max(lengths),
         len_mean=sum(length * count for length, count in lengths.items()) // paths,
@@ -111,29 +112,3 @@ def sample_row(
         curve=curve,
         walks=[walks[edge] for edge in edges],
     )
-
-
-class _Trails:
-    """Counts distinct choice sequences in 16 to 32 bytes each, where a set would take 100."""
-
-    SIZE = 16
-
-    def __init__(self) -> None:
-        self._buckets = [bytearray() for _ in range(256)]
-        self._limits = [64 * self.SIZE] * 256
-
-    def add(self, choices: list[str]) -> None:
-        # A choice's id is never empty and holds no line break, so no two trails join alike.
-        digest = blake2b("\n".join(choices).encode(), digest_size=self.SIZE).digest()
-        index = digest[0]
-        self._buckets[index] += digest
-        if len(self._buckets[index]) > self._limits[index]:
-            self._buckets[index] = bytearray().join(self._distinct(self._buckets[index]))
-            self._limits[index] = max(self._limits[index], 2 * len(self._buckets[index]))
-
-    def count(self) -> int:
-        return sum(len(self._distinct(bucket)) for bucket in self._buckets)
-
-    def _distinct(self, bucket: bytearray) -> set[bytes]:
-        data = bytes(bucket)
-        return {data[start : start + self.SIZE] for start in range(0, len(data), self.SIZE)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ....engines.pool import EnginePool
 from ....model.findings import Finding
-from ..diagnosis import Evidence
+from ..diagnosis.diagnose import Evidence
 
 # Each rung, lowest first, with those that it stands on.
 RUNGS: dict[str, tuple[str, ...]] = {

@@ -19,7 +19,7 @@ from ....model.findings import Finding
 from ....model.runs import Mode, Run
 from ....resources import GOLDEN
 from ....text import clipped
-from ..diagnosis import Evidence
+from ..diagnosis.diagnose import Evidence
 from ..replies import REPLY_TYPES, Draws
 from .case import RUNGS, Attempt, Case
 from .verdicts import wrong_reply

@@ -18,11 +18,11 @@ from ....running.totals import FailureBudget
 from ....selection import selects
 from ....text import counted
 from ....triage.rerun import rerun_command
-from ..diagnosis import Evidence, diagnose
+from ..diagnosis.diagnose import Evidence, diagnose
 from ..loading import FAMILY
 from .case import OPTIONAL, RUNGS, Attempt, Case
 from .handshake import HELLO
-from .steadiness import unsteady
+from .repeatability import unsteady
 
 OP_PAGES = {
     "digest": "spec/story.md#digest",
@@ -167,12 +167,14 @@ class SuiteRun:
         detail = "\n".join(
             filter(None, [f"this case is meant for: {case.catches}", finding.detail])
         )
+        strict = ["--strict"] if case.advisory else []
         finding = finding.but(
             case=case.name,
             rung=case.rung,
             rule=finding.rule or case.rules[0],
             detail=None if finding.kind == "unimplemented" else detail,
-            reproduce=finding.reproduce or self.rerun(case.name, case.advisory),
+            reproduce=finding.reproduce
+            or rerun_command("check", *strict, "--only", case.name, pool=self.pool),
         )
         if case.advisory and not self.strict:
             self.report.warnings.append(finding)
@@ -191,10 +193,6 @@ class SuiteRun:
         self.report.counts.count(outcome)
         verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
         self.report.cases.append(verdict)
-
-    def rerun(self, case: str, advisory: bool = False) -> str:
-        strict = ["--strict"] if advisory else []
-        return rerun_command("check", *strict, "--only", case, pool=self.pool)
 
 
 def _unimplemented(engine: str, op: str) -> Finding:

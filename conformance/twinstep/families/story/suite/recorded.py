@@ -14,15 +14,12 @@ from ....model.runs import EVERY_STEP
 from ....resources import GOLDEN
 from ....running.runner import Runner
 from ....running.totals import Totals
-from ..diagnosis import explain_run
-from ..loading import read_story, story_of
-from ..logic import logic_of
-from ..sample_op import verify_sample
+from ..diagnosis.diagnose import explain_run
+from ..loading import logic_of, read_story, story_of
+from ..sample_op import STRATEGIES, verify_sample
 from .case import Attempt, Case
 
 STORY = GOLDEN / "stories" / "lighthouse.json"
-# Listed, not found by a pattern, so that a lost file is an error and not a smaller suite.
-STRATEGIES = ("deterministic", "random", "greedy", "cover")
 
 
 @cache
@@ -76,7 +73,6 @@ def _replay(program: Program, golden: GoldenFile, pool: EnginePool) -> Attempt:
 
 
 def _sample(program: Program, golden: GoldenFile, pool: EnginePool) -> Attempt:
-    client = pool.client
-    client.load(program.text)
-    finding = verify_sample(client, golden)
+    pool.client.load(program.text)
+    finding = verify_sample(pool.client, golden)
     return Attempt(finding and finding.but(detail=f"story: {program.name}"))

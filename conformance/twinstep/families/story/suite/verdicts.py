@@ -9,7 +9,7 @@ from ....model.findings import Finding
 from ....model.runs import Mode
 from ....text import clipped, counted, quoted
 from ..replies import Digests, Draws, Sampled
-from ..sample_op import wrong_path
+from ..sample_op import first_unequal, wrong_path
 
 SOURCE = "the spec"
 
@@ -37,19 +37,19 @@ def wrong_reply(
         case Digests(digests=ours), Digests(digests=theirs):
             if len(ours) != len(theirs):
                 return miscounted("digest", ours, theirs, None)
-            index = _first_unequal(ours, theirs)
+            index = first_unequal(ours, theirs)
             text = quoted(clipped(request["texts"][index], 80))
             return differs(f"wrong digest of {text}", "digest", ours[index], theirs[index])
         case Draws(draws=ours), Draws(draws=theirs):
             if len(ours) != len(theirs):
                 return miscounted("draw", ours, theirs, None)
-            index = _first_unequal(ours, theirs)
+            index = first_unequal(ours, theirs)
             message = f"wrong draw {skipped_draws + index + 1:,} from seed {request['seed']}"
             return differs(message, "draw", ours[index], theirs[index])
         case Played(runs=due), Played(runs=given):
             if len(due) != len(given):
                 return miscounted("result", due, given, "play.results")
-            index = _first_unequal(due, given)
+            index = first_unequal(due, given)
             finding = wrong_step_count(engine, given[index], Mode(request["steps"])) or mismatch(
                 engine, SOURCE, due[index], given[index]
             )
@@ -68,7 +68,3 @@ def wrong_reply(
     return differs(
         "accepts an invalid story" if codes[0] else "refuses a valid story", "error", *codes
     )
-
-
-def _first_unequal(ours: list[Any], theirs: list[Any]) -> int:
-    return next(index for index, (a, b) in enumerate(zip(ours, theirs, strict=True)) if a != b)

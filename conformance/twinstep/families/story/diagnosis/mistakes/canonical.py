@@ -4,9 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
-from ..arithmetic import WORD
-from ..model import Table
-from ..ops import Engine
+from ..model import WORD, Table
+from ..ops import ModelEngine
 from .table import mistake
 
 _BY_BYTE = "sort the names by byte value: a plain `sort()`, `strcmp` or an ordinal comparer."
@@ -16,23 +15,19 @@ _COLLATION = r"""_-,;:!?.'"()[]{}@*/\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstu
 
 
 @mistake(
-    "locale-sort",
-    "canonical.order",
-    "names are sorted by a locale's collation, as `localeCompare` does",
-    _BY_BYTE,
+    "canonical.order", "names are sorted by a locale's collation, as `localeCompare` does", _BY_BYTE
 )
-class LocaleSort(Engine):
+class LocaleSort(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda n: ([*map(_COLLATION.find, n.lower())], n.swapcase()))
 
 
 @mistake(
-    "integer-keys-first",
     "canonical.order",
     "names pass through an object, which puts integer-like keys first in numeric order",
     "keep the sorted names in an array or a Map, not as the keys of an object.",
 )
-class IntegerKeysFirst(Engine):
+class IntegerKeysFirst(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
         def position(name: str) -> float:
             is_index = re.fullmatch("0|[1-9][0-9]*", name) and int(name) < WORD - 1
@@ -42,102 +37,86 @@ class IntegerKeysFirst(Engine):
 
 
 @mistake(
-    "not-sorted",
-    "canonical.order",
-    "names are not sorted, but left in the order that they were added",
-    _BY_BYTE,
+    "canonical.order", "names are not sorted, but left in the order that they were added", _BY_BYTE
 )
-class NotSorted(Engine):
+class NotSorted(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
         return list(names)
 
 
 @mistake(
-    "sorted-after-joining",
     "canonical.order",
     "the joined `name=value` texts are sorted, which puts `a1` before `a`",
     "sort the names, and only then join each to its value.",
 )
-class SortedAfterJoining(Engine):
+class SortedAfterJoining(ModelEngine):
     def assignments(self) -> list[str]:
         return sorted(super().assignments())
 
 
 @mistake(
-    "integers-as-floats",
     "canonical.variables",
     "values are printed as floats",
     "convert each number to an integer when the story is read.",
 )
-class IntegersAsFloats(Engine):
+class IntegersAsFloats(ModelEngine):
     def spell(self, value: float) -> str:
         return str(float(value))
 
 
 @mistake(
-    "zero-variable-left-out",
     "canonical.variables",
     "a variable at 0 is left out of the canonical string",
     "list every variable; only flags and items are dropped at 0.",
 )
-class ZeroVariableLeftOut(Engine):
+class ZeroVariableLeftOut(ModelEngine):
     def assignments(self) -> list[str]:
         return [text for text in super().assignments() if not text.endswith("=0")]
 
 
 @mistake(
-    "zero-counts-as-true",
     "canonical.non-zero",
     "a flag or item that was assigned 0 is listed, as if 0 were true",
     "list a name only if its value is not equal to 0.",
 )
-class ZeroCountsAsTrue(Engine):
+class ZeroCountsAsTrue(ModelEngine):
     def held(self, counters: Table) -> list[str]:
         return list(counters)
 
 
-@mistake(
-    "negative-counts-as-zero",
-    "canonical.non-zero",
-    "a negative flag or item is not listed",
-    "test `!= 0`, not `> 0`.",
-)
-class NegativeCountsAsZero(Engine):
+@mistake("canonical.non-zero", "a negative flag or item is not listed", "test `!= 0`, not `> 0`.")
+class NegativeCountsAsZero(ModelEngine):
     def held(self, counters: Table) -> list[str]:
         return [name for name, value in counters.items() if value > 0]
 
 
 @mistake(
-    "empty-fields-dropped",
     "canonical.fields",
     "empty fields are dropped with their separators",
     "always join all five fields with `|`.",
 )
-class EmptyFieldsDropped(Engine):
+class EmptyFieldsDropped(ModelEngine):
     def fields(self) -> list[str]:
         return [field for field in super().fields() if field]
 
 
-@mistake("path-without-start", "state.path", "the path lacks the start node", _EVERY_NODE)
-class PathWithoutStart(Engine):
+@mistake("state.path", "the path lacks the start node", _EVERY_NODE)
+class PathWithoutStart(ModelEngine):
     def reset(self) -> None:
         super().reset()
         self.path.clear()
 
 
-@mistake("path-without-repeats", "state.path", "the path holds each node only once", _EVERY_NODE)
-class PathWithoutRepeats(Engine):
+@mistake("state.path", "the path holds each node only once", _EVERY_NODE)
+class PathWithoutRepeats(ModelEngine):
     def fields(self) -> list[str]:
         return [*super().fields()[:-1], ">".join(dict.fromkeys(self.path))]
 
 
 @mistake(
-    "path-skips-staying",
-    "state.path",
-    "a choice that leads back to its own node adds nothing to the path",
-    _EVERY_NODE,
+    "state.path", "a choice that leads back to its own node adds nothing to the path", _EVERY_NODE
 )
-class PathSkipsStaying(Engine):
+class PathSkipsStaying(ModelEngine):
     def enter(self, node: str) -> None:
         if node != self.at:
             super().enter(node)

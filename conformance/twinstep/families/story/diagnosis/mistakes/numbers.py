@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from ..arithmetic import WORD, signed
-from ..ops import Engine
+from ..model import WORD, signed
+from ..ops import ModelEngine
 from .table import mistake
 
 _MANY_BITS = 2**16_000 - 1
@@ -14,189 +14,153 @@ _WIDE = "multiply in a 64-bit integer or a double; Math.imul is wrong here."
 
 
 @mistake(
-    "float-multiply-unsigned",
-    "digest.multiply-mod-2^32",
-    "the multiply ran in floating point, on an unsigned operand",
-    _EXACT,
+    "digest.multiply-mod-2^32", "the multiply ran in floating point, on an unsigned operand", _EXACT
 )
-class FloatMultiplyUnsigned(Engine):
+class FloatMultiplyUnsigned(ModelEngine):
     def multiply(self, value: int) -> int:
         return int(float(value % WORD) * self.prime) % WORD
 
 
 @mistake(
-    "float-multiply-signed",
-    "digest.multiply-mod-2^32",
-    "the multiply ran in floating point, on a signed operand",
-    _EXACT,
+    "digest.multiply-mod-2^32", "the multiply ran in floating point, on a signed operand", _EXACT
 )
-class FloatMultiplySigned(Engine):
+class FloatMultiplySigned(ModelEngine):
     def multiply(self, value: int) -> int:
         return int(float(signed(value)) * self.prime) % WORD
 
 
 @mistake(
-    "digest-not-reduced",
     "digest.multiply-mod-2^32",
     "the hash is never reduced to 32 bits",
     "keep only the low 32 bits of each product: `& 0xFFFFFFFF`.",
 )
-class DigestNotReduced(Engine):
+class DigestNotReduced(ModelEngine):
     def multiply(self, value: int) -> int:
         # No reply can hold this many bits. The mask spares a long text quadratic time.
         return value * self.prime & _MANY_BITS
 
 
 @mistake(
-    "digest-in-64-bits",
     "digest.multiply-mod-2^32",
     "the hash is held in 64 bits, and never reduced to 32",
     "keep only the low 32 bits of each product: `& 0xFFFFFFFF`.",
 )
-class DigestIn64Bits(Engine):
+class DigestIn64Bits(ModelEngine):
     def multiply(self, value: int) -> int:
         return value * self.prime % WORD**2
 
 
 @mistake(
-    "signed-digest",
     "digest.unsigned",
     "the digest is read as a signed 32-bit integer",
     "make it unsigned at the end: `>>> 0`, or add 2^32 if it is negative.",
 )
-class SignedDigest(Engine):
+class SignedDigest(ModelEngine):
     def digest(self, text: str) -> int:
         return signed(super().digest(text))
 
 
 @mistake(
-    "multiply-before-xor",
     "digest.step",
     "the multiply comes before the XOR, which is FNV-1 and not FNV-1a",
     "XOR the byte in first, and then multiply.",
 )
-class MultiplyBeforeXor(Engine):
+class MultiplyBeforeXor(ModelEngine):
     def mix(self, value: int, byte: int) -> int:
         return self.multiply(value) ^ byte
 
 
-@mistake(
-    "short-prime",
-    "digest.step",
-    "the prime has lost its last digit",
-    "multiply by 16777619 (0x01000193).",
-)
-class ShortPrime(Engine):
+@mistake("digest.step", "the prime has lost its last digit", "multiply by 16777619 (0x01000193).")
+class ShortPrime(ModelEngine):
     prime = 1677761
 
 
-@mistake(
-    "short-basis",
-    "digest.basis",
-    "the basis has lost its last digit",
-    "start at 2166136261 (0x811c9dc5).",
-)
-class ShortBasis(Engine):
+@mistake("digest.basis", "the basis has lost its last digit", "start at 2166136261 (0x811c9dc5).")
+class ShortBasis(ModelEngine):
     basis = 216613626
 
 
 @mistake(
-    "stops-at-zero-byte",
     "digest.step",
     "the text is cut at its first zero byte",
     "loop over the text's length, not up to a terminator.",
 )
-class StopsAtZeroByte(Engine):
+class StopsAtZeroByte(ModelEngine):
     def units(self, text: str) -> Iterable[int]:
         return super().units(text.partition("\0")[0])
 
 
-@mistake("utf16-units", "digest.utf8", "UTF-16 units are hashed in place of bytes", _UTF8)
-class Utf16Units(Engine):
+@mistake("digest.utf8", "UTF-16 units are hashed in place of bytes", _UTF8)
+class UTF16Units(ModelEngine):
     def units(self, text: str) -> Iterable[int]:
         data = text.encode("utf-16-be")
         return [int.from_bytes(data[i : i + 2]) for i in range(0, len(data), 2)]
 
 
-@mistake("code-points", "digest.utf8", "code points are hashed in place of bytes", _UTF8)
-class CodePoints(Engine):
+@mistake("digest.utf8", "code points are hashed in place of bytes", _UTF8)
+class CodePoints(ModelEngine):
     def units(self, text: str) -> Iterable[int]:
         return map(ord, text)
 
 
 @mistake(
-    "sign-extended-bytes",
     "digest.utf8",
     "bytes above 127 are taken as negative",
     "cast each byte to an unsigned type, or mask it with `& 0xFF`, before the XOR.",
 )
-class SignExtendedBytes(Engine):
+class SignExtendedBytes(ModelEngine):
     def units(self, text: str) -> Iterable[int]:
         return [byte if byte < 128 else byte - 256 for byte in text.encode()]
 
 
 @mistake(
-    "digest-with-newline",
     "digest.of-canonical",
     "a newline is hashed after the canonical string",
     "hash the canonical string alone.",
 )
-class DigestWithNewline(Engine):
+class DigestWithNewline(ModelEngine):
     def state_digest(self, canonical: str) -> int:
         return self.digest(canonical + "\n")
 
 
 @mistake(
-    "unsigned-32-bit-product",
-    "prng.wide-multiply",
-    "the generator's product is held in an unsigned 32-bit integer",
-    _WIDE,
+    "prng.wide-multiply", "the generator's product is held in an unsigned 32-bit integer", _WIDE
 )
-class Unsigned32BitProduct(Engine):
+class Unsigned32BitProduct(ModelEngine):
     def draw(self) -> int:
         self.seed = self.seed * self.multiplier % WORD % self.modulus
         return self.seed
 
 
-@mistake(
-    "signed-32-bit-product",
-    "prng.wide-multiply",
-    "the generator's product is held in a signed 32-bit integer",
-    _WIDE,
-)
-class Signed32BitProduct(Engine):
+@mistake("prng.wide-multiply", "the generator's product is held in a signed 32-bit integer", _WIDE)
+class Signed32BitProduct(ModelEngine):
     def draw(self) -> int:
         self.seed = int(math.fmod(signed(self.seed * self.multiplier), self.modulus))
         return self.seed
 
 
 @mistake(
-    "multiplier-16807",
-    "prng.minstd",
-    "the multiplier is 16807, that of the older minstd_rand0",
-    "multiply by 48271.",
+    "prng.minstd", "the multiplier is 16807, that of the older minstd_rand0", "multiply by 48271."
 )
-class Multiplier16807(Engine):
+class Multiplier16807(ModelEngine):
     multiplier = 16807
 
 
 @mistake(
-    "modulus-2-to-the-31",
     "prng.minstd",
     "the generator reduces modulo 2^31",
     "take the remainder by 2147483647; a mask of 0x7FFFFFFF is not the same.",
 )
-class Modulus2ToThe31(Engine):
+class Modulus2ToThe31(ModelEngine):
     modulus = 2**31
 
 
 @mistake(
-    "draw-gives-old-state",
     "prng.minstd",
     "a draw gives the state from before it advanced",
     "advance the state first, and give the new one.",
 )
-class DrawGivesOldState(Engine):
+class DrawGivesOldState(ModelEngine):
     def draw(self) -> int:
         before = self.seed
         super().draw()

@@ -3,9 +3,8 @@
 import math
 from typing import Any
 
-from ..model import Table
-from ..ops import Engine
-from ..story import Json
+from ..model import Json, Table
+from ..ops import ModelEngine
 from .table import mistake
 
 _INTEGERS = "convert each number to an integer when the story is read."
@@ -27,30 +26,22 @@ _INHERITED = {
 }
 
 
-@mistake("float-init-kept", "story.numbers", "an `init` spelled like 5.0 stays a float", _INTEGERS)
-class FloatInitKept(Engine):
+@mistake("story.numbers", "an `init` spelled like 5.0 stays a float", _INTEGERS)
+class FloatInitKept(ModelEngine):
     def initial_value(self, written: float) -> float:
         return written
 
 
-@mistake(
-    "float-add-kept",
-    "story.numbers",
-    "an `add` spelled like 1.0 turns its variable into a float",
-    _INTEGERS,
-)
-class FloatAddKept(Engine):
+@mistake("story.numbers", "an `add` spelled like 1.0 turns its variable into a float", _INTEGERS)
+class FloatAddKept(ModelEngine):
     def add(self, value: float, written: float) -> float:
         return value + written
 
 
 @mistake(
-    "true-is-not-one",
-    "story.booleans",
-    "an assigned `true` is stored as a boolean, which no number equals",
-    _BOOLEANS,
+    "story.booleans", "an assigned `true` is stored as a boolean, which no number equals", _BOOLEANS
 )
-class TrueIsNotOne(Engine):
+class TrueIsNotOne(ModelEngine):
     def counter_value(self, written: float) -> int:
         return True if written is True else int(written)
 
@@ -58,69 +49,58 @@ class TrueIsNotOne(Engine):
         return held is not True and super().matches(held, written)
 
 
-@mistake(
-    "boolean-condition-fails",
-    "story.booleans",
-    "a condition's `true` or `false` equals no number",
-    _BOOLEANS,
-)
-class BooleanConditionFails(Engine):
+@mistake("story.booleans", "a condition's `true` or `false` equals no number", _BOOLEANS)
+class BooleanConditionFails(ModelEngine):
     def matches(self, held: Any, written: float) -> bool:
         return not isinstance(written, bool) and super().matches(held, written)
 
 
-@mistake("proto-is-lost", "story.names", "an effect on the name `__proto__` is lost", _MAP)
-class ProtoIsLost(Engine):
+@mistake("story.names", "an effect on the name `__proto__` is lost", _MAP)
+class ProtoIsLost(ModelEngine):
     def amounts(self, choice: Json, kind: str) -> list[tuple[str, float]]:
         return [pair for pair in super().amounts(choice, kind) if pair[0] != "__proto__"]
 
 
-@mistake("proto-variable-is-lost", "story.names", "the variable `__proto__` is lost", _MAP)
-class ProtoVariableIsLost(Engine):
+@mistake("story.names", "the variable `__proto__` is lost", _MAP)
+class ProtoVariableIsLost(ModelEngine):
     def variable_characters(self) -> list[Json]:
         return [each for each in super().variable_characters() if each["id"] != "__proto__"]
 
 
 @mistake(
-    "inherited-names-are-set",
     "story.names",
     "an unset name such as `constructor` finds a member that every object inherits",
     _MAP,
 )
-class InheritedNamesAreSet(Engine):
+class InheritedNamesAreSet(ModelEngine):
     def read(self, counters: Table, name: str) -> Any:
         return counters.get(name, math.nan if name in _INHERITED else 0)
 
 
 @mistake(
-    "null-ending-as-text",
     "story.optional",
     'an ending of `null` becomes the text "null"',
     "treat `null` like an absent member.",
 )
-class NullEndingAsText(Engine):
+class NullEndingAsText(ModelEngine):
     def ending(self) -> str:
         return "null" if self.node().get("ending", "") is None else super().ending()
 
 
 @mistake(
-    "ending-trimmed",
-    "story.text",
-    "white space is trimmed from endings",
-    "keep an ending exactly as JSON gives it.",
+    "story.text", "white space is trimmed from endings", "keep an ending exactly as JSON gives it."
 )
-class EndingTrimmed(Engine):
+class EndingTrimmed(ModelEngine):
     def ending(self) -> str:
         return super().ending().strip()
 
 
 @mistake(
-    "name-list-values-used",
     "story.name-list",
     "a name list that is an object loses the keys whose values are false, 0 or null",
     "take all of the object's keys, and ignore its values.",
 )
-class NameListValuesUsed(Engine):
+class NameListValuesUsed(ModelEngine):
     def names(self, name_list: list[str] | Json) -> list[str]:
         if isinstance(name_list, list):
             return name_list
@@ -128,35 +108,32 @@ class NameListValuesUsed(Engine):
 
 
 @mistake(
-    "flags-and-items-shared",
     "story.namespaces",
     "flags and items share one table",
     "keep a table each for variables, flags and items.",
 )
-class FlagsAndItemsShared(Engine):
+class FlagsAndItemsShared(ModelEngine):
     def reset(self) -> None:
         super().reset()
         self.items = self.flags
 
 
 @mistake(
-    "starts-at-first-node",
     "state.start",
     "play begins at the first node of `dialogue`",
     "begin at the node that `meta.start` names.",
 )
-class StartsAtFirstNode(Engine):
+class StartsAtFirstNode(ModelEngine):
     def start(self) -> str:
         return next(iter(self.story.nodes))
 
 
 @mistake(
-    "every-character-is-a-variable",
     "state.variables",
     "every character that has an affinity becomes a variable",
     "make variables only of the names in `state.vars`.",
 )
-class EveryCharacterIsAVariable(Engine):
+class EveryCharacterIsAVariable(ModelEngine):
     def variable_characters(self) -> list[Json]:
         return list(filter(_has_whole_init, self.story.file["characters"]))
 

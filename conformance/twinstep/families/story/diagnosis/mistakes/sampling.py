@@ -1,7 +1,7 @@
 """Mistakes in serving `sample`."""
 
-from ..ops import Engine
-from ..story import Json
+from ..model import Json
+from ..ops import ModelEngine
 from .table import mistake
 
 _LIMIT = "stop a path once it has taken exactly `max_steps` choices."
@@ -10,76 +10,64 @@ _GAIN = "a gain is the plain sum of the choice's `add` numbers, signed and uncla
 
 
 @mistake(
-    "lone-candidate-skips-draw",
     "sample.draw",
     "no draw is made when there is one candidate",
     "draw once for every choice taken, even among one.",
 )
-class LoneCandidateSkipsDraw(Engine):
+class LoneCandidateSkipsDraw(ModelEngine):
     def draw_from(self, candidates: list[Json]) -> Json:
         return candidates[0] if len(candidates) == 1 else super().draw_from(candidates)
 
 
 @mistake(
-    "draw-scaled",
     "sample.draw",
     "the draw is scaled to the number of candidates",
     "take candidate number `x mod k`.",
 )
-class DrawScaled(Engine):
+class DrawScaled(ModelEngine):
     def draw_from(self, candidates: list[Json]) -> Json:
         return candidates[self.draw() * len(candidates) // self.modulus]
 
 
 @mistake(
-    "seeded-for-each-path",
     "sample.stream",
     "the generator is seeded again for each path",
     "seed it once for the whole sample.",
 )
-class SeededForEachPath(Engine):
+class SeededForEachPath(ModelEngine):
     def walk(self, strategy: str, limit: int) -> list[str]:
         self.seed = self.first_seed
         return super().walk(strategy, limit)
 
 
-@mistake(
-    "one-step-too-many", "sample.stop", "a path may take one choice more than `max_steps`", _LIMIT
-)
-class OneStepTooMany(Engine):
+@mistake("sample.stop", "a path may take one choice more than `max_steps`", _LIMIT)
+class OneStepTooMany(ModelEngine):
     def walk(self, strategy: str, limit: int) -> list[str]:
         return super().walk(strategy, limit + 1)
 
 
-@mistake(
-    "limit-counts-nodes",
-    "sample.stop",
-    "`max_steps` counts nodes, so that a path stops one choice early",
-    _LIMIT,
-)
-class LimitCountsNodes(Engine):
+@mistake("sample.stop", "`max_steps` counts nodes, so that a path stops one choice early", _LIMIT)
+class LimitCountsNodes(ModelEngine):
     def walk(self, strategy: str, limit: int) -> list[str]:
         return super().walk(strategy, limit - 1)
 
 
 @mistake(
-    "next-seed-one-ahead",
     "sample.next-seed",
     "`next_seed` comes from one more draw",
     "report the generator's state without drawing.",
 )
-class NextSeedOneAhead(Engine):
+class NextSeedOneAhead(ModelEngine):
     def next_seed(self) -> int:
         return self.draw()
 
 
 @mistake(
-    "deterministic-draws",
     "strategy.deterministic",
     "`deterministic` draws for each choice",
     "take the first offered choice, and leave the generator alone.",
 )
-class DeterministicDraws(Engine):
+class DeterministicDraws(ModelEngine):
     def choose(self, strategy: str, offered: list[Json]) -> Json:
         if strategy == "deterministic":
             self.draw()
@@ -87,53 +75,46 @@ class DeterministicDraws(Engine):
 
 
 @mistake(
-    "greedy-takes-first-tie",
     "strategy.greedy",
     "`greedy` takes the first of equal gains",
     "draw among all the choices that have the largest gain.",
 )
-class GreedyTakesFirstTie(Engine):
+class GreedyTakesFirstTie(ModelEngine):
     def best(self, offered: list[Json]) -> list[Json]:
         return super().best(offered)[:1]
 
 
-@mistake("gain-ignores-losses", "strategy.greedy", "negative numbers are left out of a gain", _GAIN)
-class GainIgnoresLosses(Engine):
+@mistake("strategy.greedy", "negative numbers are left out of a gain", _GAIN)
+class GainIgnoresLosses(ModelEngine):
     def gain(self, choice: Json) -> float:
         return sum(max(number, 0) for _, number in self.amounts(choice, "add"))
 
 
-@mistake(
-    "gain-after-clamp",
-    "strategy.greedy",
-    "a gain is measured as the change in the state, after the clamp",
-    _GAIN,
-)
-class GainAfterClamp(Engine):
+@mistake("strategy.greedy", "a gain is measured as the change in the state, after the clamp", _GAIN)
+class GainAfterClamp(ModelEngine):
     def gain(self, choice: Json) -> float:
         adds = [(self.variables.get(name, 0), n) for name, n in self.amounts(choice, "add")]
         return float(sum(self.clamp(value + number) - value for value, number in adds))
 
 
 @mistake(
-    "cover-forgets-each-path",
     "strategy.cover",
     "`cover` forgets the walked edges at the start of each path",
     "keep one set of edges for the whole sample.",
 )
-class CoverForgetsEachPath(Engine):
+class CoverForgetsEachPath(ModelEngine):
     def walk(self, strategy: str, limit: int) -> list[str]:
         self.walked.clear()
         return super().walk(strategy, limit)
 
 
-@mistake("edge-by-choice", "sample.edge", "an edge is keyed by its node and choice id", _EDGE)
-class EdgeByChoice(Engine):
+@mistake("sample.edge", "an edge is keyed by its node and choice id", _EDGE)
+class EdgeByChoice(ModelEngine):
     def edge(self, choice: Json) -> tuple[str, ...]:
         return (self.at, choice["id"])
 
 
-@mistake("edge-by-goto", "sample.edge", "an edge is keyed by its `goto` alone", _EDGE)
-class EdgeByGoto(Engine):
+@mistake("sample.edge", "an edge is keyed by its `goto` alone", _EDGE)
+class EdgeByGoto(ModelEngine):
     def edge(self, choice: Json) -> tuple[str, ...]:
         return (choice["goto"],)

@@ -1,29 +1,33 @@
 """The table of mistakes, which the modules beside this one fill."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from .....model.findings import Cause
-from ..ops import Engine
+from ..ops import ModelEngine
 
 _PROOF = "; redoing it that way gives exactly your answer."
 
-E = TypeVar("E", bound=type[Engine])
+E = TypeVar("E", bound=type[ModelEngine])
 
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
     cause: Cause
-    engine: type[Engine]
+    engine: type[ModelEngine]
     """The model, with this mistake alone."""
 
 
 MISTAKES: list[Mistake] = []
 
 
-def mistake(name: str, rule: str, description: str, fix: str) -> Callable[[E], E]:
+def mistake(rule: str, description: str, fix: str) -> Callable[[E], E]:
+    """Enter a class in the table, under its own name: `ClampAt99` is reported as `clamp-at-99`."""
+
     def enter(engine: E) -> E:
+        name = "-".join(re.findall(r"[A-Z]+[0-9]+|[A-Z][a-z]*|[0-9]+", engine.__name__)).lower()
         MISTAKES.append(Mistake(Cause(name, rule, description + _PROOF, fix), engine))
         return engine
 

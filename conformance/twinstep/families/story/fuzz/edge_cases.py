@@ -5,10 +5,10 @@ Each pool repeats the entries that should come up more often.
 
 from .spelling import Verbatim
 
-FAMILY_SIZE = 6
+GROUP_SIZE = 6
 NAME_CHARACTERS = "a" + "".join(c for c in map(chr, range(0x21, 0x7F)) if c not in "a|,=>")
 
-# A story takes its names from one family, so that names which are mistaken for one another, or
+# A story takes its names from one group, so that names which are mistaken for one another, or
 # sorted wrongly, meet in it.
 NAMES = (
     ("a", "b", "c", "d", "e", "f"),
@@ -43,7 +43,7 @@ STRANGE_CHOICE_IDS = ("nothing", "constructor", "__proto__", "0")
 
 ENDINGS = ("end", "", " ", "0", "", "false", "null", "End ", "e\u0301\U0001f600", "a\n\x00\u2028")
 # Characters that are not variables can have any id.
-BYSTANDERS = ("z", "", "a b", "\u00e9|")
+NON_VARIABLES = ("z", "", "a b", "\u00e9|")
 
 INITS = (0, 1, 50, 99, 100, 100, 2, 10, 49)
 AMOUNTS = (
@@ -76,7 +76,7 @@ NESTINGS = ((0, ("not",)),) * 80 + tuple(
     for operators in (("not",), ("not",), ("and",), ("or",), ("not", "and", "or"))
 )
 # More entries than fit a short array, a bit set or a byte. Such stories are slow, so few.
-CROWDS = (0,) * 94 + (12, 12, 20, 34, 66, 260)
+EXTRAS = (0,) * 94 + (12, 12, 20, 34, 66, 260)
 
 SPELLINGS = ("plain",) * 10 + (
     "fraction",
@@ -103,7 +103,7 @@ OPTIONAL: dict[str, dict[str, object]] = {
 
 _NEVER = ["flag", "never", 1]
 # Members that mean nothing, by the object that holds them. Most look as if they did.
-DECOYS: tuple[tuple[str, str, object], ...] = (
+IGNORED: tuple[tuple[str, str, object], ...] = (
     ("node", "text", "Hello."),
     ("node", "Ending", "decoy"),
     ("node", "ID", "decoy"),
