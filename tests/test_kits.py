@@ -9,9 +9,9 @@ import pytest
 
 import twinstep as api
 from support import ROOT, twinstep
+from twinstep.cli.starters import copy_kit
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
-from twinstep.jobs.kit import copy_kit
 
 # Python source, JavaScript source, and the spelling of `v`. Bits are from IEEE 754's binary64.
 SPELLINGS = [

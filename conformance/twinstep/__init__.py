@@ -4,9 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .comparison.rules import Rule, causal, liveness, safety
-from .model.findings import Finding
-from .model.report import Counts, Report, Shard
-from .model.runs import Step
+from .model import Counts, Finding, Report, Shard, Step
 
 if TYPE_CHECKING:
     from .jobs.check import check

@@ -18,10 +18,7 @@ from .formats.golden_rows import Row, Sampling
 from .inputs.masks import ButtonMasks
 from .inputs.picks import sampled_runs
 from .inputs.space import InputSpace
-from .model.findings import Cause, Finding
-from .model.programs import Logic, Program, sha256
-from .model.report import Report
-from .model.runs import Mode, Result, Run
+from .model import Cause, Finding, Logic, Mode, Program, Report, Result, Run, sha256
 from .running.runner import Runner
 from .running.sampling import FULL_LENGTH_PICKS
 from .running.totals import Totals

@@ -65,9 +65,8 @@ def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
 
 def write_file(path: Path, data: bytes) -> None:
     with file_errors(path, "write"):
-        if (
-            path.is_char_device() or path.is_fifo()
-        ):  # Such as /dev/stdout, which cannot be replaced.
+        # Such as /dev/stdout, which cannot be replaced.
+        if path.is_char_device() or path.is_fifo():
             path.write_bytes(data)
             return
     with atomic_write(path) as file:

@@ -14,6 +14,11 @@ def printable(text: str) -> str:
     )
 
 
+def printable_lines(text: str) -> str:
+    """Like `printable`, but the line breaks stay."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def quoted(value: object) -> str:
     """A value as JSON, which shows its type and the whitespace at its ends."""
     return printable(json.dumps(value, ensure_ascii=False))
@@ -21,6 +26,17 @@ def quoted(value: object) -> str:
 
 def clipped(text: str, limit: int = 200) -> str:
     return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def excerpt(text: str, end: int, start: int = 0) -> str:
+    """`text[start:end]`, with an ellipsis on each side that is cut."""
+    return "…" * (start > 0) + text[start:end] + "…" * (len(text) > end)
+
+
+def shared_length(one: str, other: str) -> int:
+    """How many characters the two start with alike."""
+    unlike = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unlike, min(len(one), len(other)))
 
 
 def counted(count: int, noun: str) -> str:
@@ -35,10 +51,6 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def _dollar_quoted(word: str) -> str:
-    plain = range(0x20, 0x7F)
+    plain = set(range(0x20, 0x7F)) - set(b"'\\")
     data = word.encode(errors="surrogateescape")
-    return (
-        "$'"
-        + "".join(chr(b) if b in plain and b not in b"'\\" else f"\\x{b:02x}" for b in data)
-        + "'"
-    )
+    return "$'" + "".join(chr(b) if b in plain else f"\\x{b:02x}" for b in data) + "'"

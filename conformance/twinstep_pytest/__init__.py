@@ -6,8 +6,7 @@ until an option asks for items.
 
 import pytest
 
-from .node_ids import is_node_id
-
+ROOT_ID = "twinstep"
 SELECTORS = ("twinstep", "twinstep_engine", "twinstep_golden", "twinstep_diff")
 
 LISTS = {
@@ -42,14 +41,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if _is_wanted(config):
+    node_ids = [argument for argument in config.args if argument.startswith(f"{ROOT_ID}::")]
+    if node_ids or _is_wanted(config):
         from .plugin import Plugin
 
-        config.pluginmanager.register(Plugin(config), "twinstep-items")
+        config.pluginmanager.register(Plugin(config, ROOT_ID, node_ids), "twinstep-items")
 
 
 def _is_wanted(config: pytest.Config) -> bool:
-    if any(config.getoption(name) for name in SELECTORS) or any(map(is_node_id, config.args)):
+    if any(config.getoption(name) for name in SELECTORS):
         return True
     if not any(config.getini(name) for name in SELECTORS):
         return False

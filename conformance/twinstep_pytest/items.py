@@ -2,18 +2,19 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from twinstep import Finding, Report
+from twinstep import Finding, Report, check, diff
 from twinstep.families.story.suite.catalogue import all_cases
-from twinstep.reports.wording import describe, verdict_line
-from twinstep.text import printable
+from twinstep.reports.wording import describe, remarks, verdict_line
+from twinstep.text import printable, printable_lines
 
-from .runner import JobRunner
+from .plan import Plan
 
 NOT_JUDGED = ("twinstep", "not judged")
 
@@ -23,9 +24,9 @@ class AdvisoryWarning(UserWarning):
 
 
 class Root(pytest.Collector):
-    def __init__(self, *, runner: JobRunner, node_ids: list[str], **node: Any) -> None:
+    def __init__(self, *, plan: Plan, node_ids: list[str], **node: Any) -> None:
         super().__init__(**node)
-        self.runner = runner
+        self.plan = plan
         self.node_ids = node_ids
 
     def collect(self) -> list[pytest.Item]:
@@ -40,19 +41,21 @@ class Root(pytest.Collector):
         ]
 
     def _all_items(self) -> Iterator[pytest.Item]:
-        plan = self.runner.plan
+        plan = self.plan
         cases = [case.name for case in all_cases()] if plan.suite else []
         for engine in plan.engines:
-            suite_run = SuiteRun(self.session, self.runner, engine)
+            suite_run = SuiteRun(self.session, plan, engine)
             for case in cases:
                 yield CaseItem.from_parent(
                     self, name=f"{engine}::{case}", suite_run=suite_run, case=case
                 )
             for name, file in plan.golden.items():
-                job = partial(self.runner.golden, engine, file)
+                job = partial(plan.run, check, [engine], golden=file, **plan.tolerances)
                 yield JobItem.from_parent(self, name=f"{engine}::golden::{name}", job=job)
         for name, program in plan.diff.items():
-            job = partial(self.runner.diff, program)
+            job = partial(
+                plan.run, diff, plan.engines, programs=program, paths=plan.paths, **plan.tolerances
+            )
             yield JobItem.from_parent(self, name=f"diff::{name}", job=job)
 
 
@@ -62,13 +65,13 @@ def _selects(node_id: str, item: pytest.Item) -> bool:
     return item.nodeid == prefix or item.nodeid.startswith((f"{prefix}::", f"{prefix}/"))
 
 
+@dataclass(eq=False)
 class SuiteRun:
     """One engine's selected cases, which are all run when the first of them is needed."""
 
-    def __init__(self, session: pytest.Session, runner: JobRunner, engine: str) -> None:
-        self.session = session
-        self.runner = runner
-        self.engine = engine
+    session: pytest.Session
+    plan: Plan
+    engine: str
 
     @cached_property
     def cases(self) -> list[str]:
@@ -81,15 +84,15 @@ class SuiteRun:
     def report(self) -> Report:
         # Naming every case would have each name matched against all the others.
         only = self.cases if len(self.cases) < len(all_cases()) else []
-        return self.runner.suite(self.engine, only)
+        return self.plan.run(check, [self.engine], only=only, strict=self.plan.strict)
 
     def failures(self, case: str) -> list[str]:
         """The first case also bears what no case does, such as an engine that does not start."""
         own = [describe(finding) for finding in self.report.findings if finding.case == case]
         if case != self.cases[0]:
             return own
-        strays = [finding for finding in self.report.findings if finding.case not in self.cases]
-        return [*_failures(strays, self.report.errors), *own]
+        others = [finding for finding in self.report.findings if finding.case not in self.cases]
+        return [*_failures(others, self.report.errors), *own]
 
     def why_not_judged(self) -> str:
         notes = [note for note in self.report.notes if "not judged" in note]
@@ -147,11 +150,9 @@ class JobItem(_Item):
         report = self.job()
         self.user_properties += [("tolerance", tolerance) for tolerance in report.tolerances]
         if not report.ok:
-            notes = [*report.notes, *(f"tolerance: {each}" for each in report.tolerances)]
-            closing = "\n".join([*map(printable, notes), verdict_line(report)])
+            closing = "\n".join([*map(printable, remarks(report)), verdict_line(report)])
             pytest.fail("\n\n".join([*_failures(report.findings, report.errors), closing]))
 
 
 def _failures(findings: list[Finding], errors: list[str]) -> list[str]:
-    shown = ("\n".join(map(printable, f"error: {error}".split("\n"))) for error in errors)
-    return [*map(describe, findings), *shown]
+    return [*map(describe, findings), *(printable_lines(f"error: {error}") for error in errors)]

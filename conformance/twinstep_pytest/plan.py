@@ -1,55 +1,65 @@
-"""What the options and ini settings ask for."""
+"""What the options and ini settings ask for, and running jobs accordingly."""
 
 import glob
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from contextlib import chdir
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from twinstep import Report
 from twinstep.engines.client import DEFAULT_TIMEOUT
 from twinstep.engines.config import DEFAULT_PATH, read_config
 from twinstep.errors import JobError
+from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
 from twinstep.jobs.diff import DiffSettings
 
 
-@dataclass(frozen=True)
 class Plan:
-    engines: dict[str, str]
-    """Each engine's name, and the NAME or NAME=COMMAND that selects it."""
-    config: Path | None
-    suite: bool
-    strict: bool
-    golden: dict[str, Path]
-    """Files, by their names in node ids."""
-    diff: dict[str, Path]
-    paths: int
-    timeout: float
-    ignore: list[str]
-    float32: list[str]
+    """Making one starts no engine, so that collection is quick and always the same.
 
+    It raises JobError for a bad option.
+    """
 
-def read_plan(config: pytest.Config) -> Plan:
-    """Raises JobError. It starts no engine, so that collection is quick and always the same."""
-    toml = _engines_file(config)
-    options = _setting(config, "twinstep_engine") or (read_config(toml) if toml else TWINS)
-    engines = {option.partition("=")[0]: option for option in options}
-    if len(engines) < len(options):
-        raise JobError("two engines have the same name")
-    golden, diff = _files(config, "twinstep_golden"), _files(config, "twinstep_diff")
-    return Plan(
-        engines=engines,
-        config=toml,
-        suite=_setting(config, "twinstep") or not (golden or diff),
-        strict=_setting(config, "twinstep_strict"),
-        golden=golden,
-        diff=diff,
-        paths=_number(config, "twinstep_paths", int, DiffSettings.paths),
-        timeout=_number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT),
-        ignore=_setting(config, "twinstep_ignore"),
-        float32=_setting(config, "twinstep_float32"),
-    )
+    def __init__(self, config: pytest.Config) -> None:
+        self.folder = config.invocation_params.dir
+        self.toml = toml = _engines_file(config)
+        options = _setting(config, "twinstep_engine") or (read_config(toml) if toml else TWINS)
+        # Each engine's name, and the NAME or NAME=COMMAND that selects it.
+        self.engines: dict[str, str] = {option.partition("=")[0]: option for option in options}
+        if len(self.engines) < len(options):
+            raise JobError("two engines have the same name")
+        self.golden, self.diff = _files(config, "twinstep_golden"), _files(config, "twinstep_diff")
+        self.suite = _setting(config, "twinstep") or not (self.golden or self.diff)
+        self.strict = _setting(config, "twinstep_strict")
+        self.paths = _number(config, "twinstep_paths", int, DiffSettings.paths)
+        self.timeout = _number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT)
+        self.tolerances = {
+            name: tuple(_setting(config, f"twinstep_{name}")) for name in ("ignore", "float32")
+        }
+
+    @cached_property
+    def build_errors(self) -> dict[str, str]:
+        """Build the engines, once, and give the reason for each that cannot be used."""
+        reasons = {}
+        for name, option in self.engines.items():
+            try:
+                with chdir(self.folder):
+                    resolve_engines([option], self.toml)
+            except JobError as error:
+                reasons[name] = str(error)
+        return reasons
+
+    def run(self, job: Callable[..., Report], names: Collection[str], **settings: Any) -> Report:
+        """Run a job on these engines in the folder where pytest started, wherever a test went."""
+        if errors := [self.build_errors[name] for name in names if name in self.build_errors]:
+            return Report(job="build", errors=errors)
+        settings["engines"] = [self.engines[name] for name in names]
+        with chdir(self.folder):
+            return job(config=self.toml, timeout=self.timeout, build=False, **settings)
 
 
 def _setting(config: pytest.Config, name: str) -> Any:
@@ -70,7 +80,7 @@ def _engines_file(config: pytest.Config) -> Path | None:
 
 
 def _files(config: pytest.Config, name: str) -> dict[str, Path]:
-    """An option's paths start from the working directory, and a setting's from its file."""
+    """By name in node ids. Options start from the working directory, settings from their file."""
     here = config.invocation_params.dir
     base = here if config.getoption(name) or not config.inipath else config.inipath.parent
     files = {}

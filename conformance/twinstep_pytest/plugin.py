@@ -9,33 +9,32 @@ from twinstep.comparison.tolerances import Tolerances
 from twinstep.errors import JobError
 
 from .items import NOT_JUDGED, Root
-from .node_ids import ROOT_ID, is_node_id
-from .plan import read_plan
-from .runner import JobRunner
+from .plan import Plan
 
-UNREADY = "twinstep_unready"
+BUILD_ERRORS = "twinstep_build_errors"
 
 
 class Plugin:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, root_id: str, node_ids: list[str]) -> None:
         try:
-            self.runner = JobRunner(read_plan(config), config.invocation_params.dir)
+            self.plan = Plan(config)
         except JobError as error:
             raise pytest.UsageError(f"twinstep: {error}") from None
         if hasattr(config, "workerinput"):
-            self.runner.unready = config.workerinput[UNREADY]
-        self.node_ids = [argument for argument in config.args if is_node_id(argument)]
+            self.plan.build_errors = config.workerinput[BUILD_ERRORS]
+        self.root_id = root_id
+        self.node_ids = node_ids
         self.not_judged = 0
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         """Build before xdist's workers start, so that none rebuilds what another is running."""
-        node.workerinput[UNREADY] = self.runner.unready
+        node.workerinput[BUILD_ERRORS] = self.plan.build_errors
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         """pytest would take our node ids for the paths of files."""
-        session.config.args = [word for word in session.config.args if not is_node_id(word)]
+        session.config.args = [word for word in session.config.args if word not in self.node_ids]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -43,8 +42,9 @@ class Plugin:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if isinstance(collector, pytest.Session):
+            name = self.root_id
             root = Root.from_parent(
-                collector, name=ROOT_ID, nodeid=ROOT_ID, runner=self.runner, node_ids=self.node_ids
+                collector, name=name, nodeid=name, plan=self.plan, node_ids=self.node_ids
             )
             report.result.append(root)
         return report
@@ -63,9 +63,8 @@ class Plugin:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        plan = self.runner.plan
-        if plan.golden or plan.diff:
-            for tolerance in Tolerances(tuple(plan.ignore), tuple(plan.float32)).describe():
+        if self.plan.golden or self.plan.diff:
+            for tolerance in Tolerances(**self.plan.tolerances).describe():
                 terminalreporter.write_line(f"twinstep tolerance: {tolerance}")
         if self.not_judged:
             line = f"twinstep: the run fails, as it left {self.not_judged:,} of its cases unjudged"

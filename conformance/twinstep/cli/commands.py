@@ -11,9 +11,8 @@ import typer
 
 import twinstep
 
-from ..jobs.job import SETTINGS
-from ..jobs.settings import Option
-from ..model.report import Report
+from ..jobs.job import SETTINGS, Option
+from ..model import Report
 from .output import run_and_exit
 from .starters import kit_command, new_port_command
 
@@ -117,7 +116,8 @@ def _job_command(name: str) -> Callable[..., None]:
         given = {key: value for key, value in typed.items() if value not in (None, [])}
 
         def job() -> Report:
-            values = {key: (declared[key][0].parse or _same)(v) for key, v in given.items()}
+            parsers = {key: declared[key][0].parse for key in given}
+            values = given | {key: parse(given[key]) for key, parse in parsers.items() if parse}
             if "trace" in own:
                 values["trace"] = files["html"] is not None
             return cast(Report, run(**values))
@@ -128,10 +128,6 @@ def _job_command(name: str) -> Callable[..., None]:
     call.__doc__ = run.__doc__
     vars(call)["__signature__"] = Signature([_parameter(key, *d) for key, d in declared.items()])
     return call
-
-
-def _same(value: Any) -> Any:
-    return value
 
 
 def _parameter(name: str, option: Option, default: Any) -> Parameter:

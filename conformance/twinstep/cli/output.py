@@ -8,13 +8,13 @@ from typing import NoReturn
 
 import typer
 
-from ..comparison.rule_files import describe_exception
+from ..comparison.rules import describe_exception
 from ..errors import JobError
 from ..families.registry import advice_on_engines
 from ..files import leading_bytes, write_file
 from ..formats.report import render_json
 from ..jobs.job import reporting
-from ..model.report import Report
+from ..model import Report
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable
@@ -82,7 +82,7 @@ def _holds_other_work(path: Path) -> bool:
 
 
 def _render_html(report: Report, viewer: Path | None) -> bytes:
-    from ..reports.html import render_html  # Slow to import, and seldom needed.
+    from ..reports.html.page import render_html  # Slow to import, and seldom needed.
 
     return render_html(report, viewer)
 

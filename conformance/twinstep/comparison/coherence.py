@@ -6,8 +6,7 @@ Two engines that ignore their picks in the same way agree, and would otherwise p
 from fnv_hash_fast import fnv1a_32
 
 from ..inputs.space import InputSpace
-from ..model.findings import Finding
-from ..model.runs import Mode, Result, Run
+from ..model import Finding, Mode, Result, Run
 from ..text import counted, quoted
 
 

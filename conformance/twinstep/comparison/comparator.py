@@ -6,13 +6,10 @@ from operator import countOf
 
 from ..errors import JobError
 from ..inputs.space import InputSpace
-from ..model.findings import Finding
-from ..model.outcomes import RunOutcome
-from ..model.runs import Mode, Result, Run
+from ..model import Finding, Mode, Result, Run, RunOutcome
 from .coherence import incoherence, wrong_digest
 from .differences import STEPS_AFTER, mismatch
-from .rule_files import describe_exception
-from .rules import Rule
+from .rules import Rule, describe_exception
 from .tolerances import EXACT, Tolerances
 
 

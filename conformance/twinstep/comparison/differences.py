@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.findings import Finding
-from ..model.runs import Result, Step
+from ..model import Finding, Result, Step
 from .tolerances import EXACT, Tolerances
 
 # Steps up to the differing one are kept for the side-by-side view, and then this many more.

@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from ..model.findings import Finding
-from ..model.outcomes import Answer
-from ..model.runs import Mode, Result, Run
+from ..model import Answer, Finding, Mode, Result, Run
 from ..text import counted
 from .client import EngineClient, EngineFailure
 from .replies import Played

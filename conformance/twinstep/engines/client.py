@@ -9,9 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..errors import JobError
-from ..model.findings import Cause, Finding, Kind
-from ..model.report import Identity
-from ..model.runs import Mode
+from ..model import Cause, Finding, Identity, Kind, Mode
 from ..text import clipped, command_line, quoted
 from .replies import Hello, Reply, decode
 from .spec import EngineSpec

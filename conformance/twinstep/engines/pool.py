@@ -7,10 +7,7 @@ from itertools import chain, repeat
 from typing import TypeVar
 
 from ..errors import JobError
-from ..model.findings import Finding
-from ..model.outcomes import Answer
-from ..model.report import Identity
-from ..model.runs import Mode, Run
+from ..model import Answer, Finding, Identity, Mode, Run
 from ..parallel import ordered_map
 from .batches import play_in_batches
 from .client import DEFAULT_TIMEOUT, EngineClient, EngineFailure

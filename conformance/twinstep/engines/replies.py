@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, inspect
 
-from ..model.runs import Result
+from ..model import Result
 
 
 class Error(Struct):

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..model.findings import Kind
+from ..model import Kind
 
 MAX_REPLY = 64 * 2**20
 

@@ -13,8 +13,7 @@ from msgspec import UNSET, Meta, Struct
 
 from ..errors import JobError
 from ..files import MAX_BYTES, file_errors, read_text, write_file
-from ..model.findings import Finding, Kind
-from ..model.programs import sha256
+from ..model import Finding, Kind, Program, sha256
 from ..model.runs import MAX_PICK, MAX_SEED
 
 VERSION = 1
@@ -50,16 +49,11 @@ class Case(Struct, frozen=True, omit_defaults=True):
         return msgspec.json.encode((self.program, self.choices, self.picks, self.seed, failure))
 
 
-class Embedded(Struct, frozen=True):
-    name: str
-    text: str
-
-
 class Regressions(Struct):
     twinstep_regressions: int
     family: str
     cases: list[Case]
-    programs: dict[str, Embedded]
+    programs: dict[str, Program]
     """By the SHA-256 of their text."""
 
 
@@ -87,7 +81,7 @@ def read_regressions(path: Path) -> Regressions:
     except (msgspec.DecodeError, RecursionError) as error:
         raise JobError(f"{path}: not a whole regression file: {error}") from None
     for key, program in regressions.programs.items():
-        if sha256(program.text.encode()) != key:
+        if program.hash != key:
             raise JobError(f"{path}: damaged: the text of {program.name} does not match its hash")
     names = set()
     for case in regressions.cases:
@@ -99,7 +93,7 @@ def read_regressions(path: Path) -> Regressions:
     return regressions
 
 
-def add_cases(path: Path, family: str, found: list[tuple[Finding, Embedded]]) -> tuple[int, int]:
+def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> tuple[int, int]:
     """Add the findings that the file lacks. Gives how many that were, and how many it holds."""
     with _one_writer(path):
         regressions = _to_add_to(path, family)
@@ -119,16 +113,10 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Embedded]]) ->
     return added, held + added
 
 
-def _case(finding: Finding, program: Embedded) -> Case:
+def _case(finding: Finding, program: Program) -> Case:
     found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
-    case = Case(
-        "",
-        sha256(program.text.encode()),
-        finding.choices or [],
-        finding.seed or 1,
-        found,
-        finding.picks or [],
-    )
+    choices, picks = finding.choices or [], finding.picks or []
+    case = Case("", program.hash, choices, finding.seed or 1, found, picks)
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
     return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
 

@@ -7,7 +7,7 @@ import msgspec
 
 from ..errors import JobError
 from ..files import file_errors
-from ..model.report import Report
+from ..model import Report
 
 VERSION = 1
 

@@ -9,10 +9,7 @@ from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..formats.golden_rows import Row, to_result, to_run
-from ..model.findings import Aborted, Finding
-from ..model.outcomes import Failure
-from ..model.report import WHOLE, Report
-from ..model.runs import EVERY_STEP, Mode, Run
+from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Report, Run
 from ..parallel import thread_map
 from ..progress import progress
 from ..running.runner import Recorded, Runner

@@ -1,23 +1,48 @@
 """Recording runs on which every engine agrees."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..comparison.differences import first_difference
 from ..errors import JobError
 from ..family import Family
 from ..files import atomic_write
-from ..formats.golden import BLANK_CHECKSUM, write_golden
-from ..formats.golden_rows import Header, Row, Sampling, to_row
-from ..model.findings import Aborted
-from ..model.runs import Run
+from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
+from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
+from ..model import Aborted, Run
 from ..progress import progress
 from ..running.runner import Runner, until_unanswered
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
+from ..text import clipped, quoted
 from ..triage.finish import findings_in
 
 REPEATED_RUNS = 20
+EXAMPLES = 5
+
+
+class RowChanges:
+    """What re-recording changed, for a person to review."""
+
+    def __init__(self, old: GoldenFile) -> None:
+        self._old_rows = old.rows()
+        self._total = old.header.rows
+        self._changed = 0
+        self._examples: list[str] = []
+
+    def see(self, new: Row) -> None:
+        difference = first_difference(to_result(next(self._old_rows)), to_result(new))
+        if difference is None:
+            return
+        self._changed += 1
+        if len(self._examples) < EXAMPLES:
+            old, now = clipped(quoted(difference.expected)), clipped(quoted(difference.actual))
+            place = f"row {new.i}, step {difference.step}, {difference.field}"
+            self._examples.append(f"{place}: {old} is now {now}")
+
+    def describe(self) -> list[str]:
+        return [f"{self._changed:,} of {self._total:,} rows changed", *self._examples]
 
 
 def record(
@@ -26,11 +51,9 @@ def record(
     path: Path,
     sampling: Sampling,
     paths: int,
-    *,
-    overwrite: bool = False,
-    watch: Callable[[Row], None] = lambda row: None,
+    changes: RowChanges | None = None,
 ) -> None:
-    """Write a golden file, showing `watch` each row, or raise Aborted."""
+    """Write a golden file, or raise Aborted. With `changes`, it replaces the old file."""
     if sampling.strategy not in family.strategies:
         known = ", ".join(family.strategies)
         raise JobError(f"{family.name} has no strategy {sampling.strategy!r}; use {known}")
@@ -47,23 +70,25 @@ def record(
         checksum=BLANK_CHECKSUM,
         logic=logic.document,
     )
+    rows = _agreed_rows(runner, family.runs_to_record(runner, sampling, paths))
+    overwrite = changes is not None
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
-        def watched() -> Iterator[Row]:
-            for rows in _agreed_rows(runner, family.runs_to_record(runner, sampling, paths)):
-                for row in rows:
-                    watch(row)
-                    yield row
-                advance(len(rows))
+        def counted_rows() -> Iterator[Row]:
+            for row in rows:
+                if changes:
+                    changes.see(row)
+                yield row
+                advance(1)
 
-        write_golden(file, header, watched())
+        write_golden(file, header, counted_rows())
 
 
 def relative_path(program: Path, golden: Path) -> str:
     return Path(os.path.relpath(program.resolve(), golden.resolve().parent)).as_posix()
 
 
-def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[list[Row]]:
+def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[Row]:
     done = 0
     for runs in pieces:
         totals, numbers = Totals(), range(done, done + len(runs))
@@ -75,8 +100,6 @@ def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[list[R
             raise Aborted(findings_in(totals, runner))
         if any(result.error for result in results):
             raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
-        yield [
-            to_row(number, run.seed if runner.seeded else None, result)
-            for number, run, result in zip(numbers, runs, results, strict=True)
-        ]
+        for number, run, result in zip(numbers, runs, results, strict=True):
+            yield to_row(number, run.seed if runner.seeded else None, result)
         done += len(runs)

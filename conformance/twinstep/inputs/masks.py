@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 
 from ..errors import JobError
-from ..model.runs import Mode, Result, Run, Step
+from ..model import Mode, Result, Run, Step
 from ..text import quoted
 from .rng import Rng
 from .space import InputSpace, Violation

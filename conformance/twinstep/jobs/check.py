@@ -8,14 +8,13 @@ from ..errors import JobError
 from ..families.story.suite.catalogue import all_cases, select
 from ..families.story.suite.ladder import check_suite
 from ..files import read_text
-from ..model.programs import sha256
-from ..model.report import Report
+from ..model import Report, sha256
 from ..selection import require_matches
 from .check_recorded import check_recorded
 from .context import engines_of, open_job
-from .job import job, reporting
-from .regressions import replay_cases
-from .settings import EngineSettings, PathLike, Paths, ShardSettings, option, paths_in, words
+from .job import PathLike, Paths, job, option, paths_in, reporting, words
+from .replay import replay_cases
+from .settings import EngineSettings, ShardSettings
 
 
 def _listed(path: Path) -> list[str]:
@@ -55,7 +54,7 @@ def check(settings: CheckSettings, report: Report) -> None:
         raise JobError("--regression cannot go with --golden, --story or --known-failures")
     if saved or files:
         with open_job(settings, report) as context:
-            report.settings["rules"] = [rule.name for rule in context.rules]
+            report.settings["rules"] = context.rule_names
             if saved:
                 replay_cases(context, report, saved, only)
             for path in files:
@@ -76,7 +75,7 @@ def _built_in(settings: CheckSettings, report: Report) -> None:
     cases, known, shard = all_cases(), words(settings.known_failures), settings.shard
     selected = select(cases, words(settings.only))
     report.settings["cases"] = sha256(" ".join(case.name for case in selected).encode())
-    # Dealt like cards, so that no shard holds only what an engine need not support.
+    # Shards take cases in turn, so that none holds only what an engine need not support.
     selected = selected[shard.index - 1 :: shard.count]
     if not selected:
         raise JobError("no case falls in this shard")

@@ -11,9 +11,7 @@ from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_rows import to_run
 from ..golden.check import Recording, check_recording
-from ..model.programs import Program, sha256
-from ..model.report import Counts, Report
-from ..model.runs import EVERY_STEP, FINAL_ONLY
+from ..model import EVERY_STEP, FINAL_ONLY, Counts, Program, Report, sha256
 from ..running.totals import Totals
 from ..selection import selects
 from ..triage.finish import findings_in
@@ -47,11 +45,7 @@ def check_recorded(
 
 def open_for(context: JobContext, path: Path) -> GoldenFile:
     golden = open_golden(path)
-    if golden.header.family != context.family.name:
-        raise JobError(
-            f"{path}: recorded for the family {golden.header.family}, but the engines run"
-            f" {context.family.name}; choose others with --engine"
-        )
+    context.require_family(golden.header.family, f"{path}: recorded for")
     return golden
 
 
@@ -75,7 +69,7 @@ def _check_final_states(
     rows, unrecorded = context.family.read_final_states(path)
     program, earlier = context.family.prepare(story), len(report.findings)
     report.settings[str(path)] = sha256(read_text(path).encode())
-    report.settings[program.name] = sha256(program.text.encode())
+    report.settings[program.name] = program.hash
     rerun = _rerun(context, program.name, path)
     recording = Recording(str(path), len(rows), lambda: rows, rerun, FINAL_ONLY)
     finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *unrecorded))

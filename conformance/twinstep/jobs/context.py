@@ -6,23 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..comparison.rule_files import load_rules
-from ..comparison.rules import Rule
+from ..comparison.rules import Rule, load_rules
 from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
 from ..family import Family, Phase
-from ..model.findings import Aborted
-from ..model.programs import Program
-from ..model.report import Report
+from ..model import Aborted, Program, Report
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..triage.finish import finishing
 from ..triage.investigate import investigate
 from ..triage.rerun import with_replay_command
-from .settings import EngineSettings, PathLike, words
+from .job import PathLike, words
+from .settings import EngineSettings
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,21 @@ class JobContext:
     rules: Sequence[Rule]
     options: Sequence[str]
     """The command-line words for the tolerances and rules."""
+
+    @property
+    def rule_names(self) -> list[str]:
+        return [rule.name for rule in self.rules]
+
+    def require_two_engines(self, job: str) -> None:
+        if len(self.pool.engines) < 2:
+            raise JobError(f"{job} needs two engines or more; add one with --engine")
+
+    def require_family(self, family: str, subject: str) -> None:
+        if family != self.family.name:
+            raise JobError(
+                f"{subject} the family {family}, but the engines run {self.family.name};"
+                " choose others with --engine"
+            )
 
     def runner(self, program: Program) -> Runner:
         rules = [*self.family.rules(program), *self.rules]

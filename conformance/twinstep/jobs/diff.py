@@ -8,8 +8,7 @@ from pathlib import Path
 from ..errors import JobError
 from ..family import Family, Phase
 from ..inputs.picks import sampled_runs
-from ..model.programs import sha256
-from ..model.report import Report
+from ..model import Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
 from ..running.runner import Runner
@@ -20,18 +19,8 @@ from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
 from ..text import counted
 from .context import open_job, run_phases
-from .job import job, reporting
-from .settings import (
-    ClusterSettings,
-    EngineSettings,
-    Paths,
-    SamplingSettings,
-    argument,
-    in_range,
-    number,
-    option,
-    paths_in,
-)
+from .job import Paths, argument, in_range, job, number, option, paths_in, reporting
+from .settings import ClusterSettings, EngineSettings, SamplingSettings
 
 DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
@@ -73,10 +62,9 @@ def diff(settings: DiffSettings, report: Report) -> None:
             **settings.values("paths", "seed", "max_steps", "final_only"),
             "explore": settings.explored_runs,
             **settings.values("exhaustive", "max_states"),
-            "rules": [rule.name for rule in context.rules],
+            "rules": context.rule_names,
         }
-        if len(context.pool.engines) < 2:
-            raise JobError("diff needs two engines or more; add one with --engine")
+        context.require_two_engines("diff")
         if settings.final_only and context.rules:
             raise JobError(
                 "behaviour rules need every step, so --rules cannot go with --final-only"
@@ -93,7 +81,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
         for path in _programs(context.family, paths_in(settings.programs)):
             with reporting(report):
                 program = context.family.prepare(path)
-                report.settings[program.name] = sha256(program.text.encode())
+                report.settings[program.name] = program.hash
                 run_phases(context.runner(program), phases, report)
 
 

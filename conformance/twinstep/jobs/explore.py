@@ -8,38 +8,20 @@ from time import monotonic
 
 from ..errors import JobError
 from ..inputs.space import InputSpace
-from ..model.programs import sha256
-from ..model.report import Report
+from ..model import Report
 from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
 from ..running.runner import Runner
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
-from ..search.explorer import (
-    AT_THE_END,
-    DEFAULT_EXTEND,
-    NEAR_THE_END,
-    SELECTIONS,
-    Explorer,
-    Plan,
-    Triangle,
-)
+from ..search.explorer import DEFAULT_EXTEND, SELECTIONS, Explorer, Plan, parse_resume
 from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
 from ..search.summary import best_run, how_to_replay, summarise, trace_of
 from ..text import counted, quoted
 from .context import open_job, run_phases
-from .job import job
-from .settings import (
-    EngineSettings,
-    PathLike,
-    SeedSettings,
-    argument,
-    in_range,
-    number,
-    option,
-    words,
-)
+from .job import PathLike, argument, in_range, job, number, option, words
+from .settings import EngineSettings, SeedSettings
 
 DEFAULT_PATHS = 2_000
 REPEATED_RUNS = 10
@@ -119,21 +101,21 @@ def explore(settings: ExploreSettings, report: Report) -> None:
             "backtrack": plan.backtrack,
             "extend": plan.extend,
             "moves": list(plan.moves),
-            "rules": [rule.name for rule in context.rules],
-            runner.program.name: sha256(runner.program.text.encode()),
+            "rules": context.rule_names,
+            runner.program.name: runner.program.hash,
         }
 
         def search(runner: Runner, totals: Totals) -> None:
             explorer, file = Explorer(runner, totals, plan), settings.population
             store = Store(Path(file), explorer, context.family.name) if file else None
-            report.runs = _search(explorer, store, settings.budget, settings.time, settings.until)
+            report.runs = _search(settings, explorer, store)
             _report_best(settings, explorer, report)
 
         run_phases(runner, [search], report)
 
 
 def _plan(settings: ExploreSettings, inputs: InputSpace) -> Plan:
-    tiers, select, resume = parse_tiers(words(settings.score)), settings.select, settings.resume
+    tiers, select = parse_tiers(words(settings.score)), settings.select
     if select not in SELECTIONS:
         raise JobError(f"--select must be one of {', '.join(SELECTIONS)}, not {quoted(select)}")
     if select == "best" and not tiers:
@@ -144,7 +126,7 @@ def _plan(settings: ExploreSettings, inputs: InputSpace) -> Plan:
         tiers=tiers,
         deaths=words(settings.death),
         selection=select,
-        resume=_triangle(resume) if resume else NEAR_THE_END if tiers else AT_THE_END,
+        resume=parse_resume(settings.resume, scored=bool(tiers)),
         backtrack=_or(settings.backtrack, inputs.backtrack),
         extend=settings.extend,
         moves=words(settings.moves),
@@ -169,21 +151,18 @@ def _report_best(settings: ExploreSettings, explorer: Explorer, report: Report) 
         report.notes.append(f"one engine ran, so none was compared; {checked} checked")
 
 
-def _search(
-    explorer: Explorer, store: Store | None, budget: int, seconds: float | None, goal: str | None
-) -> int:
+def _search(settings: ExploreSettings, explorer: Explorer, store: Store | None) -> int:
     """Run epochs until a bound is met, and give the number of new runs."""
     if store:
         store.restore()
         _check_score(explorer, early=True)
-    deadline = monotonic() + (seconds or math.inf)
+    budget, failures = settings.budget, explorer.totals.budget
+    deadline = monotonic() + (settings.time or math.inf)
     runs, next_save = 0, 0.0
     try:
         label = f"exploring {explorer.runner.program.name}"
         with progress(label, budget if budget < MAX_PATHS else None) as advance:
-            while (
-                runs < budget and goal not in explorer.endings and not explorer.totals.budget.spent
-            ):
+            while runs < budget and settings.until not in explorer.endings and not failures.spent:
                 played = explorer.epoch(budget - runs)
                 runs += played
                 advance(played)
@@ -211,21 +190,6 @@ def _search(
 def _check_score(explorer: Explorer, early: bool) -> None:
     if isinstance(explorer.population, Ranking):
         explorer.population.check_names(explorer.runner.program.text if early else None)
-
-
-def _triangle(text: str) -> Triangle:
-    if text == "end":
-        return AT_THE_END
-    usage = JobError(
-        f"--resume must be end, or LOW,MODE,HIGH rising from 0 to 1, not {quoted(text)}"
-    )
-    try:
-        low, mode, high = map(float, text.split(","))
-    except ValueError:
-        raise usage from None
-    if not 0 <= low <= mode <= high <= 1:
-        raise usage
-    return low, mode, high
 
 
 def _or(given: int | None, default: int) -> int:

@@ -11,15 +11,14 @@ from ..families.story.faults.fault import CONTROLS, Fault, catalogue
 from ..families.story.faults.result import FaultResult, try_fault, wrong_digests
 from ..families.story.suite.catalogue import all_cases
 from ..families.story.suite.recorded import recording
-from ..model.findings import Finding
-from ..model.report import Outcome, Report, Table, Verdict
+from ..model import Finding, Outcome, Report, Table, Verdict
 from ..parallel import thread_map
 from ..progress import progress
 from ..selection import require_matches, selects
 from ..text import counted
 from ..triage.rerun import rerun_command
-from .job import job
-from .settings import MAX_JOBS, TimeoutSettings, number, option, words
+from .job import job, number, option, words
+from .settings import MAX_JOBS, TimeoutSettings
 
 FLOAT_BUILDS = ("float-multiply-unsigned", "float-multiply-signed")
 
@@ -55,15 +54,10 @@ def faults(settings: FaultsSettings, report: Report) -> None:
 def _select(patterns: Sequence[str]) -> list[Fault]:
     everything = catalogue()
     labels = [label for fault in everything for label in (fault.name, fault.rule)]
-    try:
-        require_matches("--only", patterns, labels)
-    except JobError as error:
-        raise JobError(str(error).replace("no case", "no fault or rule")) from None
-    return [
-        fault
-        for fault in everything
-        if not patterns or selects(patterns, fault.name) or selects(patterns, fault.rule)
-    ]
+    require_matches("--only", patterns, labels, "fault or rule")
+    if not patterns:
+        return list(everything)
+    return [f for f in everything if selects(patterns, f.name) or selects(patterns, f.rule)]
 
 
 def _count(report: Report, result: FaultResult) -> None:

@@ -11,15 +11,14 @@ from ..families.story.fuzz.triage import FuzzTriage
 from ..families.story.fuzz.units import UNIT_STORIES, UNWRITTEN, FuzzUnit, examine, judge_fuzz_unit
 from ..families.story.loading import FAMILY, read_story
 from ..files import write_file
-from ..model.programs import Program, sha256
-from ..model.report import WHOLE, Report
+from ..model import WHOLE, Program, Report
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..text import counted
 from ..triage.finish import finishing
 from .context import JobContext, open_job
-from .job import job
-from .settings import ClusterSettings, EngineSettings, PathLike, SeedSettings, number, option
+from .job import PathLike, job, number, option
+from .settings import ClusterSettings, EngineSettings, SeedSettings
 
 DEFAULT_OUT = Path("twinstep-fuzz")
 
@@ -74,15 +73,14 @@ def _generated(settings: FuzzSettings, triage: FuzzTriage, report: Report) -> No
 
 
 def _given(program: Program, triage: FuzzTriage, report: Report) -> None:
-    report.settings[program.name] = sha256(program.text.encode())
+    report.settings[program.name] = program.hash
     totals = Totals(across_programs=True)
     with finishing(report, totals, program.name, partial(triage.about, program, triage.seed)):
         examine(FuzzCase(triage.pool, program, triage.seed, triage.paths), totals, None)
 
 
 def _require_story_engines(context: JobContext) -> None:
-    if len(context.pool.engines) < 2:
-        raise JobError("fuzz needs two engines or more; add one with --engine")
+    context.require_two_engines("fuzz")
     if context.family.name != FAMILY:
         raise JobError(
             f"fuzz generates {FAMILY} stories, but the engines run {context.family.name}"

@@ -11,18 +11,15 @@ from ..errors import JobError
 from ..files import leading_bytes
 from ..formats.golden import GoldenFile
 from ..formats.golden_rows import Sampling
-from ..golden.changes import RowChanges
 from ..golden.check import check_recording
-from ..golden.record import record, relative_path
-from ..model.findings import Aborted
-from ..model.programs import Logic, Program
-from ..model.report import Report
+from ..golden.record import RowChanges, record, relative_path
+from ..model import Aborted, Logic, Program, Report
 from ..text import counted
 from ..triage.rerun import rerun_command
 from .check_recorded import open_for, recording_of, update_command
 from .context import JobContext, open_job
-from .job import job, reporting
-from .settings import EngineSettings, PathLike, Paths, SamplingSettings, argument, option, paths_in
+from .job import PathLike, Paths, argument, job, option, paths_in, reporting
+from .settings import EngineSettings, SamplingSettings
 
 LISTED_CHANGES = 40
 SKIPPED_FOLDERS = {"node_modules", "site-packages"}
@@ -113,16 +110,8 @@ def _update(
     if holds and not changed and not moved:
         report.notes.append(f"{path}: up to date")
     else:
-        changes = RowChanges(golden)
-        record(
-            context.family,
-            context.runner(program),
-            path,
-            header.sampling,
-            header.rows,
-            overwrite=True,
-            watch=changes.see,
-        )
+        changes, runner = RowChanges(golden), context.runner(program)
+        record(context.family, runner, path, header.sampling, header.rows, changes)
         listed = context.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
         if len(listed) > LISTED_CHANGES:
             listed[LISTED_CHANGES:] = [f"and {len(listed) - LISTED_CHANGES:,} more changes"]

@@ -1,21 +1,66 @@
-"""Turning a piece of work into a job, which gives a report whatever goes wrong."""
+"""Declaring a job, which takes its settings and gives a report whatever goes wrong."""
 
 import inspect
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import MISSING, dataclass, field, fields
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from ..errors import JobError
-from ..model.findings import Aborted
+from ..model import Aborted
 from ..model.report import WHOLE, Interrupted, Report
-from .settings import Settings
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
 
 P = ParamSpec("P")
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound="Settings")
 
 SETTINGS: dict[str, Any] = {}
 """The class of each job's settings, by the job's name."""
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting as the command line takes it."""
+
+    help: str
+    metavar: str = ""
+    """It also gives the type: N, SECONDS, a path if it starts with FILE or DIR, none for a flag."""
+    within: tuple[int, int] | None = None
+    many: bool = False
+    flag: str | None = None
+    """Where it is not the setting's own name. An argument has the flag ""."""
+    parse: Callable[[Any], Any] | None = None
+    """Turns what was typed into the setting."""
+
+
+def option(default: Any, help: str, metavar: str = "", **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(help, metavar, **more)})
+
+
+def argument(help: str, metavar: str, default: Any = MISSING, **more: Any) -> Any:
+    return option(default, help, metavar, flag="", **more)
+
+
+def number(default: int | None, help: str, low: int, high: int) -> Any:
+    return option(default, help, "N", within=(low, high))
+
+
+@dataclass(frozen=True)
+class Settings:
+    def validate(self) -> None:
+        for each in fields(self):
+            value, declared = getattr(self, each.name), each.metadata.get("option")
+            if declared and declared.within and value is not None:
+                in_range(f"--{each.name.replace('_', '-')}", value, *declared.within)
+
+    def values(self, *names: str) -> dict[str, Any]:
+        """For a report's `settings`."""
+        return {name: getattr(self, name) for name in names}
 
 
 def job(
@@ -59,3 +104,18 @@ def reporting(report: Report) -> Iterator[None]:
         raise Interrupted(report) from None
     except KeyboardInterrupt:
         raise Interrupted(report) from None
+
+
+def in_range(option: str, value: int, low: int, high: int) -> int:
+    if not low <= value <= high:
+        raise JobError(f"{option} must be from {low:,} to {high:,}, not {value:,}")
+    return value
+
+
+def words(values: Sequence[str]) -> tuple[str, ...]:
+    """A lone string is one word, and not a sequence of letters."""
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def paths_in(values: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [Path(values)] if isinstance(values, str | os.PathLike) else [*map(Path, values)]

@@ -10,10 +10,8 @@ from ..errors import JobError
 from ..families.story.lint import remarks_on
 from ..families.story.lint.places import Remark
 from ..files import read_text
-from ..model.findings import Finding
-from ..model.report import Report
-from .job import job
-from .settings import Paths, Settings, argument, option, paths_in
+from ..model import Finding, Report
+from .job import Paths, Settings, argument, job, option, paths_in
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,11 @@ from pathlib import Path
 from ..errors import JobError
 from ..families.story.suite.case import RUNGS
 from ..formats.report import read_json
-from ..model.findings import Finding
-from ..model.report import Covered, Report
+from ..model import Covered, Finding, Report
 from ..running.coverage import Coverage
 from ..running.totals import run_order
 from ..triage.finish import MAX_FINDINGS, grouped
-from .job import job
-from .settings import Paths, Settings, argument, paths_in
+from .job import Paths, Settings, argument, job, paths_in
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def _what_was_asked(report: Report) -> dict[str, object]:
 
 
 def _in_case_order(shards: list[Report]) -> list[Finding]:
-    """The suite's cases are dealt to the shards in turn, which this undoes."""
+    """The shards take the suite's cases in turn, which this undoes."""
     placed = []
     for shard in shards:
         places = {case: n for n, case in enumerate(dict.fromkeys(v.case for v in shard.cases))}

@@ -1,19 +1,28 @@
-"""`twinstep replay`."""
+"""`twinstep replay`: one run, or the cases of regression files."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
+from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
-from ..formats.regression import is_regression_file
-from ..model.report import Report
+from ..families.registry import resolve_engine
+from ..formats.regression import Case, Found, is_regression_file, read_regressions
+from ..model import Aborted, Counts, Outcome, Program, Report, Trace, Verdict, sha256
 from ..model.runs import MAX_PICK, MAX_SEED, Run
-from .context import open_job
-from .job import job
-from .regressions import replay_cases
-from .replay_run import replay_run
-from .settings import EngineSettings, PathLike, argument, in_range, number, option, words
+from ..running.runner import Runner
+from ..running.self_checks import check_against_themselves
+from ..running.totals import Totals
+from ..selection import require_matches, selects
+from ..text import counted, quoted
+from ..triage.rerun import rerun_command
+from .context import JobContext, open_job, run_phases
+from .job import PathLike, argument, in_range, job, number, option, reporting, words
+from .settings import EngineSettings
+
+SAVE_RESTORE_RULE = "play.save-restore"
 
 
 def _parse_picks(text: str) -> list[int]:
@@ -44,8 +53,138 @@ def replay(settings: ReplaySettings, report: Report) -> None:
         raise JobError("a choice is not valid UTF-8")
     with open_job(settings, report) as context:
         if not is_regression_file(path):
-            replay_run(context.runner(context.family.prepare(path)), run, report)
+            _replay_run(context.runner(context.family.prepare(path)), run, report)
         elif run.length() or run.seed != 1:
             raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
         else:
             replay_cases(context, report, [path])
+
+
+def _replay_run(runner: Runner, run: Run, report: Report) -> None:
+    """Compare the engines on the run, then each with itself. The report gets the run's trace."""
+
+    def play(runner: Runner, totals: Totals) -> None:
+        outcome = runner.play_one(run)
+        totals.add(outcome)
+        results = outcome.results
+        taken = max([list(run.choices), *(result.choices for result in results.values())], key=len)
+        report.traces.append(Trace(runner.program.name, taken, results))
+        if outcome.failures or not (result := outcome.result):
+            return
+        if result.error:
+            refused, *unplayed = run.choices[len(result.choices) :]
+            refusal = f"every engine refuses the choice {quoted(refused)}: {result.error.code}"
+            if unplayed:
+                totals.errors.append(
+                    f"{refusal}; {counted(len(unplayed), 'choice')} could not be played"
+                )
+            else:
+                totals.notes.append(refusal)
+        check_against_themselves(runner, totals, [run])
+
+    run_phases(runner, [play], report, shrinking=False)
+    report.covered = []
+
+
+def replay_cases(
+    context: JobContext, report: Report, files: Sequence[Path], only: Sequence[str] = ()
+) -> None:
+    cases = [case for path in dict.fromkeys(files) for case in _cases_in(context, report, path)]
+    require_matches("--only", only, [case.name for _, case, _ in cases])
+    cases = [entry for entry in cases if not only or selects(only, entry[1].name)]
+    cases = [cases[index] for index in report.shard.share(len(cases))]
+    if not cases:
+        raise JobError("no case falls in this shard")
+    report.settings["rules"] = context.rule_names
+    names = context.pool.names
+    with _with_a_reference(context, report, [case.found for _, case, _ in cases]) as pool:
+        for path, case, program in cases:
+            part = _replay(replace(context.runner(program), pool=pool), case)
+            options = ["--regression", str(path), "--only", case.name, *context.options]
+            rerun = rerun_command("check", *options, pool=context.pool)
+            part.findings = [f.but(case=case.name, reproduce=rerun) for f in part.findings]
+            _count_as_one_case(part, case, names)
+            if report.job != "replay":
+                part.traces = []
+            report.absorb(part)
+    if absent := sorted({case.found.engine for _, case, _ in cases} - set(names)):
+        report.notes.append(f"not replayed on {', '.join(absent)}, in which cases were found")
+
+
+def _cases_in(
+    context: JobContext, report: Report, path: Path
+) -> Iterator[tuple[Path, Case, Program]]:
+    regressions = read_regressions(path)
+    if not regressions.cases:
+        raise JobError(f"{path}: holds no case")
+    context.require_family(regressions.family, f"{path}: its cases are of")
+    report.settings[str(path)] = sha256(b"".join(case.identity() for case in regressions.cases))
+    for case in regressions.cases:
+        yield path, case, regressions.programs[case.program]
+
+
+def _is_divergence(found: Found) -> bool:
+    return found.kind == "mismatch" and found.rule != SAVE_RESTORE_RULE
+
+
+@contextmanager
+def _with_a_reference(
+    context: JobContext, report: Report, found: list[Found]
+) -> Iterator[EnginePool]:
+    """The engines, after a built-in one if a lone engine has nobody to disagree with."""
+    engines = context.pool.engines
+    twin = context.family.reference_for(engines[0].name)
+    if len(engines) > 1 or twin is None or not any(map(_is_divergence, found)):
+        yield context.pool
+        return
+    with open_pool([resolve_engine(twin, {})], context.pool.client.timeout) as reference:
+        if failures := reference.start():
+            raise Aborted(failures)
+        pool = EnginePool([*reference.engines, *engines])
+        report.engines = pool.identities()
+        report.notes.append(f"{engines[0].name} is compared with the built-in {twin} engine")
+        yield pool
+
+
+def _replay(runner: Runner, case: Case) -> Report:
+    if reason := _why_not_judged(runner, case.found):
+        return Report(job="replay", errors=[reason])
+    part = Report(job="replay")
+    with reporting(part):
+        _replay_run(runner, Run(case.choices, case.picks, case.seed), part)
+    if part.findings or not part.traces:
+        return part
+    result = next(iter(part.traces[0].results.values()))
+    unplayed = case.choices[len(result.choices) :]
+    if unplayed and case.found.kind == "rule":
+        # The bug may have been that the choice was on offer at all.
+        part.errors = []
+        part.notes = [f"{case.name}: every engine now refuses the choice {quoted(unplayed[0])}"]
+    elif len(unplayed) == 1 and case.found.field not in ("error", "choices"):
+        part.errors.append(f"every engine refuses its last choice, {quoted(unplayed[0])}")
+    return part
+
+
+def _why_not_judged(runner: Runner, found: Found) -> str | None:
+    """Why this runner could pass the case with the bug still there."""
+    if _is_divergence(found) and len(runner.pool.names) < 2:
+        return "it is a divergence, which needs two engines; add one with --engine"
+    if found.kind == "rule" and found.rule not in [rule.name for rule in runner.comparator.rules]:
+        return f"it breaks the rule {found.rule}, which is not loaded; add --rules FILE.py"
+    if found.rule == SAVE_RESTORE_RULE:
+        engines = runner.pool.engines
+        needed = [engine for engine in engines if engine.name == found.engine] or engines
+        if not any("save_restore" in engine.hello.features for engine in needed):
+            return f"it needs save_restore, which {needed[0].name} does not list"
+    return None
+
+
+def _count_as_one_case(part: Report, case: Case, engines: list[str]) -> None:
+    outcome: Outcome = "failed" if part.findings else "not_judged" if part.errors else "passed"
+    part.counts = Counts()
+    part.counts.count(outcome)
+    part.errors = [f"{case.name} is not judged: {error}" for error in part.errors]
+    failing = {finding.engine for finding in part.findings} & set(engines) or set(engines)
+    for engine in engines:
+        passes = outcome == "failed" and engine not in failing
+        part.cases.append(Verdict(engine, case.name, "passed" if passes else outcome))

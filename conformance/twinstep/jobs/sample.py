@@ -12,13 +12,12 @@ from ..families.story.loading import read_story, story_of
 from ..families.story.sampling.figures import Sample, coverage_target, edges_of, sample_row
 from ..families.story.sampling.tables import render_csv, tables_of
 from ..files import leading_bytes, write_file
-from ..model.findings import Finding
-from ..model.report import Report
+from ..model import Finding, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, MAX_STEPS
 from ..progress import progress
 from ..text import counted, quoted
-from .job import job
-from .settings import PathLike, SeedSettings, argument, in_range, number, option
+from .job import PathLike, argument, in_range, job, number, option
+from .settings import SeedSettings
 
 DEFAULT_PATHS = (10, 200)
 CAVEAT = (

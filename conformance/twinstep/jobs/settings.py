@@ -1,63 +1,18 @@
-"""How a job's settings are declared, and the groups of them that jobs share."""
+"""The groups of settings that jobs share."""
 
-import os
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import MISSING, dataclass, field, fields
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ..comparison.rules import Rule
 from ..engines.client import DEFAULT_TIMEOUT
 from ..errors import JobError
-from ..model.report import WHOLE, Shard
+from ..model import WHOLE, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
-
-PathLike = str | os.PathLike[str]
-Paths = PathLike | Sequence[PathLike]
+from .job import PathLike, Settings, number, option
 
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
-
-
-@dataclass(frozen=True)
-class Option:
-    """A setting as the command line takes it."""
-
-    help: str
-    metavar: str = ""
-    """It also gives the type: N, SECONDS, a path if it starts with FILE or DIR, none for a flag."""
-    within: tuple[int, int] | None = None
-    many: bool = False
-    flag: str | None = None
-    """Where it is not the setting's own name. An argument has the flag ""."""
-    parse: Callable[[Any], Any] | None = None
-    """Turns what was typed into the setting."""
-
-
-def option(default: Any, help: str, metavar: str = "", **more: Any) -> Any:
-    return field(default=default, metadata={"option": Option(help, metavar, **more)})
-
-
-def argument(help: str, metavar: str, default: Any = MISSING, **more: Any) -> Any:
-    return option(default, help, metavar, flag="", **more)
-
-
-def number(default: int | None, help: str, low: int, high: int) -> Any:
-    return option(default, help, "N", within=(low, high))
-
-
-@dataclass(frozen=True)
-class Settings:
-    def validate(self) -> None:
-        for each in fields(self):
-            value, declared = getattr(self, each.name), each.metadata.get("option")
-            if declared and declared.within and value is not None:
-                in_range(f"--{each.name.replace('_', '-')}", value, *declared.within)
-
-    def values(self, *names: str) -> dict[str, Any]:
-        """For a report's `settings`."""
-        return {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,18 +78,3 @@ class ShardSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ClusterSettings(ShardSettings):
     scheduler: str | None = option(None, "Run the units of work on this Dask cluster.", "ADDRESS")
-
-
-def in_range(option: str, value: int, low: int, high: int) -> int:
-    if not low <= value <= high:
-        raise JobError(f"{option} must be from {low:,} to {high:,}, not {value:,}")
-    return value
-
-
-def words(values: Sequence[str]) -> tuple[str, ...]:
-    """A lone string is one word, and not a sequence of letters."""
-    return (values,) if isinstance(values, str) else tuple(values)
-
-
-def paths_in(values: PathLike | Sequence[PathLike]) -> list[Path]:
-    return [Path(values)] if isinstance(values, str | os.PathLike) else [*map(Path, values)]

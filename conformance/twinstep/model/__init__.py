@@ -1,1 +1,7 @@
-"""The values that every layer shares: runs, findings and reports."""
+"""The values that every layer shares. Import the common ones from here."""
+
+from .findings import Aborted, Cause, Finding, Key, Kind
+from .outcomes import Answer, Failure, RunOutcome
+from .programs import Logic, Program, sha256
+from .report import WHOLE, Counts, Covered, Identity, Outcome, Report, Shard, Table, Trace, Verdict
+from .runs import EVERY_STEP, FINAL_ONLY, Condition, Mode, Refusal, Result, Run, Step, Value

@@ -12,6 +12,10 @@ class Program:
     text: str
     """What `load` is sent."""
 
+    @property
+    def hash(self) -> str:
+        return sha256(self.text.encode())
+
 
 @dataclass(frozen=True)
 class Logic:

@@ -2,15 +2,16 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..model.report import Report
-from ..text import printable
-from .wording import coverage_line, describe, verdict_line
+from ..model import Report
+from ..text import printable, printable_lines
+from .wording import coverage_line, describe, remarks, verdict_line
 
 SKIPPED = {"known": "known failure", "not_judged": "not judged", "unsupported": "unsupported"}
 
 
 def render_junit(report: Report) -> bytes:
-    suite = Element("testsuite", name=f"twinstep {report.job}")
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=f"twinstep {report.job}")
     cases: dict[tuple[str, str], Element] = {}
 
     def case(group: str, name: str) -> Element:
@@ -35,25 +36,13 @@ def render_junit(report: Report) -> bytes:
     whole = case("twinstep", report.job)
     if report.errors or (not report.ok and not report.findings):
         error = SubElement(whole, "error", message=verdict_line(report))
-        error.text = _lines(report.errors)
-    tolerances = [f"tolerance: {tolerance}" for tolerance in report.tolerances]
-    summary = [
-        *map(coverage_line, report.covered),
-        *report.notes,
-        *tolerances,
-        verdict_line(report),
-    ]
-    SubElement(whole, "system-out").text = _lines(summary)
+        error.text = printable_lines("\n".join(report.errors))
+    summary = [*map(coverage_line, report.covered), *remarks(report), verdict_line(report)]
+    SubElement(whole, "system-out").text = printable_lines("\n".join(summary))
 
     suite.set("tests", str(len(cases)))
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(total, str(sum(element.find(tag) is not None for element in cases.values())))
-    root = Element("testsuites")
-    root.append(suite)
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"
-
-
-def _lines(texts: list[str]) -> str:
-    return "\n".join(printable(line) for text in texts for line in text.split("\n"))

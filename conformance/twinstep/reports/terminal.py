@@ -8,11 +8,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..model.findings import Finding
-from ..model.report import Report, Table
-from ..text import printable
+from ..model import Finding, Report, Table
+from ..text import printable, printable_lines
 from .trace import trace_table
-from .wording import body, coverage_line, headline, verdict_line
+from .wording import body, coverage_line, headline, remarks, verdict_line
 
 CASES_NAMED = 3
 LOG_WIDTH = 200
@@ -27,10 +26,8 @@ def print_report(report: Report) -> None:
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
     warnings = [w for w in report.warnings if (w.engine, w.rung) not in failed]
     _print_findings(out, warnings, "WARN", "bold yellow")
-    for text in (*_ladders(report), *map(coverage_line, report.covered), *report.notes):
+    for text in (*_rung_scores(report), *map(coverage_line, report.covered), *remarks(report)):
         _print_text(out, text)
-    for tolerance in report.tolerances:
-        _print_text(out, f"tolerance: {tolerance}")
     for error in report.errors:
         _print_text(err, f"error: {error}", "red")
     if report.status == 2 and not report.errors and not report.counts.passed:
@@ -46,8 +43,7 @@ def _console(stderr: bool) -> Console:
 
 
 def _print_text(console: Console, text: str, style: str = "") -> None:
-    lines = "\n".join(map(printable, text.split("\n")))
-    console.print(Text(lines, style), soft_wrap=True)
+    console.print(Text(printable_lines(text), style), soft_wrap=True)
 
 
 def _print_findings(console: Console, findings: Sequence[Finding], label: str, style: str) -> None:
@@ -80,7 +76,7 @@ def _blocks(findings: Sequence[Finding]) -> Iterator[tuple[Finding, list[Finding
     yield from blocks.values()
 
 
-def _ladders(report: Report) -> Iterator[str]:
+def _rung_scores(report: Report) -> Iterator[str]:
     """A line for each engine: how many cases it passed on each rung."""
     rungs: dict[str, dict[str, Counter[str]]] = {}
     for verdict in report.cases:

@@ -1,7 +1,6 @@
 """One run as a table, with the engines side by side."""
 
-from ..model.report import Table, Trace
-from ..model.runs import Result, Step
+from ..model import Result, Step, Table, Trace
 from ..text import quoted
 from .wording import show_value
 

@@ -6,23 +6,18 @@ from typing import Any
 from msgspec import UNSET
 
 from ..comparison.tolerances import spelled_float
-from ..model.findings import Finding
-from ..model.report import Covered, Report
+from ..model import Covered, Finding, Report
 from ..resources import spec_rules
-from ..text import clipped, counted, printable, quoted
+from ..text import clipped, counted, excerpt, printable, quoted, shared_length
 
 VALUE_WIDTH = 160
 STDERR_LINES = 15
 
 
 def headline(finding: Finding) -> str:
-    parts = [
-        finding.engine,
-        finding.case or finding.program,
-        finding.kind != "rule" and finding.kind,
-    ]
-    rule = finding.rule and f"rule {finding.rule}"
-    return printable("  ".join(part for part in (*parts, rule) if part))
+    kind, rule = finding.kind != "rule" and finding.kind, finding.rule and f"rule {finding.rule}"
+    parts = (finding.engine, finding.case or finding.program, kind, rule)
+    return printable("  ".join(part for part in parts if part))
 
 
 def body(finding: Finding) -> list[str]:
@@ -37,12 +32,12 @@ def describe(finding: Finding) -> str:
 def _body(finding: Finding) -> Iterator[str]:
     yield finding.message
     if finding.choices is not None:
-        route = " ".join(
+        choices = " ".join(
             c if c.isalnum() or c.isidentifier() else quoted(c) for c in finding.choices
         )
         seed = f" (seed {finding.seed})" if finding.seed not in (None, 1) else ""
         picks = f"; then the picks {clipped(quoted(finding.picks))}" if finding.picks else ""
-        yield f"choices: {clipped(route, 600) or 'none'}{picks}{seed}"
+        yield f"choices: {clipped(choices, 600) or 'none'}{picks}{seed}"
     yield from _difference(finding)
     if finding.cause:
         yield f"cause: {finding.cause}"
@@ -72,12 +67,11 @@ def _difference(finding: Finding) -> Iterator[str]:
                 label = step if shown is finding.actual_steps[index] else "before"
                 yield f"{label}: at {shown.at}  {clipped(quoted(shown.vars), 400)}"
         return
-    expected, actual = (
-        show_value(finding.expected, finding.field),
-        show_value(finding.actual, finding.field),
-    )
-    if max(len(expected), len(actual)) > VALUE_WIDTH:
-        expected, actual = _around_first_difference(expected, actual)
+    sides = [show_value(value, finding.field) for value in (finding.expected, finding.actual)]
+    if max(map(len, sides)) > VALUE_WIDTH:
+        start = max(0, shared_length(*sides) - VALUE_WIDTH // 2)
+        sides = [excerpt(text, start + VALUE_WIDTH, start) for text in sides]
+    expected, actual = sides
     yield ", ".join(filter(None, [step, f"field {finding.field}"])) + ":"
     yield f"  expected {expected}"
     yield f"  got      {actual}"
@@ -92,17 +86,8 @@ def show_value(value: Any, field: str | None = None) -> str:
     return quoted(value) if number is None else f"{number!r} (float {value})"
 
 
-def _around_first_difference(expected: str, actual: str) -> tuple[str, str]:
-    same = next(
-        (n for n, (a, b) in enumerate(zip(expected, actual, strict=False)) if a != b),
-        min(len(expected), len(actual)),
-    )
-    start = max(0, same - VALUE_WIDTH // 2)
-    end = start + VALUE_WIDTH
-    first, second = (
-        "…" * (start > 0) + text[start:end] + "…" * (len(text) > end) for text in (expected, actual)
-    )
-    return first, second
+def remarks(report: Report) -> list[str]:
+    return [*report.notes, *(f"tolerance: {tolerance}" for tolerance in report.tolerances)]
 
 
 def coverage_line(covered: Covered) -> str:

@@ -4,8 +4,8 @@ from array import array
 from collections import Counter
 from hashlib import blake2b
 
+from ..model import Result
 from ..model.report import Covered, Move
-from ..model.runs import Result
 
 # Paths are kept as 8-byte hashes and counted a bucket at a time, so that millions fit in memory.
 BUCKETS = 64

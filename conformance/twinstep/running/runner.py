@@ -10,10 +10,18 @@ from ..comparison.comparator import Comparator
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..inputs.space import InputSpace
-from ..model.findings import Cause, Finding
-from ..model.outcomes import Answer, Failure, RunOutcome
-from ..model.programs import Program
-from ..model.runs import EVERY_STEP, Mode, Result, Run
+from ..model import (
+    EVERY_STEP,
+    Answer,
+    Cause,
+    Failure,
+    Finding,
+    Mode,
+    Program,
+    Result,
+    Run,
+    RunOutcome,
+)
 
 
 class Source(Protocol):

@@ -8,8 +8,7 @@ from itertools import zip_longest
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..inputs.picks import sampled_runs
-from ..model.findings import Finding
-from ..model.runs import FINAL_ONLY, Mode
+from ..model import FINAL_ONLY, Finding, Mode
 from .runner import Runner, until_unanswered
 from .totals import Totals
 from .workers import Workers

@@ -7,9 +7,7 @@ from typing import TypeVar
 from ..comparison.comparator import Comparator
 from ..engines.client import EngineClient, EngineFailure
 from ..engines.pool import EnginePool
-from ..model.outcomes import Failure, RunOutcome
-from ..model.programs import Program
-from ..model.runs import EVERY_STEP, FINAL_ONLY, Condition, Mode, Run
+from ..model import EVERY_STEP, FINAL_ONLY, Condition, Failure, Mode, Program, Run, RunOutcome
 from ..parallel import thread_map
 from ..text import counted
 from .runner import Recorded, Runner, until_unanswered

@@ -6,9 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from ..model.findings import Finding, Key
-from ..model.outcomes import Failure, RunOutcome
-from ..model.report import Counts
+from ..model import Counts, Failure, Finding, Key, RunOutcome
 from ..progress import progress
 from .coverage import Coverage
 

@@ -1,12 +1,15 @@
 """The evolutionary explorer: select a path, resume it with new inputs, and keep what is best."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from ..errors import JobError
 from ..inputs.rng import Rng
 from ..model.runs import MAX_SEED, Result, Run
 from ..running.runner import Runner
 from ..running.totals import Totals
+from ..text import quoted
 from .novelty import Novelty
 from .population import Path, Population, Start, path_to
 from .ranking import Ranking, Tier
@@ -23,6 +26,16 @@ Triangle = tuple[float, float, float]
 """The low end, mode and high end of a draw, as fractions of a path's length."""
 AT_THE_END: Triangle = (1, 1, 1)
 NEAR_THE_END: Triangle = (0.6, 0.98, 1)
+
+
+def parse_resume(text: str | None, scored: bool) -> Triangle:
+    if not text or text == "end":
+        return NEAR_THE_END if scored and not text else AT_THE_END
+    with suppress(ValueError):
+        low, mode, high = map(float, text.split(","))
+        if 0 <= low <= mode <= high <= 1:
+            return low, mode, high
+    raise JobError(f"--resume must be end, or LOW,MODE,HIGH rising from 0 to 1, not {quoted(text)}")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..inputs.rng import Rng
-from ..model.runs import Result, Step, Value
-from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
+from ..model import Result, Step, Value
+from .population import Path, Start, least_tried, number_in, path_to, place_of, with_next_choices
 
 # Once every choice has been taken this often, rare choices get a smaller share of the runs.
 COMMON = 10
@@ -33,7 +33,7 @@ class _Range:
 
 
 @dataclass(slots=True)
-class _Exit:
+class _Offer:
     """A choice at a place, and a path that is offered it."""
 
     choice: str | None
@@ -49,7 +49,7 @@ class _Place:
     latest: dict[str, Value] = field(default_factory=dict)
     ranges: dict[str, _Range] = field(default_factory=dict)
     texts: dict[str, list[Value]] = field(default_factory=dict)
-    exits: dict[str | None, _Exit] = field(default_factory=dict)
+    offers: dict[str | None, _Offer] = field(default_factory=dict)
 
 
 class Novelty:
@@ -58,7 +58,7 @@ class Novelty:
         self._uniform = uniform
         self._places: dict[Hashable, _Place] = {}
         self._holders: list[_Holder] = []
-        self._exits: list[_Exit] = []
+        self._offers: list[_Offer] = []
         self._records = 0
 
     def add(self, seed: int, result: Result, lengths: range) -> None:
@@ -69,7 +69,7 @@ class Novelty:
                 continue  # Nothing can follow it.
             holder = _Holder(path_to(seed, result, length))
             if place := self._place(step, holder):
-                self._note_exits(place, holder, None if last else result.choices[length])
+                self._note_offers(place, holder, None if last else result.choices[length])
                 self._note_values(place, step.vars, holder)
             if holder.records:
                 self._holders.append(holder)
@@ -83,16 +83,16 @@ class Novelty:
             return []
         if self._uniform:
             return [Start(paths[rng.below(len(paths))]) for _ in range(count)]
-        weights = [_rarity(way.taken + way.selections) for way in self._exits]
+        weights = [_rarity(offer.taken + offer.selections) for offer in self._offers]
         rare = count // 2 if max(weights, default=0) > _rarity(COMMON) else count // 4
-        ways = rng.weighted(self._exits, weights, rare if weights else 0)
-        due = overdue(paths, count - len(ways) - 1)
+        offers = rng.weighted(self._offers, weights, rare if weights else 0)
+        due = least_tried(paths, count - len(offers) - 1)
         weights = [_rarity(path.selections) for path in paths]
-        due += rng.weighted(paths, weights, count - len(ways) - len(due))
-        return [*map(_through, ways), *(onwards(rng, path) for path in due)]
+        due += rng.weighted(paths, weights, count - len(offers) - len(due))
+        return [*map(_taking, offers), *(with_next_choices(rng, path) for path in due)]
 
     def paths(self) -> list[Path]:
-        paths = [holder.path for holder in self._holders] + [way.path for way in self._exits]
+        paths = [holder.path for holder in self._holders] + [offer.path for offer in self._offers]
         return list(dict.fromkeys(paths))
 
     def _place(self, step: Step, holder: _Holder) -> _Place | None:
@@ -103,17 +103,17 @@ class Novelty:
             holder.records += 1
         return self._places.get(key)
 
-    def _note_exits(self, place: _Place, holder: _Holder, taken: str | None) -> None:
+    def _note_offers(self, place: _Place, holder: _Holder, taken: str | None) -> None:
         choices: Sequence[str | None] = holder.path.offered if self._listed else [None]
         for choice in choices:
-            if way := place.exits.get(choice):
+            if offer := place.offers.get(choice):
                 # The latest path, so that a rare choice is tried in many states.
-                way.path = holder.path
-            elif len(self._exits) < MAX_RECORDS:
-                place.exits[choice] = _Exit(choice, holder.path)
-                self._exits.append(place.exits[choice])
-        if way := place.exits.get(taken if self._listed else None):
-            way.taken += 1
+                offer.path = holder.path
+            elif len(self._offers) < MAX_RECORDS:
+                place.offers[choice] = _Offer(choice, holder.path)
+                self._offers.append(place.offers[choice])
+        if offer := place.offers.get(taken if self._listed else None):
+            offer.taken += 1
 
     def _note_values(self, place: _Place, values: dict[str, Value], holder: _Holder) -> None:
         # Most variables are as they were on the last visit, and so can set no record.
@@ -150,9 +150,9 @@ class Novelty:
             holder.records += 1
 
 
-def _through(way: _Exit) -> Start:
-    way.selections += 1
-    return Start(way.path, () if way.choice is None else [way.choice])
+def _taking(offer: _Offer) -> Start:
+    offer.selections += 1
+    return Start(offer.path, () if offer.choice is None else [offer.choice])
 
 
 def _rarity(count: int) -> float:

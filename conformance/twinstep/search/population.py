@@ -8,7 +8,7 @@ from typing import Protocol
 
 from ..comparison.tolerances import spelled_float
 from ..inputs.rng import Rng
-from ..model.runs import Result, Step, Value
+from ..model import Result, Step, Value
 
 _BOOLEANS = {"bool:false": 0, "bool:true": 1}
 
@@ -52,17 +52,17 @@ class Start:
     """Whether they must resume there."""
 
 
-def onwards(rng: Rng, path: Path, whole: bool = False) -> Start:
+def with_next_choices(rng: Rng, path: Path, whole: bool = False) -> Start:
     """Different tries take different choices, which soon carries a record to the next place."""
     path.selections += 1
     turn = rng.below(len(path.offered))
     return Start(path, [*path.offered[turn:], *path.offered[:turn]], whole)
 
 
-def overdue(paths: Iterable[Path], count: int) -> list[Path]:
+def least_tried(paths: Iterable[Path], count: int) -> list[Path]:
     """The least tried paths, shortest first.
 
-    A record that falls early in a run brings down those after it, and the work done on them.
+    A new record early in a run often leads to new records after it, so short paths come first.
     """
     return nsmallest(count, paths, key=lambda path: (path.selections, path.length))
 

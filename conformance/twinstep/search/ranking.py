@@ -10,7 +10,7 @@ from ..errors import JobError
 from ..inputs.rng import Rng
 from ..model.runs import MAX_SAFE_INTEGER, Result, Step
 from ..text import clipped, quoted
-from .population import Path, Start, number_in, onwards, overdue, path_to, place_of
+from .population import Path, Start, least_tried, number_in, path_to, place_of, with_next_choices
 
 LENGTH = "@steps"
 SHARPNESS = 5
@@ -55,13 +55,13 @@ class Ranking:
             ending = result.ending if length == len(result.choices) else ""
             position = (self._position(step, score), ending)
             rival = self._best.get(position)
-            if rival is None or (score, -length) > _merit(rival):
+            if rival is None or (score, -length) > _sort_key(rival):
                 path = path_to(seed, result, length)
                 path.score = score
                 self._best[position] = path
 
     def clean(self) -> None:
-        ranked = sorted(self._best.items(), key=lambda item: _merit(item[1]), reverse=True)
+        ranked = sorted(self._best.items(), key=lambda item: _sort_key(item[1]), reverse=True)
         self._best = dict(ranked[:MAX_POSITIONS])
 
     def select(self, rng: Rng, count: int) -> list[Start]:
@@ -75,12 +75,12 @@ class Ranking:
         rest = [math.exp(SHARPNESS * score) for score in _normalised(paths)[1:]]
         # Resuming near the end never mends an early choice, so where choices are listed, a new
         # path is carried onwards too.
-        due = overdue((path for path in paths if path.offered and not path.selections), 1)
+        due = least_tried((path for path in paths if path.offered and not path.selections), 1)
         drawn = rng.weighted(paths, [math.fsum(rest), *rest], count - len(due))
-        return [*map(Start, drawn), *(onwards(rng, path, whole=True) for path in due)]
+        return [*map(Start, drawn), *(with_next_choices(rng, path, whole=True) for path in due)]
 
     def paths(self) -> list[Path]:
-        return sorted(self._best.values(), key=_merit, reverse=True)
+        return sorted(self._best.values(), key=_sort_key, reverse=True)
 
     def check_names(self, program: str | None = None) -> None:
         """Raise JobError for a tier that no step has had.
@@ -116,7 +116,7 @@ def _value(tier: Tier, step: Step, length: int) -> float:
     return number
 
 
-def _merit(path: Path) -> tuple[tuple[float, ...], int]:
+def _sort_key(path: Path) -> tuple[tuple[float, ...], int]:
     return path.score, -path.length
 
 

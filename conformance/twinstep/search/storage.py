@@ -9,7 +9,6 @@ import msgspec
 from ..errors import JobError
 from ..files import MAX_BYTES, write_file
 from ..formats.population import Stored, StoredPath, read_population
-from ..model.programs import sha256
 from ..text import counted
 from .explorer import Explorer
 
@@ -25,7 +24,7 @@ class Store:
         self.explorer = explorer
         program = explorer.runner.program
         self._program = Path(program.name).name.encode(errors="replace").decode()
-        self._hash = sha256(program.text.encode())
+        self._hash = program.hash
         # An engine's failure is no reason to lose a path.
         self._unjudged: list[StoredPath] = []
         self._unjudged_failures: list[StoredPath] = []

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..model.report import Report, Table, Trace
-from ..model.runs import Run
-from ..text import counted
+from ..model import Report, Run, Table, Trace
+from ..text import counted, excerpt
 from ..triage.rerun import replay_command
 from .explorer import Explorer
 from .population import Path
 
 SHOWN_PATHS = 10
-ROUTE_WIDTH = 240
+CHOICES_WIDTH = 240
 
 
 def summarise(explorer: Explorer, report: Report) -> None:
@@ -54,7 +53,7 @@ def trace_of(explorer: Explorer, path: Path) -> Trace | None:
 
 def how_to_replay(explorer: Explorer, path: Path) -> str:
     subject = f"the run to {path.ending}" if path.ending else "the best run"
-    if len(" ".join(path.choices)) > ROUTE_WIDTH:
+    if len(" ".join(path.choices)) > CHOICES_WIDTH:
         return (
             f"{subject} has {path.length:,} steps: --html FILE shows it, "
             "and --json FILE has every ending's choices for `twinstep replay`"
@@ -66,7 +65,13 @@ def _endings_table(explorer: Explorer, endings: dict[str, Path]) -> Table:
     seeded = any(path.seed != 1 for path in endings.values())
     reached = explorer.totals.coverage.endings
     rows: list[list[str | int]] = [
-        [ending, reached[ending], path.length, *[path.seed] * seeded, _route(explorer, path)]
+        [
+            ending,
+            reached[ending],
+            path.length,
+            *[path.seed] * seeded,
+            _shown_choices(explorer, path),
+        ]
         for ending, path in endings.items()
     ]
     return Table("Endings", ["ending", "runs", "steps", *["seed"] * seeded, "choices"], rows)
@@ -95,7 +100,6 @@ def _values(explorer: Explorer, path: Path) -> list[str | int]:
     return [value if isinstance(value, int) else repr(value) for value in values]
 
 
-def _route(explorer: Explorer, path: Path) -> str:
-    route = explorer.inputs.show(path.choices)
-    width = ROUTE_WIDTH if explorer.inputs.listed else ROUTE_WIDTH // 4
-    return route if len(route) <= width else f"{route[:width]}…"
+def _shown_choices(explorer: Explorer, path: Path) -> str:
+    width = CHOICES_WIDTH if explorer.inputs.listed else CHOICES_WIDTH // 4
+    return excerpt(explorer.inputs.show(path.choices), width)

@@ -5,9 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from ..errors import JobError
-from ..model.findings import Finding
-from ..model.outcomes import Failure
-from ..model.report import WHOLE, Report
+from ..model import WHOLE, Failure, Finding, Report
 from ..running.runner import Runner
 from ..running.totals import Totals
 from .investigate import investigate

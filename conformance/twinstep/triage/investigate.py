@@ -2,8 +2,7 @@
 
 from itertools import chain
 
-from ..model.findings import Finding
-from ..model.outcomes import Failure, RunOutcome
+from ..model import Failure, Finding, RunOutcome
 from ..parallel import thread_map
 from ..running.runner import Runner
 from ..running.self_checks import first_departure, repeats

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from ..model.outcomes import Failure
-from ..model.runs import EVERY_STEP, FINAL_ONLY, Run
+from ..model import EVERY_STEP, FINAL_ONLY, Failure, Run
 from ..running.runner import Runner
 from .reproduce import reproducer_for
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..model.findings import Finding
-from ..model.outcomes import Failure, RunOutcome
-from ..model.runs import Result, Run, Step
+from ..model import Failure, Finding, Result, Run, RunOutcome, Step
 from ..running.runner import Runner, until_unanswered
 from ..running.self_checks import play_under
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ..engines.client import DEFAULT_TIMEOUT
 from ..engines.pool import EnginePool
-from ..model.findings import Finding
-from ..model.runs import Run
+from ..model import Finding, Run
 from ..running.runner import Runner
 from ..text import command_line
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from ..model.runs import Step
+from ..model import Step
 from .shrink_state import Route, ShrinkState
 
 MAX_DEPTH = 64

@@ -17,8 +17,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import JobError
-from ..model.outcomes import Failure
-from ..model.runs import Step
+from ..model import Failure, Step
 from .reproduce import Reproducer
 from .routes import RouteIndex, state_of, survey
 from .shrink_state import Route, ShrinkState

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model.outcomes import Failure, RunOutcome
-from ..model.runs import Result, Run, Step
+from ..model import Failure, Result, Run, RunOutcome, Step
 from ..running.totals import FailureBudget
 from .reproduce import Reproducer
 

@@ -10,7 +10,7 @@ from ...engines.spec import node, python_module
 from ...errors import JobError
 from ...family import Family
 from ...files import read_text
-from ...model.programs import Program
+from ...model import Program
 from ...resources import typescript_build
 
 COMPILE_TIMEOUT = 120

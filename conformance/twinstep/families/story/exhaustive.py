@@ -9,8 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...comparison.tolerances import EXACT
-from ...model.outcomes import RunOutcome
-from ...model.runs import EVERY_STEP, FINAL_ONLY, Run, Step
+from ...model import EVERY_STEP, FINAL_ONLY, Run, RunOutcome, Step
 from ...progress import progress
 from ...running.runner import Runner
 from ...running.totals import Totals

@@ -10,10 +10,7 @@ from ...engines.spec import EngineSpec, node, python_module
 from ...family import Family, Phase
 from ...formats.golden import GoldenFile
 from ...formats.golden_rows import Row, Sampling
-from ...model.findings import Cause, Finding
-from ...model.programs import Logic, Program
-from ...model.report import Report
-from ...model.runs import Mode, Result, Run
+from ...model import Cause, Finding, Logic, Mode, Program, Report, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
 from .exhaustive import visit_every_state

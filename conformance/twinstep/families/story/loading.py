@@ -11,7 +11,7 @@ from twinstep_story import Choice, InvalidStory, Story, load_story
 
 from ...errors import JobError
 from ...files import read_text
-from ...model.programs import Logic, Program, sha256
+from ...model import Logic, Program, sha256
 from ...text import quoted
 
 FAMILY = "story/1"

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ...comparison.rules import Rule
-from ...model.runs import Result, Step
+from ...model import Result, Step
 
 AFFINITIES = frozenset(range(101))
 REMEMBERED_STATES = 20_000

@@ -9,8 +9,7 @@ from ...family import pieces
 from ...formats.golden import GoldenFile
 from ...formats.golden_rows import Sampling
 from ...golden.check import SOURCE
-from ...model.findings import Aborted, Finding
-from ...model.runs import Run
+from ...model import Aborted, Finding, Run
 from ...running.runner import Runner
 from .replies import Sampled
 

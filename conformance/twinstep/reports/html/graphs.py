@@ -13,7 +13,7 @@ from ...families.story.loading import FAMILY, read_story, story_of
 from ...families.story.sample_op import STRATEGIES
 from ...families.story.sampling.figures import Edge, Sample, edges_of
 from ...families.story.suite import recorded
-from ...model.report import Covered, Report
+from ...model import Covered, Report
 from ...text import counted
 
 MAX_GRAPHS = 12

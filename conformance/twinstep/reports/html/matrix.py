@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...model.report import Outcome, Verdict
+from ...model import Outcome, Verdict
 
 # Worst first: a cell shows a pass only if no case that the engine supports did anything else.
 SEVERITY: tuple[Outcome, ...] = ("failed", "not_judged", "known", "warned", "passed", "unsupported")
@@ -29,14 +29,13 @@ class Matrix:
 
 def matrix_of(verdicts: Sequence[Verdict]) -> Matrix:
     totals: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
-    cited: defaultdict[str, defaultdict[str, list[Verdict]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    cited: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         totals[verdict.engine][verdict.outcome] += 1
         for rule in verdict.rules or [verdict.case]:
-            cited[rule][verdict.engine].append(verdict)
-    rows = {rule: [_cell(cited[rule][engine]) for engine in totals] for rule in cited}
+            cited[rule, verdict.engine].append(verdict)
+    rules = dict.fromkeys(rule for rule, _ in cited)
+    rows = {rule: [_cell(cited[rule, engine]) for engine in totals] for rule in rules}
     order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
     return Matrix(list(totals), {rule: rows[rule] for rule in order}, list(totals.values()))
 

@@ -7,22 +7,24 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
+from msgspec.structs import asdict
 
 from ...families.story.sampling.tables import figures_table
 from ...files import read_text
-from ...model.report import Report
+from ...model import Report, Trace
 from ...resources import spec_rules
-from ...text import clipped, command_line, counted, printable, quoted
+from ...text import clipped, command_line, counted, printable, printable_lines, quoted
+from ..trace import trace_table
 from ..wording import coverage_line, verdict_line
 from .charts import coverage_curve, endings_chart, lengths_chart
 from .graphs import graphs_of
 from .layout import draw
 from .matrix import matrix_of
-from .player import player_of
 from .sides import steps_side_by_side, values_side_by_side
 
 HERE = Path(__file__).parent
 SCRIPTS = ("graph.js", "player.js")
+MAX_TABLE_STEPS = 500
 
 
 def render_html(report: Report, viewer: Path | None = None) -> bytes:
@@ -40,9 +42,21 @@ def render_html(report: Report, viewer: Path | None = None) -> bytes:
         matrix=matrix_of(report.cases),
         drawings=[draw(graph) for graph in graphs],
         graph_notes=graph_notes,
-        players=[player_of(trace, drawn=viewer is not None) for trace in report.traces],
+        players=[_player(trace, drawn=viewer is not None) for trace in report.traces],
         rules=spec_rules(),
     ).encode()
+
+
+def _player(trace: Trace, drawn: bool) -> dict[str, object]:
+    """What `player.html` is given for one run. `data` is for `player.js`."""
+    steps = max((len(result.steps) for result in trace.results.values()), default=0)
+    data = {
+        "program": read_text(Path(trace.program)) if drawn else None,
+        "choices": trace.choices,
+        "runs": [[asdict(step) for step in result.steps] for result in trace.results.values()],
+    }
+    table = trace_table(trace) if steps <= MAX_TABLE_STEPS else None
+    return {"trace": trace, "steps": steps, "table": table, "data": data}
 
 
 def _templates() -> Environment:
@@ -55,21 +69,10 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    for function in (
-        clipped,
-        command_line,
-        counted,
-        coverage_curve,
-        coverage_line,
-        endings_chart,
-        figures_table,
-        lengths_chart,
-        printable,
-        quoted,
-        steps_side_by_side,
-        values_side_by_side,
-        verdict_line,
-    ):
+    of_text = (clipped, command_line, counted, printable, quoted)
+    of_reports = (coverage_line, verdict_line, steps_side_by_side, values_side_by_side)
+    of_samples = (coverage_curve, endings_chart, lengths_chart, figures_table)
+    for function in (*of_text, *of_reports, *of_samples):
         templates.filters[function.__name__] = function
     return templates
 
@@ -77,7 +80,7 @@ def _templates() -> Environment:
 def _visible(value: object) -> object:
     """Autoescape stops markup. This stops control characters, which hide or reorder text."""
     if isinstance(value, str) and not isinstance(value, Markup):
-        return "\n".join(map(printable, value.split("\n")))
+        return printable_lines(value)
     return value
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from msgspec import UNSET
 
-from ...model.findings import Finding
-from ...model.runs import Step
+from ...model import Finding, Step
+from ...text import excerpt, shared_length
 from ..wording import show_value
 
 STEPS_BEFORE = 8
@@ -70,8 +70,8 @@ def _cells(
     names = {name for side in (*present, before) for name in side if name.startswith("vars.")}
     for name in ("at", *sorted(names), "output", "offered"):
         values = [side.get(name) for side in present]
-        dull = [before.get(name)] if name.startswith("vars.") else [None, []]
-        if values[0] != values[-1] or values[0] not in dull:
+        left_out = [before.get(name)] if name.startswith("vars.") else [None, []]
+        if values[0] != values[-1] or values[0] not in left_out:
             for cell, marked in zip(cells, _marked(values, name), strict=True):
                 cell[name] = marked
     return [None if side is None else cells.pop(0) for side in sides]
@@ -80,26 +80,16 @@ def _cells(
 def _marked(values: list[object], field: str | None) -> list[Marked]:
     texts = [show_value(value, field) for value in values]
     if texts[0] == texts[-1]:
-        return [Marked(_head(text, CONTEXT)) for text in texts]
+        return [Marked(excerpt(text, CONTEXT)) for text in texts]
     start = end = 0
     if all(isinstance(value, str | list | dict) for value in values):
-        start = _shared(*texts)
-        end = _shared(*(text[start:][::-1] for text in texts))
+        start = shared_length(*texts)
+        end = shared_length(*(text[start:][::-1] for text in texts))
     return [
         Marked(
-            "…" * (start > CONTEXT) + text[max(0, start - CONTEXT) : start],
-            _head(text[start : len(text) - end], MAX_MARKED).replace(" ", "␣"),
-            _head(text[len(text) - end :], CONTEXT),
+            excerpt(text[:start], start, max(0, start - CONTEXT)),
+            excerpt(text[start : len(text) - end], MAX_MARKED).replace(" ", "␣"),
+            excerpt(text[len(text) - end :], CONTEXT),
         )
         for text in texts
     ]
-
-
-def _shared(one: str, other: str) -> int:
-    """How many characters the two start with alike."""
-    unlike = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))
-
-
-def _head(text: str, limit: int) -> str:
-    return text[:limit] + "…" * (len(text) > limit)

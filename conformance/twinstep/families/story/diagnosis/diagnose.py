@@ -11,8 +11,7 @@ from msgspec.structs import replace
 
 from ....comparison.differences import first_difference
 from ....engines.replies import Played, Reply
-from ....model.findings import Cause
-from ....model.runs import Mode, Result, Run
+from ....model import Cause, Mode, Result, Run
 from ..replies import Draws
 from .mistakes.table import MISTAKES, Mistake, any_of
 from .model import NO_STORY, parse

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from ....engines.replies import Played, Reply
-from ....model.runs import Mode, Refusal, Result, Run, Step
+from ....model import Mode, Refusal, Result, Run, Step
 from ..replies import Digests, Draws, Sampled
 from .model import Json, Model, Table
 

@@ -19,7 +19,7 @@ import msgspec
 from ....engines.spec import EngineSpec, node
 from ....errors import JobError
 from ....files import read_text
-from ....model.findings import Kind
+from ....model import Kind
 from ....resources import typescript_build
 
 CATALOGUE = Path(__file__).parent / "catalogue"

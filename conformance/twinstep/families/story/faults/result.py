@@ -7,9 +7,7 @@ from ....engines.batches import play_together
 from ....engines.client import EngineFailure
 from ....engines.pool import open_pool
 from ....formats.golden_rows import to_run
-from ....model.findings import Finding
-from ....model.report import Report
-from ....model.runs import FINAL_ONLY, Result
+from ....model import FINAL_ONLY, Finding, Report, Result
 from ..suite.case import Case
 from ..suite.ladder import check_suite
 from ..suite.recorded import recorded_cases, recording

@@ -10,9 +10,7 @@ from struct import unpack
 from ....engines.client import EngineClient, EngineFailure
 from ....engines.pool import EnginePool
 from ....formats.golden_rows import Sampling
-from ....model.findings import Finding
-from ....model.outcomes import Failure, RunOutcome
-from ....model.programs import Program
+from ....model import Failure, Finding, Program, RunOutcome
 from ....model.runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_SEED, Mode, Result, Run
 from ....parallel import thread_map
 from ....running.runner import Runner, until_unanswered

@@ -6,10 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ....engines.pool import EnginePool
-from ....model.findings import Finding
-from ....model.outcomes import Failure
-from ....model.programs import Program
-from ....model.runs import EVERY_STEP, Run
+from ....model import EVERY_STEP, Failure, Finding, Program, Run
 from ....running.runner import Runner
 from ....running.self_checks import FRESH_PROCESS, under
 from ....running.totals import FailureBudget

@@ -5,8 +5,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from ....engines.pool import EnginePool
-from ....model.outcomes import Failure
-from ....model.programs import Program
+from ....model import Failure, Program
 from ....model.runs import MAX_SEED
 from ....running.totals import Totals
 from .probes import PROBES, FuzzCase, Probe

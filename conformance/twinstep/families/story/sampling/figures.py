@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from twinstep_story import Minstd, Story, Strategy, offered, sample
 
-from ....model.programs import Program
-from ....model.runs import Result
+from ....model import Program, Result
 from ....running.coverage import Coverage
 
 Edge = tuple[str, str]

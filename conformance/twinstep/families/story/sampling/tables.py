@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
-from ....model.report import Table
+from ....model import Table
 from ....text import clipped, counted, printable, quoted
 from .figures import Sample, SampleRow
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ....engines.pool import EnginePool
-from ....model.findings import Finding
+from ....model import Finding
 from ..diagnosis.diagnose import Evidence
 
 # Each rung, lowest first, with those that it stands on.

@@ -15,8 +15,7 @@ from ....engines.pool import EnginePool
 from ....engines.replies import Error, Played, Reply
 from ....errors import JobError
 from ....files import read_text
-from ....model.findings import Finding
-from ....model.runs import Mode, Run
+from ....model import Finding, Mode, Run
 from ....resources import GOLDEN
 from ....text import clipped
 from ..diagnosis.diagnose import Evidence

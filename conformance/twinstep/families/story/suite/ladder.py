@@ -8,10 +8,8 @@ from ....engines.client import DEFAULT_TIMEOUT, EngineFailure
 from ....engines.pool import EnginePool, open_pool
 from ....engines.spec import EngineSpec
 from ....errors import JobError
-from ....model.findings import Finding
-from ....model.outcomes import Failure
+from ....model import Failure, Finding, Run
 from ....model.report import Interrupted, Outcome, Report, Verdict
-from ....model.runs import Run
 from ....parallel import thread_map
 from ....resources import op_example
 from ....running.totals import FailureBudget

@@ -9,8 +9,7 @@ from ....errors import JobError
 from ....formats.golden import GoldenFile, open_golden
 from ....golden.check import play_rows
 from ....inputs.space import InputSpace
-from ....model.programs import Program
-from ....model.runs import EVERY_STEP
+from ....model import EVERY_STEP, Program
 from ....resources import GOLDEN
 from ....running.runner import Runner
 from ....running.totals import Totals

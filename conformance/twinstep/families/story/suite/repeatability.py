@@ -12,8 +12,7 @@ from ....engines.client import EngineClient, EngineFailure
 from ....engines.pool import EnginePool
 from ....engines.replies import Played, Reply
 from ....errors import JobError
-from ....model.findings import Cause, Finding
-from ....model.runs import Condition, Result
+from ....model import Cause, Condition, Finding, Result
 from ....running.self_checks import FRESH_PROCESS, under
 from ....triage.rerun import rerun_command
 from .case import Attempt, Case

@@ -5,8 +5,7 @@ from typing import Any
 from ....comparison.coherence import wrong_digest, wrong_step_count
 from ....comparison.differences import mismatch
 from ....engines.replies import Played, Reply
-from ....model.findings import Finding
-from ....model.runs import Mode
+from ....model import Finding, Mode
 from ....text import clipped, counted, quoted
 from ..replies import Digests, Draws, Sampled
 from ..sample_op import first_unequal, wrong_path

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from .....model.runs import Run, Step
+from .....model import Run, Step
 from ..model import Json, Table
 from ..ops import ModelEngine
 from .table import mistake

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from .....model.findings import Cause
+from .....model import Cause
 from ..ops import ModelEngine
 
 _PROOF = "; redoing it that way gives exactly your answer."
