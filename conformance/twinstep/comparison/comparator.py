@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import countOf
 
 from ..errors import JobError
 from ..inputs.space import InputSpace
@@ -26,12 +25,12 @@ class Comparator:
     def compare(self, outcome: RunOutcome, recorded: bool = False) -> list[Finding]:
         """A `recorded` reference is compared with, but is not itself checked."""
         run, mode, answers = outcome.run, outcome.mode, outcome.answers
-        reference, expected = next(iter(answers.items()))
-        if isinstance(expected, Result) and countOf(answers.values(), expected) == len(answers):
+        [reference, *_], every = answers, [*answers.values()]
+        if isinstance(expected := every[0], Result) and every.count(expected) == len(every):
             # Equal results share their faults, so one check serves every engine.
             shared = self._alone(reference, run, expected, mode)
             return [shared.but(engine=name) for name in [*answers][recorded:]] if shared else []
-        if unanswered := [answer for answer in answers.values() if isinstance(answer, Finding)]:
+        if unanswered := [answer for answer in every if isinstance(answer, Finding)]:
             return unanswered
         (_, expected), *others = outcome.results.items()
         own = None if recorded else self._alone(reference, run, expected, mode)

@@ -41,15 +41,9 @@ class RunOutcome(Struct, gc=False):
     answers: dict[str, Answer]
     """By source, the reference first."""
     failures: Sequence[Failure] = ()
+    result: Result | None = None
+    """The reference's result, if every source answered."""
 
     @property
     def results(self) -> dict[str, Result]:
         return {name: each for name, each in self.answers.items() if isinstance(each, Result)}
-
-    @property
-    def result(self) -> Result | None:
-        """The reference's result, or None if any source failed to answer."""
-        if self.failures and len(self.results) < len(self.answers):
-            return None
-        first = next(iter(self.answers.values()))
-        return first if isinstance(first, Result) else None

@@ -100,8 +100,12 @@ class Runner:
             yield self.compared(outcome, recorded is not None)
 
     def compared(self, outcome: RunOutcome, recorded: bool = False) -> RunOutcome:
+        [first, *_] = outcome.answers.values()
         if findings := self.comparator.compare(outcome, recorded):
             outcome.failures = [self._failure(finding, outcome) for finding in findings]
+            if len(outcome.results) < len(outcome.answers):
+                return outcome
+        outcome.result = first if isinstance(first, Result) else None
         return outcome
 
     def play_one(self, run: Run, mode: Mode = EVERY_STEP) -> RunOutcome:

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..inputs.picks import sampled_runs
 from ..model import FINAL_ONLY, Finding, Mode
-from .runner import Runner, until_unanswered
+from .runner import Runner
 from .totals import Totals
 from .workers import Workers
 
@@ -41,13 +40,15 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
     totals, numbers = Totals(), list(unit.numbers)
     if unit.picks < unit.max_steps:
         runs, numbers = sampled_runs(unit.seed, unit.numbers, unit.picks, runner.seeded), []
-        outcomes = until_unanswered(runner.play(runs, unit.mode))
-        for number, outcome in zip_longest(unit.numbers, outcomes):
-            result = outcome and not outcome.failures and outcome.result
-            if outcome is None or (result and len(result.choices) == unit.picks):
+        for number, outcome in zip(unit.numbers, runner.play(runs, unit.mode), strict=True):
+            result = outcome.result
+            if result and len(result.choices) == unit.picks and not outcome.failures:
                 numbers.append(number)
-            else:
-                totals.add(outcome, number)
+                continue
+            totals.add(outcome, number)
+            if result is None:
+                numbers += range(number + 1, unit.numbers.stop)
+                break
     size = max(1, FULL_LENGTH_PICKS // unit.max_steps)
     for start in range(0, len(numbers), size):
         some = numbers[start : start + size]
