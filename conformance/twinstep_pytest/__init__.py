@@ -15,6 +15,8 @@ LISTS = {
     "diff": ("PROGRAM", "A program, a folder or a wildcard to compare the engines on"),
     "ignore": ("FIELD", "A field that golden files and diffs leave out"),
     "float32": ("FIELD", "A field that golden files and diffs compare as a 32-bit float"),
+    "ulps": ("FIELD=N", "A field whose floats may differ by N units in the last place"),
+    "within": ("FIELD=X", "A field whose numbers may differ by X"),
 }
 NUMBERS = {
     "paths": ("N", "Sampled runs for each diff"),

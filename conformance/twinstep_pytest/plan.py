@@ -16,6 +16,7 @@ from twinstep.errors import JobError
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
 from twinstep.jobs.diff import DiffSettings
+from twinstep.jobs.settings import ToleranceSettings
 
 
 class Plan:
@@ -27,7 +28,7 @@ class Plan:
     def __init__(self, config: pytest.Config) -> None:
         self.folder = config.invocation_params.dir
         self.toml = toml = _engines_file(config)
-        options = _setting(config, "twinstep_engine") or (read_config(toml) if toml else TWINS)
+        options = _setting(config, "twinstep_engine") or (toml and read_config(toml)) or TWINS
         # Each engine's name, and the NAME or NAME=COMMAND that selects it.
         self.engines: dict[str, str] = {option.partition("=")[0]: option for option in options}
         if len(self.engines) < len(options):
@@ -37,9 +38,11 @@ class Plan:
         self.strict = _setting(config, "twinstep_strict")
         self.paths = _number(config, "twinstep_paths", int, DiffSettings.paths)
         self.timeout = _number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT)
-        self.tolerances = {
-            name: tuple(_setting(config, f"twinstep_{name}")) for name in ("ignore", "float32")
+        self.tolerances: dict[str, Any] = {
+            name: tuple(_setting(config, f"twinstep_{name}"))
+            for name in ("ignore", "float32", "ulps", "within")
         }
+        self.tolerances_in_force = ToleranceSettings(config=toml, **self.tolerances).tolerances()
 
     @cached_property
     def build_errors(self) -> dict[str, str]:

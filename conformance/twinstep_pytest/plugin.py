@@ -5,7 +5,6 @@ from typing import Any
 
 import pytest
 
-from twinstep.comparison.tolerances import Tolerances
 from twinstep.errors import JobError
 
 from .items import NOT_JUDGED, Root
@@ -64,7 +63,7 @@ class Plugin:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.plan.golden or self.plan.diff:
-            for tolerance in Tolerances(**self.plan.tolerances).describe():
+            for tolerance in self.plan.tolerances_in_force.describe():
                 terminalreporter.write_line(f"twinstep tolerance: {tolerance}")
         if self.not_judged:
             line = f"twinstep: the run fails, as it left {self.not_judged:,} of its cases unjudged"

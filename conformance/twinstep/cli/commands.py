@@ -16,7 +16,7 @@ from ..model import Report
 from .output import run_and_exit
 from .starters import kit_command, new_port_command
 
-TOLERANCES = ("ignore", "float32", "rules")
+TOLERANCES = ("ignore", "float32", "ulps", "within", "rules")
 
 
 class Command(NamedTuple):

@@ -1,63 +1,175 @@
 """Explicit rules that loosen a comparison. There are no implicit ones."""
 
+import math
 import re
-import struct
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-FLOAT = re.compile("f64:([0-9a-f]{16})")
+from ..errors import JobError
+from ..text import counted, quoted
+from .closeness import same_float32, spelled_number, within, within_ulps
+from .closeness import spelled_float as spelled_float
+
+OTHER_FIELDS = (
+    *("at", "offered", "output", "ending", "canonical", "digest"),
+    *("choices", "error", "steps"),
+)
+"""All that is compared besides variables."""
+# A game may make up new names for ever.
+REMEMBERED_FIELDS = 100_000
+
+Limits = tuple[tuple[str, float], ...]
+"""Patterns, each with how far apart the numbers that it matches may be."""
+GivenLimits = Mapping[str, float] | Sequence[str]
+"""By pattern, or each as `FIELD=LIMIT`."""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """In the pattern, `*` stands for any text, and a variable's `vars.` is optional."""
+
+    kind: Literal["ignore", "float32", "ulps", "within"]
+    pattern: str
+    limit: float = 0
+
+    def describe(self) -> str:
+        effects = {
+            "ignore": "is ignored",
+            "float32": "is compared as a 32-bit float",
+            "ulps": f"may differ by {counted(int(self.limit), 'unit')} in the last place",
+            "within": f"may differ by {self.limit!r}",
+        }
+        return f"{self.pattern} {effects[self.kind]}"
+
+    def option(self) -> str:
+        limit = f"={self.limit!r}" if self.kind in ("ulps", "within") else ""
+        return f"--{self.kind}={self.pattern}{limit}"
+
+    def matches(self, field: str) -> bool:
+        if field in OTHER_FIELDS:
+            return self.kind == "ignore" and bool(re.fullmatch(_regex(self.pattern), field))
+        return bool(self._variables.fullmatch(field.removeprefix("vars.")))
+
+    @cached_property
+    def _variables(self) -> re.Pattern[str]:
+        """A variable's name, with that of any part of it."""
+        # A wildcard may stand for the whole of `vars`, but `v*` must not match every variable.
+        names = (self.pattern, re.sub(r"^(vars|\*)\.", "", self.pattern))
+        return re.compile(rf"(?:{'|'.join(map(_regex, names))})(?s:[.\[].*)?")
+
+
+def _regex(pattern: str) -> str:
+    # Not fnmatch, which would read the brackets of `bag[0]` as a set of characters.
+    return re.escape(pattern).replace(r"\*", "(?s:.*)")
+
+
+class _Allowance(NamedTuple):
+    """The loosest of the tolerances that match one field."""
+
+    ignore: bool
+    float32: bool
+    ulps: float | None
+    within: float | None
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """Patterns of fields, in which `*` stands for any text. A variable's `vars.` is optional."""
-
     ignore: tuple[str, ...] = ()
     float32: tuple[str, ...] = ()
+    ulps: Limits = ()
+    within: Limits = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.each)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What goes to and from a worker."""
+        return {name: value for name, value in vars(self).items() if name != "_allowances"}
+
+    @cached_property
+    def each(self) -> list[Tolerance]:
+        return [
+            *(Tolerance("ignore", pattern) for pattern in self.ignore),
+            *(Tolerance("float32", pattern) for pattern in self.float32),
+            *(Tolerance("ulps", *limit) for limit in self.ulps),
+            *(Tolerance("within", *limit) for limit in self.within),
+        ]
 
     def describe(self) -> list[str]:
-        return [
-            *(f"{pattern} is ignored" for pattern in self.ignore),
-            *(f"{pattern} is compared as a 32-bit float" for pattern in self.float32),
-        ]
+        return [tolerance.describe() for tolerance in self.each]
 
     def options(self) -> list[str]:
-        return [
-            *(f"--ignore={pattern}" for pattern in self.ignore),
-            *(f"--float32={pattern}" for pattern in self.float32),
-        ]
+        return [tolerance.option() for tolerance in self.each]
+
+    def joined(self, later: "Tolerances") -> "Tolerances":
+        """Both sets. Where both give one pattern a limit, the later one holds."""
+        return Tolerances(
+            tuple(dict.fromkeys(self.ignore + later.ignore)),
+            tuple(dict.fromkeys(self.float32 + later.float32)),
+            tuple(dict(self.ulps + later.ulps).items()),
+            tuple(dict(self.within + later.within).items()),
+        )
 
     def allow(self, field: str, expected: object, actual: object) -> bool:
-        names = (field, field.removeprefix("vars."))
-        if any(matches(self.ignore, name) for name in names):
-            return True
-        both_whole = isinstance(expected, int) and isinstance(actual, int)
-        if both_whole or not any(matches(self.float32, name) for name in names):
+        """Whether these values, which differ, count as equal."""
+        if not self.each:
             return False
-        narrowed = _float32(expected)
-        return narrowed is not None and narrowed == _float32(actual)
+        ignore, float32, ulps, distance = self._allowances.get(field) or self._allowance(field)
+        if ignore:
+            return True
+        one, other = spelled_number(expected), spelled_number(actual)
+        if one is None or other is None:
+            return False
+        return (
+            (distance is not None and within(one, other, distance))
+            or (float32 and same_float32(one, other))
+            or (ulps is not None and within_ulps(one, other, ulps, float32))
+        )
+
+    @cached_property
+    def _allowances(self) -> dict[str, _Allowance]:
+        return {}
+
+    def _allowance(self, field: str) -> _Allowance:
+        limits: dict[str, float] = {}
+        for tolerance in self.each:
+            if tolerance.matches(field):
+                limits[tolerance.kind] = max(tolerance.limit, limits.get(tolerance.kind, 0))
+        if len(self._allowances) >= REMEMBERED_FIELDS:
+            self._allowances.clear()
+        allowance = self._allowances[field] = _Allowance(
+            "ignore" in limits, "float32" in limits, limits.get("ulps"), limits.get("within")
+        )
+        return allowance
 
 
 EXACT = Tolerances()
 
 
-@cache
-def matches(patterns: tuple[str, ...], name: str) -> bool:
-    # Not fnmatch, which would read the brackets of `bag[0]` as a set of characters.
-    return any(re.fullmatch(re.escape(p).replace(r"\*", ".*"), name, re.DOTALL) for p in patterns)
+def read_tolerances(
+    ignore: Iterable[str], float32: Iterable[str], ulps: GivenLimits, within: GivenLimits
+) -> Tolerances:
+    """Tolerances as a user gives them. Raises JobError for a bad one."""
+    return Tolerances(
+        tuple(ignore), tuple(float32), _limits("ulps", ulps), _limits("within", within)
+    )
 
 
-def spelled_float(value: object) -> float | None:
-    """The number behind a kit's spelling of a float."""
-    spelled = FLOAT.fullmatch(value) if isinstance(value, str) else None
-    return float(struct.unpack(">d", bytes.fromhex(spelled[1]))[0]) if spelled else None
+def _limits(kind: str, given: GivenLimits) -> Limits:
+    if isinstance(given, Mapping):
+        given = [f"{pattern}={limit}" for pattern, limit in given.items()]
+    return tuple(_limit(kind, text) for text in ([given] if isinstance(given, str) else given))
 
 
-def _float32(value: object) -> bytes | None:
-    number = float(value) if isinstance(value, int) else spelled_float(value)
-    if number is None:
-        return None
+def _limit(kind: str, text: str) -> tuple[str, float]:
+    pattern, _, number = text.rpartition("=")
     try:
-        return struct.pack(">f", number)
-    except OverflowError:
-        return struct.pack(">f", number * float("inf"))
+        limit = int(number) if kind == "ulps" else float(number)
+    except ValueError:
+        limit = -1
+    if not pattern.strip() or not 0 <= limit < math.inf:
+        form = "N, where N is a whole" if kind == "ulps" else "X, where X is a finite"
+        raise JobError(f"--{kind} {quoted(text)}: write FIELD={form} number, 0 or more")
+    return pattern.strip(), limit

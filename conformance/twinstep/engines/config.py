@@ -1,7 +1,7 @@
-"""Engines declared in a `twinstep.toml`."""
+"""The engines and tolerances of a `twinstep.toml`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -20,19 +20,53 @@ class _Engine(msgspec.Struct, forbid_unknown_fields=True):
     known_failures: list[str] = []
 
 
+class _Tolerances(msgspec.Struct, forbid_unknown_fields=True):
+    ignore: str | list[str] = []
+    float32: str | list[str] = []
+    ulps: dict[str, Any] | list[str] = []
+    within: dict[str, Any] | list[str] = []
+
+
 class _Config(msgspec.Struct, forbid_unknown_fields=True):
-    engines: dict[str, object]
+    engines: dict[str, object] = {}
+    tolerances: _Tolerances | None = None
     version: Literal[1] = 1
 
 
+def find_config(given: Path | None) -> Path | None:
+    return given or (DEFAULT_PATH if DEFAULT_PATH.exists() else None)
+
+
 def read_config(path: Path) -> dict[str, EngineSpec]:
-    try:
-        config = msgspec.toml.decode(read_text(path), type=_Config)
-    except msgspec.DecodeError as error:
-        raise JobError(f"{path}: {error}") from None
-    if not config.engines:
+    """The engines. A file with tolerances may have none."""
+    config = _decoded(path)
+    if not config.engines and not config.tolerances:
         raise JobError(f"{path}: declares no engine; add an [engines.NAME] table")
     return {name: _spec(path, name, table) for name, table in config.engines.items()}
+
+
+def tolerance_options(path: Path) -> dict[str, list[str]]:
+    """The values that the file gives each tolerance's option, as a command line would."""
+    table = _decoded(path).tolerances or _Tolerances()
+    return {name: _words(value) for name, value in msgspec.structs.asdict(table).items()}
+
+
+def _words(value: str | list[str] | dict[str, Any]) -> list[str]:
+    if not isinstance(value, dict):
+        return [value] if isinstance(value, str) else value
+    words = []
+    for key, limit in value.items():
+        # TOML reads `hero.x = 1` as a table in a table.
+        nested = isinstance(limit, dict)
+        words += [f"{key}.{word}" for word in _words(limit)] if nested else [f"{key}={limit}"]
+    return words
+
+
+def _decoded(path: Path) -> _Config:
+    try:
+        return msgspec.toml.decode(read_text(path), type=_Config)
+    except msgspec.DecodeError as error:
+        raise JobError(f"{path}: {error}") from None
 
 
 def _spec(path: Path, name: str, table: object) -> EngineSpec:

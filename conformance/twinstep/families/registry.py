@@ -4,7 +4,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engines.config import DEFAULT_PATH, read_config
+from ..engines.config import find_config, read_config
 from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
 from ..family import Family
@@ -39,8 +39,7 @@ def resolve_engines(
     """
     from ..engines.pipes import run_build  # Commands that start no engine run on any system.
 
-    if config is None and DEFAULT_PATH.exists():
-        config = DEFAULT_PATH
+    config = find_config(config)
     declared = read_config(config) if config else {}
     specs = [resolve_engine(option, declared) for option in engines or declared or TWINS]
     names = [spec.name for spec in specs]

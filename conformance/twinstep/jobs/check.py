@@ -62,10 +62,9 @@ def check(settings: CheckSettings, report: Report) -> None:
                     check_recorded(context, report, path, Path(story) if story else None, only)
     elif story:
         raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
-    elif settings.ignore or settings.float32 or settings.rules:
+    elif settings.given_tolerances() or settings.rules:
         raise JobError(
-            "the built-in suite is exact: --ignore, --float32 and rules need --golden"
-            " or --regression"
+            "the built-in suite is exact: tolerances and rules need --golden or --regression"
         )
     else:
         _built_in(settings, report)

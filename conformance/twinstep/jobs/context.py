@@ -57,7 +57,7 @@ class JobContext:
 @contextmanager
 def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
     """Start the engines, and stop them however the block ends."""
-    tolerances = Tolerances(words(settings.ignore), words(settings.float32))
+    tolerances = settings.tolerances()
     report.tolerances = tolerances.describe()
     rules, options = _rules(settings.rules)
     with open_pool(engines_of(settings), settings.timeout, settings.jobs or 1) as pool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..families.story.fuzz.probes import FuzzCase
@@ -29,6 +30,10 @@ class FuzzSettings(EngineSettings, ClusterSettings, SeedSettings):
     paths: int = number(10, "How many runs of each story to compare step by step.", 1, 1_000)
     out: PathLike = option(DEFAULT_OUT, "Where the shrunk stories of findings are written.", "DIR")
     story: PathLike | None = option(None, "Examine this story instead of generated ones.", "FILE")
+
+    def tolerances(self) -> Tolerances:
+        """Those of twinstep.toml are for the user's own programs."""
+        return self.given_tolerances()
 
 
 @job("fuzz", FuzzSettings)

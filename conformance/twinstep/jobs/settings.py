@@ -3,13 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from ..comparison.rules import Rule
+from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_tolerances
 from ..engines.client import DEFAULT_TIMEOUT
+from ..engines.config import find_config, tolerance_options
 from ..errors import JobError
 from ..model import WHOLE, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
-from .job import PathLike, Settings, number, option
+from .job import PathLike, Settings, number, option, words
 
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
@@ -26,7 +30,43 @@ class TimeoutSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EngineSettings(TimeoutSettings):
+class ToleranceSettings(Settings):
+    """What every job that compares takes, with engines or without."""
+
+    config: PathLike | None = option(
+        None, "Where engines and tolerances are declared. By default ./twinstep.toml.", "FILE"
+    )
+    ignore: Sequence[str] = option(
+        (), "Do not compare this field; * is a wildcard.", "FIELD", many=True
+    )
+    float32: Sequence[str] = option((), "Compare this field as a 32-bit float.", "FIELD", many=True)
+    ulps: GivenLimits = option(
+        (), "Let this field's floats differ by N units in the last place.", "FIELD=N", many=True
+    )
+    within: GivenLimits = option((), "Let this field's numbers differ by X.", "FIELD=X", many=True)
+
+    def tolerances(self) -> Tolerances:
+        """Those of twinstep.toml and of the options. Every call gives the same object."""
+        return self._tolerances
+
+    def given_tolerances(self) -> Tolerances:
+        """Those of the options alone."""
+        return read_tolerances(words(self.ignore), words(self.float32), self.ulps, self.within)
+
+    @cached_property
+    def _tolerances(self) -> Tolerances:
+        declared = EXACT
+        if path := find_config(Path(self.config) if self.config else None):
+            options = tolerance_options(path)
+            try:
+                declared = read_tolerances(**options)
+            except JobError as error:
+                raise JobError(f"{path}: [tolerances]: {error}") from None
+        return declared.joined(self.given_tolerances())
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineSettings(ToleranceSettings, TimeoutSettings):
     """What every job that compares engines takes."""
 
     engines: Sequence[str] = option(
@@ -36,17 +76,10 @@ class EngineSettings(TimeoutSettings):
         many=True,
         flag="--engine",
     )
-    config: PathLike | None = option(
-        None, "Where engines are declared. By default ./twinstep.toml.", "FILE"
-    )
     build: bool = True
     jobs: int | None = number(
         None, "Processes of each engine. By default 1, or up to 3 in a large diff.", 1, MAX_JOBS
     )
-    ignore: Sequence[str] = option(
-        (), "Do not compare this field; * is a wildcard.", "FIELD", many=True
-    )
-    float32: Sequence[str] = option((), "Compare this field as a 32-bit float.", "FIELD", many=True)
     rules: Sequence[Rule | PathLike] = option((), "Behaviour rules to check.", "FILE.py", many=True)
 
 

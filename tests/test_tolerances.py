@@ -1,0 +1,187 @@
+"""Tolerances: what they match, what they allow, and where they are set."""
+
+import math
+import struct
+import sys
+
+import pytest
+
+import twinstep
+from in_memory import memory_game
+from twinstep.comparison.tolerances import Tolerances
+from twinstep.jobs.settings import ToleranceSettings
+from twinstep_kit.values import flatten
+
+NAN, INF, LARGEST = math.nan, math.inf, sys.float_info.max
+
+
+def allowed(one, other, **given):
+    tolerances = ToleranceSettings(**given).tolerances()
+    one, other = flatten({"a": one, "b": other}).values()
+    answer = tolerances.allow("vars.x", one, other)
+    assert tolerances.allow("vars.x", other, one) == answer
+    return answer
+
+
+def single(bits):
+    return struct.unpack(">f", bits.to_bytes(4))[0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "equal"),
+    [
+        (16777217, 16777216, True),
+        (16777218, 16777216, False),
+        (2**60, 2.0**60, True),
+        (-(2**60) - 1, -(2**60), True),
+        # Just past halfway between two 32-bit floats, which rounding to a double would hide.
+        (2**60 + 2**36 + 1, 2**60 + 2**37, True),
+        (2**60 + 2**36 + 1, 2**60, False),
+        (-(2**60 + 2**36 + 1), -(2**60), False),
+        (2**60 + 2**36, 2**60, True),
+        (2**2000, 1.0, False),
+        (0.0, -0.0, False),
+        (True, 1, False),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_float32(one, other, equal):
+    assert allowed(one, other, float32="x") == equal
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "apart"),
+    [
+        (0.1 + 0.2, 0.3, 1),
+        (1.0, 1 + 3 * 2**-52, 3),
+        (1, 1 - 2**-53, 1),
+        (1, 1.0, 0),
+        (2**60, 2.0**60, 0),
+        (0.0, -0.0, 0),
+        (5e-324, -5e-324, 2),
+        (single(0x3DCCCCCD), single(0x3DCCCCCF), 2),
+        (1, single(0x3F800001), 1),
+        (8388608.0, 8388609.0, 2**29),
+    ],
+)
+def test_ulps_count_the_floats_between(one, other, apart):
+    assert allowed(one, other, ulps={"x": apart})
+    assert apart == 0 or not allowed(one, other, ulps={"x": apart - 1})
+
+
+def test_ulps_with_float32_count_32_bit_floats():
+    assert not allowed(0.1, single(0x3DCCCCCE), ulps="x=1")
+    assert allowed(0.1, single(0x3DCCCCCE), ulps="x=1", float32="x")
+    assert not allowed(0.1, single(0x3DCCCCCF), ulps="x=1", float32="x")
+
+
+def test_ulps_never_join_two_integers():
+    assert not allowed(2**63, 2**63 + 1, ulps="x=1000")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "limit", "close"),
+    [
+        (1.0, 1.5, 0.5, True),
+        (1.0, math.nextafter(1.5, 2), 0.5, False),
+        (3, 5, 2, True),
+        (3, 6, 2, False),
+        (0.0, -0.0, 0, True),
+        (2**63, 2**63 + 2, 2, True),
+        (2**63, 2**63 + 3, 2, False),
+        (2.0**63, 2**63 + 3, 2, False),
+    ],
+)
+def test_within(one, other, limit, close):
+    assert allowed(one, other, within={"x": limit}) == close
+
+
+@pytest.mark.parametrize("given", [{"ulps": {"x": 2**70}}, {"within": {"x": LARGEST}}])
+def test_no_limit_reaches_what_is_not_a_finite_number(given):
+    for one, other in [(NAN, 1.0), (INF, LARGEST), (INF, -INF), (NAN, INF), (INF, 2**2000)]:
+        assert not allowed(one, other, **given)
+    assert not allowed("1", 1, **given)
+    tolerances = ToleranceSettings(**given).tolerances()
+    assert tolerances.allow("vars.x", "f64:7ff8000000000000", "f64:fff8000000000001")
+    assert not tolerances.allow("vars.x", None, 1)
+    assert not tolerances.allow("vars.x", "list:1", "list:2")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matched", "unmatched"),
+    [
+        ("bag", ["bag", "bag[0]", "bag.key", "bag[1].x"], ["bags", "baggage[0]", "my.bag"]),
+        ("vars.bag[1]", ["bag[1]", "bag[1].x"], ["bag", "bag[10]"]),
+        ("bodies[*].x", ["bodies[12].x"], ["bodies[1].xy"]),
+        ("v*", ["vx"], ["gold"]),
+        ("*s", ["lives"], ["gold"]),
+        ("*.x", ["x", "hero.x"], ["max"]),
+    ],
+)
+def test_every_tolerance_covers_the_parts_of_a_variable(pattern, matched, unmatched):
+    limits = ((pattern, 1),)
+    kinds = {"ignore": (pattern,), "float32": (pattern,), "ulps": limits, "within": limits}
+    for kind, value in kinds.items():
+        allow = Tolerances(**{kind: value}).allow
+        names = [n for n in matched + unmatched if allow(f"vars.{n}", 1, "f64:3ff0000000000001")]
+        assert names == matched
+
+
+def test_tolerances_for_numbers_leave_the_digest_exact():
+    assert not Tolerances(float32=("*",), within=(("*", 9),)).allow("digest", 2**31, 2**31 + 1)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"ulps": text} for text in ("x", "=1", "x=-1", "x=1.5")]
+    + [{"within": text} for text in ("x=", "x=nan", "x=inf", "x=0,1")],
+)
+def test_a_bad_limit_is_refused(given):
+    report = twinstep.diff("absent", **given)
+    assert report.status == 2
+    assert "write FIELD=" in report.errors[0]
+
+
+class Drifting:
+    def __init__(self, drift):
+        self.drift = drift
+
+    def load(self, program):
+        pass
+
+    def reset(self, seed):
+        self.n = 0
+
+    def choose(self, choice):
+        self.n += 1
+
+    def observe(self):
+        hero = {"x": 1.5 + self.n * self.drift}
+        return {"vars": {"hero": hero}, "offered": ["a", "b"] if self.n < 2 else []}
+
+
+def test_the_file_and_the_options_add_up(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "level").write_text("")
+    (tmp_path / "twinstep.toml").write_text(
+        '[tolerances]\nignore = ["output"]\nulps = { "hero" = 2 }\nwithin = { hero.x = 0.5 }\n'
+    )
+    engines = [memory_game("a", lambda: Drifting(0)), memory_game("b", lambda: Drifting(0.25))]
+    report = twinstep.diff("level", engines=engines, paths=4, explore=0, float32="hero")
+    assert report.ok
+    assert report.tolerances == [
+        "output is ignored",
+        "hero is compared as a 32-bit float",
+        "hero may differ by 2 units in the last place",
+        "hero.x may differ by 0.5",
+    ]
+    tighter = twinstep.diff("level", engines=engines, paths=4, explore=0, within={"hero.x": 0.25})
+    [finding] = tighter.findings
+    assert (finding.step, finding.field) == (2, "vars.hero.x")
+    assert "--ulps=hero=2 --within=hero.x=0.25" in finding.reproduce
+
+
+def test_a_bad_tolerance_in_the_file_names_the_file(tmp_path):
+    (config := tmp_path / "twinstep.toml").write_text("[tolerances]\nulps = { x = true }\n")
+    [error] = twinstep.diff("absent", config=config).errors
+    assert error.startswith(f"{config}: [tolerances]")
