@@ -23,13 +23,14 @@ def reach(label: str, report: Report) -> tuple[int, int]:
     if not report.ok:
         print_report(report)
         sys.exit(f"{label}: did not pass")
-    [covered] = report.covered
+    covered = report.covered[0]
     endings, choices = len(covered.endings), len({move.choice for move in covered.moves})
     print(
         f"{label}: no finding in {covered.runs:,} plays and {covered.steps:,} states;"
         f" {endings} endings, {choices} distinct choices",
         flush=True,
     )
+    print(*(note for note in report.notes if ": covered " in note), sep="\n")
     return endings, choices
 
 

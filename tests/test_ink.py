@@ -95,6 +95,11 @@ def test_a_no_break_space_is_not_trimmed_away(probes):
     assert (found.expected[-1], found.actual[-1]) == ("choice: a\xa0", "choice: a")
 
 
+def test_bink_drops_a_tag_of_the_older_style(probes):
+    [found] = findings_of(probes, "old_tag.ink")
+    assert (found.expected, found.actual) == (["text: Hi\n", "tag: t"], ["text: Hi\n"])
+
+
 def test_a_load_failure_on_one_side(probes):
     """inkjs finds floats with a faulty pattern where JSON.parse does not give it the source."""
     has_source = "JSON.parse('0', (key, value, context) => context !== undefined)"
@@ -219,8 +224,8 @@ def test_failing_alike_is_no_pass(tmp_path):
     report = api.diff(tmp_path, engines=BOTH, paths=1)
     assert report.counts.passed == 0
     assert "broken.ink.json" in report.errors[0]
-    assert [(f.engine, f.kind) for f in report.findings] == [(name, "crash") for name in BOTH]
-    assert all("ran out of content" in finding.message for finding in report.findings)
+    [found] = report.findings
+    assert (found.rule, found.detail) == ("ink.story-error", "error in (top): ran out of content")
 
 
 def test_includes_byte_order_marks_and_line_ends(tmp_path):

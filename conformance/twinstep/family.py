@@ -19,6 +19,7 @@ from .inputs.masks import ButtonMasks
 from .inputs.picks import sampled_runs
 from .inputs.space import InputSpace
 from .model import Cause, Finding, Logic, Mode, Program, Report, Result, Run, sha256
+from .running.coverage import Coverage
 from .running.runner import Runner
 from .running.sampling import FULL_LENGTH_PICKS
 from .running.totals import Totals
@@ -89,6 +90,15 @@ class Family:
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
         """The mistake that gives exactly this result, if the result is wrong and one does."""
         return None
+
+    def diff(
+        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    ) -> None:
+        """Call `compare`, which adds to the report, on each program that stands for this one."""
+        compare(program)
+
+    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
+        """Add to the report once a program is done. Its findings begin at index `first`."""
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report | None:
         """Run the cases, if the family has any, that engines must pass before they record."""

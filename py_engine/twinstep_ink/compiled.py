@@ -12,8 +12,21 @@ INVISIBLE_DEFAULT = 8
 
 class Compiled:
     def __init__(self, program: str) -> None:
-        self.root = json.loads(program)["root"]
+        externals: set[str] = set()
+
+        def note_external(token: dict[str, Any]) -> dict[str, Any]:
+            if "x()" in token:
+                externals.add(token["x()"])
+            return token
+
+        story = json.loads(program, object_hook=note_external)
+        self.root = story["root"]
         top = _children(self.root)
+        self.without_fallback = sorted(externals - top.keys())
+        self.entries: list[str] = story.get("twinstep", {}).get("entries", [])
+        """The places to enter as a game's code would."""
+        self.aligned: bool = story.get("twinstep", {}).get("aligned", False)
+        """Whether to set the runtimes' known disagreements aside."""
         self.globals = {
             token["VAR="]: initial
             for initial, token in pairwise(top.get("global decl", ()))

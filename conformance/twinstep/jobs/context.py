@@ -89,12 +89,13 @@ def run_phases(
         report.findings += [with_replay_command(runner, failure) for failure in failures]
         report.counts.failed += 1
         return
-    totals = Totals()
+    totals, first = Totals(), len(report.findings)
     investigation = partial(investigate, runner, shrinking=shrinking)
     with finishing(report, totals, runner.program.name, investigation):
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)
+    family_named(runner.pool.family()).conclude(runner, totals.coverage, report, first)
 
 
 def _rules(sources: Sequence[Rule | PathLike]) -> tuple[list[Rule], list[str]]:

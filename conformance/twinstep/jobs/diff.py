@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import JobError
 from ..family import Family, Phase
 from ..inputs.picks import sampled_runs
-from ..model import Report
+from ..model import Program, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
 from ..running.runner import Runner
@@ -78,11 +78,15 @@ def diff(settings: DiffSettings, report: Report) -> None:
             if settings.exhaustive:
                 phases.append(context.family.exhaustive_phase(settings.max_states))
             phases.append(partial(_repeated, settings))
+
+        def compare(program: Program) -> None:
+            run_phases(context.runner(program), phases, report)
+
         for path in _programs(context.family, paths_in(settings.programs)):
             with reporting(report):
                 program = context.family.prepare(path)
                 report.settings[program.name] = program.hash
-                run_phases(context.runner(program), phases, report)
+                context.family.diff(program, context.pool, report, compare)
 
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

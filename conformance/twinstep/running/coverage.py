@@ -19,6 +19,8 @@ class Coverage:
         self.steps = 0
         self.endings: Counter[str] = Counter()
         self.moves: Counter[tuple[str | None, str, str | None]] = Counter()
+        self.variables: set[str] = set()
+        """The names in the runs' final states."""
         self._paths = array("Q")
 
     def add(self, result: Result) -> None:
@@ -27,6 +29,7 @@ class Coverage:
         if result.ending:
             self.endings[result.ending] += 1
         if self.routes:
+            self.variables.update(result.steps[-1].vars)
             path = "\n".join(result.choices).encode()
             self._paths.frombytes(blake2b(path, digest_size=8).digest())
             if len(result.steps) > 1:
@@ -46,6 +49,7 @@ class Coverage:
         self.steps += other.steps
         self.endings += other.endings
         self.moves += other.moves
+        self.variables |= other.variables
         self._paths += other._paths
 
     def summary(self, program: str) -> Covered:

@@ -18,6 +18,29 @@ export function placesThatEnd(program: string): string[] {
     .sort();
 }
 
+/** What a variant of the story asks of the adapter. */
+export interface Variant {
+  /** The places to enter as a game's code would. */
+  entries: string[];
+  /** Whether to set the runtimes' known disagreements aside. */
+  aligned: boolean;
+}
+
+export function variantOf(program: string): Variant {
+  return { entries: [], aligned: false, ...JSON.parse(program).twinstep };
+}
+
+/** The `EXTERNAL` functions that the story calls and does not define. */
+export function withoutFallback(program: string): string[] {
+  const externals = new Set<string>();
+  const { root } = JSON.parse(program, (key, value) => {
+    if (key === "x()") externals.add(value);
+    return value;
+  });
+  for (const [name] of children(root)) externals.delete(name);
+  return [...externals].sort();
+}
+
 /** The knot or stitch that a path lies in. */
 export function placeOf(path: string): string {
   return path.replace(/(^|\.)[0-9]+(\..*)?$/, "") || "(top)";

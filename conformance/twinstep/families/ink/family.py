@@ -4,16 +4,24 @@ import importlib.util
 import re
 import subprocess
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 
+from ...comparison.rules import Rule
+from ...engines.pool import EnginePool
 from ...engines.spec import node, python_module
 from ...errors import JobError
 from ...family import Family
 from ...files import read_text
-from ...model import Program
+from ...model import Finding, Program, Report
 from ...resources import typescript_build
+from ...running.coverage import Coverage
+from ...running.runner import Runner
+from .summary import NO_STORY_ERROR, coverage_note, said_once, without_repeats
+from .variants import ALIGNED, KNOTS, draws_at_random, outline_of, split_variant, variant
 
 COMPILE_TIMEOUT = 120
+ADAPTER = re.compile(r"(ink[/\\]adapter\.js|twinstep_ink\.bink_adapter)$")
 COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 INCLUDE = re.compile(r"^[ \t]*INCLUDE[ \t]*(\S[^\r\n]*)", re.MULTILINE)
 
@@ -39,8 +47,54 @@ class InkFamily(Family):
         return sorted([*stories, *filter(_is_compiled, files)])
 
     def prepare(self, path: Path) -> Program:
+        path, suffixes = split_variant(path)
         text = read_text(path)
-        return Program(str(path), text if path.suffix.lower() == ".json" else _compile(path, text))
+        compiled = text if path.suffix.lower() == ".json" else _compile(path, text)
+        return reduce(variant, suffixes, Program(str(path), compiled))
+
+    def rules(self, program: Program) -> list[Rule]:
+        return [NO_STORY_ERROR]
+
+    def diff(
+        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    ) -> None:
+        """Also enter the knots that only code enters, and look behind known disagreements."""
+        outline = outline_of(program)
+        if outline is None or program.name.endswith(ALIGNED) or not _play_variants(pool):
+            compare(program)
+            return
+        programs = [program]
+        if outline.entries() and not program.name.endswith(KNOTS):
+            programs = [program] * outline.opens_with_choices() + [variant(program, KNOTS)]
+        start = len(report.findings)
+        for each in programs:
+            earlier = len(report.findings)
+            compare(each)
+            if any(_may_hide_others(each, finding) for finding in report.findings[earlier:]):
+                aligned = variant(each, ALIGNED)
+                why = "played again without the known differences in draws and restores"
+                report.add_notes([f"{aligned.name}: {why}"])
+                compare(aligned)
+        report.findings[start:] = without_repeats(report.findings[start:])
+
+    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
+        name = runner.program.name
+        report.findings[first:] = said_once(report.findings[first:], runner.pool.names, coverage)
+        if report.job in ("diff", "explore") and (outline := outline_of(runner.program)):
+            report.add_notes([f"{name}: {coverage_note(outline, coverage)}"])
+            if not split_variant(Path(name))[1] and outline.entries():
+                report.add_notes([f"{name}: only code enters some knots; {name}{KNOTS} plays them"])
+
+
+def _play_variants(pool: EnginePool) -> bool:
+    """Another ink/1 engine may not know what a variant asks of it."""
+    return all(ADAPTER.search(engine.spec.command[-1]) for engine in pool.engines)
+
+
+def _may_hide_others(program: Program, finding: Finding) -> bool:
+    if finding.rule == "play.save-restore":
+        return finding.field in ("offered", "output")
+    return finding.kind == "mismatch" and finding.field != "load" and draws_at_random(program)
 
 
 def _inkjs() -> tuple[str, ...]:

@@ -1,0 +1,4 @@
+-> well
+== well
+Deep.
+* [Drop a stone] -> well
