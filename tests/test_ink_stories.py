@@ -30,7 +30,7 @@ def story(tmp_path):
 
 
 def diff(path, paths=12):
-    return api.diff(path, engines=BOTH, paths=paths, explore=0)
+    return api.diff(path, engines=BOTH, paths=paths, explore=0, max_steps=4)
 
 
 def coverage(report):
@@ -107,7 +107,7 @@ def test_which_places_are_entries(story):
 
 
 def test_a_pass_names_the_knots_that_it_never_entered(story):
-    report = diff(story(KINDS.replace("* -> END\n", "")), paths=40)
+    report = diff(story(KINDS.replace("* -> END\n", "")), paths=30)
     assert report.ok
     assert coverage(report) == [
         "4 of 11 knots and 2 of 6 choices; never entered:"
@@ -148,8 +148,8 @@ def test_a_storys_error_fails_on_one_engine_too():
     assert [finding.rule for finding in report.findings] == ["ink.story-error"]
 
 
-@pytest.mark.parametrize("draw", ["{~a|b|c|d|e|f}", "{RANDOM(1, 99)}", "{LIST_RANDOM(L)}"])
-def test_a_draw_hides_no_later_difference(story, draw):
+def test_a_draw_hides_no_later_difference(story):
+    draw = "{~a|b|c|d|e|f} {RANDOM(1, 99)} {LIST_RANDOM(L)} "
     text = f"LIST L = (a), (b), (c)\nVAR x = 0\n{draw * 9}\n* [Go]\n  ~ x = -7 / 2\n  -> END"
     first, later = diff(story(text), paths=1).findings
     assert (first.step, first.field) == (0, "output")

@@ -57,8 +57,10 @@ def said_once(findings: list[Finding], engines: Sequence[str], coverage: Coverag
 
 def without_repeats(findings: list[Finding]) -> list[Finding]:
     """Of one story's findings, leave out what a variant shows just as an earlier program did."""
-    if any(f.message.startswith(AT_FAULT) for f in findings):
-        findings = [f for f in findings if f.rule != STORY_ERROR or f.message.startswith(AT_FAULT)]
+    if faults := [f for f in findings if f.message.startswith(AT_FAULT)]:
+        errors = dict.fromkeys(line for f in faults for line in (f.detail or "").split("\n"))
+        others = [f for f in findings if f.rule != STORY_ERROR]
+        findings = [faults[0].but(detail="\n".join(errors)), *others]
     first: dict[str, Finding] = {}
     for f in findings:
         first.setdefault(repr((f.but(program=None).key(), f.choices, f.expected, f.actual)), f)

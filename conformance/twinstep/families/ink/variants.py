@@ -63,7 +63,9 @@ def _draw_in_ink(root: Container) -> None:
     # The numbers stay small and positive, where the runtimes' arithmetic agrees.
     advance = [*_postfix("$~draw 75 * 74 + 65537 %"), {"VAR=": "~draw", "re": True}]
     named["~seq"] = _function("count size", _postfix("$count $~shuffle + $size %"))
-    named["~rnd"] = _function("low high", advance + _postfix("$~draw $high $low - 1 + % $low +"))
+    # The runtime still draws, so that it still refuses bad bounds.
+    drawn = _postfix("$low $high rnd pop $~draw $high $low - 1 + % $low +")
+    named["~rnd"] = _function("low high", advance + drawn)
     low, high = "$items LIST_MIN LIST_VALUE", "$items LIST_MAX LIST_VALUE"
     from_a_draw = [*_postfix(f"$items {low} {high}"), {"f()": "~rnd"}]
     named["~lrnd"] = _function("items", from_a_draw + _postfix(f"{high} range LIST_MIN"))
