@@ -116,6 +116,11 @@ def test_a_pass_names_the_knots_that_it_never_entered(story):
     ]
 
 
+def test_a_choice_that_is_diverted_to_was_not_taken(story):
+    report = diff(story("* [Go] -> shut\n* (shut) {false} [Shut] -> END"), paths=1)
+    assert coverage(report) == ["0 of 0 knots and 1 of 2 choices"]
+
+
 def test_a_knot_without_a_visit_count_is_not_called_never_entered(tmp_path):
     root = [[{"->": "hall"}, None], "done", {"hall": ["^Hall.", "\n", "end", None]}]
     (tmp_path / "a.json").write_text(json.dumps({"inkVersion": 21, "root": root, "listDefs": {}}))

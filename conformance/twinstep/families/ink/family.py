@@ -81,7 +81,9 @@ class InkFamily(Family):
         name = runner.program.name
         report.findings[first:] = said_once(report.findings[first:], runner.pool.names, coverage)
         if report.job in ("diff", "explore") and (outline := outline_of(runner.program)):
-            report.add_notes([f"{name}: {coverage_note(outline, coverage)}"])
+            shard = report.shard
+            part = f", in shard {shard.index}/{shard.count}" if shard.count > 1 else ""
+            report.add_notes([f"{name}{part}: {coverage_note(outline, coverage)}"])
             if not split_variant(Path(name))[1] and outline.entries():
                 report.add_notes([f"{name}: only code enters some knots; {name}{KNOTS} plays them"])
 

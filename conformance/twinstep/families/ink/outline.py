@@ -34,6 +34,8 @@ class Outline:
         self._called: set[str] = set()
         self.choices: set[str] = set()
         """The target of each choice that a player can be offered."""
+        self.diverted_to: set[str] = set()
+        """Paths whose visit count does not show that a player chose them."""
         for address, container in containers(root):
             for token in container[:-1]:
                 self._note(address, token)
@@ -67,7 +69,9 @@ class Outline:
             if not token.get("flg", 0) & FALLBACK:
                 self.choices.add(".".join(_resolved(token["*"], address)))
         for link in token.keys() & LINKS:
-            target = self._place_of(_resolved(token[link], address))
+            path = _resolved(token[link], address)
+            self.diverted_to.add(".".join(path))
+            target = self._place_of(path)
             if token.get("var") or (link == "->" and target != place):
                 self._commands[place].add("->")
             if not token.get("var"):

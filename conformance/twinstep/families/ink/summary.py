@@ -26,13 +26,15 @@ NO_STORY_ERROR = Rule(
 
 def coverage_note(outline: Outline, coverage: Coverage) -> str:
     paths = {name.removeprefix(VISITS) for name in coverage.variables if name.startswith(VISITS)}
+    taken = paths - outline.diverted_to
     for at, choice, to in coverage.moves:
-        paths |= {at or "", choice.removeprefix("->").partition(":")[0], to or ""}
+        taken.add(choice.partition(":")[0])
+        paths |= {at or "", choice.removeprefix("->"), to or ""}
     entered = {path.partition(".")[0] for path in paths}
     missed = sorted(knot for knot in outline.knots if knot not in entered)
     parts = [
         f"covered {len(outline.knots) - len(missed):,} of {counted(len(outline.knots), 'knot')}"
-        f" and {len(outline.choices & paths):,} of {counted(len(outline.choices), 'choice')}"
+        f" and {len(outline.choices & taken):,} of {counted(len(outline.choices), 'choice')}"
     ]
     if never := [knot for knot in missed if knot not in outline.uncounted]:
         parts.append(f"never entered: {_listed(never)}")
