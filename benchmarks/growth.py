@@ -11,6 +11,7 @@ from pathlib import Path
 
 from twinstep.engines.pool import Engine, open_pool
 from twinstep.families.registry import resolve_engines
+from twinstep.inputs.space import InputSpace
 from twinstep.model.runs import EVERY_STEP, Result, Run
 
 from .measure import LIGHTHOUSE, machine, twinstep
@@ -52,7 +53,7 @@ def show(label: str, small: float, large: float, note: str = "") -> None:
 
 
 def play(engine: Engine, steps: int) -> None:
-    [result] = engine.play([Run(picks=random.choices((0, 1), k=steps))], EVERY_STEP)
+    [result] = engine.play([Run(picks=random.choices((0, 1), k=steps))], EVERY_STEP, InputSpace())
     assert isinstance(result, Result) and len(result.choices) == steps
 
 

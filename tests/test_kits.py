@@ -1,10 +1,15 @@
 """The two kits behave alike, and as docs/reference/kits.md says. So does the guide's example."""
 
+import base64
+import dataclasses
+import enum
 import json
 import shutil
 import subprocess
 import sys
 
+import msgspec
+import numpy
 import pytest
 
 import twinstep as api
@@ -12,6 +17,9 @@ from support import ROOT, twinstep
 from twinstep.cli.starters import copy_kit
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
+from twinstep.model.values import PackedVars, unpack
+from twinstep_kit.packing import pack_vars
+from twinstep_kit.values import flatten
 
 # Python source, JavaScript source, and the spelling of `v`. Bits are from IEEE 754's binary64.
 SPELLINGS = [
@@ -249,12 +257,13 @@ def test_errors_have_codes_and_the_engine_carries_on(kit):
     codes = [reply.get("error", {}).get("code") for reply in replies]
     assert codes == ["load_failed", None, "engine_error", "unknown_op", None]
     assert all("no_such_name" in replies[n]["error"]["message"] for n in (0, 2))
-    assert kit.script.name in kit.log
+    assert kit.own("Traceback", kit.script.name) in kit.log
 
 
-def test_async_methods_are_refused(kit):
+@pytest.mark.parametrize("kit", ["python"], indirect=True)
+def test_async_methods_are_refused_in_python(kit):
     methods = ["reset", "observe", "choose", "save", "restore", "load"]
-    source = kit.own("async def f(*_): 1 / 0\ngame.NAME = f", "game.NAME = async () => { throw 1 }")
+    source = "async def f(*_): 1 / 0\ngame.NAME = f"
     programs = [load(source.replace("NAME", method)) for method in methods]
     probe = play({"picks": [0]}, save_restore=True)
     requests = [r for program in programs[:-1] for r in (program, probe)]
@@ -312,3 +321,152 @@ def test_the_guide_shows_the_examples_as_they_are():
     guide = (ROOT / "docs/guides/own-engine.md").read_text()
     for name in ("server.py", "client.mjs", "twinstep.toml", "rules.json", "dice.py"):
         assert (ROOT / "examples/dice" / name).read_text() in guide, name
+
+
+# The `execute` op
+
+START = (["resume"], ["reset", 1])
+TENTH_32 = "f64:3fb99999a0000000"
+ONE = "f64:3ff0000000000000"
+# Python source, JavaScript source, and the spelling of `v`.
+ARRAYS = [
+    ("array('f', [0.1, 1])", "new Float32Array([0.1, 1])", [TENTH_32, ONE]),
+    ("array('d', [1])", "new Float64Array([7, 1]).subarray(1)", [ONE]),
+    ("memoryview(array('d', [1, 7]))[::2]", "new Float64Array([1])", [ONE]),
+    (r"b'\x00\xff'", "Buffer.from([0, 255])", [0, 255]),
+    ("array('b', [-1])", "new Int8Array([-1])", [-1]),
+    ("array('h', [-300])", "new Int16Array([-300])", [-300]),
+    ("array('I', [2**32 - 1])", "new Uint32Array([2 ** 32 - 1])", [2**32 - 1]),
+    ("array('Q', [2**64 - 1])", "new BigUint64Array([2n ** 64n - 1n])", [f"int:{2**64 - 1}"]),
+    ("bytes(70_000)", "new Uint8Array(70_000)", [0] * 70_000),
+]
+EDGES = [
+    sign * 2**bits + by for bits in (5, 7, 8, 15, 16, 31, 32) for sign in (1, -1) for by in (-1, 0)
+]
+
+
+def execute(*instructions, **members):
+    return {"op": "execute", "instructions": instructions, **members}
+
+
+def packed_values(kit, pairs):
+    imports = kit.own("from array import array\n", "")
+    sources = [kit.own(f"{{'vars': {{'v': {p}}}}}", f"({{vars: {{v: {j}}}}})") for p, j in pairs]
+    requests = [
+        r for s in sources for r in (load(imports + kit.observing(s)), execute(*START, ["observe"]))
+    ]
+    return [PackedVars(reply["answers"][0]["vars"]) for reply in kit.ask(*requests)[1::2]]
+
+
+def counts(reply):
+    return [answer and PackedVars(answer["vars"])["n"] for answer in reply["answers"]]
+
+
+def test_packed_values_are_spelled_as_in_play(kit):
+    due = [s if isinstance(s, dict) else {"v": s} for *_, s in SPELLINGS]
+    assert [dict(each) for each in packed_values(kit, [row[:2] for row in SPELLINGS])] == due
+
+
+def test_integers_and_lengths_at_the_edges_of_each_encoding(kit):
+    lengths = (15, 16, 31, 32, 255, 256, 65_535, 65_536)
+    pairs = [(str(EDGES), str(EDGES))]
+    pairs += [
+        (f"['x' * {n}, [0] * {n}]", f"['x'.repeat({n}), Array({n}).fill(0)]") for n in lengths
+    ]
+    due = [EDGES, *(["x" * n, [0] * n] for n in lengths)]
+    for each, value in zip(packed_values(kit, pairs), due, strict=True):
+        assert base64.b64decode(each.text) == msgspec.msgpack.encode({"v": value})
+
+
+def test_an_array_of_numbers_is_a_list(kit):
+    for each, (*_, due) in zip(packed_values(kit, [r[:2] for r in ARRAYS]), ARRAYS, strict=True):
+        assert dict(each) == {"v": f"list:{len(due)}"} | {f"v[{n}]": v for n, v in enumerate(due)}
+
+
+def test_python_dataclasses_enums_and_numpy():
+    side = enum.Enum("Side", {"LEFT": "left"}).LEFT
+    unit = dataclasses.make_dataclass("Unit", ["side", "at"])(side, numpy.float32(0.1))
+    variables = {"u": unit, "grid": numpy.array([[1, 2]], dtype=">i2").T, "on": numpy.bool_(True)}
+    due = {"u": "map:2", "u.side": "left", "u.at": TENTH_32, "on": "bool:true", "grid": "list:2"}
+    due |= {"grid[0]": "list:1", "grid[0][0]": 1, "grid[1]": "list:1", "grid[1][0]": 2}
+    assert flatten(variables) == due
+    assert PackedVars(base64.b64encode(pack_vars(variables)).decode()) == due
+
+
+def test_what_cannot_be_packed_is_an_error_that_names_it(kit):
+    programs = [kit.observing(kit.own(p, j)) for p, j, _ in BAD_OBSERVATIONS]
+    replies = kit.ask(*(r for p in programs for r in (load(p), execute(*START, ["observe"]))))
+    for reply, (source, _, word) in zip(replies[1::2], BAD_OBSERVATIONS, strict=True):
+        assert word in reply["error"]["message"], source
+
+
+def test_an_engine_stops_at_a_refusal_or_an_ending_until_it_is_resumed(kit):
+    see = ["observe"]
+    replies = kit.ask(
+        load(),
+        execute(*START, see, ["pick", 4], see, ["take", "9"], see, ["reset", 5]),
+        execute(see, ["resume"], see, ["take", "1"], ["take", "1"], see, ["pick", 0], see),
+        execute(*START, ["take", "9"], see),
+    )
+    assert [*map(counts, replies[1:])] == [[1, 12, None], [None, 12, 1211, None], [19]]
+
+
+def test_a_save_is_restored_many_times_and_travels_as_text_or_bytes(kit):
+    save = [*START, ["take", "2"], ["save", 0], ["export", 0]]
+    wander = [["take", "3"], ["restore", 0], ["observe"]]
+    as_bytes = kit.own(
+        "game.save = lambda: bytes([game.n])\ngame.restore = lambda b: setattr(game, 'n', b[0])",
+        "game.save = () => Uint8Array.of(game.n); game.restore = (b) => { game.n = b[0] }",
+    )
+    replies = kit.ask(load(), execute(*save), execute(*wander * 2), load(as_bytes), execute(*save))
+    assert (replies[1]["answers"], counts(replies[2])) == ([{"save": None}], [12, 12])
+    imported = ["import", 3, replies[4]["answers"][0]["save"]]
+    _, reply = kit.ask(load(as_bytes), execute(*START, imported, ["restore", 3], ["observe"]))
+    assert counts(reply) == [12]
+
+
+def test_structured_inputs_arrive_exactly(kit):
+    echo = kit.own(
+        "game.choose = lambda value: setattr(game, 'n', value)",
+        "game.choose = (value) => { game.n = value }",
+    )
+    choice = '[-0.0,0.1,18446744073709551615,"12345678901234567891"]'
+    _, reply = kit.ask(load(echo), execute(*START, ["take", choice], ["observe"]), inputs={})
+    seen = PackedVars(reply["answers"][0]["vars"])
+    due = [
+        "f64:8000000000000000",
+        "f64:3fb999999999999a",
+        f"int:{2**64 - 1}",
+        "12345678901234567891",
+    ]
+    assert [seen[f"n[{index}]"] for index in range(4)] == due
+
+
+def test_marks_are_recorded_only_when_asked_for(kit):
+    before = kit.own(
+        "from twinstep_kit import mark\ndef draw(): return mark('rand', 7)",
+        'import { mark } from "./kit/mark.js";\nconst draw = () => mark("rand", 7);',
+    )
+    drawing = kit.own(
+        "game.choose = lambda c: setattr(game, 'n', draw())",
+        "game.choose = () => { game.n = draw() }",
+    )
+    steps = [*START, ["observe"], ["take", "1"], ["observe"]]
+    _, off, on = kit.ask(load(drawing), execute(*steps), execute(*steps, marks=True), before=before)
+    assert counts(off) == counts(on) == [1, 7]
+    assert ("marks" in off["answers"][1], on["answers"][0]["marks"]) == (False, [])
+    [made] = on["answers"][1]["marks"]
+    lines = kit.script.read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "rand" in text)
+    assert (made["label"], unpack(made["value"])) == ("rand", 7)
+    assert made["frames"][0] == f"{kit.script}:{line}"
+
+
+@pytest.mark.parametrize("kit", ["javascript"], indirect=True)
+def test_every_javascript_method_may_be_async(kit):
+    later = """for (const name of ["reset", "observe", "choose", "save", "restore"]) {
+      const method = game[name].bind(game);
+      game[name] = (value) => new Promise((done) => setTimeout(() => done(method(value)), 1));
+    }"""
+    steps = [*START, ["take", "2"], ["save", 0], ["take", "3"], ["observe"], ["restore", 0]]
+    assert counts(kit.ask(load(later), execute(*steps, ["observe"]))[1]) == [123, 12]

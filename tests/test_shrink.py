@@ -21,6 +21,7 @@ from twinstep.triage import shrink_state
 from twinstep.triage.investigate import investigate
 from twinstep.triage.reproduce import reproducer_for
 from twinstep.triage.shrink import shrink
+from twinstep.triage.shrink_state import DEFAULT_STEPS
 
 STORY = json.loads(LIGHTHOUSE.read_text(encoding="utf-8"))
 NODES = {node["id"]: node for node in STORY["dialogue"]}
@@ -83,13 +84,13 @@ def planted_faults(count, seed):
         yield {"at": at, "vars": {name: values[name] for name in names}}, walk
 
 
-def shrunk(engines, route, text="", condition=None, **settings):
+def shrunk(engines, route, text="", condition=None, budget=DEFAULT_STEPS, **settings):
     """The last engine's finding on this route, once it is shrunk."""
     runs = [Run(choices=route)]
     with loaded(engines, text, **settings) as runner:
         [outcome] = play_under(runner, condition, runs) if condition else runner.play(runs)
         failure = outcome.failures[-1]
-        finding = shrink(reproducer_for(runner, failure), failure).finding
+        finding = shrink(reproducer_for(runner, failure), failure, budget).finding
     assert finding.key() == failure.finding.key()
     return finding
 
@@ -245,9 +246,33 @@ def test_a_thousand_frames_shrink_to_the_one_button_that_matters():
     assert shrunk(CARTS, route).choices == ["2"] * 40
 
 
-def test_a_spent_budget_leaves_a_run_that_still_fails(monkeypatch):
-    monkeypatch.setattr(shrink_state, "MAX_MOVES", 1)
-    assert shrunk(CARTS, ["0"] * 5 + ["6"] * 50).choices == ["0"] * 5 + ["6"] * 40
+def test_a_spent_budget_leaves_a_run_that_still_fails_and_says_so():
+    finding = shrunk(CARTS, ["0"] * 5 + ["6"] * 50, budget=1)
+    assert finding.choices == ["0"] * 5 + ["6"] * 40
+    assert "--shrink" in finding.detail
+
+
+class LateJump(Cart):
+    """From frame 1,001, holding the horn for ten frames goes wrong."""
+
+    def reset(self, seed):
+        self.x = self.frame = self.held = 0
+
+    def observe(self):
+        return {"vars": {"x": self.x + (self.slips and self.frame > 1000 and self.held >= 10)}}
+
+    def choose(self, mask):
+        super().choose(mask)
+        self.held = self.held + 1 if mask & 4 else 0
+
+
+def test_a_failure_that_needs_its_frame_number_keeps_only_the_button_that_matters():
+    buttons = ["left", "right", "horn"]
+    engines = [memory_game(f"e{n}", partial(LateJump, n), buttons=buttons) for n in (0, 1)]
+    dice = random.Random(5)
+    route = [str(dice.randrange(8) | 4 * (frame >= 991)) for frame in range(1001)]
+    finding = shrunk(engines, route, budget=130_000)
+    assert finding.choices == ["0"] * 991 + ["4"] * 10
 
 
 def test_diff_reports_the_shrunk_run_once(tmp_path):

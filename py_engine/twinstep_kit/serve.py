@@ -12,6 +12,9 @@ import msgspec
 Message = dict[str, Any]
 Handlers = Mapping[str, Callable[[Message], Message]]
 
+# Taken out of the environment, so that a program which the game starts does not connect too.
+PORT = os.environ.pop("TWINSTEP_PORT", None)
+
 
 class OpError(Exception):
     """Raise this in a handler to reply with an error."""
@@ -22,10 +25,10 @@ class OpError(Exception):
 
 
 def serve(hello: Mapping[str, Any], handlers: Handlers) -> None:
-    """Answer requests until standard input ends."""
+    """Answer requests until the input ends."""
     respond = responder(hello, handlers)
-    replies = _claim_stdout()
-    for line in sys.stdin.buffer:
+    requests, replies = _connect() if PORT else (sys.stdin.buffer, _claim_stdout())
+    for line in requests:
         replies.write(respond(line))
         replies.flush()
 
@@ -35,6 +38,14 @@ def responder(hello: Mapping[str, Any], handlers: Handlers) -> Callable[[bytes],
     greeting = {"protocol": 1, "ops": list(handlers), "features": [], **hello}
     handlers = {"hello": lambda _: greeting, **handlers}
     return lambda line: _answer(msgspec.json.decode(line), handlers) + b"\n"
+
+
+def _connect() -> tuple[Any, Any]:
+    import socket  # Slow to import, and seldom needed.
+
+    connection = socket.create_connection(("127.0.0.1", int(PORT or 0)))
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return connection.makefile("rb"), connection.makefile("wb")
 
 
 @cache
@@ -63,5 +74,5 @@ def _answer(request: Message, handlers: Handlers) -> bytes:
 
 
 # The harness sets this, so that prints made while a game is being imported are caught too.
-if os.environ.pop("TWINSTEP_ENGINE", None):
+if os.environ.pop("TWINSTEP_ENGINE", None) and not PORT:
     _claim_stdout()

@@ -1,10 +1,13 @@
-"""Flatten a game's variables into values that JSON cannot alter."""
+"""The values that a game may report, and how the `play` op spells them."""
 
 import math
 import re
 import struct
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from enum import Enum
+from typing import Any
 
 MAX_SAFE_INTEGER = 2**53 - 1
 TAGS = ("int:", "f64:", "bool:", "null:", "list:", "map:", "str:")
@@ -25,8 +28,7 @@ def flatten(variables: Mapping[str, object]) -> Flat:
             flat[name] = value
         else:
             _spell(name, value, flat, ())
-            if isinstance(value, list | tuple | Mapping):
-                _refuse_lookalikes(name, variables)
+    refuse_lookalikes(variables)
     return flat
 
 
@@ -46,14 +48,42 @@ def kind_of(value: object) -> str:
     return f"a value of type {type(value).__name__}"
 
 
-def _refuse_lookalikes(container: str, variables: Mapping[str, object]) -> None:
-    prefixes = (container + ".", container + "[")
+def refuse_lookalikes(variables: Mapping[str, object]) -> None:
+    """Top-level names are not escaped, so `a.b` beside a map `a` could stand for two values."""
     for name in variables:
-        if isinstance(name, str) and name.startswith(prefixes):
-            raise ValueError(f"the variable {name!r} looks like a part of {container!r}; rename it")
+        for dot in re.finditer(r"[.[]", name) if "." in name or "[" in name else ():
+            owner = name[: dot.start()]
+            if isinstance(converted(variables.get(owner)), list | tuple | Mapping):
+                raise ValueError(f"the variable {name!r} looks like a part of {owner!r}; rename it")
 
 
-def _spell(name: str, value: object, flat: Flat, ancestors: tuple[int, ...]) -> None:
+def converted(value: Any) -> Any:
+    """An enum's value, a dataclass's fields, or a buffer's numbers. Anything else as it is."""
+    if isinstance(value, Enum):
+        return converted(value.value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if value is None or isinstance(value, int | float | str | list | tuple | dict):
+        return value
+    try:
+        view = memoryview(value)
+        numbers = [number for (number,) in struct.iter_unpack(view.format, view.tobytes())]
+    except (TypeError, ValueError, struct.error):
+        return value
+    if numbers and not isinstance(numbers[0], int | float):
+        return value
+    return _nested(numbers, view.shape or ())
+
+
+def _nested(numbers: list[Any], shape: tuple[int, ...]) -> Any:
+    if len(shape) < 2:
+        return numbers if shape else numbers[0]
+    size = math.prod(shape[1:])
+    return [_nested(numbers[row * size : (row + 1) * size], shape[1:]) for row in range(shape[0])]
+
+
+def _spell(name: str, given: object, flat: Flat, ancestors: tuple[int, ...]) -> None:
+    value = converted(given)
     if value is None:
         flat[name] = "null:"
     elif isinstance(value, bool):
@@ -67,19 +97,19 @@ def _spell(name: str, value: object, flat: Flat, ancestors: tuple[int, ...]) -> 
     elif isinstance(value, str):
         plain = text(value, f"the variable {name!r}")
         flat[name] = "str:" + plain if plain.startswith(TAGS) else plain
-    elif id(value) in ancestors:
+    elif id(given) in ancestors:
         raise ValueError(f"the variable {name!r} contains itself")
     elif isinstance(value, list | tuple):
         flat[name] = f"list:{len(value)}"
         for index, element in enumerate(value):
-            _spell(f"{name}[{index}]", element, flat, (*ancestors, id(value)))
+            _spell(f"{name}[{index}]", element, flat, (*ancestors, id(given)))
     elif isinstance(value, Mapping):
         flat[name] = f"map:{len(value)}"
         for key, element in value.items():
             escaped = KEY_PUNCTUATION.sub(r"\\\g<0>", text(key, f"a key of the variable {name!r}"))
-            _spell(f"{name}.{escaped}", element, flat, (*ancestors, id(value)))
+            _spell(f"{name}.{escaped}", element, flat, (*ancestors, id(given)))
     else:
         raise TypeError(
             f"the variable {name!r} is {kind_of(value)}; report it as a number, string,"
-            " boolean, None, list or dictionary"
+            " boolean, None, list, dictionary, dataclass, enum or array of numbers"
         )

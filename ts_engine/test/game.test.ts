@@ -93,7 +93,7 @@ test("a faulty game is an engine_error that says what is wrong", () => {
     ["observe: () => ({ offered: [1] })", /offered\[0\] must be a string/],
     ["observe: () => ({ ending: true })", /ending must be a string/],
     ["observe() {}", /observe must return/],
-    ["async choose() {}", /choose must not be async/],
+    ["async choose() { throw new Error('later'); }", /later/],
   ];
   for (const [override, message] of faults) {
     const [{ error }] = ask(counter(override), play([{ picks: [0] }])).replies;

@@ -19,7 +19,10 @@ export function withKit(script: string): string[] {
 /** Run an engine to the end of its input, and give its replies and its log. */
 export function exchange(engine: string[], input: string) {
   const options = { input, encoding: "utf8", maxBuffer: 2 ** 26, timeout: 60_000 } as const;
-  const { status, stdout, stderr } = spawnSync(process.execPath, engine, options);
+  const { status, stdout, stderr } = spawnSync(process.execPath, engine, {
+    ...options,
+    env: { ...process.env, TWINSTEP_ENGINE: "1" },
+  });
   assert.equal(status, 0, stderr);
   const lines = stdout.split("\n");
   assert.equal(lines.pop(), "");

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import Finding, Mode, Result, Run, RunOutcome
+from ..model.values import plain_result
 from .coherence import incoherence, wrong_digest
-from .differences import STEPS_AFTER, mismatch
+from .differences import mismatch, with_steps
 from .rules import Rule, describe_exception
 from .tolerances import EXACT, Tolerances
 
@@ -56,6 +57,7 @@ class Comparator:
         )
 
     def _broken_rule(self, name: str, result: Result, mode: Mode) -> Finding | None:
+        result = plain_result(result)
         for rule in self.rules:
             if rule.needs_every_step and not mode.every_step:
                 continue
@@ -64,15 +66,15 @@ class Comparator:
             except Exception as error:
                 raise JobError(f"the rule {rule.name} raised {describe_exception(error)}") from None
             if index is not None:
-                return Finding(
+                finding = Finding(
                     engine=name,
                     kind="rule",
                     message=f"breaks a rule: {rule.description}",
                     rule=rule.name,
                     choices=result.choices,
                     step=result.first_step() + index,
-                    actual_steps=result.steps[: index + 1 + STEPS_AFTER],
                 )
+                return with_steps(finding, result)
         return None
 
 

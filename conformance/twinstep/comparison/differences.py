@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..model import Finding, Result, Step
+from ..model.values import DROPPED, PackedVars, flat_vars, plain_steps
 from .tolerances import EXACT, Tolerances
 
 # Steps up to the differing one are kept for the side-by-side view, and then this many more.
 STEPS_AFTER = 1
+# A larger run keeps only a window of steps, and a larger state only some of its fields.
+MAX_KEPT_VALUES = 20_000
+STEPS_BEFORE = 8
+MAX_KEPT_FIELDS = 50
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,7 @@ def mismatch(
     difference = first_difference(expected, actual, tolerances)
     if difference is None:
         return None
-    kept = difference.step + 1 + STEPS_AFTER
-    return Finding(
+    finding = Finding(
         engine=engine,
         kind="mismatch",
         message=f"differs from {reference}",
@@ -47,9 +53,42 @@ def mismatch(
         field=difference.field,
         expected=difference.expected,
         actual=difference.actual,
-        expected_steps=expected.steps[:kept],
-        actual_steps=actual.steps[:kept],
     )
+    return with_steps(finding, actual, expected)
+
+
+def with_steps(finding: Finding, actual: Result, expected: Result | None = None) -> Finding:
+    """Add the steps up to just past the finding's own, or if they are large a window of them."""
+    first = actual.first_step()
+    index = max(0, min((finding.step or 0) - first, len(actual.steps) - 1))
+    end = (finding.step or 0) + 1 + STEPS_AFTER - first
+    whole = actual.steps[0].vars is not DROPPED and (
+        not expected or expected.steps[0].vars is not DROPPED
+    )
+    if whole and end * (1 + len(actual.steps[index].vars)) <= MAX_KEPT_VALUES:
+        ours = plain_steps(expected.steps[:end]) if expected else None
+        return finding.but(expected_steps=ours, actual_steps=plain_steps(actual.steps[:end]))
+    start = max(0, index - STEPS_BEFORE)
+    sides = [plain_steps(result.steps[start:end]) for result in (expected, actual) if result]
+    if len(actual.steps[index].vars) > MAX_KEPT_FIELDS:
+        names = _worth_keeping(sides)
+        sides = [
+            [replace(s, vars={n: s.vars[n] for n in names if n in s.vars}) for s in side]
+            for side in sides
+        ]
+    ours = sides[0] if expected else None
+    return finding.but(
+        first_step=first + start or None, expected_steps=ours, actual_steps=sides[-1]
+    )
+
+
+def _worth_keeping(sides: list[list[Step]]) -> list[str]:
+    """The variables that differ, the earliest first; with one side, those at the top level."""
+    names: dict[str, None] = {}
+    for ours, theirs in zip(sides[0], sides[-1], strict=False):
+        names |= dict.fromkeys(sorted(name for name, _ in ours.vars.items() ^ theirs.vars.items()))
+    top_level = [name for name in sides[0][-1].vars if "." not in name and "[" not in name]
+    return [*(names or top_level)][:MAX_KEPT_FIELDS]
 
 
 def _differences(expected: Result, actual: Result) -> Iterator[Difference]:
@@ -62,7 +101,7 @@ def _differences(expected: Result, actual: Result) -> Iterator[Difference]:
         if number >= first == actual.first_step():
             ours, theirs = expected.steps[number - first], actual.steps[number - first]
             if ours != theirs:
-                yield from _step_differences(number, ours, theirs)
+                yield from step_differences(number, ours, theirs)
     if expected.error != actual.error:
         codes = [result.error and result.error.code for result in (expected, actual)]
         yield Difference(last + 1, "error", *codes)
@@ -75,12 +114,17 @@ def _differences(expected: Result, actual: Result) -> Iterator[Difference]:
             yield Difference(last, field, getattr(expected, field), getattr(actual, field))
 
 
-def _step_differences(number: int, expected: Step, actual: Step) -> Iterator[Difference]:
+def step_differences(number: int, expected: Step, actual: Step) -> Iterator[Difference]:
+    if expected.vars is DROPPED or actual.vars is DROPPED:
+        return
     if expected.at != actual.at:
         yield Difference(number, "at", expected.at, actual.at)
-    for name in sorted(expected.vars.keys() | actual.vars.keys()):
-        if expected.vars.get(name) != actual.vars.get(name):
-            yield Difference(number, f"vars.{name}", expected.vars.get(name), actual.vars.get(name))
+    if isinstance(expected.vars, PackedVars) and isinstance(actual.vars, PackedVars):
+        ours, theirs = expected.vars.unlike(actual.vars)
+    else:
+        ours, theirs = flat_vars(expected.vars), flat_vars(actual.vars)
+    for name in sorted({name for name, _ in ours.items() ^ theirs.items()}):
+        yield Difference(number, f"vars.{name}", ours.get(name), theirs.get(name))
     if expected.offered != actual.offered:
         yield Difference(number, "offered", expected.offered, actual.offered)
     if expected.output != actual.output:

@@ -18,6 +18,8 @@ class Rule:
     first_breach: Callable[[Result], int | None]
     """The index in `steps` at which a result first breaks the rule."""
     needs_every_step: bool = True
+    looks_back: int | None = None
+    """How many earlier steps it needs to judge a step. With None, a run is kept whole for it."""
 
 
 class NoVerdict(TypeError):
@@ -33,7 +35,7 @@ def safety(holds: Callable[[Step], bool]) -> Rule:
                 return index
         return None
 
-    return _rule(holds, first_breach, needs_every_step=False)
+    return _rule(holds, first_breach, looks_back=0)
 
 
 def causal(explained: Callable[[Step, str, Step], bool]) -> Rule:
@@ -46,7 +48,7 @@ def causal(explained: Callable[[Step, str, Step], bool]) -> Rule:
                 return index + 1
         return None
 
-    return _rule(explained, first_breach)
+    return _rule(explained, first_breach, looks_back=1)
 
 
 def liveness(
@@ -73,7 +75,7 @@ def liveness(
                     return index + 1
             return None
 
-        return _rule(happened, first_breach)
+        return _rule(happened, first_breach, looks_back=within)
 
     return decorate
 
@@ -95,7 +97,7 @@ def _name(function: Callable[..., bool]) -> str:
 def _rule(
     function: Callable[..., bool],
     first_breach: Callable[[Result], int | None],
-    needs_every_step: bool = True,
+    looks_back: int,
 ) -> Rule:
     if not callable(function):
         raise TypeError("a rule is made from a function, and takes one decorator")
@@ -107,7 +109,9 @@ def _rule(
             raise NoVerdict(f"{_name(function)} tried to exit") from None
 
     name = _name(function).replace("_", "-")
-    return Rule(name, " ".join((function.__doc__ or name).split()), guarded, needs_every_step)
+    return Rule(
+        name, " ".join((function.__doc__ or name).split()), guarded, looks_back > 0, looks_back
+    )
 
 
 def load_rules(path: Path) -> list[Rule]:

@@ -1,4 +1,4 @@
-"""Playing any number of runs on one client, in requests sized to the engine's speed."""
+"""Playing any number of runs with the `play` op, in requests sized to the engine's speed."""
 
 import time
 import zlib
@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from ..errors import JobError
 from ..model import Answer, Finding, Mode, Result, Run
 from ..text import counted
 from .client import EngineClient, EngineFailure
 from .replies import Played
-from .transport import MAX_REPLY
+from .transport import MAX_REPLY, REPLY_TOO_LONG
 
 TARGET_SECONDS = 0.25
 # A whole reply fits in a pipe, so that an engine never waits for the harness to read it.
@@ -20,7 +21,7 @@ MAX_GROWTH = 8
 
 def play_in_batches(
     client: EngineClient, runs: Sequence[Run], mode: Mode
-) -> Iterator[list[Answer]]:
+) -> Iterator[Sequence[Answer]]:
     """The answers of each request, up to and including the engine's first failure."""
     done = 0
     while done < len(runs):
@@ -32,18 +33,39 @@ def play_in_batches(
         except EngineFailure as failure:
             answers = [failure.finding]
         if isinstance(answers[-1], Finding):
+            if answers[-1].message == REPLY_TOO_LONG:
+                raise JobError(
+                    f"{client.spec.name}: one run passes the limit of 64 MiB for a reply, since"
+                    " this engine has only the op `play`, which sends a run whole. Upgrade its kit"
+                    " with `twinstep kit`, or implement `execute`; or else lower --max-steps"
+                )
             yield answers
             return
-        room = min(
-            min(TARGET_SECONDS, client.timeout / 10) / (time.monotonic() - started + 1e-9),
-            TARGET_BYTES / (client.bytes_received - received),
-        )
-        # A power of two, so that engines of about one speed get the same requests.
-        fitting = 1 << max(0, int(min(room, MAX_GROWTH) * len(batch)).bit_length() - 1)
-        # A short batch is mostly overhead, so only one that overran may lower the size.
-        client.batch_sizes[mode] = fitting if room < 1 else max(size, fitting)
+        resize(client, mode, len(batch), started, received, asked=len(batch))
         done += len(batch)
         yield answers
+
+
+def resize(
+    client: EngineClient, mode: Mode, done: int, started: float, received: int, asked: int
+) -> None:
+    """Set the size of the next request, from the time and bytes that `done` runs or steps took."""
+    room = min(
+        min(TARGET_SECONDS, client.timeout / 10) / (time.monotonic() - started + 1e-9),
+        TARGET_BYTES / (client.bytes_received - received),
+    )
+    # A power of two, so that engines of about one speed get the same requests.
+    fitting = 1 << max(0, int(min(room * done, MAX_GROWTH * asked)).bit_length() - 1)
+    # A short request is mostly overhead, so only one that overran may lower the size.
+    size = client.batch_sizes.get(mode, 1)
+    client.batch_sizes[mode] = fitting if room < 1 else max(size, fitting)
+
+
+def asked_too_much(client: EngineClient, failure: Finding, started: float, received: int) -> bool:
+    """Whether a request that has since been answered in pieces failed for its size alone."""
+    if failure.kind == "timeout":
+        return time.monotonic() - started > client.timeout / 2
+    return failure.kind == "protocol" and client.bytes_received - received > MAX_REPLY
 
 
 def play_together(client: EngineClient, runs: Sequence[Run], mode: Mode) -> list[Answer]:
@@ -71,10 +93,8 @@ def _one_by_one(
             answers += _request(client, [run], mode)
     except EngineFailure as again:
         return [*answers, again.finding]
-    slow = time.monotonic() - started > client.timeout / 2
-    large = client.bytes_received - received > MAX_REPLY
-    if (failure.kind == "timeout" and slow) or (failure.kind == "protocol" and large):
-        return answers  # The batch was too big, which is no fault of the engine.
+    if asked_too_much(client, failure, started, received):
+        return answers
     context = f"; the request held {len(runs):,} runs, and none of them fails on its own"
     raise EngineFailure(failure.but(message=failure.message + context))
 

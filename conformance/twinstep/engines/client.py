@@ -25,7 +25,7 @@ NOT_FLUSHED = Cause(
     "read one line at a time, and flush standard output after each reply.",
 )
 
-OPS_ON_THE_PROGRAM = ("play", "sample")
+OPS_ON_THE_PROGRAM = ("play", "execute", "sample")
 
 R = TypeVar("R", bound=Reply)
 
@@ -58,7 +58,9 @@ class EngineClient:
         self.timeout = timeout
         self.bytes_received = 0
         self.batch_sizes: dict[Mode, int] = {}
-        """How many runs of the loaded program fit in one request."""
+        """How many runs of the loaded program fit in one request; for `execute`, how many steps."""
+        self.playing: object = None
+        """The run that the engine's game is in the middle of."""
         self.thread = ThreadPoolExecutor(1)
         """Work that is submitted here reaches the engine in order."""
         self._transport: Transport | None = None
@@ -102,7 +104,7 @@ class EngineClient:
         self.reload()
 
     def reload(self) -> None:
-        self._loaded = False
+        self._loaded, self.playing = False, None
         self.ask({"op": "load", "program": self._program}, Reply)
         self._loaded = True
 
@@ -153,6 +155,7 @@ class EngineClient:
     def stop(self) -> None:
         with self._lock:
             transport, self._transport, self._loaded = self._transport, None, False
+        self.playing = None
         if transport is not None:
             transport.close()
 

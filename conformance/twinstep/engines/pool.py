@@ -3,20 +3,25 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, repeat
 from typing import TypeVar
 
 from ..errors import JobError
-from ..model import Answer, Finding, Identity, Mode, Run
+from ..inputs.space import InputSpace
+from ..model import Finding, Identity, Mode, Run
+from ..model.outcomes import Part, Piece
 from ..parallel import ordered_map
 from .batches import play_in_batches
 from .client import DEFAULT_TIMEOUT, EngineClient, EngineFailure
 from .replies import Hello
 from .spec import EngineSpec
+from .streaming import stream
 
 REPLIES_AHEAD = 4
 
 T = TypeVar("T")
+Requests = Callable[[EngineClient, Sequence[Run], Mode], Iterator[Sequence[Piece]]]
 
 
 @dataclass(frozen=True)
@@ -34,28 +39,37 @@ class Engine:
     def hello(self) -> Hello:
         return self.clients[0].hello
 
-    def play(self, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
-        size = -(-len(runs) // len(self.clients)) or 1
-        shares = zip(self.clients, range(0, len(runs), size), strict=False)
+    @property
+    def streams(self) -> bool:
+        return "execute" in self.hello.ops
+
+    def play(
+        self, runs: Sequence[Run], mode: Mode, inputs: InputSpace | None = None, start: int = 0
+    ) -> Iterator[Piece]:
+        requests = partial(stream, inputs=inputs) if self.streams and inputs else play_in_batches
+        size = -(-(len(runs) - start) // len(self.clients)) or 1
+        shares = zip(self.clients, range(start, len(runs), size), strict=False)
         return chain.from_iterable(
-            [_answers(client, runs[start : start + size], mode) for client, start in shares]
+            [_pieces(client, requests, runs[at : at + size], mode) for client, at in shares]
         )
 
 
-def _answers(client: EngineClient, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
+def _pieces(
+    client: EngineClient, requests: Requests, runs: Sequence[Run], mode: Mode
+) -> Iterator[Piece]:
     """The client plays ahead of the reader, but goes on past a failure only if the reader does."""
 
-    def played_from(start: int) -> Iterator[list[Answer]]:
-        batches = play_in_batches(client, runs[start:], mode)
-        reads = repeat(lambda: next(batches, []))
+    def played_from(start: int) -> Iterator[Sequence[Piece]]:
+        batches = requests(client, runs[start:], mode)
+        reads = repeat(lambda: next(batches, ()))
         return ordered_map(client.thread.submit, reads, lambda: REPLIES_AHEAD)
 
-    def replies(ahead: Iterator[list[Answer]]) -> Iterator[list[Answer]]:
+    def replies(ahead: Iterator[Sequence[Piece]]) -> Iterator[Sequence[Piece]]:
         done = 0
         while done < len(runs):
-            if answers := next(ahead):
-                done += len(answers)
-                yield answers
+            if pieces := next(ahead):
+                done += len(pieces) - isinstance(pieces[-1], Part)
+                yield pieces
             else:
                 ahead = played_from(done)
 

@@ -31,10 +31,24 @@ class Hello(Reply):
     ops: list[str] = []
     features: list[str] = []
     buttons: list[str] = []
+    inputs: dict[str, Any] | None = None
+    functions: list[str] = []
 
 
 class Played(Reply):
     runs: list[Result] = []
+
+
+class Observation(Struct, gc=False):
+    vars: str
+    at: str | None = None
+    offered: list[str] = []
+    output: list[str] = []
+    ending: str = ""
+
+
+class Executed(Reply):
+    answers: list[Observation | None] = []
 
 
 SHARED_REPLIES = 4

@@ -5,6 +5,7 @@ from typing import Protocol
 from ..model import Kind
 
 MAX_REPLY = 64 * 2**20
+REPLY_TOO_LONG = "wrote a line longer than the limit of 64 MiB"
 
 
 class TransportError(Exception):

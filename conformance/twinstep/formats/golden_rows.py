@@ -1,10 +1,12 @@
 """A golden file's lines, and their conversion to and from results."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
+from ..model.values import PackedVars
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -52,14 +54,15 @@ class Row(
 
 def to_row(number: int, seed: int | None, result: Result) -> Row:
     changes = []
-    before: dict[str, Value] = {}
+    before: Mapping[str, Value] = {}
     for step in result.steps:
         changed: dict[str, Value | None] = {}
-        if step.vars != before:
-            changed = dict(step.vars.items() - before.items())
-            changed.update(dict.fromkeys(before.keys() - step.vars.keys()))
+        values = step.vars.flat() if isinstance(step.vars, PackedVars) else step.vars
+        if values != before:
+            changed = dict(values.items() - before.items())
+            changed.update(dict.fromkeys(before.keys() - values.keys()))
         changes.append(Change(step.at, changed, step.offered, step.output))
-        before = step.vars
+        before = values
     return Row(
         i=number,
         seed=seed,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..comparison.differences import first_difference
@@ -89,10 +90,10 @@ def relative_path(program: Path, golden: Path) -> str:
 
 
 def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[Row]:
-    done = 0
+    done, keeping = 0, replace(runner, retain=lambda step: step)
     for runs in pieces:
         totals, numbers = Totals(), range(done, done + len(runs))
-        outcomes = totals.counting(until_unanswered(runner.play(runs)), numbers)
+        outcomes = totals.counting(until_unanswered(keeping.play(runs)), numbers)
         results = [result for outcome in outcomes if (result := outcome.result)]
         if not done and not totals.counts.failed:
             check_against_themselves(runner, totals, runs[:REPEATED_RUNS])

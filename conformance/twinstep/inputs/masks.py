@@ -1,9 +1,10 @@
 """Button masks: one number for each frame, with a bit for each button that is held."""
 
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 
 from ..errors import JobError
@@ -43,6 +44,13 @@ class ButtonMasks(InputSpace):
     def with_moves(self, moves: Sequence[str]) -> InputSpace:
         return ButtonMasks(self.buttons, [parse_move(move, self.buttons) for move in moves])
 
+    def moves_of(self, run: Run) -> list[str | int]:
+        names = _mask_names(len(self.buttons))
+        for index, choice in enumerate(run.choices):
+            if choice not in names:
+                return [*run.choices[:index]]
+        return [*run.choices, *(sys.intern(str(pick % len(names))) for pick in run.picks)]
+
     def can_go_on(self, result: Result) -> bool:
         return not result.ending
 
@@ -76,6 +84,11 @@ class ButtonMasks(InputSpace):
             + f":{len(list(frames))}"
             for mask, frames in groupby(choices)
         )
+
+
+@cache
+def _mask_names(buttons: int) -> frozenset[str]:
+    return frozenset(map(str, range(2**buttons)))
 
 
 def _released(buttons: int, choice: str) -> str:

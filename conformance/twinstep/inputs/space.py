@@ -38,6 +38,13 @@ class InputSpace:
             )
         return self
 
+    def moves_of(self, run: Run) -> list[str | int]:
+        """What an engine is sent for `execute`: choices, and picks that only it can resolve.
+
+        The moves end before a choice that is not in this space, which counts as refused.
+        """
+        return [*run.choices, *run.picks]
+
     def can_go_on(self, result: Result) -> bool:
         return bool(result.steps[-1].offered)
 

@@ -45,6 +45,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     expected: Any = UNSET
     actual: Any = UNSET
     reference: str | None = None
+    first_step: int | None = None
     expected_steps: list[Step] | None = None
     actual_steps: list[Step] | None = None
     detail: str | None = None

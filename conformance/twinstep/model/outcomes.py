@@ -7,10 +7,20 @@ from typing import Any, Self
 from msgspec import Struct
 
 from .findings import Finding
-from .runs import EVERY_STEP, Condition, Mode, Result, Run
+from .runs import EVERY_STEP, Condition, Mode, Result, Run, Step
 
 Answer = Result | Finding
 """What a source gives for a run: its result, or why there is none."""
+
+
+class Part(Struct, frozen=True, gc=False):
+    """The next steps of a run that goes on. Its answer then holds only what is left."""
+
+    steps: list[Step]
+    choices: list[str]
+
+
+Piece = Part | Answer
 
 
 @dataclass(frozen=True)

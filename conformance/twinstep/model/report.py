@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct, field
-from msgspec.structs import astuple
+from msgspec.structs import astuple, force_setattr
 
 from .findings import Finding
 from .runs import Result
+from .values import plain_result
 
 Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
 
@@ -75,6 +76,9 @@ class Trace(Struct, frozen=True):
     program: str
     choices: list[str]
     results: dict[str, Result]
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "results", {name: plain_result(r) for name, r in self.results.items()})
 
 
 class Table(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -33,15 +33,19 @@ class Run(Struct, frozen=True, omit_defaults=True, gc=False):
         return len(self.choices) + len(self.picks)
 
     def prefix(self, length: int) -> "Run":
-        picks = self.picks[: max(0, length - len(self.choices))]
-        return Run(self.choices[:length], picks, self.seed)
+        return self.between(0, length)
+
+    def between(self, start: int, end: int | None) -> "Run":
+        named = len(self.choices)
+        picks = self.picks[max(0, start - named) : None if end is None else max(0, end - named)]
+        return Run(self.choices[start:end], picks, self.seed)
 
 
 class Step(Struct, frozen=True, omit_defaults=True, gc=False):
     """One state of a run."""
 
     at: str | None = None
-    vars: dict[str, Value] = {}
+    vars: Mapping[str, Value] = {}
     offered: list[str] = []
     output: list[str] = []
 

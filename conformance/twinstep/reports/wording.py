@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from ..comparison.tolerances import spelled_float
+from ..comparison.closeness import spelled_float
 from ..model import Covered, Finding, Report
 from ..resources import spec_rules
 from ..text import clipped, counted, excerpt, printable, quoted, shared_length

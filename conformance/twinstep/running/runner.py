@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from itertools import zip_longest
+from typing import Any, Protocol
 
 import msgspec
 
@@ -12,7 +13,6 @@ from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import (
     EVERY_STEP,
-    Answer,
     Cause,
     Failure,
     Finding,
@@ -22,6 +22,12 @@ from ..model import (
     Run,
     RunOutcome,
 )
+from ..model.outcomes import Part, Piece
+from ..model.runs import MAX_STEPS, Step
+from ..model.values import packed_size, without_vars
+from .long_runs import LongRun, steps_in
+
+MAX_EVIDENCE_BYTES = 2**18
 
 
 class Source(Protocol):
@@ -30,8 +36,13 @@ class Source(Protocol):
     @property
     def name(self) -> str: ...
 
-    def play(self, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
-        """One answer for each run, in order. The work may start at once, in the background."""
+    def play(
+        self, runs: Sequence[Run], mode: Mode, inputs: InputSpace, start: int = 0
+    ) -> Iterator[Piece]:
+        """For each run from `start` on, any number of parts and then its answer.
+
+        The work may begin at once, in the background.
+        """
 
 
 @dataclass(frozen=True)
@@ -39,12 +50,16 @@ class Recorded:
     """A source that holds the results of the runs that it will be asked for."""
 
     name: str
-    results: Sequence[Result]
+    results: Sequence[Result | Iterable[Piece]]
 
-    def play(self, runs: Sequence[Run], mode: Mode) -> Iterator[Answer]:
-        if mode.every_step:
-            return iter(self.results)
-        return (msgspec.structs.replace(each, steps=each.steps[-1:]) for each in self.results)
+    def play(
+        self, runs: Sequence[Run], mode: Mode, inputs: InputSpace, start: int = 0
+    ) -> Iterator[Piece]:
+        for result in self.results[start:]:
+            for piece in [result] if isinstance(result, Result) else result:
+                if isinstance(piece, Result) and not mode.every_step:
+                    piece = msgspec.structs.replace(piece, steps=piece.steps[-1:])
+                yield piece
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,8 @@ class Runner:
     """Gives the known mistake that leads to exactly this result."""
     options: Sequence[str] = ()
     """The command-line words for the tolerances and rules, which a rerun needs."""
+    retain: Callable[[Step], Step] = without_vars
+    """What is kept of the reference's early steps in a large run, once they are compared."""
 
     def only(self, names: Collection[str]) -> "Runner":
         return replace(self, pool=self.pool.only(names))
@@ -93,15 +110,36 @@ class Runner:
     ) -> Iterator[RunOutcome]:
         """Each run's outcome, with its failures. `recorded` takes the place of the reference."""
         sources: list[Source] = [*([recorded] if recorded else []), *self.pool.engines]
-        names = [source.name for source in sources]
-        columns = zip(*[source.play(runs, mode) for source in sources], strict=False)
-        for run, answers in zip(runs, columns, strict=False):
-            outcome = RunOutcome(run, mode, dict(zip(names, answers, strict=False)))
-            yield self.compared(outcome, recorded is not None)
+        names, done = [source.name for source in sources], 0
+        while done < len(runs):
+            streams = [source.play(runs, mode, self.inputs, done) for source in sources]
+            for run, pieces in zip(runs[done:], zip(*streams, strict=False), strict=False):
+                done += 1
+                if Part not in map(type, pieces):
+                    answers: dict[str, Any] = dict(zip(names, pieces, strict=False))
+                    yield self.compared(RunOutcome(run, mode, answers), recorded is not None)
+                    continue
+                arriving = dict(zip(names, zip(pieces, streams, strict=True), strict=True))
+                long_run = LongRun(run, mode, arriving, self.retain)
+                yield self._judged(*long_run.follow(self.comparator, recorded is not None))
+                if not long_run.read_to_its_end:
+                    break
+
+    def aligned_steps(self, run: Run, mode: Mode = EVERY_STEP) -> Iterator[dict[str, Step]]:
+        """Each step of a run of any length, by engine, with nothing compared or kept.
+
+        An engine whose run has ended, or that has failed, is left out of the later steps.
+        """
+        streams = [steps_in(engine.play([run], mode, self.inputs)) for engine in self.pool.engines]
+        for steps in zip_longest(*streams):
+            yield {name: step for name, step in zip(self.pool.names, steps, strict=True) if step}
 
     def compared(self, outcome: RunOutcome, recorded: bool = False) -> RunOutcome:
+        return self._judged(outcome, self.comparator.compare(outcome, recorded))
+
+    def _judged(self, outcome: RunOutcome, findings: list[Finding]) -> RunOutcome:
         [first, *_] = outcome.answers.values()
-        if findings := self.comparator.compare(outcome, recorded):
+        if findings:
             outcome.failures = [self._failure(finding, outcome) for finding in findings]
             if len(outcome.results) < len(outcome.answers):
                 return outcome
@@ -117,7 +155,25 @@ class Runner:
             choices = list(run.choices)  # A refused choice is part of the run.
         seed = run.seed if self.seeded else None
         finding = finding.but(program=self.program.name, choices=choices, seed=seed)
-        return Failure(finding, run, outcome.mode, outcome.results)
+        results = {name: _evidence(r, finding.step) for name, r in outcome.results.items()}
+        return Failure(finding, run, outcome.mode, results)
+
+
+def _evidence(result: Result, step: int | None) -> Result:
+    """A job keeps a failure of each kind, so of large states it keeps those near the step alone."""
+    if packed_size(result.steps) <= MAX_EVIDENCE_BYTES:
+        return result
+    centre = min(len(result.steps) - 1, MAX_STEPS if step is None else step)
+    steps = [s if abs(n - centre) <= 1 else without_vars(s) for n, s in enumerate(result.steps)]
+    return msgspec.structs.replace(result, steps=steps)
+
+
+def slimmed(outcome: RunOutcome) -> RunOutcome:
+    """For keeping many outcomes at once: of packed states, only the reference's last is left."""
+    if (result := outcome.result) and packed_size(result.steps):
+        result = msgspec.structs.replace(result, steps=result.steps[-1:])
+        return RunOutcome(outcome.run, outcome.mode, {}, outcome.failures, result)
+    return outcome
 
 
 def until_unanswered(outcomes: Iterable[RunOutcome]) -> Iterator[RunOutcome]:

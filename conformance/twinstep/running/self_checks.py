@@ -1,27 +1,35 @@
 """Checking each engine against itself, under conditions that must make no difference."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from ..comparison.comparator import Comparator
 from ..engines.client import EngineClient, EngineFailure
 from ..engines.pool import EnginePool
-from ..model import EVERY_STEP, FINAL_ONLY, Condition, Failure, Mode, Program, Run, RunOutcome
+from ..model import EVERY_STEP, FINAL_ONLY, Condition, Failure, Mode, Run, RunOutcome
+from ..model.outcomes import Piece
+from ..model.runs import Result
 from ..parallel import thread_map
 from ..text import counted
-from .runner import Recorded, Runner, until_unanswered
+from .runner import Recorded, Runner, slimmed, until_unanswered
+from .spool import spooled
 from .totals import Totals
 
 # An engine that flips a coin at each load escapes 20 of them once in a million times.
 FRESH_LOADS = 20
 # Large programs get fewer, so that loading stays a small part of the job.
 LOAD_BUDGET_CHARACTERS = 4_000_000
+# So do long runs.
+LOAD_BUDGET_STEPS = 8_000
 
 FRESH_PROCESS = Condition("in a fresh process", fresh="process")
 SAVE_RESTORE = Condition("when it saves and restores its state", Mode(save_restore=True))
 
 T = TypeVar("T")
+Baseline = Sequence[Result | Iterable[Piece]]
+"""An engine's answers to some runs in plain play."""
 
 
 def under(pool: EnginePool, condition: Condition, ask: Callable[[], T]) -> T:
@@ -50,24 +58,28 @@ def under(pool: EnginePool, condition: Condition, ask: Callable[[], T]) -> T:
     return answer
 
 
-def repeats(program: Program, runs: int, mode: Mode = EVERY_STEP) -> list[Condition]:
-    """The conditions that need no feature of an engine."""
-    loads = max(1, min(FRESH_LOADS, LOAD_BUDGET_CHARACTERS // (len(program.text) + 1)))
-    parts = [slice(load % runs, None, loads) for load in range(loads)]
+def repeats(runner: Runner, runs: Sequence[Run], mode: Mode = EVERY_STEP) -> list[Condition]:
+    """The conditions that need no feature of the runner's one engine."""
+    by_size = LOAD_BUDGET_CHARACTERS // (len(runner.program.text) + 1)
+    by_length = max(len(runs), LOAD_BUDGET_STEPS // (runs[0].length() + 1))
+    loads = max(1, min(FRESH_LOADS, by_size, by_length))
+    parts = [slice(load % len(runs), None, loads) for load in range(loads)]
+    # To `execute`, the final state alone is no other request.
+    final_alone = mode == EVERY_STEP and not runner.pool.engines[0].streams
     return [
         Condition("in the same load", mode, part=slice(None, None, -1)),
-        *[Condition("for its final state alone", FINAL_ONLY)] * (mode == EVERY_STEP),
+        *[Condition("for its final state alone", FINAL_ONLY)] * final_alone,
         *(Condition("after loading the program again", mode, "load", part=part) for part in parts),
         Condition(FRESH_PROCESS.occasion, mode, "process"),
     ]
 
 
 def first_departure(
-    runner: Runner, plain: Sequence[RunOutcome], conditions: Iterable[Condition]
+    runner: Runner, runs: Sequence[Run], plain: Baseline, conditions: Iterable[Condition]
 ) -> list[Failure]:
     """The failures of the runner's one engine, under the first condition that changes its play."""
     for condition in conditions:
-        outcomes = _play_again(runner, plain[condition.part], condition)
+        outcomes = _play_again(runner, runs[condition.part], plain[condition.part], condition)
         if failures := [failure for outcome in outcomes for failure in outcome.failures]:
             return failures if condition.mode.save_restore else failures[:1]
     return []
@@ -75,10 +87,9 @@ def first_departure(
 
 def play_under(runner: Runner, condition: Condition, runs: Sequence[Run]) -> list[RunOutcome]:
     """The runner's one engine against its own plain play, up to a run that it fails to answer."""
-    plain = _play_plainly(runner, runs)
-    answered = [outcome for outcome in plain if outcome.result]
-    again = _play_again(runner, answered, condition)
-    return again + plain[len(answered) :] if len(again) == len(answered) else again
+    with _played_plainly(runner, runs) as (plain, unanswered):
+        again = _play_again(runner, runs[: len(plain)], plain, condition)
+        return [*until_unanswered(again + unanswered)]
 
 
 def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]) -> None:
@@ -87,9 +98,10 @@ def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]
 
     def check(name: str) -> list[Failure]:
         alone = runner.only([name])
-        plain = _play_plainly(alone, runs)
-        conditions = repeats(runner.program, len(runs)) + [SAVE_RESTORE] * (name in savers)
-        return [*plain[-1].failures] or first_departure(alone, plain, conditions)
+        conditions = repeats(alone, runs) + [SAVE_RESTORE] * (name in savers)
+        with _played_plainly(alone, runs) as (plain, unanswered):
+            crashes = [failure for outcome in unanswered for failure in outcome.failures]
+            return crashes or first_departure(alone, runs, plain, conditions)
 
     failures = [failure for found in thread_map(check, runner.pool.names) for failure in found]
     if all(failure.mode.save_restore for failure in failures):
@@ -100,28 +112,33 @@ def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]
     failures = [failure for failure in failures if failure.finding.key() not in known]
     for failure in failures:
         totals.add_failure(failure)
-    overturned = min(totals.counts.passed, len({id(failure.run) for failure in failures}))
+    overturned = min(totals.counts.passed, len({repr(failure.run) for failure in failures}))
     totals.counts.passed -= overturned
     totals.counts.failed += overturned
 
 
-def _only_comparing(runner: Runner) -> Runner:
-    return replace(runner, comparator=Comparator(runner.comparator.tolerances))
-
-
-def _play_plainly(runner: Runner, runs: Sequence[Run]) -> list[RunOutcome]:
-    return [*until_unanswered(_only_comparing(runner).play(runs))]
+@contextmanager
+def _played_plainly(
+    runner: Runner, runs: Sequence[Run]
+) -> Iterator[tuple[Baseline, list[RunOutcome]]]:
+    """The baseline, and the outcome of the run at which the engine failed to answer, if any."""
+    [engine] = runner.pool.engines
+    with spooled(engine.play(runs, EVERY_STEP, runner.inputs)) as (plain, failure):
+        failed = (
+            [RunOutcome(runs[len(plain)], EVERY_STEP, {engine.name: failure})] if failure else []
+        )
+        yield plain, [*map(runner.compared, failed)]
 
 
 def _play_again(
-    runner: Runner, plain: Sequence[RunOutcome], condition: Condition
+    runner: Runner, runs: Sequence[Run], plain: Baseline, condition: Condition
 ) -> list[RunOutcome]:
     [name], mode = runner.pool.names, condition.mode
-    reference = "plain play" if condition == SAVE_RESTORE else "its first answer"
-    recorded = Recorded(reference, [outcome.results[name] for outcome in plain])
-    played = _only_comparing(runner).play([outcome.run for outcome in plain], mode, recorded)
+    recorded = Recorded("plain play" if condition == SAVE_RESTORE else "its first answer", plain)
+    comparing = replace(runner, comparator=Comparator(runner.comparator.tolerances))
+    played = map(slimmed, until_unanswered(comparing.play(runs, mode, recorded)))
     try:
-        outcomes = under(runner.pool, condition, lambda: [*until_unanswered(played)])
+        outcomes = under(runner.pool, condition, lambda: [*played])
     except EngineFailure as error:
         return [runner.compared(RunOutcome(Run(), mode, {name: error.finding}))]
     for outcome in outcomes:

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import msgspec
 
 from ..errors import JobError
 from ..inputs.rng import Rng
-from ..model.runs import MAX_SEED, Result, Run
+from ..model.runs import MAX_SEED, Result, Run, Step
+from ..model.values import PackedVars, packed_size
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import quoted
@@ -20,6 +23,8 @@ EPOCH_RUNS = PATHS_PER_EPOCH * TRIES
 DEFAULT_EXTEND = 600
 # Only a run from the very start can have a new seed.
 NEW_SEED_CHANCE = 0.1
+# Every field is compared, but only so many of a large state steer the search.
+MAX_WATCHED_FIELDS = 100
 
 SELECTIONS = ("weighted", "best", "uniform")
 Triangle = tuple[float, float, float]
@@ -82,7 +87,7 @@ class Explorer:
 
     def play(self, runs: Sequence[Run]) -> Iterator[tuple[Run, Result | None]]:
         """Judge and count runs until engines fail too often. A result is None if it is unsound."""
-        for outcome in self.totals.counting(self.runner.play(runs)):
+        for outcome in self.totals.counting(replace(self.runner, retain=self._watched).play(runs)):
             sound = all(failure.finding.kind != "protocol" for failure in outcome.failures)
             yield outcome.run, outcome.result if sound else None
 
@@ -95,7 +100,19 @@ class Explorer:
                 self.endings[result.ending] = path_to(seed, result, length)
         if result.ending in self.plan.deaths:
             length -= max(1, self.plan.backtrack)
+        if packed_size(result.steps[-1:]):
+            steps = [*result.steps[:since], *map(self._watched, result.steps[since:])]
+            result = msgspec.structs.replace(result, steps=steps)
         self.population.add(seed, result, range(since, length + 1))
+
+    def _watched(self, step: Step) -> Step:
+        if not isinstance(step.vars, PackedVars):
+            return step
+        values = step.vars.flat(MAX_WATCHED_FIELDS)
+        for tier in self.plan.tiers if len(values) >= MAX_WATCHED_FIELDS else ():
+            if tier.name not in values and tier.name in step.vars:
+                values[tier.name] = step.vars[tier.name]
+        return Step(step.at, values, step.offered)
 
     def simplify_seeds(self) -> None:
         """Try each ending's choices with seed 1, as many games make no use of theirs."""

@@ -1,6 +1,6 @@
 """The population without a score: new places, rarely taken choices and extreme values."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..inputs.rng import Rng
@@ -46,7 +46,7 @@ class _Offer:
 @dataclass(slots=True)
 class _Place:
     first: _Holder
-    latest: dict[str, Value] = field(default_factory=dict)
+    latest: Mapping[str, Value] = field(default_factory=dict)
     ranges: dict[str, _Range] = field(default_factory=dict)
     texts: dict[str, list[Value]] = field(default_factory=dict)
     offers: dict[str | None, _Offer] = field(default_factory=dict)
@@ -115,7 +115,7 @@ class Novelty:
         if offer := place.offers.get(taken if self._listed else None):
             offer.taken += 1
 
-    def _note_values(self, place: _Place, values: dict[str, Value], holder: _Holder) -> None:
+    def _note_values(self, place: _Place, values: Mapping[str, Value], holder: _Holder) -> None:
         # Most variables are as they were on the last visit, and so can set no record.
         latest, place.latest = place.latest, values
         changed = {name: value for name, value in values.items() if latest.get(name) != value}

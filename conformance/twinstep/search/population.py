@@ -6,7 +6,7 @@ from hashlib import blake2b
 from heapq import nsmallest
 from typing import Protocol
 
-from ..comparison.tolerances import spelled_float
+from ..comparison.closeness import spelled_float
 from ..inputs.rng import Rng
 from ..model import Result, Step, Value
 

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from ..model import Failure, Finding, RunOutcome
+from ..model import Failure, Finding
 from ..parallel import thread_map
 from ..running.runner import Runner
 from ..running.self_checks import first_departure, repeats
@@ -34,10 +34,13 @@ def unrepeatable(runner: Runner, failure: Failure) -> Failure | None:
     """The failure to report instead, if an engine gives this run more than one answer."""
     if failure.unanswered:
         return None
-    plain = [RunOutcome(failure.run, failure.mode, dict(failure.results))]
-    conditions = repeats(runner.program, 1, failure.mode)
-    names = [name for name in runner.pool.names if name in failure.results]
-    found = thread_map(lambda name: first_departure(runner.only([name]), plain, conditions), names)
+
+    def check(name: str) -> list[Failure]:
+        alone, runs = runner.only([name]), [failure.run]
+        conditions = repeats(alone, runs, failure.mode)
+        return first_departure(alone, runs, [failure.results[name]], conditions)
+
+    found = thread_map(check, [name for name in runner.pool.names if name in failure.results])
     return next(chain.from_iterable([*found]), None)
 
 

@@ -27,7 +27,11 @@ def located(runner: Runner, failure: Failure) -> Failure:
 
 
 def _where_it_stops_answering(runner: Runner, failure: Failure) -> Failure:
-    reproducer = reproducer_for(runner, failure)
+    reproducer, origin = reproducer_for(runner, failure), failure.finding
+    if origin.step is not None and origin.choices is not None:  # `execute` has told the step.
+        run = Run(origin.choices[: origin.step], seed=failure.run.seed)
+        if found := reproducer.failure_of(run):
+            return found
     if not (shortest := reproducer.shortest_prefix(failure.run)):
         message = f"{failure.finding.message}; this run does not fail when it is played again"
         return failure.reworded(message=message, choices=None)

@@ -4,18 +4,24 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from ..model import Step
+from ..model.values import DROPPED, PackedVars, packed_size, plain_steps
 from .shrink_state import Route, ShrinkState
 
 MAX_DEPTH = 64
 SEARCH_RUNS = 2_400
 MAX_LEVEL_RUNS = 400
 WAYS_KEPT = 4
+# The search keeps the states that it meets, so it is not for large ones.
+MAX_STATE_BYTES = 4_000
 
 Place = str | None
 
 
 def state_of(step: Step) -> Hashable:
-    return step.at, frozenset(step.vars.items()), tuple(step.offered)
+    if step.vars is DROPPED:
+        return object()
+    packed = isinstance(step.vars, PackedVars) and step.vars.text
+    return step.at, packed or frozenset(step.vars.items()), tuple(step.offered)
 
 
 class RouteIndex:
@@ -45,6 +51,8 @@ def survey(state: ShrinkState) -> RouteIndex:
     is too wide, the route found is the simplest there is, unless an engine hides state.
     """
     route_index = RouteIndex()
+    if packed_size(state.steps[-1:]) > MAX_STATE_BYTES:
+        return route_index
     start = state.route
     depth = min(len(start), MAX_DEPTH)
     width = min(MAX_LEVEL_RUNS, SEARCH_RUNS // max(1, depth))
@@ -57,7 +65,7 @@ def survey(state: ShrinkState) -> RouteIndex:
         for (route, origin), result in zip(level, results, strict=False):
             if result is None or result.error:
                 continue
-            step = result.steps[-1]
+            [step] = plain_steps(result.steps[-1:])
             if route:
                 route_index.moves[origin][route[-1], step.at] = None
             if (seen := state_of(step)) in states:

@@ -18,12 +18,15 @@ from typing import NamedTuple
 
 from ..errors import JobError
 from ..model import Failure, Step
+from ..model.values import flat_vars
+from ..progress import progress
 from .reproduce import Reproducer
 from .routes import RouteIndex, state_of, survey
-from .shrink_state import Route, ShrinkState
+from .shrink_state import DEFAULT_STEPS, SHORT_RUN, Route, ShrinkState
 
 BATCH_MOVES = 4_000
-SHORT_RUN = 64
+LONG_RUN = 500
+COARSE_SPANS = 4
 SHORT_SPAN = 4
 SPLICES_PER_STEP = 8
 LONGEST_DETOUR = 6
@@ -43,22 +46,34 @@ class Edit(NamedTuple):
 Pass = Callable[[ShrinkState], Iterator[list[Edit]]]
 
 
-def shrink(reproducer: Reproducer, failure: Failure) -> Failure:
-    """A simpler run with the same failure. `failure.run` is given by choice ids alone."""
-    state = ShrinkState(reproducer, failure)
-    # A user's rule may raise in a state that only shrinking visits. The finding still stands.
-    with suppress(JobError):
-        if state.start():
-            _simplify(state)
+def shrink(reproducer: Reproducer, failure: Failure, budget: int = DEFAULT_STEPS) -> Failure:
+    """A simpler run with the same failure, for about `budget` steps of play.
+
+    `failure.run` is given by choice ids alone.
+    """
+    with progress("shrinking", budget) as advance:
+        state = ShrinkState(reproducer, failure, budget, advance)
+        # A user's rule may raise in a state that only shrinking visits. The finding still stands.
+        with suppress(JobError):
+            if state.start():
+                _simplify(state)
     # A crash may have come from the runs before it in a request, so it must also show on its own.
     shrunk_crash = failure.unanswered and state.route != tuple(failure.run.choices)
     if shrunk_crash and not reproducer.failure_of(state.failure.run):
         return failure
+    if limit := state.limit_reached():
+        gave_up = f"shrinking stopped {limit}, so a simpler run may show this too"
+        return state.failure.reworded(detail=gave_up)
     return state.failure
 
 
 def _simplify(state: ShrinkState) -> None:
-    tried: set[Route] = set()
+    tried: set[int] = set()
+    if len(state.route) > LONG_RUN and not state.inputs.listed:
+        # Each try is costly. If a failure needs its frame number, no deletion will ever work, and
+        # once most inputs are idle, most deletions give the same run and are tried only once.
+        _run_passes(state, [_truncate, partial(_delete_spans, coarse=True)], tried)
+        _run_passes(state, [_simpler_choices], tried)
     _run_passes(state, [_truncate, _cut_loops], tried)
     if len(state.route) > SHORT_RUN:
         _run_passes(state, [_truncate, _delete_spans], tried)
@@ -68,12 +83,12 @@ def _simplify(state: ShrinkState) -> None:
             survey(state)
         passes.append(_simpler_choices)
     else:
-        route_index = survey(state)
-        passes += [partial(_splice, route_index), partial(_detours, route_index), _earlier_choices]
+        index = survey(state)
+        passes += [partial(_splice, index), partial(_detours, index), _earlier_choices]
     _run_passes(state, passes, tried)
 
 
-def _run_passes(state: ShrinkState, passes: list[Pass], tried: set[Route]) -> None:
+def _run_passes(state: ShrinkState, passes: list[Pass], tried: set[int]) -> None:
     before = None
     while state.route != before:
         before = state.route
@@ -84,23 +99,23 @@ def _run_passes(state: ShrinkState, passes: list[Pass], tried: set[Route]) -> No
                 _attempt(state, edits, tried)
 
 
-def _attempt(state: ShrinkState, edits: list[Edit], tried: set[Route]) -> None:
+def _attempt(state: ShrinkState, edits: list[Edit], tried: set[int]) -> None:
     """Try edits in order. Once one is kept, only those that lie before it still apply."""
     size = 2
     while edits and not state.spent:
         batch: dict[Route, Edit] = {}
         for edit in edits[:size]:
             route = state.route[: edit.start] + edit.choices + state.route[edit.end :]
-            if route not in tried and state.is_simpler(route):
+            if hash(route) not in tried and state.is_simpler(route):
                 batch.setdefault(route, edit)
         routes = list(batch)
         _, kept = state.play(routes)
         if kept is None:
-            tried.update(routes)
+            tried.update(map(hash, routes))
             # Batches grow while nothing works, as all that follows a success is wasted.
             edits, size = edits[size:], min(2 * size, BATCH_MOVES // (len(state.route) + 1) + 1)
         else:
-            tried.update(routes[:kept])
+            tried.update(map(hash, routes[:kept]))
             made = batch[routes[kept]]
             limit = min(made.start, len(state.route))
             edits, size = [e for e in edits[edits.index(made) + 1 :] if e.end <= limit], 2
@@ -109,6 +124,8 @@ def _attempt(state: ShrinkState, edits: list[Edit], tried: set[Route]) -> None:
 def _truncate(state: ShrinkState) -> Iterator[list[Edit]]:
     """For what shows only in a run's final state, such as a wrong digest."""
     length = len(state.route)
+    if length > LONG_RUN and (state.failure.finding.field or "").startswith("vars."):
+        return  # Every step is compared, so the run ends at its first difference already.
     yield [Edit(length - size, length) for size in _sizes(length)]
 
 
@@ -127,8 +144,8 @@ def _cut_loops(state: ShrinkState) -> Iterator[list[Edit]]:
         yield whole if len(state.route) > SHORT_RUN else whole + sorted(turns, reverse=True)
 
 
-def _delete_spans(state: ShrinkState) -> Iterator[list[Edit]]:
-    for size in _sizes(len(state.route)):
+def _delete_spans(state: ShrinkState, coarse: bool = False) -> Iterator[list[Edit]]:
+    for size in _sizes(len(state.route))[: COARSE_SPANS if coarse else None]:
         yield [Edit(start, start + size) for start in _starts(len(state.route), size)]
 
 
@@ -136,8 +153,9 @@ def _splice(route_index: RouteIndex, state: ShrinkState) -> Iterator[list[Edit]]
     """Reach a place of the run by another route, trying first those that arrive most alike."""
     edits = []
     for index, step in enumerate(state.steps):
+        values = flat_vars(step.vars).items() if route_index.routes[step.at] else set()
         known = [
-            (len(there.vars.items() ^ step.vars.items()), route)
+            (len(there.vars.items() ^ values), route)
             for route, there in route_index.routes[step.at]
             if len(route) <= index and state.is_simpler(route + state.route[index:])
         ]

@@ -1,9 +1,11 @@
 """Trying simpler runs within a budget, and keeping the simplest that fails in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..model import Failure, Result, Run, RunOutcome, Step
+from ..model.runs import MAX_STEPS
+from ..running.runner import slimmed
 from ..running.totals import FailureBudget
 from .reproduce import Reproducer
 
@@ -11,14 +13,17 @@ Route = tuple[str, ...]
 
 # Work is counted, never timed, so that a failure always shrinks to the same run.
 MAX_RUNS = 6_000
-MAX_MOVES = 300_000
+DEFAULT_STEPS = 400_000
 MAX_RESTARTS = 8
+SHORT_RUN = 64
 
 
 class ShrinkState:
     """`route` is always a run that the reproducer accepts, and only ever gets simpler."""
 
-    def __init__(self, reproducer: Reproducer, failure: Failure) -> None:
+    def __init__(
+        self, reproducer: Reproducer, failure: Failure, budget: int, advance: Callable[[int], None]
+    ) -> None:
         self.inputs = reproducer.runner.inputs
         self.failure = failure
         self.route: Route = tuple(failure.run.choices)
@@ -26,12 +31,17 @@ class ShrinkState:
         """The state before each choice of `route`, and after the last."""
         self._play = reproducer.play
         self._reproducer = replace(reproducer, play=self._counted)
-        self._runs = self._moves = 0
+        self._runs, self._steps_left, self._advance = 0, budget, advance
         self._restarts = FailureBudget(MAX_RESTARTS)
 
     @property
     def spent(self) -> bool:
-        return self._runs >= MAX_RUNS or self._moves >= MAX_MOVES or self._restarts.spent
+        return self._runs >= MAX_RUNS or self._steps_left <= 0 or self._restarts.spent
+
+    def limit_reached(self) -> str | None:
+        if self._steps_left <= 0:
+            return "when its budget of steps ran out (raise it with --shrink)"
+        return f"after {MAX_RUNS:,} tries" if self._runs >= MAX_RUNS else None
 
     def is_simpler(self, route: Route) -> bool:
         """Shorter; or as long, with a simpler choice where the two first differ."""
@@ -74,10 +84,15 @@ class ShrinkState:
         return self._reproducer.failure_of(self._run(route))
 
     def _counted(self, runs: Sequence[Run]) -> list[RunOutcome]:
-        outcomes = list(self._play(runs))
-        results = [result for outcome in outcomes if (result := outcome.result)]
-        self._runs += len(results)
-        self._moves += sum(len(result.choices) for result in results)
+        outcomes = []
+        for outcome in map(slimmed, self._play(runs)):
+            outcomes.append(outcome)
+            steps = len(outcome.result.choices) if outcome.result else 0
+            self._runs += 1
+            self._steps_left -= steps
+            self._advance(steps)
+            if steps > SHORT_RUN and self._reproducer.match(outcome):
+                break  # Those after it would most likely be wasted, and they are costly.
         self._restarts.charge(outcomes[-1].failures)
         return outcomes
 
@@ -93,7 +108,8 @@ class ShrinkState:
         return failure if end >= len(route) else self._failure_of(route[:end])
 
     def _cut_off_crash(self, failure: Failure) -> Failure | None:
-        run, before = failure.run, None
+        run, before = failure.run.prefix(failure.finding.step or MAX_STEPS), None
+        failure = replace(failure, run=run).reworded(choices=list(run.choices))
         if run.choices:
             # Most often it is the last choice, which then costs no restart.
             [outcome] = self._counted([run.prefix(run.length() - 1)])
@@ -109,6 +125,10 @@ class ShrinkState:
     def _keep(self, failure: Failure) -> None:
         self.failure, self.route = failure, tuple(failure.run.choices)
         steps = next((result.steps for result in failure.results.values()), [])
-        if self.route and len(steps) < len(self.route):
+        if (
+            self.route
+            and len(steps) < len(self.route)
+            and (self.inputs.listed or len(self.route) <= SHORT_RUN)
+        ):
             steps = self._reproducer.steps_of(self._run(self.route[:-1]))
         self.steps = [*steps, *[Step()] * (len(self.route) + 1 - len(steps))]

@@ -1,184 +1,85 @@
-/** Serve a game object: the kit does the picks, refusals and steps. */
+/** Serve a game object, or plain functions. */
 
-import { messageOf, OpError, serve } from "./serve.ts";
-import { type FlatVars, flatten, isPlainObject, isText, kindOf, type Vars } from "./values.ts";
+import { Driver, type Game } from "./driver.ts";
+import { type Hello, serve } from "./serve.ts";
 
-const DEFAULT_SEED = 1;
 const MAX_BUTTONS = 16;
-const OBSERVED = ["at", "vars", "offered", "output", "ending"];
-
-/** A game's choices are ids, or with `buttons` integer masks. No method may be async. */
-export interface Game<Choice = string, Saved = unknown> {
-  load(program: string): void;
-  reset(seed: number): void;
-  observe(): Observation;
-  choose(choice: Choice): void;
-  save?(): Saved;
-  restore?(saved: Saved): void;
-}
-
-export interface Observation {
-  readonly at?: string | null;
-  readonly vars?: Vars | null;
-  readonly offered?: readonly string[] | null;
-  readonly output?: readonly string[] | null;
-  readonly ending?: string | null;
-}
 
 export interface GameOptions {
   readonly name: string;
   readonly family: string;
   readonly version?: string;
   readonly buttons?: readonly string[];
+  /** The JSON Schema of one step's input. */
+  readonly inputs?: object;
 }
 
-export interface Run {
-  readonly choices?: readonly string[];
-  readonly picks?: readonly number[];
-  readonly seed?: number;
-}
-
-export interface PlayRequest {
-  readonly runs: readonly Run[];
-  readonly steps: boolean;
-  readonly save_restore?: boolean;
-}
-
-type AnyGame = Game<string | number>;
-
-/** A checked copy of an observation, which the game can no longer change. */
-interface Snapshot {
-  readonly step: { at?: string; vars: FlatVars; offered: string[]; output?: string[] };
-  readonly ending: string | null;
-}
-
-/** Answer `load` and `play` with this game until the input ends, then end the process. */
+/** Answer requests with this game until the input ends, then end the process. */
 export function serveGame<Saved>(
   game: Game<string, Saved>,
-  options: GameOptions & { readonly buttons?: undefined },
+  options: GameOptions & { readonly buttons?: undefined; readonly inputs?: undefined },
 ): void;
 export function serveGame<Saved>(
   game: Game<number, Saved>,
   options: GameOptions & { readonly buttons: readonly string[] },
 ): void;
-export function serveGame(game: AnyGame, options: GameOptions): void {
-  const { name, family, version, buttons } = options;
+export function serveGame<Input, Saved>(
+  game: Game<Input, Saved>,
+  options: GameOptions & { readonly inputs: object },
+): void;
+export function serveGame(game: Game<unknown>, options: GameOptions): void {
+  const { name, family, version, buttons, inputs } = options;
   if (buttons && (buttons.length < 1 || buttons.length > MAX_BUTTONS)) {
     throw new RangeError(`buttons must list 1 to ${MAX_BUTTONS} names, not ${buttons.length}`);
   }
-  const masks = buttons ? 2 ** buttons.length : null;
-  const canSave = game.save !== undefined && game.restore !== undefined;
-  const features = [...(canSave ? ["save_restore"] : []), ...(buttons ? ["masks"] : [])];
+  if (buttons && inputs) throw new TypeError("give buttons or inputs, not both");
+  serveWith(game, { name, family, version, buttons, inputs });
+}
 
+/** Serve the functions, by the names that the program declares. Each step is one call. */
+export function serveFunctions(
+  functions: Readonly<Record<string, (...values: never[]) => unknown>>,
+  options: { readonly name: string; readonly version?: string },
+): void {
+  let vars = {};
+  const returned = (result: unknown) => {
+    vars = { result: result ?? null };
+  };
+  const threw = () => {
+    vars = { threw: true };
+  };
+  const calls: Game<[string, never[]]> = {
+    load() {},
+    reset() {
+      vars = {};
+    },
+    observe: () => ({ vars }),
+    choose([name, values]) {
+      if (!Object.hasOwn(functions, name)) throw new TypeError(`no function is named ${name}`);
+      try {
+        const result = functions[name](...values);
+        return result instanceof Promise ? result.then(returned, threw) : returned(result);
+      } catch {
+        return threw();
+      }
+    },
+  };
+  const { name, version } = options;
+  const family = "functions/1";
+  serveWith(calls, { name, version, family, inputs: {}, functions: Object.keys(functions) });
+}
+
+function serveWith(game: Game<unknown>, hello: Hello): void {
+  const { buttons, inputs } = hello;
+  const has = { save_restore: game.save && game.restore, masks: buttons, inputs };
+  const features = Object.entries(has).flatMap(([feature, given]) => (given ? [feature] : []));
+  const driver = new Driver(game, !buttons && !inputs, buttons ? 2 ** buttons.length : 0);
   serve(
-    { name, family, version, features, buttons },
+    { ...hello, features },
     {
-      load(request: { program: string }) {
-        try {
-          refuseAsync("load", game.load(request.program));
-        } catch (error) {
-          throw new OpError("load_failed", messageOf(error));
-        }
-        return {};
-      },
-      play(request: PlayRequest) {
-        return { runs: request.runs.map((run) => playRun(game, masks, run, request)) };
-      },
+      load: driver.load.bind(driver),
+      play: driver.play.bind(driver),
+      execute: driver.execute.bind(driver),
     },
   );
-}
-
-/** Play one run. `masks` is how many button masks there are, or null if choices are ids. */
-function playRun(game: AnyGame, masks: number | null, run: Run, request: PlayRequest): object {
-  const seed = run.seed ?? DEFAULT_SEED;
-  const choices: string[] = [];
-  const steps: Snapshot["step"][] = [];
-
-  function arrive(): Snapshot {
-    if (request.save_restore) saveAndRestore(game, seed);
-    const observation = game.observe();
-    refuseAsync("observe", observation);
-    const seen = snapshot(observation);
-    if (masks !== null || seen.ending !== null) seen.step.offered = [];
-    if (!request.steps) steps.pop();
-    steps.push(seen.step);
-    return seen;
-  }
-
-  function take(id: string): Snapshot {
-    refuseAsync("choose", game.choose(masks === null ? id : Number(id)));
-    choices.push(id);
-    return arrive();
-  }
-
-  refuseAsync("reset", game.reset(seed));
-  let now = arrive();
-  for (const id of run.choices ?? []) {
-    const isOffered = masks === null ? now.step.offered.includes(id) : isMask(id, masks);
-    if (now.ending !== null || !isOffered) {
-      return { choices, ending: now.ending, steps, error: { code: "choice_unavailable" } };
-    }
-    now = take(id);
-  }
-  for (const pick of run.picks ?? []) {
-    const count = masks ?? now.step.offered.length;
-    if (now.ending !== null || count === 0) break;
-    now = take(masks === null ? now.step.offered[pick % count] : String(pick % count));
-  }
-  return { choices, ending: now.ending, steps };
-}
-
-function saveAndRestore(game: AnyGame, seed: number): void {
-  if (game.save === undefined || game.restore === undefined) {
-    throw new TypeError("save_restore needs a game with both save and restore");
-  }
-  const saved = game.save();
-  refuseAsync("save", saved);
-  refuseAsync("reset", game.reset(seed));
-  refuseAsync("restore", game.restore(saved));
-}
-
-function isMask(id: string, masks: number): boolean {
-  return /^(0|[1-9][0-9]*)$/.test(id) && Number(id) < masks;
-}
-
-/** An async method would do its work after the state had been observed. */
-function refuseAsync(method: string, result: unknown): void {
-  if (!(result instanceof Promise)) return;
-  // Left unhandled, a rejection would end the process.
-  result.catch(() => {});
-  throw new TypeError(`${method} must not be async`);
-}
-
-function snapshot(observation: unknown): Snapshot {
-  if (!isPlainObject(observation)) {
-    throw new TypeError(`observe must return a plain object, not ${kindOf(observation)}`);
-  }
-  for (const member of Object.keys(observation)) {
-    if (!OBSERVED.includes(member)) {
-      throw new TypeError(`observe gave "${member}", which is not one of ${OBSERVED.join(", ")}`);
-    }
-  }
-  const { at, vars, offered, output, ending } = observation;
-  return {
-    step: {
-      at: at == null ? undefined : text("at", at),
-      vars: flatten(vars ?? {}),
-      offered: texts("offered", offered ?? []),
-      output: output == null ? undefined : texts("output", output),
-    },
-    ending: text("ending", ending ?? "") || null,
-  };
-}
-
-function text(member: string, value: unknown): string {
-  if (!isText(value)) throw new TypeError(`${member} must be a string, not ${kindOf(value)}`);
-  return value;
-}
-
-function texts(member: string, value: unknown): string[] {
-  if (!Array.isArray(value)) {
-    throw new TypeError(`${member} must be an array of strings, not ${kindOf(value)}`);
-  }
-  return Array.from(value, (element, index) => text(`${member}[${index}]`, element));
 }

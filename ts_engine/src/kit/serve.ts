@@ -1,5 +1,7 @@
 /** The serving loop: one JSON request on each line of input, one reply on each line of output. */
 
+import { connect } from "node:net";
+
 const LF = 0x0a;
 
 export interface Hello {
@@ -8,6 +10,8 @@ export interface Hello {
   readonly version?: string;
   readonly features?: readonly string[];
   readonly buttons?: readonly string[];
+  readonly inputs?: object;
+  readonly functions?: readonly string[];
 }
 
 /** Gives the reply to a request, less its `id`. `never` lets each declare its own request type. */
@@ -24,10 +28,18 @@ export class OpError extends Error {
   }
 }
 
-// Standard output carries replies alone. It is claimed on import, not in `serve`, because modules
-// may print while they load.
+// Taken out of the environment, so that a program which the game starts does not connect too.
+const port = process.env.TWINSTEP_PORT;
+delete process.env.TWINSTEP_PORT;
+
 const writeStdout = process.stdout.write.bind(process.stdout);
-process.stdout.write = process.stderr.write.bind(process.stderr);
+// Claimed on import as well as in `serve`, because modules may print while they load.
+if (process.env.TWINSTEP_ENGINE && !port) claimStdout();
+
+/** Standard output carries replies alone. */
+function claimStdout(): void {
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+}
 
 /** Answer requests until the input ends, then end the process. */
 export function serve(hello: Hello, handlers: Readonly<Record<string, Handler>>): void {
@@ -35,21 +47,27 @@ export function serve(hello: Hello, handlers: Readonly<Record<string, Handler>>)
   const ops = new Map(Object.entries(handlers));
   const greeting = { protocol: 1, features: [], ...hello, ops: [...ops.keys()] };
   ops.set("hello", () => greeting);
+  const socket = port ? connect({ port: Number(port), host: "127.0.0.1", noDelay: true }) : null;
+  if (!socket) claimStdout();
   // Nobody is left to read a reply.
-  process.stdout.on("error", () => process.exit(1));
-  void answerAll(ops);
+  (socket ?? process.stdout).on("error", () => process.exit(1));
+  void answerAll(ops, socket ?? process.stdin, socket ? socket.write.bind(socket) : writeStdout);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-async function answerAll(ops: ReadonlyMap<string, Handler>): Promise<void> {
-  for await (const line of readLines(process.stdin)) {
+async function answerAll(
+  ops: ReadonlyMap<string, Handler>,
+  input: AsyncIterable<Buffer>,
+  write: (line: string, written: () => void) => void,
+): Promise<void> {
+  for await (const line of readLines(input)) {
     if (line.trim() === "") continue;
     const reply = await answer(line, ops);
     // The callback comes once all of the reply is written, however often the pipe fills.
-    await new Promise((written) => writeStdout(`${reply}\n`, written));
+    await new Promise<void>((written) => write(`${reply}\n`, written));
   }
   // Let the log drain, but wait for no timer or socket that the game left open.
   process.stderr.write("", () => process.exit(0));

@@ -1,4 +1,4 @@
-/** How a game's values travel, so that JSON cannot alter them and no two types look alike. */
+/** The values that a game may report, and how the `play` op spells them. */
 
 /** Names and their values. */
 export type Vars = object;
@@ -30,6 +30,11 @@ export function flatten(vars: Vars): FlatVars {
   const ancestors = new Set<unknown>();
 
   function add(name: string, value: unknown): void {
+    if (isTypedArray(value)) {
+      const floats = value instanceof Float32Array || value instanceof Float64Array;
+      add(name, floats ? Array.from(value, float) : [...value]);
+      return;
+    }
     if (!isContainer(value)) {
       flat[name] = spell(name, value);
       return;
@@ -51,9 +56,13 @@ export function flatten(vars: Vars): FlatVars {
     throw new TypeError(`vars must be a plain object or a Map, not ${kindOf(vars)}`);
   }
   const members = membersOf(vars, null);
-  refuseClashes(members);
+  refuseClashes(vars);
   for (const [name, value] of members) add(name, value);
   return flat;
+}
+
+export function isTypedArray(value: unknown): value is NodeJS.TypedArray {
+  return ArrayBuffer.isView(value) && !(value instanceof DataView);
 }
 
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
@@ -95,12 +104,12 @@ function spellFloat(value: number): string {
   return `f64:${bits.getBigUint64(0).toString(16).padStart(16, "0")}`;
 }
 
-function isMapping(value: unknown): value is object {
+export function isMapping(value: unknown): value is object {
   return value instanceof Map || isPlainObject(value);
 }
 
 function isContainer(value: unknown): value is object {
-  return Array.isArray(value) || isMapping(value);
+  return Array.isArray(value) || isMapping(value) || isTypedArray(value);
 }
 
 /** The members of the variable `name`, or of `vars` itself when that is null. */
@@ -119,13 +128,13 @@ function membersOf(mapping: object, name: string | null): [string, unknown][] {
 }
 
 /** Top-level names are not escaped, so `a.b` beside a map `a` could stand for two values. */
-function refuseClashes(members: [string, unknown][]): void {
-  const containers = new Set(members.filter(([, value]) => isContainer(value)).map(([n]) => n));
-  if (containers.size === 0) return;
-  for (const [name] of members) {
+export function refuseClashes(vars: object): void {
+  const members: Map<string, unknown> = vars instanceof Map ? vars : new Map(Object.entries(vars));
+  for (const name of members.keys()) {
+    if (!name.includes(".") && !name.includes("[")) continue;
     for (const { index } of name.matchAll(/[.[]/g)) {
       const prefix = name.slice(0, index);
-      if (containers.has(prefix)) {
+      if (isContainer(members.get(prefix))) {
         throw new TypeError(`${variable(name)} looks like a part of ${variable(prefix)}`);
       }
     }

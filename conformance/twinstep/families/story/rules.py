@@ -97,7 +97,7 @@ class _Story:
                 return EDGE, index
             after = step.vars
             if after != before:
-                before = before.copy()
+                before = dict(before)
                 for name in names:
                     if name in after:
                         before[name] = after[name]

@@ -1,0 +1,45 @@
+"""Serving plain functions, as a game in which each step is one call."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .game import game_handlers
+from .serve import Handlers, Message, serve
+
+Functions = Mapping[str, Callable[..., Any]]
+
+
+def serve_functions(functions: Functions, *, name: str, version: str | None = None) -> None:
+    """Serve the functions, by the names that the program declares, until the input ends."""
+    serve(*function_handlers(functions, name=name, version=version))
+
+
+def function_handlers(
+    functions: Functions, *, name: str, version: str | None = None
+) -> tuple[Message, Handlers]:
+    hello, handlers = game_handlers(
+        _Calls(functions), name=name, family="functions/1", version=version, inputs={}
+    )
+    return {**hello, "functions": list(functions)}, handlers
+
+
+class _Calls:
+    def __init__(self, functions: Functions) -> None:
+        self.functions = functions
+        self.outcome: Message = {}
+
+    def load(self, program: str) -> None:
+        pass
+
+    def reset(self, seed: int) -> None:
+        self.outcome = {}
+
+    def choose(self, call: tuple[str, list[Any]]) -> None:
+        function, arguments = self.functions[call[0]], call[1]
+        try:
+            self.outcome = {"result": function(*arguments)}
+        except Exception:
+            self.outcome = {"threw": True}
+
+    def observe(self) -> Message:
+        return {"vars": self.outcome}

@@ -1,0 +1,35 @@
+/** What `mark` does while it is on. */
+
+import { fileURLToPath } from "node:url";
+import { pack } from "./packing.ts";
+import { kindOf } from "./values.ts";
+
+const MAX_MARKS = 10_000;
+const MAX_FRAMES = 5;
+const KIT = fileURLToPath(new URL(".", import.meta.url));
+
+export interface Mark {
+  readonly label: string;
+  readonly value: string;
+  readonly frames: string[];
+}
+
+export function record(marks: Mark[], label: string, value: unknown): void {
+  if (marks.length >= MAX_MARKS) return;
+  let packed: string;
+  try {
+    packed = pack(value ?? null);
+  } catch {
+    packed = pack(kindOf(value)); // A mark must never change what the game does.
+  }
+  marks.push({ label: String(label), value: packed, frames: callers() });
+}
+
+/** Read from the stack's text, which follows source maps where Node is told to use them. */
+function callers(): string[] {
+  const lines = new Error().stack?.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):\d+\)?$/gm) ?? [];
+  return [...lines]
+    .map(([, file, line]) => `${file.startsWith("file:") ? fileURLToPath(file) : file}:${line}`)
+    .filter((place) => !place.startsWith(KIT) && !place.startsWith("node:"))
+    .slice(0, MAX_FRAMES);
+}
