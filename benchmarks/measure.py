@@ -18,12 +18,13 @@ ROOT = Path(__file__).resolve().parents[1]
 LIGHTHOUSE = ROOT / "golden/stories/lighthouse.json"
 POLL_SECONDS = 1
 
-# The command line, which then reports its own peak memory, apart from that of its engines.
+# The command line, which then reports the peak memory of its largest child, and its own.
 METERED = """
 import atexit, resource, sys
 from twinstep.cli import main
 unit = 1 if sys.platform == "darwin" else 1024
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit))
+processes = (resource.RUSAGE_CHILDREN, resource.RUSAGE_SELF)
+atexit.register(lambda: print(*(resource.getrusage(p).ru_maxrss * unit for p in processes)))
 main()
 """
 
@@ -32,6 +33,7 @@ main()
 class Measured:
     seconds: float
     megabytes: float
+    engine_megabytes: float
     report: dict[str, Any]
 
 
@@ -52,8 +54,8 @@ def worker_memory(pid: int) -> int:
     return total
 
 
-def timed(*command: object) -> Timed:
-    """A job that does not pass is no measurement."""
+def timed(*command: object, status: int = 0) -> Timed:
+    """A job that ends with another status is no measurement."""
     started, peak = time.perf_counter(), 0
     job = Popen([*map(str, command)], stdout=PIPE, stderr=PIPE, text=True)
     while True:
@@ -62,17 +64,18 @@ def timed(*command: object) -> Timed:
             break
         except TimeoutExpired:
             peak = max(peak, worker_memory(job.pid))
-    if job.returncode:
+    if job.returncode != status:
         sys.exit(f"exit status {job.returncode}:\n{output}{errors}")
     return Timed(time.perf_counter() - started, output, peak)
 
 
-def twinstep(*words: object) -> Measured:
+def twinstep(*words: object, status: int = 0) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        job = timed(sys.executable, "-c", METERED, *words, "--json", report)
-        peak = int(job.output.split()[-1]) + job.worker_bytes
-        return Measured(job.seconds, peak / 1e6, json.loads(report.read_bytes()))
+        job = timed(sys.executable, "-c", METERED, *words, "--json", report, status=status)
+        engine, own = map(int, job.output.split()[-2:])
+        megabytes = (own + job.worker_bytes) / 1e6
+        return Measured(job.seconds, megabytes, engine / 1e6, json.loads(report.read_bytes()))
 
 
 def machine() -> str:

@@ -1,0 +1,113 @@
+"""Large games against their own bare simulation: python -m benchmarks.simulations [PART...]
+
+The parts are rapier, self-checks, floats, explore and shrink. Rapier is fetched from npm.
+"""
+
+import json
+import shlex
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from twinstep.engines.spec import node
+from twinstep.families.registry import resolve_engines
+from twinstep.inputs.picks import sampled_runs
+from twinstep.model.runs import DEFAULT_SEED
+
+from .measure import ROOT, Measured, machine, timed, twinstep
+
+RAPIER = ROOT / "examples/rapier"
+ENGINES = ROOT / "benchmarks/engines"
+FRAMES = 3_600
+ROUNDS = 5
+PLAIN = ("--explore=0", "--self-checks=0")
+
+
+def engine(name: str, *command: object) -> str:
+    return f"--engine={name}={shlex.join(map(str, command))}"
+
+
+SAME = [engine(name, node(), RAPIER / "engine.mjs", "0.14", name) for name in "ab"]
+FLOATS = [
+    engine("javascript", node(), ENGINES / "floats.mjs"),
+    engine("python", sys.executable, ENGINES / "floats.py"),
+]
+
+
+def memory(job: Measured) -> str:
+    return f"harness {job.megabytes:.0f} MB, largest engine {job.engine_megabytes:.0f} MB"
+
+
+def against_bare(folder: Path, bodies: int, runs: int, target: float, *options: str) -> None:
+    program, inputs = RAPIER / f"{bodies}-bodies.json", folder / "runs.json"
+    inputs.write_bytes(msgspec.json.encode(sampled_runs(DEFAULT_SEED, range(runs), FRAMES, True)))
+    words = ("diff", program, *SAME, f"--paths={runs}", f"--max-steps={FRAMES}", *options)
+    # Interleaved, so that a change in the machine's speed falls on both alike.
+    rounds = [
+        (timed(node(), ENGINES / "bare_rapier.mjs", program, inputs), twinstep(*words))
+        for _ in range(ROUNDS if runs == 1 else 1)
+    ]
+    bare, job = (statistics.median(pair[side].seconds for pair in rounds) for side in (0, 1))
+    print(
+        f"Rapier, {bodies} bodies, {runs} x {FRAMES:,} frames, {' '.join(options)}: bare"
+        f" {bare:.2f} s, diff {job:.2f} s, {job / bare:.2f}x (target {target}x);"
+        f" {memory(rounds[0][1])}"
+    )
+
+
+def rapier(folder: Path) -> None:
+    for bodies, runs in ((50, 1), (50, 10), (200, 1)):
+        against_bare(folder, bodies, runs, 1.5, *PLAIN)
+
+
+def self_checks(folder: Path) -> None:
+    against_bare(folder, 50, 10, 4, "--explore=0")
+
+
+def floats(folder: Path) -> None:
+    (folder / "floats").write_text("10000")
+    for steps in (10_000, 100_000):
+        job = twinstep(
+            "diff", folder / "floats", *FLOATS, "--paths=1", f"--max-steps={steps}", *PLAIN
+        )
+        print(f"10,000 floats, {steps:,} steps: {job.seconds:.1f} s; {memory(job)}")
+
+
+def explore(folder: Path) -> None:
+    (folder / "floats").write_text("10000")
+    for label, words in (
+        ("200 bodies", [RAPIER / "200-bodies.json", *SAME]),
+        ("10,000 floats", [folder / "floats", *FLOATS]),
+    ):
+        job = twinstep("explore", *words, "--paths=24")
+        print(f"exploring {label}, 24 runs: {job.seconds:.1f} s; {memory(job)}")
+
+
+def shrink(folder: Path) -> None:
+    late = engine("late", node(), ENGINES / "late_rapier.mjs")
+    words = [RAPIER / "20-bodies.json", SAME[0], late, "--paths=3", f"--max-steps={FRAMES}", *PLAIN]
+    job = twinstep("diff", *words, status=1)
+    for finding in job.report["findings"]:
+        held = json.dumps([(mask, len([*same])) for mask, same in groupby(finding["choices"])])
+        print(f"a bug after frame 3,000, 20 bodies: {job.seconds:.1f} s to {held}; {memory(job)}")
+
+
+PARTS: dict[str, Callable[[Path], None]] = {
+    "rapier": rapier,
+    "self-checks": self_checks,
+    "floats": floats,
+    "explore": explore,
+    "shrink": shrink,
+}
+
+if __name__ == "__main__":
+    resolve_engines(config=RAPIER / "twinstep.toml")  # Its build step installs Rapier and the kit.
+    print(machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](Path(scratch))
