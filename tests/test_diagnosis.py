@@ -20,7 +20,8 @@ from twinstep.jobs.check import check
 from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Run
 from twinstep.resources import spec_rules
 
-MISTAKEN = {each.cause.mistake: each.engine for each in MISTAKES}
+# Reversed, so that a name gives the mistake itself and not one of its variants.
+MISTAKEN = {each.cause.mistake: each.engine for each in reversed(MISTAKES)}
 FERRY_TEXT = FERRY.read_text(encoding="utf-8")
 
 
@@ -70,7 +71,7 @@ def test_the_model_samples_and_plays_the_recorded_runs(strategy):
 
 
 def test_each_mistake_has_its_own_name_and_a_rule_of_the_spec():
-    assert len(MISTAKEN) == len(MISTAKES)
+    assert len(MISTAKEN) == len({each.cause for each in MISTAKES})
     assert {each.cause.rule for each in MISTAKES} <= spec_rules().keys()
 
 

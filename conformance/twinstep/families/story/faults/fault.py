@@ -24,7 +24,7 @@ from ....resources import typescript_build
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 # Listed, not found by a pattern, so that a lost file is an error and not a smaller proof.
-TOPICS = ("protocol", "arithmetic", "state", "choices", "sampling", "validation")
+TOPICS = ("protocol", "arithmetic", "state", "choices", "sampling", "validation", "sizes")
 
 
 class Edit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,6 +45,8 @@ class Fault(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kind: Kind = "mismatch"
     """The only kind of finding that counts as catching it."""
     advisory: bool = False
+    case: str | None = None
+    """A slow case that it needs, which is then tried with the quick ones."""
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):

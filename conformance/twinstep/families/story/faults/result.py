@@ -11,6 +11,7 @@ from ....model import FINAL_ONLY, Finding, Report, Result
 from ..suite.case import Case
 from ..suite.ladder import check_suite
 from ..suite.recorded import recorded_cases, recording
+from ..suite.repeatability import LOCALE_CASES
 from .fault import Fault, faulty_engine
 
 # For a fault that is meant to hang, since each wait lasts to its end.
@@ -46,7 +47,8 @@ class FaultResult:
         fault, findings = self.fault, self.report.findings
         first = next((f"{f.kind} in {f.case}: {f.message}" for f in findings), "")
         if not fault.edits:
-            if self.report.ok and not self.report.counts.unsupported:
+            untried = {each.case for each in self.report.cases if each.outcome == "unsupported"}
+            if self.report.ok and untried <= {case.name for case in LOCALE_CASES}:
                 return None
             return f"the unedited control does not pass every case{first and f': {first}'}"
         if self.catch is None:
@@ -62,7 +64,12 @@ def try_fault(fault: Fault, cases: Sequence[Case], timeout: float) -> FaultResul
     """A fault meets the slow cases only if the quick ones miss it. A control meets them all."""
     recorded = {case.name for case in recorded_cases()}
     idle = SLOW_RUNGS - {case.rung for case in cases if fault.rule in case.rules}
-    quick = [case for case in cases if case.name not in recorded and case.rung not in idle]
+    quick = [
+        case
+        for case in cases
+        if case.name == fault.case
+        or (case.name not in recorded and case.rung not in {*idle, "sizes"})
+    ]
     timeout = min(timeout, HANG_TIMEOUT) if fault.kind == "timeout" else timeout
     strict = fault.advisory or not fault.edits
     with faulty_engine(fault) as engine:

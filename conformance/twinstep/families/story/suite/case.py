@@ -20,6 +20,7 @@ RUNGS: dict[str, tuple[str, ...]] = {
     "strategies": ("stories", "generator"),
     "repeatability": ("stories",),
     "validation": ("state",),
+    "sizes": ("strategies",),
 }
 OPTIONAL = frozenset({"validate", "save_restore"})
 

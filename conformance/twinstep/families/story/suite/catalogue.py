@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Sequence
 
 from ....selection import require_matches, selects
-from . import handshake, repeatability
+from . import handshake, repeatability, sizes
 from .case import RUNGS, Case
 from .exchanges import exchanges
 from .recorded import recorded_cases
 
 
 def spec_cases() -> list[Case]:
-    """The cases that owe nothing to a recording."""
-    return _in_order([*handshake.CASES, *(e.case() for e in exchanges()), *repeatability.CASES])
+    """The cases that owe nothing to a recording, less the large ones."""
+    written = (exchange.case() for exchange in exchanges())
+    return _in_order([*handshake.CASES, *written, *repeatability.CASES, *sizes.SMALL_CASES])
 
 
 def all_cases() -> list[Case]:
-    return _in_order([*spec_cases(), *recorded_cases()])
+    return _in_order([*spec_cases(), *recorded_cases(), *sizes.LARGE_CASES])
 
 
 def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:

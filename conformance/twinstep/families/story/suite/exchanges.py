@@ -23,10 +23,10 @@ from ..replies import REPLY_TYPES, Draws
 from .case import RUNGS, Attempt, Case
 from .verdicts import wrong_reply
 
-IN_THE_HARNESS = ("handshake", "repeatability")
+IN_THE_HARNESS = ("handshake", "repeatability", "sizes")
 
 
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+class Entry(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     rules: Annotated[list[str], msgspec.Meta(min_length=1)]
     catches: str
@@ -44,14 +44,16 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     twinstep_cases: Literal[1]
     rung: str
-    cases: Annotated[list[_Entry], msgspec.Meta(min_length=1)]
+    cases: Annotated[list[Entry], msgspec.Meta(min_length=1)]
 
 
 @dataclass(frozen=True)
 class Exchange:
-    entry: _Entry
+    entry: Entry
     program: str | None
     expected: Reply
+    loaded: bool = False
+    """Whether the engine has the program already, from the exchange before."""
 
     @property
     def op(self) -> str:
@@ -84,7 +86,7 @@ class Exchange:
         request = self.entry.request
         if self.op == "validate":
             request = {**request, "program": self.program}
-        elif self.program is not None:
+        elif self.program is not None and not self.loaded:
             client.load(self.program)
         for earlier in self.entry.between:
             client.request(earlier, Reply)

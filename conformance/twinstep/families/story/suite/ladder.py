@@ -115,7 +115,7 @@ class SuiteRun:
                 self.record(case, "passed")
             else:
                 # Asked first, as an answer that varies can match a listed mistake by luck.
-                if attempt.evidence and steady is None and not self.budget.spent:
+                if attempt.evidence and steady is None:
                     varying = unsteady(self.pool, case, attempt)
                     finding, steady = varying or finding, varying is None
                 if (

@@ -1,6 +1,6 @@
 """The engine against itself: cases that ask twice, and why a wrong answer varies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, takewhile
@@ -13,6 +13,7 @@ from ....engines.pool import EnginePool
 from ....engines.replies import Played, Reply
 from ....errors import JobError
 from ....model import Cause, Condition, Finding, Result
+from ....running.locales import has_locale, locale_environment
 from ....running.self_checks import FRESH_PROCESS, under
 from ....triage.rerun import rerun_command
 from .case import Attempt, Case
@@ -40,25 +41,20 @@ CARRIED_OVER = Cause(
 )
 
 
-def _in_locale(occasion: str, locale: str, zone: str) -> Condition:
-    environment = {"LC_ALL": locale, "LANG": locale, "LANGUAGE": locale, "TZ": zone}
-    return Condition(occasion, fresh="process", environment=environment)
-
-
 def _supported(client: EngineClient) -> Iterator[Exchange]:
     listed = {*client.hello.ops, *client.hello.features}
     return (each for each in exchanges() if listed.issuperset(each.case().needs))
 
 
 def _answers(
-    client: EngineClient, workload: list[Exchange], condition: Condition
+    client: EngineClient, workload: list[Exchange], condition: Condition, may_not_start: bool
 ) -> dict[str, Reply] | None:
-    """None if the engine does not start in the condition's locale, which the machine may lack."""
+    """None if the engine does not start, and is excused."""
     try:
         if condition.fresh == "process":
             client.start()
     except JobError as error:
-        if condition.environment.get("LC_ALL", "C") != "C":
+        if may_not_start:
             return None
         settings = "".join(f" {name}={value}" for name, value in condition.environment.items())
         message = f"a second process of it fails{settings and f' with{settings}'}: {error}"
@@ -67,13 +63,13 @@ def _answers(
     return {exchange.entry.name: ask(exchange, client) for exchange in workload[condition.part]}
 
 
-def _attempt(condition: Condition, pool: EnginePool) -> Attempt:
+def _attempt(condition: Condition, pool: EnginePool, may_not_start: bool = False) -> Attempt:
     client = pool.client
     workload = [e for e in _supported(client) if e.op != "validate" and not e.entry.advisory]
     first = {exchange.entry.name: exchange.ask(client) for exchange in workload}
-    second = under(pool, condition, lambda: _answers(client, workload, condition))
+    second = under(pool, condition, lambda: _answers(client, workload, condition, may_not_start))
     if second is None:
-        return Attempt(unsupported=f"as it does not start {condition.occasion}")
+        return Attempt()
     for exchange in workload:
         name = exchange.entry.name
         if finding := exchange.judge(client.spec.name, first[name], second[name]):
@@ -89,31 +85,67 @@ def _attempt(condition: Condition, pool: EnginePool) -> Attempt:
     return Attempt()
 
 
-def _case(name: str, catches: str, condition: Condition) -> Case:
-    attempt = partial(_attempt, condition)
+def _attempt_in_locale(
+    occasion: str, locales: tuple[str, ...], zone: str, pool: EnginePool
+) -> Attempt:
+    """Under the first of the locales that is installed.
+
+    With none, agreement proves nothing. A difference still counts, since runtimes such as .NET
+    bring their own locale data.
+    """
+    own_settings = pool.client.spec.environment
+    installed = next((name for name in locales if has_locale(name, own_settings)), None)
+    environment = {**locale_environment(installed or locales[0]), "TZ": zone}
+    condition = Condition(occasion, fresh="process", environment=environment)
+    attempt = _attempt(condition, pool, may_not_start=not installed)
+    if installed or attempt.finding:
+        return attempt
+    return Attempt(unsupported=f"as this machine cannot run it in the locale {locales[0]}")
+
+
+def _case(name: str, catches: str, attempt: Callable[[EnginePool], Attempt]) -> Case:
     return Case(f"repeatability/{name}", ("play.repeatable",), catches, attempt, ("load", "play"))
 
 
-CASES = (
-    _case("again", "A map's order, a clock, or leftover state.", Condition("in the same process")),
-    _case(
-        "another-order",
-        "State that one run leaves for the next.",
-        Condition("in another order", part=slice(None, None, -1)),
-    ),
-    _case(
-        "fresh-process", "A hash seed or an address that differs between processes.", FRESH_PROCESS
-    ),
+# Systems spell the names of code pages in different ways.
+CODE_PAGES = ("en_US.ISO-8859-1", "en_US.ISO8859-1", "de_DE.ISO-8859-1", "tr_TR.ISO-8859-9")
+
+LOCALE_CASES = (
     _case(
         "c-locale",
         "Reading or writing text in the locale's encoding.",
-        _in_locale("under the C locale", "C", "UTC"),
+        partial(_attempt_in_locale, "under the C locale", ("C",), "UTC"),
     ),
     _case(
         "turkish-locale",
         "Sorting, casing or printing numbers by the locale's rules.",
-        _in_locale("under a Turkish locale", "tr_TR.UTF-8", "Pacific/Kiritimati"),
+        partial(
+            _attempt_in_locale, "under a Turkish locale", ("tr_TR.UTF-8",), "Pacific/Kiritimati"
+        ),
     ),
+    _case(
+        "code-page",
+        "Reading or writing text in the locale's code page, and not in UTF-8.",
+        partial(_attempt_in_locale, "under a code page that is not UTF-8", CODE_PAGES, "UTC"),
+    ),
+)
+CASES = (
+    _case(
+        "again",
+        "A map's order, a clock, or leftover state.",
+        partial(_attempt, Condition("in the same process")),
+    ),
+    _case(
+        "another-order",
+        "State that one run leaves for the next.",
+        partial(_attempt, Condition("in another order", part=slice(None, None, -1))),
+    ),
+    _case(
+        "fresh-process",
+        "A hash seed or an address that differs between processes.",
+        partial(_attempt, FRESH_PROCESS),
+    ),
+    *LOCALE_CASES,
 )
 
 

@@ -8,14 +8,17 @@ from ..model import WORD, Table
 from ..ops import ModelEngine
 from .table import mistake
 
-_BY_BYTE = "sort the names by byte value: a plain `sort()`, `strcmp` or an ordinal comparer."
+_BY_BYTE = (
+    "sort the names by byte value, as `strcmp` does. Some languages sort by the locale unless told"
+    " otherwise: in C#, pass `StringComparer.Ordinal`."
+)
 _EVERY_NODE = "begin the path with the start node, and append every node entered."
 # The order of ASCII in Unicode's default collation, case aside.
 _COLLATION = r"""_-,;:!?.'"()[]{}@*/\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"""
 
 
 @mistake(
-    "canonical.order", "names are sorted by a locale's collation, as `localeCompare` does", _BY_BYTE
+    "canonical.order", "names are sorted by a locale's collation, and not by byte value", _BY_BYTE
 )
 class LocaleSort(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
@@ -24,8 +27,8 @@ class LocaleSort(ModelEngine):
 
 @mistake(
     "canonical.order",
-    "names pass through an object, which puts integer-like keys first in numeric order",
-    "keep the sorted names in an array or a Map, not as the keys of an object.",
+    "names pass through a table that puts integer-like keys first in numeric order",
+    "sort the names as text, and keep them in a list, not as the keys of a table.",
 )
 class IntegerKeysFirst(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
@@ -84,7 +87,11 @@ class ZeroCountsAsTrue(ModelEngine):
         return list(counters)
 
 
-@mistake("canonical.non-zero", "a negative flag or item is not listed", "test `!= 0`, not `> 0`.")
+@mistake(
+    "canonical.non-zero",
+    "a negative flag or item is not listed",
+    "list every value but 0, not only those above it.",
+)
 class NegativeCountsAsZero(ModelEngine):
     def held(self, counters: Table) -> list[str]:
         return [name for name, value in counters.items() if value > 0]

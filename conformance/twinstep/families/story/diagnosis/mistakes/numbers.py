@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 
 from ..model import WORD, signed
 from ..ops import ModelEngine
-from .table import mistake
+from .table import mistake, variant_of
 
 _MANY_BITS = 2**16_000 - 1
-_EXACT = "a double cannot hold the product. Split it into 16-bit halves, or use Math.imul."
+_EXACT = (
+    "a 64-bit float cannot hold the product. Multiply in integers and keep the low 32 bits"
+    " (in JavaScript, `Math.imul(h, 16777619) >>> 0`). With floats alone,"
+    " `(h * 403 + (h % 256) * 2^24) % 2^32` is exact."
+)
 _UTF8 = "encode the text as UTF-8, and hash each byte as a number from 0 to 255."
-_WIDE = "multiply in a 64-bit integer or a double; Math.imul is wrong here."
+_WIDE = "the product takes 47 bits, so widen to a 64-bit integer or float before you multiply."
+_LOW_BITS = "keep only the low 32 bits of each product: `& 0xFFFFFFFF`, or modulo 2^32."
 
 
 @mistake(
@@ -32,7 +38,7 @@ class FloatMultiplySigned(ModelEngine):
 @mistake(
     "digest.multiply-mod-2^32",
     "the hash is never reduced to 32 bits",
-    "keep only the low 32 bits of each product: `& 0xFFFFFFFF`.",
+    _LOW_BITS,
 )
 class DigestNotReduced(ModelEngine):
     def multiply(self, value: int) -> int:
@@ -43,21 +49,54 @@ class DigestNotReduced(ModelEngine):
 @mistake(
     "digest.multiply-mod-2^32",
     "the hash is held in 64 bits, and never reduced to 32",
-    "keep only the low 32 bits of each product: `& 0xFFFFFFFF`.",
+    _LOW_BITS,
 )
 class DigestIn64Bits(ModelEngine):
     def multiply(self, value: int) -> int:
         return value * self.prime % WORD**2
 
 
+@variant_of(DigestIn64Bits)
+class DigestInSigned64Bits(ModelEngine):
+    def multiply(self, value: int) -> int:
+        return (value * self.prime + 2**63) % 2**64 - 2**63
+
+
+@variant_of(DigestNotReduced)
+class ShiftsNotReduced(ModelEngine):
+    """The prime as a sum of shifts, each of which JavaScript cuts to 32 signed bits."""
+
+    def multiply(self, value: int) -> int:
+        return sum(signed(value << bits) for bits in (0, 1, 4, 7, 8, 24))
+
+
+@variant_of(FloatMultiplySigned)
+class FloatProductNotReduced(ModelEngine):
+    """Only the next XOR reduces a product, so the last is printed as the float that it is."""
+
+    def multiply(self, value: int) -> int:
+        return int(float(signed(value)) * self.prime)
+
+    def digest(self, text: str) -> int:
+        return int(Decimal(repr(float(super().digest(text)))))
+
+
 @mistake(
     "digest.unsigned",
     "the digest is read as a signed 32-bit integer",
-    "make it unsigned at the end: `>>> 0`, or add 2^32 if it is negative.",
+    "hold it in an unsigned type, or add 2^32 if it is negative (in JavaScript, `>>> 0`).",
 )
 class SignedDigest(ModelEngine):
     def digest(self, text: str) -> int:
         return signed(super().digest(text))
+
+
+@variant_of(SignedDigest)
+class SignedProduct(ModelEngine):
+    """The basis is still unsigned, so the empty text has the right digest."""
+
+    def multiply(self, value: int) -> int:
+        return signed(value * self.prime)
 
 
 @mistake(

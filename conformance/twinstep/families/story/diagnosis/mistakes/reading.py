@@ -9,7 +9,7 @@ from .table import mistake
 
 _INTEGERS = "convert each number to an integer when the story is read."
 _BOOLEANS = "convert `true` to 1 and `false` to 0 when the story is read."
-_MAP = "keep names in a Map, or in an object made by `Object.create(null)`."
+_MAP = "keep names in a table that has no built-in keys (in JavaScript, a `Map`)."
 _INHERITED = {
     "__proto__",
     "__defineGetter__",

@@ -1,6 +1,6 @@
 """Mistakes in serving `sample`."""
 
-from ..model import Json
+from ..model import Json, signed
 from ..ops import ModelEngine
 from .table import mistake
 
@@ -95,6 +95,16 @@ class GainAfterClamp(ModelEngine):
     def gain(self, choice: Json) -> float:
         adds = [(self.variables.get(name, 0), n) for name, n in self.amounts(choice, "add")]
         return float(sum(self.clamp(value + number) - value for value, number in adds))
+
+
+@mistake(
+    "strategy.greedy",
+    "a gain is summed in a signed 32-bit integer",
+    "sum it in a 64-bit integer or float.",
+)
+class GainIn32Bits(ModelEngine):
+    def gain(self, choice: Json) -> float:
+        return signed(int(super().gain(choice)))
 
 
 @mistake(

@@ -34,8 +34,20 @@ def mistake(rule: str, description: str, fix: str) -> Callable[[E], E]:
     return enter
 
 
+def variant_of(original: type[ModelEngine]) -> Callable[[E], E]:
+    """Enter a class as another language's form of a mistake, with the same name and fix."""
+
+    def enter(engine: E) -> E:
+        cause = next(each.cause for each in MISTAKES if each.engine is original)
+        MISTAKES.append(Mistake(cause, engine))
+        return engine
+
+    return enter
+
+
 def any_of(causes: Sequence[Cause]) -> Cause:
     """One cause for several ways to break the same rule."""
+    causes = list(dict.fromkeys(causes))
     return Cause(
         " or ".join(cause.mistake for cause in causes),
         causes[0].rule,
