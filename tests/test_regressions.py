@@ -127,7 +127,9 @@ def test_a_lone_engine_of_another_family_cannot_pass_a_divergence(tmp_path):
     assert twinstep.replay(path, engines=[six, eight]).status == 1
     report = twinstep.replay(path, engines=[eight])
     assert (report.status, report.counts.not_judged) == (2, 1)
-    assert twinstep.replay(path, engines=[six, eight], ignore=["roll"]).status == 0
+    ignoring = twinstep.replay(path, engines=[six, eight], ignore=["roll"])
+    assert not ignoring.findings
+    assert "nothing was compared" in ignoring.errors[0]
     with pytest.raises(JobError, match="holds dice/1 cases"):
         saved(tmp_path, "jump")
 

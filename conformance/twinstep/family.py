@@ -73,6 +73,10 @@ class Family:
     def find_programs(self, folder: Path) -> list[Path]:
         return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
 
+    def included_files(self, program: Path) -> set[Path]:
+        """The other files that a program is made from."""
+        return set()
+
     def prepare(self, path: Path) -> Program:
         """Turn a file into the text that engines load, or raise JobError."""
         return Program(str(path), read_text(path))

@@ -24,7 +24,7 @@ NUMBERS = {
 }
 FLAGS = {
     "twinstep": "Test the engines on twinstep's built-in suite",
-    "twinstep_strict": "Fail on the suite's advisory cases too",
+    "twinstep_strict": "Fail on warnings too, such as the suite's advisory cases",
 }
 
 

@@ -20,7 +20,7 @@ NOT_JUDGED = ("twinstep", "not judged")
 
 
 class AdvisoryWarning(UserWarning):
-    """An engine fails an advisory case."""
+    """An engine fails an advisory case, or a pass is worth less than it seems."""
 
 
 class Root(pytest.Collector):
@@ -84,7 +84,7 @@ class SuiteRun:
     def report(self) -> Report:
         # Naming every case would have each name matched against all the others.
         only = self.cases if len(self.cases) < len(all_cases()) else []
-        return self.plan.run(check, [self.engine], only=only, strict=self.plan.strict)
+        return self.plan.run(check, [self.engine], only=only)
 
     def failures(self, case: str) -> list[str]:
         """The first case also bears what no case does, such as an engine that does not start."""
@@ -149,9 +149,13 @@ class JobItem(_Item):
     def runtest(self) -> None:
         report = self.job()
         self.user_properties += [("tolerance", tolerance) for tolerance in report.tolerances]
+        self.user_properties += [(f"matched: {m.tolerance}", m.fields) for m in report.matched]
         if not report.ok:
             closing = "\n".join([*map(printable, remarks(report)), verdict_line(report)])
-            pytest.fail("\n\n".join([*_failures(report.findings, report.errors), closing]))
+            problems = _failures([*report.findings, *report.warnings], report.errors)
+            pytest.fail("\n\n".join([*problems, closing]))
+        for warning in report.warnings:
+            warnings.warn(describe(warning), AdvisoryWarning, stacklevel=1)
 
 
 def _failures(findings: list[Finding], errors: list[str]) -> list[str]:

@@ -62,7 +62,9 @@ class Plan:
             return Report(job="build", errors=errors)
         settings["engines"] = [self.engines[name] for name in names]
         with chdir(self.folder):
-            return job(config=self.toml, timeout=self.timeout, build=False, **settings)
+            return job(
+                config=self.toml, timeout=self.timeout, build=False, strict=self.strict, **settings
+            )
 
 
 def _setting(config: pytest.Config, name: str) -> Any:

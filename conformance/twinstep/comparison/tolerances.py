@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ..errors import JobError
+from ..model.worth import MAX_MATCHED_FIELDS, Matched
 from ..text import counted, quoted
 from .closeness import same_float32, spelled_number, within, within_ulps
 from .closeness import spelled_float as spelled_float
@@ -47,22 +48,25 @@ class Tolerance:
         limit = f"={self.limit!r}" if self.kind in ("ulps", "within") else ""
         return f"--{self.kind}={self.pattern}{limit}"
 
-    def matches(self, field: str) -> bool:
+    def match(self, field: str) -> str | None:
+        """The field, or the variable that it is a part of, if the pattern names that."""
         if field in OTHER_FIELDS:
-            return self.kind == "ignore" and bool(re.fullmatch(_regex(self.pattern), field))
-        return bool(self._variables.fullmatch(field.removeprefix("vars.")))
+            named = self.kind == "ignore" and re.fullmatch(_regex(self.pattern), field)
+            return field if named else None
+        variable = self._variables.fullmatch(field.removeprefix("vars."))
+        return f"vars.{variable[1]}" if variable else None
 
     @cached_property
     def _variables(self) -> re.Pattern[str]:
         """A variable's name, with that of any part of it."""
         # A wildcard may stand for the whole of `vars`, but `v*` must not match every variable.
         names = (self.pattern, re.sub(r"^(vars|\*)\.", "", self.pattern))
-        return re.compile(rf"(?:{'|'.join(map(_regex, names))})(?s:[.\[].*)?")
+        return re.compile(rf"({'|'.join(map(_regex, names))})(?s:[.\[].*)?")
 
 
 def _regex(pattern: str) -> str:
     # Not fnmatch, which would read the brackets of `bag[0]` as a set of characters.
-    return re.escape(pattern).replace(r"\*", "(?s:.*)")
+    return re.escape(pattern).replace(r"\*", "(?s:.*?)")
 
 
 class _Allowance(NamedTuple):
@@ -76,6 +80,8 @@ class _Allowance(NamedTuple):
 
 @dataclass(frozen=True)
 class Tolerances:
+    """A job's tolerances. They remember which of the fields that they have seen they match."""
+
     ignore: tuple[str, ...] = ()
     float32: tuple[str, ...] = ()
     ulps: Limits = ()
@@ -128,14 +134,44 @@ class Tolerances:
             or (ulps is not None and within_ulps(one, other, ulps, float32))
         )
 
+    def ignores(self, field: str) -> bool:
+        return bool(self.ignore) and (self._allowances.get(field) or self._allowance(field)).ignore
+
+    def notice(self, fields: Iterable[str]) -> None:
+        """Take note of fields that exist, since `allow` hears only of those that differ."""
+        for field in fields:
+            if field not in self._allowances:
+                self._allowance(field)
+
+    def learn_from(self, copy: "Tolerances") -> None:
+        """Take note of what a worker's copy of these tolerances has matched."""
+        for ours, theirs in zip(self._matched, copy._matched, strict=True):
+            if len(ours) < MAX_MATCHED_FIELDS:
+                ours |= theirs
+
+    def all_matched(self) -> bool:
+        return all(self._matched)
+
+    def matched(self) -> list[Matched]:
+        return [
+            Matched(tolerance.describe(), sorted(fields)[:MAX_MATCHED_FIELDS])
+            for tolerance, fields in zip(self.each, self._matched, strict=True)
+        ]
+
+    @cached_property
+    def _matched(self) -> list[set[str]]:
+        return [{field for field in OTHER_FIELDS if each.match(field)} for each in self.each]
+
     @cached_property
     def _allowances(self) -> dict[str, _Allowance]:
         return {}
 
     def _allowance(self, field: str) -> _Allowance:
         limits: dict[str, float] = {}
-        for tolerance in self.each:
-            if tolerance.matches(field):
+        for tolerance, matched in zip(self.each, self._matched, strict=True):
+            if name := tolerance.match(field):
+                if len(matched) < MAX_MATCHED_FIELDS:
+                    matched.add(name)
                 limits[tolerance.kind] = max(tolerance.limit, limits.get(tolerance.kind, 0))
         if len(self._allowances) >= REMEMBERED_FIELDS:
             self._allowances.clear()
@@ -152,9 +188,12 @@ def read_tolerances(
     ignore: Iterable[str], float32: Iterable[str], ulps: GivenLimits, within: GivenLimits
 ) -> Tolerances:
     """Tolerances as a user gives them. Raises JobError for a bad one."""
-    return Tolerances(
+    tolerances = Tolerances(
         tuple(ignore), tuple(float32), _limits("ulps", ulps), _limits("within", within)
     )
+    if any(set(pattern) == {"*"} for pattern in tolerances.ignore):
+        raise JobError("--ignore '*' leaves nothing to compare; name the fields that may differ")
+    return tolerances
 
 
 def _limits(kind: str, given: GivenLimits) -> Limits:

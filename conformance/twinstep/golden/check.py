@@ -53,7 +53,7 @@ def check_recording(
     if failures := runner.load():
         raise Aborted([_as_case(runner, recording, failure, "load") for failure in failures])
 
-    totals = {name: Totals() for name in runner.pool.names}
+    totals = {name: Totals(comparator=runner.comparator) for name in runner.pool.names}
     covered = len(report.covered)
     with ExitStack() as stack:
         for name in reversed(totals):

@@ -11,9 +11,11 @@ from ..family import Family
 from ..files import atomic_write
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
-from ..model import Aborted, Run
+from ..model import Aborted, Covered, Result, Run
 from ..progress import progress
+from ..running.coverage import NOTHING_COMPARED, Coverage
 from ..running.runner import Runner, until_unanswered
+from ..running.sampling import widened
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
 from ..text import clipped, quoted
@@ -53,7 +55,7 @@ def record(
     sampling: Sampling,
     paths: int,
     changes: RowChanges | None = None,
-) -> None:
+) -> Covered:
     """Write a golden file, or raise Aborted. With `changes`, it replaces the old file."""
     if sampling.strategy not in family.strategies:
         known = ", ".join(family.strategies)
@@ -71,7 +73,9 @@ def record(
         checksum=BLANK_CHECKSUM,
         logic=logic.document,
     )
-    rows = _agreed_rows(runner, family.runs_to_record(runner, sampling, paths))
+    coverage = Totals(comparator=runner.comparator).coverage
+    pieces = family.runs_to_record(runner, sampling, paths)
+    rows = _agreed_rows(runner, pieces, sampling.seed, coverage)
     overwrite = changes is not None
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
@@ -83,18 +87,23 @@ def record(
                 advance(1)
 
         write_golden(file, header, counted_rows())
+    return coverage.summary(runner.program.name)
 
 
 def relative_path(program: Path, golden: Path) -> str:
     return Path(os.path.relpath(program.resolve(), golden.resolve().parent)).as_posix()
 
 
-def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[Row]:
-    done, keeping = 0, replace(runner, retain=lambda step: step)
-    for runs in pieces:
-        totals, numbers = Totals(), range(done, done + len(runs))
-        outcomes = totals.counting(until_unanswered(keeping.play(runs)), numbers)
-        results = [result for outcome in outcomes if (result := outcome.result)]
+def _agreed_rows(
+    runner: Runner, pieces: Iterable[list[Run]], seed: int, coverage: Coverage
+) -> Iterator[Row]:
+    done = 0
+    for sampled in pieces:
+        runs, numbers = sampled, range(done, done + len(sampled))
+        totals, results = _played(runner, runs, numbers)
+        if totals.coverage.met_wide_offer and not totals.counts.failed:
+            runs = widened(runner, seed, numbers, runs)
+            totals, results = _played(runner, runs, numbers)
         if not done and not totals.counts.failed:
             check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
         if totals.failures():
@@ -103,4 +112,16 @@ def _agreed_rows(runner: Runner, pieces: Iterable[list[Run]]) -> Iterator[Row]:
             raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
         for number, run, result in zip(numbers, runs, results, strict=True):
             yield to_row(number, run.seed if runner.seeded else None, result)
+        coverage.merge(totals.coverage)
         done += len(runs)
+    if coverage.compared_nothing:
+        raise JobError(f"{runner.program.name}: {NOTHING_COMPARED}")
+
+
+def _played(runner: Runner, runs: list[Run], numbers: range) -> tuple[Totals, list[Result]]:
+    totals, keeping = (
+        Totals(comparator=runner.comparator),
+        replace(runner, retain=lambda step: step),
+    )
+    outcomes = totals.counting(until_unanswered(keeping.play(runs)), numbers)
+    return totals, [result for outcome in outcomes if (result := outcome.result)]

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from hashlib import shake_128
 from struct import Struct
 
-from ..model.runs import MAX_SEED, Run
+from ..model.runs import MAX_PICK, MAX_SEED, Result, Run
+
+PICK_LIMIT = 2**16
+"""An offer of more choices than this is wide: an ordinary pick cannot reach them all."""
 
 
 def sampled_runs(seed: int, numbers: Iterable[int], picks: int, seeded: bool) -> list[Run]:
@@ -15,3 +18,20 @@ def sampled_runs(seed: int, numbers: Iterable[int], picks: int, seeded: bool) ->
         drawn = layout.unpack(shake_128(b"%d:%d" % (seed, number)).digest(layout.size))
         runs.append(Run(picks=drawn[1:], seed=drawn[0] % MAX_SEED + 1 if seeded else 1))
     return runs
+
+
+def meets_wide_offer(result: Result) -> bool:
+    for step in result.steps:  # noqa: SIM110  Twice as quick as any(), and every run comes here.
+        if len(step.offered) > PICK_LIMIT:
+            return True
+    return False
+
+
+def widened_run(seed: int, number: int, run: Run, result: Result) -> Run:
+    """A sampled run, with 31-bit picks from the first wide offer that its result shows."""
+    wide = (n for n, step in enumerate(result.steps) if len(step.offered) > PICK_LIMIT)
+    first = next(wide, len(run.picks))
+    layout = Struct(f"<{len(run.picks)}I")
+    drawn = layout.unpack(shake_128(b"%d:%d:wide" % (seed, number)).digest(layout.size))
+    picks = (*run.picks[:first], *(pick & MAX_PICK for pick in drawn[first:]))
+    return Run(run.choices, picks, run.seed)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
-from ..model.runs import DEFAULT_MAX_STEPS, Mode, Result, Run, Step
+from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Result, Run, Step
+from .picks import PICK_LIMIT
 from .rng import Rng
-
-PICK_LIMIT = 2**16
 
 Violation = tuple[str, str]
 """A rule of the protocol, and how a result breaks it."""
@@ -21,14 +20,15 @@ class InputSpace:
 
     listed = True
     """Whether each step lists its choices in `offered`."""
+    pick_limit = PICK_LIMIT
     explored_steps = DEFAULT_MAX_STEPS
     backtrack = 1
     """The explorer's defaults for `--max-steps` and `--backtrack`."""
 
     def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[int]:
         """`count` picks with which to go on after `choices`."""
-        fraction = rng.fraction
-        return [int(fraction() * PICK_LIMIT) for _ in range(count)]
+        fraction, limit = rng.fraction, self.pick_limit
+        return [int(fraction() * limit) for _ in range(count)]
 
     def with_moves(self, moves: Sequence[str]) -> "InputSpace":
         """This space, with the `--move` options mixed into its draws."""
@@ -81,3 +81,9 @@ class InputSpace:
 
     def show(self, choices: Sequence[str]) -> str:
         return " ".join(choices)
+
+
+class WideChoices(InputSpace):
+    """Listed choices, once an offer is known to be too wide for ordinary picks."""
+
+    pick_limit = MAX_PICK + 1

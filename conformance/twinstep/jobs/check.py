@@ -37,7 +37,6 @@ class CheckSettings(EngineSettings, ShardSettings):
     known_failures: Sequence[str] = option(
         (), "Cases that must still fail, one a line.", "FILE", parse=_listed
     )
-    strict: bool = option(False, "Fail on advisory cases too.")
 
 
 @job("check", CheckSettings)
@@ -78,7 +77,9 @@ def _built_in(settings: CheckSettings, report: Report) -> None:
     selected = selected[shard.index - 1 :: shard.count]
     if not selected:
         raise JobError("no case falls in this shard")
-    engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings)]
+    engines = [
+        replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings, report)
+    ]
     for engine in engines:
         source = f"known failures of {engine.name}"
         require_matches(source, engine.known_failures, [case.name for case in cases])

@@ -79,7 +79,8 @@ def _check_final_states(
     )
     if len(report.findings) == earlier:
         # The file has no steps, but they can still be held to the rules and to one another.
-        runner, totals = context.runner(program), Totals()
+        runner = context.runner(program)
+        totals = Totals(comparator=runner.comparator)
         numbers = [
             n for n in report.shard.share(len(rows)) if not only or selects(only, f"row/{n}")
         ]

@@ -21,6 +21,7 @@ from ..triage.investigate import investigate
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
 from .settings import EngineSettings
+from .warnings import about_engines
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
     tolerances = settings.tolerances()
     report.tolerances = tolerances.describe()
     rules, options = _rules(settings.rules)
-    with open_pool(engines_of(settings), settings.timeout, settings.jobs or 1) as pool:
+    engines = engines_of(settings, report)
+    with open_pool(engines, settings.timeout, settings.jobs or 1) as pool:
         try:
             failures = pool.start()
         finally:
@@ -71,9 +73,11 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
         yield JobContext(pool, family, tolerances, rules, [*tolerances.options(), *options])
 
 
-def engines_of(settings: EngineSettings) -> list[EngineSpec]:
+def engines_of(settings: EngineSettings, report: Report) -> list[EngineSpec]:
     config = Path(settings.config) if settings.config else None
-    return resolve_engines(words(settings.engines), config, settings.build)
+    engines = resolve_engines(words(settings.engines), config, settings.build)
+    report.warnings += about_engines(engines)
+    return engines
 
 
 def run_phases(
@@ -89,7 +93,7 @@ def run_phases(
         report.findings += [with_replay_command(runner, failure) for failure in failures]
         report.counts.failed += 1
         return
-    totals, first = Totals(), len(report.findings)
+    totals, first = Totals(comparator=runner.comparator), len(report.findings)
     investigation = partial(investigate, runner, shrinking=shrinking)
     with finishing(report, totals, runner.program.name, investigation):
         for phase in phases:

@@ -3,10 +3,9 @@
 import os
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from pathlib import Path
 
 from ..errors import JobError
-from ..family import Family, Phase
+from ..family import Phase
 from ..inputs.picks import sampled_runs
 from ..model import Program, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
@@ -20,6 +19,7 @@ from ..search.explorer import Explorer, Plan
 from ..text import counted
 from .context import open_job, run_phases
 from .job import Paths, argument, in_range, job, number, option, paths_in, reporting
+from .programs import programs_in
 from .settings import ClusterSettings, EngineSettings, SamplingSettings
 
 DEFAULT_EXPLORE = 200
@@ -82,7 +82,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
         def compare(program: Program) -> None:
             run_phases(context.runner(program), phases, report)
 
-        for path in _programs(context.family, paths_in(settings.programs)):
+        for path in programs_in(context.family, paths_in(settings.programs), report):
             with reporting(report):
                 program = context.family.prepare(path)
                 report.settings[program.name] = program.hash
@@ -115,13 +115,3 @@ def _repeated(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
     count = min(settings.paths, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps))
     runs = sampled_runs(settings.seed, range(count), settings.max_steps, runner.seeded)
     check_against_themselves(runner, totals, runs)
-
-
-def _programs(family: Family, given: list[Path]) -> list[Path]:
-    programs = []
-    for path in given:
-        found = family.find_programs(path) if path.is_dir() else [path]
-        if not found:
-            raise JobError(f"{path}: this folder holds no {family.name} program")
-        programs += found
-    return list(dict.fromkeys(programs))

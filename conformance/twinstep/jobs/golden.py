@@ -19,10 +19,10 @@ from ..triage.rerun import rerun_command
 from .check_recorded import open_for, recording_of, update_command
 from .context import JobContext, open_job
 from .job import PathLike, Paths, argument, job, option, paths_in, reporting
+from .programs import SKIPPED_FOLDERS
 from .settings import EngineSettings, SamplingSettings
 
 LISTED_CHANGES = 40
-SKIPPED_FOLDERS = {"node_modules", "site-packages"}
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,10 @@ def golden_record(settings: RecordSettings, report: Report) -> None:
         strategy = settings.strategy or context.family.strategies[0]
         sampling = Sampling(strategy, settings.seed, settings.max_steps)
         runner = context.runner(context.family.prepare(Path(settings.program)))
+        report.settings = settings.values("paths", "seed", "max_steps")
         _certify(context, report)
         try:
-            record(context.family, runner, out, sampling, paths)
+            report.covered.append(record(context.family, runner, out, sampling, paths))
         except Aborted as aborted:
             report.notes.append("nothing was recorded")
             options = [f"--out={out}", f"--paths={paths}", f"--strategy={strategy}"]

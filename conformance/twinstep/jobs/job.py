@@ -58,6 +58,9 @@ class Settings:
             if declared and declared.within and value is not None:
                 in_range(f"--{each.name.replace('_', '-')}", value, *declared.within)
 
+    def conclude(self, report: Report) -> None:
+        """Add what these settings have to say, once the work is over."""
+
     def values(self, *names: str) -> dict[str, Any]:
         """For a report's `settings`."""
         return {name: getattr(self, name) for name in names}
@@ -76,6 +79,7 @@ def job(
             with reporting(report):
                 settings.validate()
                 work(settings, report)
+            settings.conclude(report)
             return report
 
         signature = inspect.signature(settings_class).replace(return_annotation=Report)

@@ -2,20 +2,24 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from ..errors import JobError
 from ..families.story.suite.case import RUNGS
 from ..formats.report import read_json
 from ..model import Covered, Finding, Report
+from ..model.worth import Matched
 from ..running.coverage import Coverage
 from ..running.totals import run_order
 from ..triage.finish import MAX_FINDINGS, grouped
-from .job import Paths, Settings, argument, job, paths_in
+from .job import Paths, argument, job, paths_in
+from .settings import StrictSettings
+from .warnings import take_back_warnings
 
 
 @dataclass(frozen=True)
-class MergeSettings(Settings):
+class MergeSettings(StrictSettings):
     reports: Paths = argument("The --json report of every shard.", "FILE", many=True)
 
 
@@ -24,9 +28,12 @@ def merge(settings: MergeSettings, whole: Report) -> None:
     """Join the reports of a job's shards. A missing shard is an error."""
     shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
     for shard in shards:
+        take_back_warnings(shard, whole)
         whole.absorb(shard)
     first = shards[0]
     whole.job, whole.tolerances, whole.engines = first.job, first.tolerances, first.engines
+    columns = zip(*(shard.matched for shard in shards if shard.matched), strict=True)
+    whole.matched = [reduce(Matched.joined, column) for column in columns]
     whole.errors = list(dict.fromkeys(whole.errors))
     whole.findings = _findings(whole.job, _in_case_order(shards))
     programs = dict.fromkeys(covered.program for covered in whole.covered)

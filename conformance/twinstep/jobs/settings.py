@@ -11,9 +11,10 @@ from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_toleran
 from ..engines.client import DEFAULT_TIMEOUT
 from ..engines.config import find_config, tolerance_options
 from ..errors import JobError
-from ..model import WHOLE, Shard
+from ..model import WHOLE, Report, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
 from .job import PathLike, Settings, number, option, words
+from .warnings import about_runs, about_wildcards, fail_on_warnings
 
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
@@ -30,7 +31,19 @@ class TimeoutSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ToleranceSettings(Settings):
+class StrictSettings(Settings):
+    strict: bool = option(False, "Fail on warnings too.")
+
+    def conclude(self, report: Report) -> None:
+        report.warnings += about_runs(report)
+        if self.strict:
+            report.settings["strict"] = True
+        if report.settings.get("strict"):  # Merged shards bring their own.
+            fail_on_warnings(report)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToleranceSettings(StrictSettings):
     """What every job that compares takes, with engines or without."""
 
     config: PathLike | None = option(
@@ -52,6 +65,14 @@ class ToleranceSettings(Settings):
     def given_tolerances(self) -> Tolerances:
         """Those of the options alone."""
         return read_tolerances(words(self.ignore), words(self.float32), self.ulps, self.within)
+
+    def conclude(self, report: Report) -> None:
+        if tolerances := vars(self).get("_tolerances"):  # Only if the job asked for them.
+            report.tolerances = tolerances.describe()
+            if report.counts.passed or any(f.step is not None for f in report.findings):
+                report.matched = tolerances.matched()  # Otherwise no field was seen.
+            report.warnings += about_wildcards(tolerances)
+        super().conclude(report)
 
     @cached_property
     def _tolerances(self) -> Tolerances:

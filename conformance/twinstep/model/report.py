@@ -9,6 +9,7 @@ from msgspec.structs import astuple, force_setattr
 from .findings import Finding
 from .runs import Result
 from .values import plain_result
+from .worth import Extent, Matched
 
 Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
 
@@ -68,6 +69,7 @@ class Covered(Struct, frozen=True):
     distinct_paths: int | None
     endings: dict[str, int]
     moves: list[Move]
+    extent: Extent | None = None
 
 
 class Trace(Struct, frozen=True):
@@ -113,6 +115,7 @@ class Report(Struct, kw_only=True):
     errors: list[str] = []
     notes: list[str] = []
     tolerances: list[str] = []
+    matched: list[Matched] = []
     cases: list[Verdict] = []
     covered: list[Covered] = []
     traces: list[Trace] = []

@@ -7,8 +7,9 @@ from msgspec import UNSET
 
 from ..comparison.closeness import spelled_float
 from ..model import Covered, Finding, Report
+from ..model.worth import PASS_RULES
 from ..resources import spec_rules
-from ..text import clipped, counted, excerpt, printable, quoted, shared_length
+from ..text import clipped, counted, excerpt, listed, printable, quoted, shared_length
 
 VALUE_WIDTH = 160
 STDERR_LINES = 15
@@ -87,7 +88,19 @@ def show_value(value: Any, field: str | None = None) -> str:
 
 
 def remarks(report: Report) -> list[str]:
-    return [*report.notes, *(f"tolerance: {tolerance}" for tolerance in report.tolerances)]
+    return [*report.notes, *(f"tolerance: {tolerance}" for tolerance in tolerance_lines(report))]
+
+
+def tolerance_lines(report: Report) -> list[str]:
+    matches = {
+        each.tolerance: f"; it matched {listed(_other_fields_first(each.fields)) or 'nothing'}"
+        for each in report.matched
+    }
+    return [tolerance + matches.get(tolerance, "") for tolerance in report.tolerances]
+
+
+def _other_fields_first(fields: list[str]) -> list[str]:
+    return sorted(fields, key=lambda field: field.startswith("vars."))
 
 
 def coverage_line(covered: Covered) -> str:
@@ -112,6 +125,8 @@ def verdict_line(report: Report) -> str:
         "with a warning": counts.warned,
     }
     parts += [f"{count:,} {label}" for label, count in optional.items() if count]
+    if doubts := sum((finding.rule or "").startswith(PASS_RULES) for finding in report.findings):
+        parts.append(f"{counted(doubts, 'warning')} under --strict")
     engines = printable(", ".join(engine.name for engine in report.engines))
     verdict = ("PASS", "FAIL", "NOT DONE")[report.status]
     return f"{verdict}  {report.job}{f' of {engines}' if engines else ''}: {', '.join(parts)}"

@@ -4,17 +4,28 @@ from array import array
 from collections import Counter
 from hashlib import blake2b
 
+from ..inputs.picks import meets_wide_offer
 from ..model import Result
 from ..model.report import Covered, Move
+from ..model.worth import Extent
+from .extent import ExtentMeter
 
 # Paths are kept as 8-byte hashes and counted a bucket at a time, so that millions fit in memory.
 BUCKETS = 64
 
+NOTHING_COMPARED = (
+    "nothing was compared, as every field is empty or ignored; have the adapter's `observe` report"
+    " the state in `vars`, or ignore less"
+)
+
 
 class Coverage:
-    def __init__(self, routes: bool = True) -> None:
+    def __init__(self, routes: bool = True, meter: ExtentMeter | None = None) -> None:
         self.routes = routes
         """Whether to count paths and moves, which mean nothing across programs."""
+        self.meter = meter
+        self.extent = meter.extent if meter else None
+        self.met_wide_offer = False
         self.runs = 0
         self.steps = 0
         self.endings: Counter[str] = Counter()
@@ -28,6 +39,8 @@ class Coverage:
         self.steps += len(result.steps)
         if result.ending:
             self.endings[result.ending] += 1
+        if self.meter:
+            self.meter.add(result)
         if self.routes:
             self.variables.update(result.steps[-1].vars)
             path = "\n".join(result.choices).encode()
@@ -35,12 +48,16 @@ class Coverage:
             if len(result.steps) > 1:
                 places = [step.at for step in result.steps]
                 self.moves.update(zip(places, result.choices, places[1:], strict=False))
+                self.met_wide_offer |= meets_wide_offer(result)
 
     def add_summary(self, covered: Covered) -> None:
         """A summary does not say which paths were taken, so they can no longer be counted."""
         self.routes = False
         self.runs += covered.runs
         self.steps += covered.steps
+        if covered.extent:
+            self.extent = self.extent or Extent()
+            self.extent.merge(covered.extent)
         self.endings.update(covered.endings)
         self.moves.update({(move.at, move.choice, move.to): move.count for move in covered.moves})
 
@@ -51,6 +68,13 @@ class Coverage:
         self.moves += other.moves
         self.variables |= other.variables
         self._paths += other._paths
+        self.met_wide_offer |= other.met_wide_offer
+        if self.meter and other.meter:
+            self.meter.merge(other.meter)
+
+    @property
+    def compared_nothing(self) -> bool:
+        return bool(self.runs and self.extent and not self.extent.compared)
 
     def summary(self, program: str) -> Covered:
         buckets = [array("Q") for _ in range(BUCKETS)]
@@ -63,4 +87,5 @@ class Coverage:
             distinct_paths=sum(len(set(bucket)) for bucket in buckets) if self.routes else None,
             endings=dict(sorted(self.endings.items())),
             moves=[Move(*move, self.moves[move]) for move in sorted(self.moves, key=repr)],
+            extent=self.extent,
         )

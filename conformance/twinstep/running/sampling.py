@@ -1,14 +1,15 @@
 """Comparing engines on sampled runs, a unit of work at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..comparison.comparator import Comparator
 from ..engines.pool import EnginePool
 from ..errors import JobError
-from ..inputs.picks import sampled_runs
-from ..model import FINAL_ONLY, Finding, Mode
-from .runner import Runner
+from ..inputs.picks import meets_wide_offer, sampled_runs, widened_run
+from ..model import FINAL_ONLY, Finding, Mode, Result, Run
+from .runner import Runner, until_unanswered
 from .totals import Totals
 from .workers import Workers
 
@@ -34,12 +35,38 @@ class Unit:
     picks: int
     """How many picks a run is sent at first. One that uses them all is played again in full."""
     mode: Mode
+    wide: bool = False
+    """Whether a wide offer is known, so that the reference first plays each run to look for one."""
+
+    def runs(self, runner: Runner, numbers: Sequence[int], picks: int) -> list[Run]:
+        runs = sampled_runs(self.seed, numbers, picks, runner.seeded)
+        return widened(runner, self.seed, numbers, runs) if self.wide else runs
+
+
+def widened(runner: Runner, seed: int, numbers: Sequence[int], runs: list[Run]) -> list[Run]:
+    """Sampled runs that can reach every choice of the wide offers that they meet."""
+    played = zip(numbers, runs, _reference_results(runner, runs), strict=False)
+    done = [widened_run(seed, *each) for each in played]
+    return done + runs[len(done) :]
+
+
+def _reference_results(runner: Runner, runs: list[Run]) -> Iterator[Result]:
+    """Up to a run that the reference fails to answer, which is reported when it is judged."""
+    alone = replace(runner.only(runner.pool.names[:1]), comparator=Comparator())
+    return (outcome.result for outcome in until_unanswered(alone.play(runs)) if outcome.result)
 
 
 def judge_unit(runner: Runner, unit: Unit) -> Totals:
-    totals, numbers = Totals(), list(unit.numbers)
+    totals = _judged(runner, unit)
+    if totals.coverage.met_wide_offer and not unit.wide and not totals.budget.used:
+        return _judged(runner, replace(unit, wide=True))
+    return totals
+
+
+def _judged(runner: Runner, unit: Unit) -> Totals:
+    totals, numbers = Totals(comparator=runner.comparator), list(unit.numbers)
     if unit.picks < unit.max_steps:
-        runs, numbers = sampled_runs(unit.seed, unit.numbers, unit.picks, runner.seeded), []
+        runs, numbers = unit.runs(runner, unit.numbers, unit.picks), []
         for number, outcome in zip(unit.numbers, runner.play(runs, unit.mode), strict=True):
             result = outcome.result
             if result and len(result.choices) == unit.picks and not outcome.failures:
@@ -52,7 +79,7 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
     size = max(1, FULL_LENGTH_PICKS // unit.max_steps)
     for start in range(0, len(numbers), size):
         some = numbers[start : start + size]
-        runs = sampled_runs(unit.seed, some, unit.max_steps, runner.seeded)
+        runs = unit.runs(runner, some, unit.max_steps)
         totals.add_all(runner.play(runs, unit.mode), some)
     return totals
 
@@ -60,6 +87,8 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
 def compare_sampled(runner: Runner, totals: Totals, whole: Unit, workers: Workers) -> None:
     """Judge all of `whole` in smaller units, stopping once engines have failed too often."""
     numbers = whole.numbers
+    if not whole.mode.every_step and runner.inputs.listed:
+        whole = replace(whole, wide=_pilot_meets_wide_offer(runner, whole))
     picks = UNIT_PICKS_AT_EVERY_STEP if whole.mode.every_step else UNIT_PICKS
     size = max(1, min(MAX_UNIT_RUNS, picks // whole.picks))
     starts = range(0, len(numbers), size)
@@ -69,6 +98,13 @@ def compare_sampled(runner: Runner, totals: Totals, whole: Unit, workers: Worker
     prepare = partial(_loaded_on, replace(runner, pool=EnginePool([])))
     parts = workers.map(runner.pool, prepare, units, UNITS_PER_REMOTE_TASK)
     totals.merge_all(parts, len(numbers), runner.program.name)
+
+
+def _pilot_meets_wide_offer(runner: Runner, whole: Unit) -> bool:
+    """Final states do not show what was on offer, so a few runs are played step by step."""
+    count = min(PILOT_RUNS, whole.numbers.stop, max(1, UNIT_PICKS_AT_EVERY_STEP // whole.picks))
+    runs = sampled_runs(whole.seed, range(count), whole.picks, runner.seeded)
+    return sum(map(meets_wide_offer, _reference_results(runner, runs))) > 0
 
 
 def _loaded_on(runner: Runner, pool: EnginePool) -> Callable[[Unit], Totals]:

@@ -6,9 +6,11 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from ..comparison.comparator import Comparator
 from ..model import Counts, Failure, Finding, Key, RunOutcome
 from ..progress import progress
 from .coverage import Coverage
+from .extent import ExtentMeter
 
 JOB_RESTARTS = 5
 
@@ -43,10 +45,14 @@ class Totals:
     units gives the same as counting the whole job in one.
     """
 
-    def __init__(self, across_programs: bool = False) -> None:
+    def __init__(self, across_programs: bool = False, comparator: Comparator | None = None) -> None:
+        """With the comparator that judges the runs, they also measure what a pass is worth."""
         self.across_programs = across_programs
         self.counts = Counts()
-        self.coverage = Coverage(routes=not across_programs)
+        meter = None
+        if comparator and comparator.inputs:
+            meter = ExtentMeter(comparator.tolerances, comparator.inputs)
+        self.coverage = Coverage(not across_programs, meter)
         self.budget = FailureBudget()
         self.notes: list[str] = []
         self.errors: list[str] = []

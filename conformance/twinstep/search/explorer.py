@@ -8,6 +8,7 @@ import msgspec
 
 from ..errors import JobError
 from ..inputs.rng import Rng
+from ..inputs.space import WideChoices
 from ..model.runs import MAX_SEED, Result, Run, Step
 from ..model.values import PackedVars, packed_size
 from ..running.runner import Runner
@@ -73,6 +74,8 @@ class Explorer:
 
     def epoch(self, limit: int = EPOCH_RUNS) -> int:
         """Play one epoch, or its first `limit` runs, and give the number played."""
+        if self.totals.coverage.met_wide_offer:
+            self.inputs = WideChoices()
         rng = Rng(self.plan.seed, self.runs)
         runs = [run for start in self._starts(rng) for run in self._tries(rng, start)]
         played = 0

@@ -6,6 +6,7 @@ from functools import partial
 
 from ..errors import JobError
 from ..model import WHOLE, Failure, Finding, Report
+from ..running.coverage import NOTHING_COMPARED
 from ..running.runner import Runner
 from ..running.totals import Totals
 from .investigate import investigate
@@ -46,6 +47,11 @@ def finishing(
         # `merge` groups the findings of shards, which it must first match by their symptoms.
         whole = report.shard == WHOLE
         report.findings += grouped(findings, lambda f: f.key(across)) if whole else findings
+        if totals.coverage.compared_nothing and not failures:
+            totals.counts.not_judged += totals.counts.passed
+            totals.counts.passed = 0
+            if (nothing := f"{program}: {NOTHING_COMPARED}") not in report.errors:
+                totals.errors.append(nothing)
         report.counts += totals.counts
         report.errors += totals.errors
         report.covered.append(totals.coverage.summary(program))

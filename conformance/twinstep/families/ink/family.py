@@ -17,6 +17,7 @@ from ...model import Finding, Program, Report
 from ...resources import typescript_build
 from ...running.coverage import Coverage
 from ...running.runner import Runner
+from .emptiness import is_empty
 from .summary import NO_STORY_ERROR, coverage_note, said_once, without_repeats
 from .variants import ALIGNED, KNOTS, draws_at_random, outline_of, split_variant, variant
 
@@ -46,10 +47,15 @@ class InkFamily(Family):
         ]
         return sorted([*stories, *filter(_is_compiled, files)])
 
+    def included_files(self, program: Path) -> set[Path]:
+        return _included_by(program, program.parent)
+
     def prepare(self, path: Path) -> Program:
         path, suffixes = split_variant(path)
         text = read_text(path)
         compiled = text if path.suffix.lower() == ".json" else _compile(path, text)
+        if is_empty(compiled):
+            raise JobError(f"{path}: the story is empty, so nothing was compared")
         return reduce(variant, suffixes, Program(str(path), compiled))
 
     def rules(self, program: Program) -> list[Rule]:

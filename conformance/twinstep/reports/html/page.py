@@ -15,7 +15,7 @@ from ...model import Report, Trace
 from ...resources import spec_rules
 from ...text import clipped, command_line, counted, printable, printable_lines, quoted
 from ..trace import trace_table
-from ..wording import coverage_line, verdict_line
+from ..wording import coverage_line, tolerance_lines, verdict_line
 from .charts import coverage_curve, endings_chart, lengths_chart
 from .graphs import graphs_of
 from .layout import draw
@@ -70,7 +70,13 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     of_text = (clipped, command_line, counted, printable, quoted)
-    of_reports = (coverage_line, verdict_line, steps_side_by_side, values_side_by_side)
+    of_reports = (
+        coverage_line,
+        tolerance_lines,
+        verdict_line,
+        steps_side_by_side,
+        values_side_by_side,
+    )
     of_samples = (coverage_curve, endings_chart, lengths_chart, figures_table)
     for function in (*of_text, *of_reports, *of_samples):
         templates.filters[function.__name__] = function

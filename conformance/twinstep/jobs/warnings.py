@@ -1,0 +1,115 @@
+"""Warnings that a pass is worth less than it seems, each with its remedy."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..comparison.tolerances import OTHER_FIELDS, Tolerances
+from ..engines.spec import EngineSpec
+from ..model import Covered, Finding, Report
+from ..model.worth import PASS_RULES
+from ..text import counted, listed
+
+NO_CHOICE, RUNS_ALIKE, RUNS_CUT = "no-choice", "runs-alike", "runs-cut"
+UNUSED_TOLERANCE = "unused-tolerance"
+FROM_RUNS = {PASS_RULES + name for name in (NO_CHOICE, RUNS_ALIKE, RUNS_CUT, UNUSED_TOLERANCE)}
+"""The rules whose warnings may hold of a shard, and not of the whole job."""
+
+
+def warning(name: str, message: str, fix: str, program: str | None = None) -> Finding:
+    rule = PASS_RULES + name
+    return Finding(
+        engine="twinstep", kind="rule", rule=rule, message=message, fix=fix, program=program
+    )
+
+
+def about_runs(report: Report) -> Iterator[Finding]:
+    """A job that chooses its own runs has `max_steps` in its settings. Others play given ones."""
+    failing = {finding.program for finding in report.findings}
+    if max_steps := report.settings.get("max_steps"):
+        for covered in report.covered:
+            if covered.program not in failing:
+                yield from _about_extent(covered, max_steps, report.settings.get("exhaustive"))
+    for matched in report.matched:
+        if not matched.fields:
+            yield warning(
+                UNUSED_TOLERANCE,
+                f"the tolerance '{matched.tolerance}' matched no field",
+                "spell the field as `twinstep replay` shows it, or remove the tolerance",
+            )
+
+
+def _about_extent(covered: Covered, max_steps: int, exhaustive: object) -> Iterator[Finding]:
+    extent, program = covered.extent, covered.program
+    if extent is None or not extent.compared:
+        return
+    cut = extent.stopped if extent.longest == max_steps else 0
+    if not extent.longest:
+        yield warning(
+            NO_CHOICE,
+            "no choice was ever taken, so only the initial state was compared",
+            "offer a choice at the start: an adapter lists them in `offered`, or names `buttons`",
+            program,
+        )
+    elif cut > extent.finished and not exhaustive:
+        yield warning(
+            RUNS_CUT,
+            f"{counted(cut, 'run')} stopped at --max-steps {max_steps}, and {extent.finished:,}"
+            " came to an end; nothing after that step was compared",
+            "raise --max-steps. If the game never ends, report an `ending` where testing may stop",
+            program,
+        )
+    # The explorer stops some runs part of the way, which says nothing of how they would differ.
+    elif len(extent.variants) == 1 and not cut and extent.finished > max(1, covered.runs / 2):
+        yield warning(
+            RUNS_ALIKE,
+            "all runs were alike, so they are worth no more than one",
+            "check that the adapter offers every choice, uses the seed, and reports the state"
+            " that they change",
+            program,
+        )
+
+
+def about_wildcards(tolerances: Tolerances) -> Iterator[Finding]:
+    for tolerance in tolerances.each:
+        others = [field for field in OTHER_FIELDS if tolerance.match(field)]
+        if others and "*" in tolerance.pattern:
+            yield warning(
+                "wide-wildcard",
+                f"the tolerance '{tolerance.describe()}' matches more than variables, so this was"
+                f" not compared: {', '.join(others)}",
+                f"write vars.{tolerance.pattern} for the variables, and name any other field in"
+                " full",
+            )
+
+
+def about_engines(engines: Sequence[EngineSpec]) -> Iterator[Finding]:
+    names: dict[object, list[str]] = {}
+    for engine in engines:
+        folder = (engine.directory or Path()).resolve()
+        command = tuple(os.path.normpath(word) for word in engine.command)
+        environment = frozenset({**os.environ, **engine.environment}.items())
+        names.setdefault((command, folder, environment), []).append(engine.name)
+    for same in names.values():
+        if len(same) > 1:
+            yield warning(
+                "same-engines",
+                f"the engines {listed(same)} have the same command, folder and environment, so"
+                " only one engine was tested under these names",
+                "correct the command that was copied, in --engine or twinstep.toml",
+            )
+
+
+def fail_on_warnings(report: Report) -> None:
+    """For `--strict`. A finding would turn the status of a job that was not done from 2 into 1."""
+    if report.status != 2:
+        report.findings += report.warnings
+        report.warnings = []
+
+
+def take_back_warnings(shard: Report, whole: Report) -> None:
+    """Leave a shard only the warnings that are new to the whole job, and hold of it too."""
+    failed = [finding for finding in shard.findings if (finding.rule or "").startswith(PASS_RULES)]
+    shard.findings = [finding for finding in shard.findings if finding not in failed]
+    warnings = [each for each in (*shard.warnings, *failed) if each.rule not in FROM_RUNS]
+    shard.warnings = [each for each in warnings if each not in whole.warnings]
