@@ -63,7 +63,8 @@ class Script:
                 break
             if choice is not None:
                 self.taken.append(choice)
-            steps.append(Step(seen.at, PackedVars(seen.vars), seen.offered, seen.output))
+            variables = PackedVars(seen.vars, seen.marks or ())
+            steps.append(Step(seen.at, variables, seen.offered, seen.output))
             self._last = seen
             self.steps_read += 1
         if self.next_choice() is not None:

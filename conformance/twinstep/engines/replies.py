@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, inspect
 
 from ..model import Result
+from ..model.values import PackedMark
 
 
 class Error(Struct):
@@ -45,6 +46,7 @@ class Observation(Struct, gc=False):
     offered: list[str] = []
     output: list[str] = []
     ending: str = ""
+    marks: list[PackedMark] | None = None
 
 
 class Executed(Reply):

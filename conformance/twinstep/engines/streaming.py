@@ -57,6 +57,8 @@ def _execute(client: EngineClient, batch: Sequence[tuple[Script, int]]) -> list[
         [i for script, steps in batch for i in script.instructions(steps)]
     )
     request = {"id": zlib.crc32(encoded) >> 1, "op": "execute"}
+    if batch[0][0].mode.marks:
+        request["marks"] = True
     answers = client.ask({**request, "instructions": msgspec.Raw(encoded)}, Executed).answers
     client.playing = batch[-1][0]
     if len(answers) != (due := sum(steps for _, steps in batch)):

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from .divergence import Aftermath, GroupAtStep, MarkDifference, Pattern
 from .runs import Step
 
 Kind = Literal[
@@ -48,6 +49,18 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     first_step: int | None = None
     expected_steps: list[Step] | None = None
     actual_steps: list[Step] | None = None
+    pattern: Pattern | None = None
+    """How the two sides' values are related, if one relation fits all that was examined."""
+    hint: str | None = None
+    """The pattern as a sentence: what was seen, and where to look."""
+    differences: list[GroupAtStep] | None = None
+    """Every group of fields that differs at `step`, the group of `field` first."""
+    aftermath: Aftermath | None = None
+    agreement: list[list[str]] | None = None
+    """With three sources or more: those that agree with one another, the largest set first."""
+    mark: MarkDifference | None = None
+    advice: str | None = None
+    """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None
     stderr: str | None = None
     occurrences: int = 1

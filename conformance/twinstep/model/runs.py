@@ -76,6 +76,8 @@ class Mode(Struct, frozen=True):
 
     every_step: bool = True
     save_restore: bool = False
+    marks: bool = False
+    """Whether engines with `execute` record their marks, which `marks_of` then gives."""
 
 
 EVERY_STEP = Mode()

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from msgspec import Raw, msgpack
+from msgspec import Raw, Struct, msgpack
 
 from ..errors import JobError
 from .runs import MAX_SAFE_INTEGER, Result, Step, Value
@@ -108,16 +108,25 @@ def _flat(text: str) -> Flat:
     return PackedVars(text).flat()
 
 
+class PackedMark(Struct, frozen=True, gc=False):
+    """A mark as the engine sent it."""
+
+    label: str
+    value: str
+    frames: list[str] = []
+
+
 class PackedVars(Mapping[str, Value]):
     """Variables that stay as the engine sent them until they are read, which is costly.
 
     Two are equal exactly when their flat spellings are. Most often their bytes show that at once.
     """
 
-    __slots__ = ("text",)
+    __slots__ = ("marks", "text")
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, marks: Sequence[PackedMark] = ()) -> None:
+        # The step's marks are kept here, where they are neither compared nor stored.
+        self.text, self.marks = text, marks
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, PackedVars):
@@ -185,6 +194,11 @@ DROPPED: Mapping[str, Value] = _Dropped()
 
 def flat_vars(variables: Mapping[str, Value]) -> Flat:
     return variables.flat() if isinstance(variables, PackedVars) else dict(variables)
+
+
+def marks_of(step: Step) -> Sequence[PackedMark]:
+    """The marks made on the way to this step, if it was played with `Mode.marks`."""
+    return step.vars.marks if isinstance(step.vars, PackedVars) else ()
 
 
 def packed_size(steps: Iterable[Step]) -> int:

@@ -1,0 +1,109 @@
+"""What a finding tells beyond its first field. Values are spelled as in a step's `vars`."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Pattern = Literal[
+    "last-bits",
+    "float32",
+    "signed-zero",
+    "not-finite",
+    "int-wrap",
+    "float-multiply",
+    "rounding",
+    "order",
+    "step-lag",
+    "type",
+    "number-text",
+    "text-form",
+    "extra-mark",
+]
+
+
+class FieldValues(Struct, frozen=True):
+    """One field on both sides. A side that lacks it has null."""
+
+    field: str
+    expected: Any
+    actual: Any
+
+
+class GroupAtStep(Struct, frozen=True):
+    """The fields of one group that differ at the finding's step."""
+
+    group: str
+    """Their name, with `*` for each list index and map key: `vars.bodies[*].v`."""
+    count: int
+    examples: list[FieldValues]
+    """The first few of them."""
+
+
+class GroupCourse(Struct, frozen=True, omit_defaults=True):
+    """How one group of fields differs over the steps that were followed."""
+
+    group: str
+    first_step: int
+    last_step: int
+    heals: bool
+    """Whether it is equal again from after `last_step` to the last step that was followed."""
+    most_fields: int
+    """The most of its fields that differ at one step."""
+    first: FieldValues
+    """The first of its fields to differ, at `first_step`."""
+    largest: float | None = None
+    """The largest distance between two finite numbers, if it has any."""
+    largest_step: int | None = None
+
+
+class TimelineRow(Struct, frozen=True):
+    """One group, with an entry for each column."""
+
+    group: str
+    fields: list[int]
+    """The most fields that differ at one step of the column. 0 where the group is equal."""
+    largest: list[float | None]
+    """The largest distance in the column. Null where no two finite numbers differ."""
+
+
+class Timeline(Struct, frozen=True):
+    """Which groups differ when, in at most 128 columns and 24 rows, however long the run is.
+
+    Column n stands for the `steps_per_column` steps from `first_step + n * steps_per_column`.
+    """
+
+    first_step: int
+    last_step: int
+    steps_per_column: int
+    rows: list[TimelineRow]
+
+
+class Aftermath(Struct, frozen=True, omit_defaults=True):
+    """What follows a difference, on a run that starts with the finding's choices and goes on."""
+
+    groups: list[GroupCourse]
+    """In the order in which they part. The timeline has a row for each, in the same order."""
+    timeline: Timeline
+    more_groups: int = 0
+    """How many other groups part, which are left out."""
+    cut_short: bool = False
+    """Whether the run goes on past the timeline's `last_step`, but was not followed further."""
+
+
+class Mark(Struct, frozen=True):
+    """One call of a kit's `mark`."""
+
+    label: str
+    value: Any
+    frames: list[str]
+    """As `file:line`, from the caller of `mark` outwards."""
+
+
+class MarkDifference(Struct, frozen=True):
+    """The first mark that differs, or that one side lacks."""
+
+    step: int
+    index: int
+    """How many marks of that step came before it, alike on both sides."""
+    expected: Mark | None
+    actual: Mark | None
