@@ -41,6 +41,8 @@ class Family:
     seeded = True
     """Whether a run's seed can matter."""
     needs_digests = False
+    lists_variables = False
+    """Whether `conclude` reads `Coverage.variables`."""
     frozen = False
     """Whether a program's results may never change."""
     strategies: Sequence[str] = ("picks",)
@@ -60,7 +62,16 @@ class Family:
         inputs = input_space(pool.client.hello)
         comparator = Comparator(tolerances, inputs, self.needs_digests, rules)
         explain = partial(self.explain, program)
-        return Runner(pool, program, comparator, inputs, self.seeded, explain, options)
+        return Runner(
+            pool,
+            program,
+            comparator,
+            inputs,
+            self.seeded,
+            explain,
+            options,
+            lists_variables=self.lists_variables,
+        )
 
     def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
         """The engines that ship with twinstep, each with a function that gives its command."""

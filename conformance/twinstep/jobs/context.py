@@ -94,6 +94,7 @@ def run_phases(
         report.counts.failed += 1
         return
     totals, first = Totals(comparator=runner.comparator), len(report.findings)
+    totals.coverage.lists_variables = runner.lists_variables
     investigation = partial(investigate, runner, shrinking=shrinking)
     with finishing(report, totals, runner.program.name, investigation):
         for phase in phases:

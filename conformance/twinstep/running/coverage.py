@@ -30,8 +30,9 @@ class Coverage:
         self.steps = 0
         self.endings: Counter[str] = Counter()
         self.moves: Counter[tuple[str | None, str, str | None]] = Counter()
+        self.lists_variables = False
         self.variables: set[str] = set()
-        """The names in the runs' final states."""
+        """The names in the runs' final states, if it lists them. Reading them is costly."""
         self._paths = array("Q")
 
     def add(self, result: Result) -> None:
@@ -41,8 +42,9 @@ class Coverage:
             self.endings[result.ending] += 1
         if self.meter:
             self.meter.add(result)
-        if self.routes:
+        if self.lists_variables:
             self.variables.update(result.steps[-1].vars)
+        if self.routes:
             path = "\n".join(result.choices).encode()
             self._paths.frombytes(blake2b(path, digest_size=8).digest())
             if len(result.steps) > 1:

@@ -82,6 +82,8 @@ class Runner:
     """The command-line words for the tolerances and rules, which a rerun needs."""
     retain: Callable[[Step], Step] = without_vars
     """What is kept of the reference's early steps in a large run, once they are compared."""
+    lists_variables: bool = False
+    """Whether coverage needs the names of the variables that runs end with."""
 
     def only(self, names: Collection[str]) -> "Runner":
         return replace(self, pool=self.pool.only(names))

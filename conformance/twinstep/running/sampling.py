@@ -65,6 +65,7 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
 
 def _judged(runner: Runner, unit: Unit) -> Totals:
     totals, numbers = Totals(comparator=runner.comparator), list(unit.numbers)
+    totals.coverage.lists_variables = runner.lists_variables
     if unit.picks < unit.max_steps:
         runs, numbers = unit.runs(runner, unit.numbers, unit.picks), []
         for number, outcome in zip(unit.numbers, runner.play(runs, unit.mode), strict=True):

@@ -28,6 +28,8 @@ INCLUDE = re.compile(r"^[ \t]*INCLUDE[ \t]*(\S[^\r\n]*)", re.MULTILINE)
 
 
 class InkFamily(Family):
+    lists_variables = True
+
     def __init__(self) -> None:
         super().__init__("ink/1")
 
