@@ -34,6 +34,7 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.speed
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.search
+	$(VENV)/bin/python -m benchmarks.logs
 
 # After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed

@@ -8,6 +8,7 @@ from .model import Counts, Finding, Report, Shard, Step
 
 if TYPE_CHECKING:
     from .jobs.check import check
+    from .jobs.compare import compare
     from .jobs.diff import diff
     from .jobs.explore import explore
     from .jobs.faults import faults
@@ -27,6 +28,7 @@ __all__ = [
     "Step",
     "causal",
     "check",
+    "compare",
     "diff",
     "explore",
     "faults",

@@ -29,6 +29,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "check": Command("junit html"),
     "diff": Command("junit html save_regression"),
+    "compare": Command("junit html"),
     "replay": Command("junit html viewer", ["jobs"]),
     "golden record": Command(without=TOLERANCES),
     "golden update": Command(without=TOLERANCES),

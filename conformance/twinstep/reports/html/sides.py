@@ -43,6 +43,8 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     choices = finding.choices or []
     longest = max(map(len, sides), default=0)
     first = len(choices) if longest == 1 else 0  # A lone step is the final state.
+    if finding.first_step is not None:
+        first = finding.first_step
     centre = min(longest - 1, longest if finding.step is None else max(0, finding.step - first))
     shown = range(max(0, centre - STEPS_BEFORE), min(longest, centre + STEPS_AFTER + 1))
     rows = []

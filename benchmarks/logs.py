@@ -1,0 +1,120 @@
+"""`twinstep compare` against `cmp` and a plain `json.loads` loop, on logs that part near the end.
+
+python -m benchmarks.logs [MEGABYTES] [--bodies N]
+"""
+
+import argparse
+import json
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .measure import METERED, machine
+
+ROUNDS = 3
+DISTINCT_STATES = 997
+STEPS_AFTER = 10
+PLAIN_LOOP = """
+import json, sys
+for one, other in zip(open(sys.argv[1]), open(sys.argv[2])):
+    if json.loads(one) != json.loads(other):
+        sys.exit(1)
+"""
+
+State = dict[str, Any]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    output: str
+
+
+def states(bodies: int) -> Iterator[State]:
+    draw = random.Random(1)
+    for _ in range(DISTINCT_STATES):
+        units = [
+            {
+                "id": number,
+                "x": draw.uniform(-99, 99),
+                "y": draw.choice([0.0, 3.0, draw.random()]),
+                "hp": draw.randrange(100),
+                "state": draw.choice(["idle", "walking"]),
+            }
+            for number in range(bodies)
+        ]
+        yield {"rng": draw.getrandbits(32), "paused": draw.random() < 0.1, "bodies": units}
+
+
+def respelled(value: Any) -> Any:
+    """As another language might write it: members in another order, and 3 for 3.0."""
+    if isinstance(value, dict):
+        return {name: respelled(each) for name, each in reversed(value.items())}
+    if isinstance(value, list):
+        return [*map(respelled, value)]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def write_log(path: Path, members: list[str], steps: int, parts_at: int | None) -> None:
+    with path.open("w") as file:
+        for step in range(steps):
+            score = int(parts_at is not None and step >= parts_at)
+            file.write(f'{{"step": {step}, "score": {score}, {members[step % len(members)]}}}\n')
+
+
+def cost(*command: object) -> Cost:
+    """Of a command that must find a difference."""
+
+    def cpu() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started, used = time.perf_counter(), cpu()
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
+    if done.returncode != 1:
+        sys.exit(f"exit status {done.returncode}:\n{done.stdout}{done.stderr}")
+    return Cost(time.perf_counter() - started, cpu() - used, done.stdout)
+
+
+def race(label: str, logs: list[Path], step: int, rival: Callable[[], Cost]) -> None:
+    ours, theirs = [], []
+    for _ in range(ROUNDS):
+        ours.append(cost(sys.executable, "-c", METERED, "compare", *logs))
+        theirs.append(rival())
+    if f"step {step}, field vars.score" not in ours[0].output:
+        sys.exit(f"the wrong finding:\n{ours[0].output}")
+    megabytes = max(int(each.output.split()[-1]) for each in ours) / 1e6
+    print(f"{label}; {megabytes:.0f} MB of memory")
+    for index, clock in enumerate(("elapsed", "CPU")):
+        mine, other = (min(float(each[index]) for each in side) for side in (ours, theirs))
+        print(f"  {clock}: {mine:.2f} s against {other:.2f} s, a ratio of {mine / other:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("megabytes", type=int, nargs="?", default=100, help="of each log")
+    parser.add_argument("--bodies", type=int, default=12, help="in each step")
+    given = parser.parse_args()
+    plain = [json.dumps(state)[1:-1] for state in states(given.bodies)]
+    other = [json.dumps(respelled(s), separators=(",", ":"))[1:-1] for s in states(given.bodies)]
+    line_bytes = sum(map(len, plain)) // len(plain) + len('{"step": 123456, "score": 0, }\n')
+    steps = given.megabytes * 10**6 // line_bytes
+    parts_at = steps - STEPS_AFTER
+    print(f"{machine()}; {steps:,} steps of {line_bytes:,} bytes; the best of {ROUNDS} rounds")
+    with tempfile.TemporaryDirectory() as scratch:
+        logs = [Path(scratch, name) for name in ("a.jsonl", "b.jsonl")]
+        write_log(logs[0], plain, steps, None)
+        write_log(logs[1], plain, steps, parts_at)
+        race("spelled alike, against cmp", logs, parts_at, lambda: cost("cmp", *logs))
+        write_log(logs[1], other, steps, parts_at)
+        loop = (sys.executable, "-c", PLAIN_LOOP, *logs)
+        race("spelled otherwise, against json.loads", logs, parts_at, lambda: cost(*loop))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""A log's entry as a step, and what may differ between two logs without being a difference."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from ..comparison.closeness import spelled_number
+from ..model import Value
+from ..model.values import flatten
+from ..text import quoted
+from .cells import cell_value
+from .log import Entry, Log, OpenEnd
+
+Vars = Mapping[str, Value]
+
+INDEX = re.compile(r"(?<!\\)\[[0-9]+\]")
+PART = re.compile(r"(?<!\\)[.\[]")
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def variables(log: Log, entry: Entry) -> Vars:
+    """The entry's fields, as a kit would spell them."""
+    fields = log.fields(entry)
+    for name in [name for name in fields if isinstance(fields.get(root(name)), list | dict)]:
+        if name != root(name):  # "a.b" beside {"a": {"b": …}} must not hide it.
+            fields[PART.sub(r"\\\g<0>", name)] = fields.pop(name)
+    try:
+        flat = flatten(fields)
+    except RecursionError:
+        raise log.damage(entry.line, "nested too deeply") from None
+    if b"\\ud" in entry.text or b"\\uD" in entry.text:
+        return {_writable(k): _writable(v) if isinstance(v, str) else v for k, v in flat.items()}
+    return flat
+
+
+def may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
+    """Whether the value at the end of a file differs from the other's, but is how that starts."""
+    whole = other.get(end.field)
+    if whole is None or end.field not in own or _same(own[end.field], whole, typed=False):
+        return False
+    number, start = spelled_number(whole), end.text.strip().lower()
+    if number is None:
+        return str(whole).removeprefix("bool:").lower().startswith(start)
+    spellings = (repr(number), format(Decimal(number), "f"))
+    return any(spelling.startswith(start.replace(",", ".")) for spelling in spellings)
+
+
+def _writable(text: str) -> str:
+    """JSON can hold half of a surrogate pair, which our reports cannot."""
+    return SURROGATE.sub(lambda half: f"\ufffd(U+{ord(half[0]):04X})", text)
+
+
+def root(name: str) -> str:
+    """The top-level field that a flat name is part of."""
+    return PART.split(name, 1)[0]
+
+
+def is_container(value: Value | None) -> bool:
+    return isinstance(value, str) and value.startswith(("list:", "map:"))
+
+
+def only_in(ours: Vars, theirs: Vars) -> set[str]:
+    """Our fields that they have no place for. An element that their list lacks is not one."""
+    extra = [name for name in ours.keys() - theirs.keys() if root(name) not in theirs]
+    their_roots = {root(name) for name in theirs} if extra else ()
+    # A CSV column such as `hero.x` has no `hero` to be part of.
+    return {name if root(name) in their_roots else root(name) for name in extra}
+
+
+def without(own: Vars, other: Vars, fields: Collection[str]) -> Vars:
+    """`own` less these fields, and less those parts of them that `other` lacks."""
+    if not fields:
+        return own
+    return {
+        name: value
+        for name, value in own.items()
+        if name in other or not (name in fields or root(name) in fields)
+    }
+
+
+def spelled_like(own: Vars, other: Vars, typed: bool) -> Vars:
+    """`own`, with the other's spelling of each value that is the same, as 1 and 1.0 are.
+
+    If either side is not `typed`, a text is the same as the number or boolean that it spells.
+    """
+    alike = {
+        name: other[name]
+        for name, value in own.items() - other.items()
+        if name in other and _same(value, other[name], typed)
+    }
+    return {**own, **alike} if alike else own
+
+
+def _same(one: Value, other: Value, typed: bool) -> bool:
+    if not typed:
+        one, other = _as_cell(one), _as_cell(other)
+    a, b = spelled_number(one), spelled_number(other)
+    if a is None or b is None:
+        return one == other
+    return one == other or (a == b and (a != 0 or math.copysign(1, a) == math.copysign(1, b)))
+
+
+def _as_cell(value: Value) -> Value:
+    if value in ("null:", "null"):
+        return ""
+    read = cell_value(value) if isinstance(value, str) else value
+    return value if isinstance(read, str) else flatten({"": read})[""]
+
+
+def matched_by(own: Vars, members: Sequence[str]) -> Vars:
+    """With `units[3]` named `units[id=17]`, wherever an element has one of these members."""
+    labels = dict(_labels(own, members))
+    if not labels:
+        return own
+
+    def relabelled(name: str) -> str:
+        return INDEX.sub(lambda index: labels.get(name[: index.end()], index[0]), name)
+
+    return {relabelled(name): value for name, value in own.items()}
+
+
+def _labels(own: Vars, members: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each element's flat name, with what stands for its index."""
+    if not members:
+        return
+    for name, value in own.items():
+        if not (isinstance(value, str) and value.startswith("list:")):
+            continue
+        seen: Counter[str] = Counter()
+        for element in (f"{name}[{index}]" for index in range(int(value.removeprefix("list:")))):
+            member = next((each for each in members if f"{element}.{each}" in own), None)
+            if member is not None:
+                label = f"{member}={_identity(own[f'{element}.{member}'])}"
+                seen[label] += 1  # Elements with the same id are paired in their order.
+                yield element, f"[{label}]" if seen[label] == 1 else f"[{label} #{seen[label]}]"
+
+
+def _identity(value: Value) -> str:
+    number = spelled_number(value)
+    if number is not None:
+        return str(int(number) if isinstance(number, float) and number.is_integer() else number)
+    return str(value) if str(value).isidentifier() else quoted(value)

@@ -1,0 +1,146 @@
+"""Logs with one JSON object on each line."""
+
+import io
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .log import (
+    BATCH_BYTES,
+    MAX_ENTRY_BYTES,
+    MAX_STEP,
+    Batch,
+    Entry,
+    Log,
+    Unfinished,
+    decode_object,
+)
+from .packing import NOT_PACKABLE, Packer
+
+FIRST_LINES = 20
+RECENT_BATCHES = 4
+# Of two logs that are spelled alike, half of the lines are found, since one is always ahead.
+ALIKE_SHARE = 0.3
+SHARE_MEMORY = 0.9
+
+
+class LineDecoder:
+    """Decodes blocks of lines for all the logs with one key, with as little work as will do.
+
+    Lines that another log has just given are not decoded again. While logs are spelled alike, the
+    others are checked, but only their keys are decoded. Otherwise they are packed too.
+    """
+
+    def __init__(self, key: str | None) -> None:
+        self._key = key
+        fields, names = ([("step", int)], {"step": key}) if key else ([], {})
+        keyed = msgspec.defstruct("Keyed", fields, rename=names, gc=False)
+        self._keys = msgspec.json.Decoder(keyed)
+        self._packer = Packer(key)
+        self._recent: deque[tuple[Log, Batch]] = deque(maxlen=RECENT_BATCHES)
+        self._found_share = 0.0
+        """How many of the latest lines were found in another log."""
+
+    def batch(self, log: Log, block: bytes, texts: list[bytes], line: int, at: int) -> Batch | None:
+        """The lines from `line`, which is entry number `at`. None if any of them needs care."""
+        steps: list[int] = []
+        packed: list[bytes] = []
+        for known in [batch for owner, batch in self._recent if owner is not log]:
+            start = len(steps)
+            if start < len(texts) and (same := _same_start(known, texts, start)):
+                # As the same objects, they compare at once from now on.
+                texts[start : start + len(same)] = same.texts
+                steps += same.steps
+                packed += same.packed
+        self._found_share += (1 - SHARE_MEMORY) * (len(steps) / len(texts) - self._found_share)
+        if rest := texts[len(steps) :]:
+            if (new := self._decode(block, rest)) is None:
+                return None
+            steps += [each.step for each in new[0]] if self._key else []
+            packed += new[1]
+        if self._key is None:
+            steps = [*range(at, at + len(texts))]
+        batch = Batch(steps, range(line, line + len(texts)), texts, packed)
+        self._recent.append((log, batch))
+        return batch
+
+    def _decode(self, block: bytes, texts: list[bytes]) -> tuple[list[Any], list[bytes]] | None:
+        if self._found_share < ALIKE_SHARE and (both := self._packer.pack(block, texts)):
+            return both
+        try:
+            if not block.isascii():
+                block.decode()  # The values that msgspec skips are not checked for this.
+            return [*map(self._keys.decode, texts)], texts
+        except NOT_PACKABLE:
+            return None
+
+
+def _same_start(known: Batch, texts: list[bytes], start: int) -> Batch | None:
+    """The end of `known`, if `texts` go on like it from `start`."""
+    try:
+        index = known.texts.index(texts[start])
+    except ValueError:
+        return None
+    same = known[index : index + len(texts) - start]
+    return same if same.texts == texts[start : start + len(same)] else None
+
+
+class JsonLines(Log):
+    def __init__(self, path: Path, decoders: dict[str | None, LineDecoder]) -> None:
+        """`decoders`, by key, are shared with the other logs of the job."""
+        super().__init__(path)
+        self._decoders = decoders
+
+    def names(self) -> list[str]:
+        names: dict[str, object] = {}
+        with self.opened() as file:
+            for text in islice(iter(lambda: file.readline(MAX_ENTRY_BYTES), b""), FIRST_LINES):
+                with suppress(ValueError):
+                    names |= dict.fromkeys(decode_object(text))
+        return [*names]
+
+    def batches(self) -> Iterator[Batch]:
+        decoder = self._decoders.setdefault(self.key, LineDecoder(self.key))
+        line, position = 1, 0
+        with self.opened() as file:
+            while block := file.read(BATCH_BYTES):
+                block += (rest := file.readline(MAX_ENTRY_BYTES))
+                texts = io.BytesIO(block).readlines()
+                if len(rest) == MAX_ENTRY_BYTES:
+                    raise self.damage(line + len(texts) - 1, "longer than the limit of 16 MiB")
+                batch = decoder.batch(self, block, texts, line, position)
+                if batch is None or abs(batch.steps[-1]) > MAX_STEP:
+                    batch = Batch.of(self._one_by_one(file, texts, line, position))
+                line, position = line + len(texts), position + len(batch)
+                if batch:
+                    yield batch
+
+    def _one_by_one(
+        self, file: io.BufferedReader, texts: list[bytes], first_line: int, position: int
+    ) -> Iterator[Entry]:
+        for index, text in enumerate(texts):
+            if text.isspace():
+                continue
+            line = first_line + index
+            try:
+                fields = decode_object(text)
+            except ValueError as error:
+                unfinished = isinstance(error, Unfinished) or not text.endswith((b"\n", b"}"))
+                after = b"".join(texts[index + 1 :]) + file.read(BATCH_BYTES)
+                if not unfinished or after.strip() or file.peek() or b"}\r{" in text:
+                    raise self.damage(line, str(error) + _hint(text, line)) from None
+                self.note_cut_short(line)
+                return
+            yield Entry(self.step_of(fields, line, position), line, text, text)
+            position += 1
+
+
+def _hint(text: bytes, line: int) -> str:
+    if b"}\r{" in text:
+        return "; end each line with LF or CR LF, not with CR alone"
+    return "; a log has one whole object on each line" if line == 1 else ""
