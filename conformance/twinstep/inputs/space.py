@@ -7,6 +7,9 @@ from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Result, Run, Step
 from .picks import PICK_LIMIT
 from .rng import Rng
 
+# Every try makes the engines list the whole offer again.
+TRIED_OF_A_WIDE_OFFER = 8
+
 Violation = tuple[str, str]
 """A rule of the protocol, and how a result breaks it."""
 
@@ -77,7 +80,8 @@ class InputSpace:
 
     def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
         """What to try after `result`, in search of a run that is simpler than `choices`."""
-        return result.steps[-1].offered
+        offered = result.steps[-1].offered
+        return offered if len(offered) <= PICK_LIMIT else offered[:TRIED_OF_A_WIDE_OFFER]
 
     def show(self, choices: Sequence[str]) -> str:
         return " ".join(choices)
