@@ -108,23 +108,23 @@ def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out():
         ),
         ("print('Starting up', flush=True); input()", "protocol", "protocol.lines", "Starting up"),
         ("input(); print(flush=True); input()", "protocol", "protocol.lines", "not a JSON object"),
-        (
-            "import sys\nwhile True: sys.stderr.write('x' * 999)",
-            "timeout",
-            "protocol.hello",
-            "no reply",
-        ),
         ('input(); print(\'{"id":1,"protocol":2}\')', "protocol", "protocol.hello", '"protocol":1'),
     ],
-    ids=["endless-line", "banner", "blank-line", "only-logs", "later-protocol"],
+    ids=["endless-line", "banner", "blank-line", "later-protocol"],
 )
 def test_a_bad_handshake_is_one_finding(tmp_path, source, kind, rule, words):
-    timeout = 1 if kind == "timeout" else 60
-    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=timeout)
+    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=60)
     [finding] = report.findings
     assert (finding.kind, finding.rule, finding.cause) == (kind, rule, None)
     assert words in finding.message
     assert (report.counts.passed, report.counts.failed) == (0, 1)
+
+
+def test_an_engine_that_only_logs_does_not_start(tmp_path):
+    source = "import sys\nwhile True: sys.stderr.write('x' * 999)"
+    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=1)
+    assert report.status == 2
+    assert "no reply" in report.errors[0]
 
 
 def test_replies_that_are_never_flushed_are_named(tmp_path):

@@ -94,7 +94,7 @@ def test_another_kind_of_file_is_never_overwritten(tmp_path, text):
 
 def test_a_program_that_changed_during_the_job_is_not_saved(tmp_path):
     report = report_of("jump")
-    report.settings[str(FERRY)] = "sha256:" + "0" * 64
+    report.inputs[str(FERRY)] = "sha256:" + "0" * 64
     with pytest.raises(JobError, match="changed while the job ran"):
         save_regressions(report, tmp_path / "saved.json")
 

@@ -15,6 +15,7 @@ from .errors import JobError
 from .files import read_text
 from .formats.golden import GoldenFile
 from .formats.golden_rows import Row, Sampling
+from .formats.own_files import is_own
 from .inputs.masks import ButtonMasks
 from .inputs.picks import sampled_runs
 from .inputs.space import InputSpace
@@ -82,7 +83,8 @@ class Family:
         return None
 
     def find_programs(self, folder: Path) -> list[Path]:
-        return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+        files = (p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+        return sorted(path for path in files if not is_own(path))  # A report is no program.
 
     def included_files(self, program: Path) -> set[Path]:
         """The other files that a program is made from."""

@@ -4,12 +4,30 @@ import gc
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 U = TypeVar("U")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
+
+
+class Unfinished(KeyboardInterrupt):
+    """Ctrl-C, with the results so far of the units that were not handed over."""
+
+    def __init__(self, parts: list[Any]) -> None:
+        super().__init__()
+        self.parts = parts
+
+
+@contextmanager
+def kept_on_interrupt(part: R) -> Iterator[R]:
+    """For a unit's result, which the block fills."""
+    try:
+        yield part
+    except KeyboardInterrupt:
+        raise Unfinished([part]) from None
 
 
 class Pending(Protocol[R_co]):

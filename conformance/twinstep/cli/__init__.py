@@ -9,6 +9,7 @@ import typer
 from ..parallel import collect_garbage_rarely
 from .commands import application
 from .output import report_usage_error
+from .streams import guard_streams, lost_output
 
 
 def main() -> None:
@@ -16,13 +17,13 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    guard_streams()
     arguments = sys.argv[1:]
     app = application(arguments[0] if arguments else None)
     collect_garbage_rarely()
     try:
-        sys.exit(app(arguments, prog_name="twinstep", standalone_mode=False))
+        status = app(arguments, prog_name="twinstep", standalone_mode=False)
+        sys.exit(status or (2 if lost_output() else 0))
     except typer.TyperException as error:
         sys.exit(report_usage_error(error, arguments))
     finally:

@@ -1,7 +1,7 @@
 """Running a job for a command: its reports and its exit status."""
 
 import os
-import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -9,19 +9,21 @@ from typing import NoReturn
 import typer
 
 from ..comparison.rules import describe_exception
+from ..engines.config import DEFAULT_PATH
 from ..errors import JobError
 from ..families.registry import advice_on_engines
-from ..files import leading_bytes, write_file
-from ..formats.report import render_json
+from ..files import write_file
+from ..formats.own_files import holds_other_work, is_own
+from ..formats.report import read_json, render_json
 from ..jobs.job import reporting
-from ..model import Report
+from ..model import WHOLE, Report
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable
+from .streams import lost_output
 
 INTERRUPTED = 130
-SMALLEST_WORK = 64
-REPORT_START = re.compile(rb'<|\{\s*"(twinstep_report|ok)"')
+FORMATS = ("html", "junit", "json")
 
 
 def run_and_exit(
@@ -29,32 +31,16 @@ def run_and_exit(
     job: Callable[[], Report],
     inputs: Iterable[Path],
     *,
-    json: Path | None = None,
-    junit: Path | None = None,
-    html: Path | None = None,
     viewer: Path | None = None,
-    save_regression: Path | None = None,
+    **outputs: Path | None,
 ) -> NoReturn:
-    """Run the job, write its reports whatever its outcome, and exit. `inputs` are never written."""
-    report, interrupted = Report(job=name), False
-    # JSON is last, so that it can tell of a failure to write the others.
-    writers: list[tuple[Path | None, Callable[[Report, Path], None]]] = [
-        (save_regression, _save_regression),
-        (html, lambda report, path: write_file(path, _render_html(report, viewer))),
-        (junit, lambda report, path: write_file(path, render_junit(report))),
-        (json, lambda report, path: write_file(path, render_json(report))),
-    ]
+    """Run the job, write its reports whatever its outcome, and exit. `inputs` are never written.
+
+    `outputs` are the files of `FORMATS`, and `save_regression`.
+    """
+    report, interrupted, started = Report(job=name), False, time.monotonic()
     given = [path for path in (*inputs, viewer) if path]
-    taken = {os.path.realpath(path) for path in given}
-    outputs = []
-    for path, write in writers:
-        if path is None:
-            continue
-        if os.path.realpath(path) in taken or (path != save_regression and _holds_other_work(path)):
-            report.errors.append(f"{path}: not a report, or in use by this job; name another file")
-        else:
-            taken.add(os.path.realpath(path))
-            outputs.append((path, write))
+    files = _safe_to_write(report, outputs, given)
     try:
         with reporting(report):
             report = report if report.errors else job()
@@ -63,22 +49,65 @@ def run_and_exit(
         interrupted = True
     except Exception as error:  # Still write the reports, or an earlier pass would stand.
         report.errors.append(f"twinstep itself failed: {describe_exception(error)}")
+    seconds = time.monotonic() - started
     if report.errors and report.engines:
         report.notes += advice_on_engines(given, report.engines[0].family)
-    for path, write in outputs:
+    if regressions := files.pop("save_regression", None):
         with reporting(report):
-            write(report, path)
+            _save_regression(report, regressions)
+    errors = len(report.errors)
+    _write_reports(report, files, viewer, seconds)
     print_report(report)
+    if lost := lost_output():
+        report.errors.append(lost)
+    if len(report.errors) > errors:  # The files must not pass where the exit status does not.
+        again = {form: path for form, path in files.items() if path.is_file()}
+        _write_reports(report, again, None, seconds)
     raise typer.Exit(INTERRUPTED if interrupted else report.status)
 
 
-def _holds_other_work(path: Path) -> bool:
+def _safe_to_write(
+    report: Report, outputs: dict[str, Path | None], inputs: Iterable[Path]
+) -> dict[str, Path]:
     """`--json story.json`, typed as if the option were a flag, must not cost the story."""
+    taken = {os.path.realpath(path) for path in (*inputs, DEFAULT_PATH)}
+    safe = {}
+    for form, path in outputs.items():
+        if path is None:
+            continue
+        # A regression file is added to, by code that refuses any other kind of file.
+        foreign = form in FORMATS and holds_other_work(path)
+        if (
+            foreign
+            or os.path.realpath(path) in taken
+            or (report.job == "merge" and _is_shard(path))
+        ):
+            report.errors.append(f"{path}: not a report, or in use by this job; name another file")
+        else:
+            taken.add(os.path.realpath(path))
+            safe[form] = path
+    return safe
+
+
+def _is_shard(path: Path) -> bool:
     try:
-        start = leading_bytes(path) if path.is_file() else b""
-    except (JobError, OSError):
-        return False  # Writing it will say what is wrong.
-    return len(start) > SMALLEST_WORK and not REPORT_START.match(start)
+        return is_own(path) and read_json(path).shard != WHOLE
+    except JobError:
+        return False
+
+
+def _write_reports(
+    report: Report, files: dict[str, Path], viewer: Path | None = None, seconds: float = 0
+) -> None:
+    renderers: dict[str, Callable[[], bytes]] = {
+        "html": lambda: _render_html(report, viewer),
+        "junit": lambda: render_junit(report, seconds),
+        "json": lambda: render_json(report),
+    }
+    for form in FORMATS:
+        if form in files:
+            with reporting(report):
+                write_file(files[form], renderers[form]())
 
 
 def _render_html(report: Report, viewer: Path | None) -> bytes:
@@ -94,17 +123,27 @@ def _save_regression(report: Report, path: Path) -> None:
 
 
 def report_usage_error(error: typer.TyperException, arguments: Sequence[str]) -> int:
-    """Show the error, and still write `--json FILE`, so that no stale report is left to be read."""
+    """Show the error, and still write the reports, so that no earlier pass is left to be read."""
     message = error.format_message()
     typer.echo(
         f"error: {printable(message)}\nTry `twinstep COMMAND --help`." if arguments else message,
         err=True,
     )
-    words = [part for word in arguments for part in word.split("=", 1)]
-    if "--json" in words[:-1]:
-        path = words[words.index("--json") + 1]
+    words = [part for word in arguments for part in _option_and_value(word)]
+    options = words[: words.index("--")] if "--" in words else words
+    places = {
+        word[2:]: place
+        for place, word in enumerate(options[:-1], 1)
+        if word.startswith("--") and word[2:] in FORMATS and not options[place].startswith("-")
+    }
+    if places:
+        # The line did not parse, so any other word may name an input.
+        others = [Path(word) for place, word in enumerate(words) if place not in places.values()]
+        outputs: dict[str, Path | None] = {form: Path(words[at]) for form, at in places.items()}
         report = Report(job=words[0], errors=[message])
-        if not path.startswith("-") and not _holds_other_work(Path(path)):
-            with reporting(report):
-                write_file(Path(path), render_json(report))
+        _write_reports(report, _safe_to_write(report, outputs, others))
     return 2
+
+
+def _option_and_value(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith("--") else [word]

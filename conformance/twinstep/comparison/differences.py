@@ -31,7 +31,7 @@ def first_difference(
 ) -> Difference | None:
     if expected == actual:
         return None
-    for difference in _differences(expected, actual):
+    for difference in differences(expected, actual):
         if not tolerances.allow(difference.field, difference.expected, difference.actual):
             return difference
     return None
@@ -91,7 +91,7 @@ def _worth_keeping(sides: list[list[Step]]) -> list[str]:
     return [*(names or top_level)][:MAX_KEPT_FIELDS]
 
 
-def _differences(expected: Result, actual: Result) -> Iterator[Difference]:
+def differences(expected: Result, actual: Result) -> Iterator[Difference]:
     """Every difference, causes before their consequences."""
     first = expected.first_step()
     last = min(len(expected.choices), len(actual.choices))

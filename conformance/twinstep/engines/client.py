@@ -1,5 +1,6 @@
 """A conversation with one engine, which outlives the processes that fail during it."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -72,26 +73,28 @@ class EngineClient:
         self._lock = Lock()
 
     def start(self) -> None:
-        """Shake hands. An engine that dies first is a JobError, as it does not start."""
+        """Shake hands. An engine that dies or stays silent is a JobError, as it does not start."""
         try:
             self._spawn()
         except EngineFailure as failure:
             finding = failure.finding
-            if finding.kind == "crash" and failure.code is None:
+            if finding.kind == "timeout" and self._replies_once_input_ends():
+                finding = finding.caused_by(NOT_FLUSHED)
+            silent = finding.kind == "timeout" and finding.rule is None
+            if silent or (finding.kind == "crash" and failure.code is None):
                 command = command_line(self.spec.command)
                 summary = f"{self.spec.name}: `{command}` does not start: it {finding.message}"
                 raise JobError(f"{summary}\n{finding.stderr or ''}".rstrip()) from None
-            if finding.kind == "timeout" and self._replies_once_input_ends():
-                finding = finding.caused_by(NOT_FLUSHED)
             raise EngineFailure(finding.but(rule=finding.rule or "protocol.hello")) from None
 
     def identity(self) -> Identity:
         name, command = self.spec.name, list(self.spec.command)
+        written = self.spec.written_command
         if not hasattr(self, "hello"):
-            return Identity(name, command)
+            return Identity(name, command, written_command=written)
         said = self.hello
         return Identity(
-            name, command, said.name, said.version, said.family, said.ops, said.features
+            name, command, said.name, said.version, said.family, said.ops, said.features, written
         )
 
     @property
@@ -139,10 +142,14 @@ class EngineClient:
             raise failure from None
 
     def failure(self, kind: Kind, message: str, rule: str | None = None) -> EngineFailure:
-        log = self._transport.log() if self._transport else None
+        log = self.log()
         return EngineFailure(
             Finding(engine=self.spec.name, kind=kind, message=message, rule=rule, stderr=log)
         )
+
+    def log(self) -> str | None:
+        """What the running process has written to standard error."""
+        return self._transport.log() if self._transport else None
 
     def transport(self) -> Transport:
         return self._transport or self._spawn()
@@ -210,16 +217,34 @@ def _read_reply(request: dict[str, Any], line: bytes, kind: type[R]) -> R:
             rule = "protocol.id" if "field `id`" in str(error) else "protocol.types"
             message = f"its reply to {request['op']} has the wrong shape: {error}. It wrote {shown}"
             raise TransportError("protocol", message, rule) from None
-        what = "UTF-8" if isinstance(error, UnicodeError) else "a JSON object"
-        message = (
-            f"wrote a line on standard output that is not {what}: {shown}."
-            " A reply is one line; send debug text to standard error"
-        )
+        if line.lstrip().startswith(b"{"):
+            message = f"its reply to {request['op']} is {_why_unreadable(line, error)}"
+        else:
+            what = "UTF-8" if isinstance(error, UnicodeError) else "a JSON object"
+            message = (
+                f"wrote a line on standard output that is not {what}: {shown}."
+                " A reply is one line; send debug text to standard error"
+            )
         raise TransportError("protocol", message, "protocol.lines") from None
     if reply.id != request["id"]:
         message = f"answered request {request['id']} with the id {reply.id}"
         raise TransportError("protocol", message, "protocol.id")
     return reply
+
+
+def _why_unreadable(line: bytes, error: Exception) -> str:
+    """The parser's reason, and the bytes around the place where it stopped."""
+    try:
+        line.decode()  # The parser's own offset for bad UTF-8 is within one string.
+    except UnicodeDecodeError as bad:
+        offset = bad.start
+        reason = f"not UTF-8: {bad.reason}, 0x{line[offset]:02x} (byte {offset})"
+    else:
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        offset = int(place[1]) if place else len(line)
+        reason = f"not valid JSON: {error}" + ("" if place else f" (byte {offset})")
+    near = line[max(0, offset - 60) : offset + 40].decode(errors="replace")
+    return f"{reason}, near {quoted(near)}"
 
 
 def _hello_fault(hello: Hello) -> str | None:

@@ -76,6 +76,7 @@ def _spec(path: Path, name: str, table: object) -> EngineSpec:
         return EngineSpec(
             name=name,
             command=split_command(engine.command),
+            written_command=engine.command,
             options=(*(() if path == DEFAULT_PATH else ("--config", str(path))), "--engine", name),
             directory=(path.parent / engine.directory).resolve(),
             environment=engine.environment,

@@ -15,6 +15,8 @@ from ..text import clipped, command_line, quoted
 from .spec import EngineSpec
 from .transport import MAX_REPLY, TransportError
 
+# Some runtimes name an error first, and others last.
+STDERR_HEAD = 2000
 STDERR_TAIL = 4000
 # A whole reply fits, so that an engine can finish writing while the harness is busy elsewhere.
 PIPE_SIZE = 2**20
@@ -26,6 +28,25 @@ POLL_SECONDS = 0.05
 def kill_group(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
+
+
+class Log:
+    """The head and the tail of a stream, however long it grows."""
+
+    def __init__(self) -> None:
+        self._kept = b""
+        self._left_out = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._kept += chunk
+        if (extra := len(self._kept) - STDERR_HEAD - STDERR_TAIL) > 0:
+            self._kept = self._kept[:STDERR_HEAD] + self._kept[-STDERR_TAIL:]
+            self._left_out += extra
+
+    def text(self) -> str:
+        gap = f"\n… {self._left_out:,} bytes left out …\n".encode() if self._left_out else b""
+        shown = self._kept[:STDERR_HEAD] + gap + self._kept[STDERR_HEAD:]
+        return shown.decode(errors="replace").strip()
 
 
 class Pipes:
@@ -60,7 +81,7 @@ class Pipes:
         self._received = bytearray()
         self._line_end = -1
         self._output_ended = False
-        self._log = b""
+        self._log = Log()
 
     def exchange(self, request: bytes, timeout: float) -> bytes:
         self._send(request)
@@ -99,7 +120,7 @@ class Pipes:
 
     def log(self) -> str | None:
         self._read_log()
-        return self._log.decode(errors="replace").strip() or None
+        return self._log.text() or None
 
     def _pump(self, done: Callable[[], bool], timeout: float) -> bool:
         deadline = time.monotonic() + timeout
@@ -137,7 +158,7 @@ class Pipes:
     def _read_log(self) -> None:
         with suppress(BlockingIOError, KeyError):
             chunk = os.read(self._stderr.fileno(), READ_SIZE)
-            self._log = (self._log + chunk)[-STDERR_TAIL:]
+            self._log.add(chunk)
             if not chunk:
                 self._selector.unregister(self._stderr)
 
@@ -155,7 +176,9 @@ class Pipes:
         if self._received:
             message = f"wrote half a line, with no line end within {timeout:g} s: {written}"
             return TransportError("timeout", message, "protocol.lines")
-        return TransportError("timeout", f"gave no reply within {timeout:g} s")
+        return TransportError(
+            "timeout", f"gave no reply within {timeout:g} s; if it is only slow, raise --timeout"
+        )
 
 
 def _describe_exit(status: int | None) -> str:
@@ -189,6 +212,8 @@ def run_build(spec: EngineSpec) -> None:
                 kill_group(process)
                 raise
             if status:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - STDERR_TAIL))
-                tail = log.read().decode(errors="replace").rstrip()
-                raise JobError(f"{failed} exited with status {status}:\n{tail}")
+                log.seek(0)
+                output = Log()
+                while chunk := log.read(READ_SIZE):
+                    output.add(chunk)
+                raise JobError(f"{failed} exited with status {status}:\n{output.text()}")

@@ -27,6 +27,7 @@ class EngineSpec:
     """Gives a built-in engine's command on whichever machine calls it."""
     transport: Callable[["EngineSpec"], Transport] | None = None
     """Starts the engine. By default it is a child process with pipes."""
+    written_command: str | None = None
 
 
 def node() -> str:

@@ -57,9 +57,11 @@ def resolve_engine(option: str | EngineSpec, declared: dict[str, EngineSpec]) ->
     if option in declared:
         return declared[option]
     if locate := BUILT_IN.get(option):
-        return EngineSpec(option, locate(), ("--engine", option), locate=locate)
+        return EngineSpec(
+            option, locate(), ("--engine", option), locate=locate, written_command=option
+        )
     name, equals, command = option.partition("=")
     if not (name and equals):
         known = ", ".join({**declared, **BUILT_IN})
         raise JobError(f"no engine is named {option!r}; use one of {known}, or 'NAME=COMMAND'")
-    return EngineSpec(name, split_command(command), ("--engine", option))
+    return EngineSpec(name, split_command(command), ("--engine", option), written_command=command)

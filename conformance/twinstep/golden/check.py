@@ -16,7 +16,7 @@ from ..running.runner import Recorded, Runner
 from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..text import counted
-from ..triage.finish import finishing
+from ..triage.finish import cut_at_its_step, finishing
 from ..triage.investigate import explained, unrepeatable
 
 SOURCE = "the golden file"
@@ -59,7 +59,10 @@ def check_recording(
         for name in reversed(totals):
             alone = runner.only([name])
             investigation = partial(_investigate, alone, recording)
-            stack.enter_context(finishing(report, totals[name], runner.program.name, investigation))
+            as_found = partial(_as_found, alone, recording)
+            stack.enter_context(
+                finishing(report, totals[name], runner.program.name, investigation, as_found)
+            )
         rows = (row for row in recording.rows() if row.i in numbers)
         play_rows(runner, totals, rows, len(numbers), recording.mode)
     del report.covered[covered + 1 :]  # Every engine played the same rows.
@@ -108,6 +111,10 @@ def _investigate(runner: Runner, recording: Recording, failure: Failure) -> Find
     unstable = unrepeatable(runner, failure)
     finding = unstable.finding if unstable else explained(runner, failure)
     return _as_case(runner, recording, finding, f"row/{failure.finding.run}")
+
+
+def _as_found(runner: Runner, recording: Recording, failure: Failure) -> Finding:
+    return _as_case(runner, recording, cut_at_its_step(failure), f"row/{failure.finding.run}")
 
 
 def _as_case(runner: Runner, recording: Recording, finding: Finding, case: str) -> Finding:

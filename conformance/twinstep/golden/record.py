@@ -1,11 +1,13 @@
 """Recording runs on which every engine agrees."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..comparison.differences import first_difference
+from ..comparison.differences import Difference, differences
 from ..errors import JobError
 from ..family import Family
 from ..files import atomic_write
@@ -18,11 +20,11 @@ from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
-from ..text import clipped, quoted
-from ..triage.finish import findings_in
+from ..text import clipped, counted, quoted
+from ..triage.finish import findings_in, keeping_findings
 
 REPEATED_RUNS = 20
-EXAMPLES = 5
+LIST_INDEX = re.compile(r"\[\d+\]")
 
 
 class RowChanges:
@@ -32,20 +34,27 @@ class RowChanges:
         self._old_rows = old.rows()
         self._total = old.header.rows
         self._changed = 0
-        self._examples: list[str] = []
+        self._rows_by_field: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
 
     def see(self, new: Row) -> None:
-        difference = first_difference(to_result(next(self._old_rows)), to_result(new))
-        if difference is None:
-            return
-        self._changed += 1
-        if len(self._examples) < EXAMPLES:
-            old, now = clipped(quoted(difference.expected)), clipped(quoted(difference.actual))
-            place = f"row {new.i}, step {difference.step}, {difference.field}"
-            self._examples.append(f"{place}: {old} is now {now}")
+        fields: dict[str, Difference] = {}
+        for each in differences(to_result(next(self._old_rows)), to_result(new)):
+            fields.setdefault(LIST_INDEX.sub("[*]", each.field), each)
+        self._changed += bool(fields)
+        self._rows_by_field.update(fields.keys())
+        for field, first in fields.items():
+            if field not in self._examples:
+                old, now = clipped(quoted(first.expected)), clipped(quoted(first.actual))
+                place = f"row {new.i}, step {first.step}, {first.field}"
+                self._examples[field] = f"{place}: {old} is now {now}"
 
     def describe(self) -> list[str]:
-        return [f"{self._changed:,} of {self._total:,} rows changed", *self._examples]
+        lines = [
+            f"{field} in {counted(rows, 'row')}, such as {self._examples[field]}"
+            for field, rows in self._rows_by_field.items()
+        ]
+        return [f"{self._changed:,} of {self._total:,} rows changed", *lines]
 
 
 def record(
@@ -105,7 +114,8 @@ def _agreed_rows(
             runs = widened(runner, seed, numbers, runs)
             totals, results = _played(runner, runs, numbers)
         if not done and not totals.counts.failed:
-            check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
+            with keeping_findings(totals, runner):
+                check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
         if totals.failures():
             raise Aborted(findings_in(totals, runner))
         if any(result.error for result in results):
@@ -124,4 +134,5 @@ def _played(runner: Runner, runs: list[Run], numbers: range) -> tuple[Totals, li
         replace(runner, retain=lambda step: step),
     )
     outcomes = totals.counting(until_unanswered(keeping.play(runs)), numbers)
-    return totals, [result for outcome in outcomes if (result := outcome.result)]
+    with keeping_findings(totals, runner):
+        return totals, [result for outcome in outcomes if (result := outcome.result)]

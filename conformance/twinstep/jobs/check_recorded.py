@@ -14,7 +14,7 @@ from ..golden.check import Recording, check_recording
 from ..model import EVERY_STEP, FINAL_ONLY, Counts, Program, Report, sha256
 from ..running.totals import Totals
 from ..selection import selects
-from ..triage.finish import findings_in
+from ..triage.finish import findings_in, keeping_findings
 from ..triage.rerun import rerun_command
 from .context import JobContext
 
@@ -30,11 +30,12 @@ def check_recorded(
     golden = open_for(context, path)
     program = context.family.prepare(story or golden.program_path)
     if context.family.logic(program).hash != golden.header.logic_hash:
+        command = update_command(path, program, context.pool, context.options)
         raise JobError(
             f"the logic of {program.name} has changed since {path} was recorded. To see what"
-            f" changed and re-record: {update_command(path, program, context.pool)}"
+            f" changed and re-record: {command}"
         )
-    report.settings[str(path)] = golden.header.checksum
+    report.add_input(str(path), golden.header.checksum)
     recording = recording_of(context, golden, _rerun(context, program.name, path))
     earlier = len(report.findings)
     check_recording(context.runner(program), recording, report, only)
@@ -55,9 +56,9 @@ def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recor
     return Recording(str(golden.path), golden.header.rows, golden.rows, rerun, EVERY_STEP, check)
 
 
-def update_command(golden: Path, program: Program, pool: EnginePool) -> str:
+def update_command(golden: Path, program: Program, pool: EnginePool, options: Sequence[str]) -> str:
     return rerun_command(
-        "golden update", "--story", program.name, pool=pool, arguments=[str(golden)]
+        "golden update", "--story", program.name, *options, pool=pool, arguments=[str(golden)]
     )
 
 
@@ -68,8 +69,8 @@ def _check_final_states(
         raise JobError(f"{path}: an array of digest rows needs --story FILE")
     rows, unrecorded = context.family.read_final_states(path)
     program, earlier = context.family.prepare(story), len(report.findings)
-    report.settings[str(path)] = sha256(read_text(path).encode())
-    report.settings[program.name] = program.hash
+    report.add_input(str(path), sha256(read_text(path).encode()))
+    report.add_input(program.name, program.hash)
     rerun = _rerun(context, program.name, path)
     recording = Recording(str(path), len(rows), lambda: rows, rerun, FINAL_ONLY)
     finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *unrecorded))
@@ -84,7 +85,8 @@ def _check_final_states(
         numbers = [
             n for n in report.shard.share(len(rows)) if not only or selects(only, f"row/{n}")
         ]
-        totals.add_all(runner.play([to_run(rows[number]) for number in numbers]), numbers)
+        with keeping_findings(totals, runner):
+            totals.add_all(runner.play([to_run(rows[number]) for number in numbers]), numbers)
         report.findings += findings_in(totals, runner)
         report.counts += Counts(passed=-totals.counts.failed, failed=totals.counts.failed)
         report.covered[-1] = totals.coverage.summary(program.name)

@@ -13,10 +13,11 @@ from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
 from ..family import Family, Phase
-from ..model import Aborted, Program, Report
+from ..model import Aborted, Program, Report, sha256
 from ..running.runner import Runner
 from ..running.totals import Totals
-from ..triage.finish import finishing
+from ..text import quoted
+from ..triage.finish import finishing, uninvestigated
 from ..triage.investigate import investigate
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
@@ -61,6 +62,7 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
     tolerances = settings.tolerances()
     report.tolerances = tolerances.describe()
     rules, options = _rules(settings.rules)
+    report.rule_hashes = [_code_hash(source) for source in settings.rules]
     engines = engines_of(settings, report)
     with open_pool(engines, settings.timeout, settings.jobs or 1) as pool:
         try:
@@ -70,7 +72,21 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
         if failures:
             raise Aborted(failures)
         family = family_named(pool.family())
+        _require_same_buttons(pool)
         yield JobContext(pool, family, tolerances, rules, [*tolerances.options(), *options])
+
+
+def _require_same_buttons(pool: EnginePool) -> None:
+    """A mask's bits stand for the buttons, in their order."""
+    buttons = {engine.name: quoted(engine.hello.buttons) for engine in pool.engines}
+    if len(set(buttons.values())) > 1:
+        listed = ", ".join(f"{name} has {names}" for name, names in buttons.items())
+        raise JobError(f"the engines must list the same buttons in the same order: {listed}")
+
+
+def _code_hash(source: Rule | PathLike) -> str:
+    code = source.name.encode() if isinstance(source, Rule) else Path(source).read_bytes()
+    return sha256(code.replace(b"\r\n", b"\n"))
 
 
 def engines_of(settings: EngineSettings, report: Report) -> list[EngineSpec]:
@@ -96,7 +112,9 @@ def run_phases(
     totals, first = Totals(comparator=runner.comparator), len(report.findings)
     totals.coverage.lists_variables = runner.lists_variables
     investigation = partial(investigate, runner, shrinking=shrinking)
-    with finishing(report, totals, runner.program.name, investigation):
+    with finishing(
+        report, totals, runner.program.name, investigation, partial(uninvestigated, runner)
+    ):
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)

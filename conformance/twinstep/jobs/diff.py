@@ -85,7 +85,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
         for path in programs_in(context.family, paths_in(settings.programs), report):
             with reporting(report):
                 program = context.family.prepare(path)
-                report.settings[program.name] = program.hash
+                report.add_input(program.name, program.hash)
                 context.family.diff(program, context.pool, report, compare)
 
 

@@ -102,8 +102,8 @@ def explore(settings: ExploreSettings, report: Report) -> None:
             "extend": plan.extend,
             "moves": list(plan.moves),
             "rules": context.rule_names,
-            runner.program.name: runner.program.hash,
         }
+        report.add_input(runner.program.name, runner.program.hash)
 
         def search(runner: Runner, totals: Totals) -> None:
             explorer, file = Explorer(runner, totals, plan), settings.population

@@ -78,9 +78,13 @@ def _generated(settings: FuzzSettings, triage: FuzzTriage, report: Report) -> No
 
 
 def _given(program: Program, triage: FuzzTriage, report: Report) -> None:
-    report.settings[program.name] = program.hash
+    report.add_input(program.name, program.hash)
     totals = Totals(across_programs=True)
-    with finishing(report, totals, program.name, partial(triage.about, program, triage.seed)):
+    about, as_found = (
+        partial(triage.about, program, triage.seed),
+        partial(triage.as_found_in, program),
+    )
+    with finishing(report, totals, program.name, about, as_found):
         examine(FuzzCase(triage.pool, program, triage.seed, triage.paths), totals, None)
 
 

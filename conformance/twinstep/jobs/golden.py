@@ -14,6 +14,7 @@ from ..formats.golden_rows import Sampling
 from ..golden.check import check_recording
 from ..golden.record import RowChanges, record, relative_path
 from ..model import Aborted, Logic, Program, Report
+from ..model.report import Interrupted
 from ..text import counted
 from ..triage.rerun import rerun_command
 from .check_recorded import open_for, recording_of, update_command
@@ -65,6 +66,7 @@ def golden_record(settings: RecordSettings, report: Report) -> None:
             report.notes.append("nothing was recorded")
             options = [f"--out={out}", f"--paths={paths}", f"--strategy={strategy}"]
             options += [f"--seed={sampling.seed}", f"--max-steps={sampling.max_steps}"]
+            options += context.options
             arguments = [runner.program.name]
             rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
             findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
@@ -88,8 +90,6 @@ def golden_update(settings: UpdateSettings, report: Report) -> None:
 
 
 def _certify(context: JobContext, report: Report) -> None:
-    if context.tolerances.describe():
-        raise JobError("a recording is exact, so it takes no tolerances")
     context.pool.restart()  # The suite starts processes of its own.
     specs = [engine.spec for engine in context.pool.engines]
     suite = context.family.certify(specs, context.pool.client.timeout)
@@ -137,11 +137,14 @@ def _old_results_hold(
     """
     if changed and golden.header.logic is None and not context.family.frozen:
         return True
-    rerun = partial(update_command, golden.path, program)
+    rerun = partial(update_command, golden.path, program, options=context.options)
     if changed:
         program = Program(str(golden.path), msgspec.json.encode(golden.header.logic).decode())
     recording, replayed = recording_of(context, golden, lambda _, pool: rerun(pool)), Report(job="")
-    check_recording(context.runner(program), recording, replayed)
+    try:
+        check_recording(context.runner(program), recording, replayed)
+    except KeyboardInterrupt:
+        raise Interrupted(replayed) from None
     if replayed.ok:
         return True
     if accept and not context.family.frozen:

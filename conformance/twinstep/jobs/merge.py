@@ -34,6 +34,7 @@ def merge(settings: MergeSettings, whole: Report) -> None:
     whole.job, whole.tolerances, whole.engines = first.job, first.tolerances, first.engines
     columns = zip(*(shard.matched for shard in shards if shard.matched), strict=True)
     whole.matched = [reduce(Matched.joined, column) for column in columns]
+    whole.rule_hashes = first.rule_hashes
     whole.errors = list(dict.fromkeys(whole.errors))
     whole.findings = _findings(whole.job, _in_case_order(shards))
     programs = dict.fromkeys(covered.program for covered in whole.covered)
@@ -44,28 +45,37 @@ def merge(settings: MergeSettings, whole: Report) -> None:
 def _every_shard(reports: list[tuple[Path, Report]]) -> list[Report]:
     if not reports:
         raise JobError("there is no report to merge")
-    (first_path, first), paths = reports[0], dict[int, Path]()
+    paths: dict[int, Path] = {}
+    asked: dict[str, tuple[Path, Report, object]] = {}
     for path, report in reports:
         for aspect, value in _what_was_asked(report).items():
-            if value != _what_was_asked(first)[aspect]:
+            if value is None:
+                continue
+            first_path, first, expected = asked.setdefault(aspect, (path, report, value))
+            if value != expected:
                 causes = "".join(f"\n{error}" for error in (*first.errors, *report.errors))
                 raise JobError(f"{path} and {first_path} differ in their {aspect}{causes}")
         if report.shard.index in paths:
             raise JobError(f"{path} and {paths[report.shard.index]} are the same shard")
         paths[report.shard.index] = path
-    count = first.shard.count
+    count = reports[0][1].shard.count
     if missing := [f"{index}/{count}" for index in range(1, count + 1) if index not in paths]:
         raise JobError(f"missing shards: {', '.join(missing[:20])}; a part of a job is not a pass")
     return sorted((report for _, report in reports), key=lambda report: report.shard.index)
 
 
 def _what_was_asked(report: Report) -> dict[str, object]:
+    """None stands for what the reports of earlier releases do not say."""
+    written = [engine.written_command for engine in report.engines]
     return {
         "job": report.job,
         "number of shards": report.shard.count,
-        # Not their commands, whose paths differ between machines.
         "engines": [(e.name, e.hello_name, e.version, e.family) for e in report.engines],
+        # Not the commands that ran, whose paths differ between machines.
+        "engines' commands": written if all(written) else None,
         "settings or programs": report.settings,
+        "programs": report.inputs or None,
+        "rules' code": report.rule_hashes or None,
         "tolerances": report.tolerances,
     }
 

@@ -30,6 +30,6 @@ def _can_be_replayed(finding: Finding) -> bool:
 
 def _embedded(family: Family, name: str, report: Report) -> Program:
     program = Program(Path(name).name, family.prepare(Path(name)).text)
-    if report.settings.get(name) not in (None, program.hash):
+    if report.inputs.get(name) not in (None, program.hash):
         raise JobError(f"{name}: changed while the job ran, so its failures were not saved")
     return program

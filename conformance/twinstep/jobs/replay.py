@@ -1,6 +1,7 @@
 """`twinstep replay`: one run, or the cases of regression files."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
@@ -11,6 +12,7 @@ from ..errors import JobError
 from ..families.registry import resolve_engine
 from ..formats.regression import Case, Found, is_regression_file, read_regressions
 from ..model import Aborted, Counts, Outcome, Program, Report, Trace, Verdict, sha256
+from ..model.report import Interrupted
 from ..model.runs import MAX_PICK, MAX_SEED, Run
 from ..running.runner import Runner
 from ..running.self_checks import check_against_themselves
@@ -40,6 +42,7 @@ class ReplaySettings(EngineSettings):
         (), "After the choices, take offered choice N mod their count.", "N,N,…", parse=_parse_picks
     )
     seed: int = number(1, "The run's seed. Stories ignore it.", 1, MAX_SEED)
+    allow_refusal: bool = option(False, "Pass even if every engine refuses the last choice.")
 
 
 @job("replay", ReplaySettings)
@@ -53,14 +56,16 @@ def replay(settings: ReplaySettings, report: Report) -> None:
         raise JobError("a choice is not valid UTF-8")
     with open_job(settings, report) as context:
         if not is_regression_file(path):
-            _replay_run(context.runner(context.family.prepare(path)), run, report)
+            _replay_run(
+                context.runner(context.family.prepare(path)), run, report, settings.allow_refusal
+            )
         elif run.length() or run.seed != 1:
             raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
         else:
             replay_cases(context, report, [path])
 
 
-def _replay_run(runner: Runner, run: Run, report: Report) -> None:
+def _replay_run(runner: Runner, run: Run, report: Report, allow_refusal: bool) -> None:
     """Compare the engines on the run, then each with itself. The report gets the run's trace."""
 
     def play(runner: Runner, totals: Totals) -> None:
@@ -78,8 +83,10 @@ def _replay_run(runner: Runner, run: Run, report: Report) -> None:
                 totals.errors.append(
                     f"{refusal}; {counted(len(unplayed), 'choice')} could not be played"
                 )
-            else:
+            elif allow_refusal:
                 totals.notes.append(refusal)
+            else:
+                totals.errors.append(f"{refusal}; if that is meant, add --allow-refusal")
         check_against_themselves(runner, totals, [run])
 
     run_phases(runner, [play], report, shrinking=False)
@@ -99,9 +106,17 @@ def replay_cases(
     names = context.pool.names
     with _with_a_reference(context, report, [case.found for _, case, _ in cases]) as pool:
         for path, case, program in cases:
-            part = _replay(replace(context.runner(program), pool=pool), case)
             options = ["--regression", str(path), "--only", case.name, *context.options]
             rerun = rerun_command("check", *options, pool=context.pool)
+            started = time.monotonic()
+            try:
+                part = _replay(replace(context.runner(program), pool=pool), case)
+            except Interrupted as interrupted:
+                found = interrupted.report.findings
+                found[:] = [f.but(case=case.name, reproduce=rerun) for f in found]
+                raise
+            share = (time.monotonic() - started) / len(names)
+            part.case_seconds.update({(name, case.name): share for name in names})
             part.findings = [f.but(case=case.name, reproduce=rerun) for f in part.findings]
             _count_as_one_case(part, case, names)
             if report.job != "replay":
@@ -118,7 +133,7 @@ def _cases_in(
     if not regressions.cases:
         raise JobError(f"{path}: holds no case")
     context.require_family(regressions.family, f"{path}: its cases are of")
-    report.settings[str(path)] = sha256(b"".join(case.identity() for case in regressions.cases))
+    report.add_input(str(path), sha256(b"".join(case.identity() for case in regressions.cases)))
     for case in regressions.cases:
         yield path, case, regressions.programs[case.program]
 
@@ -151,7 +166,7 @@ def _replay(runner: Runner, case: Case) -> Report:
         return Report(job="replay", errors=[reason])
     part = Report(job="replay")
     with reporting(part):
-        _replay_run(runner, Run(case.choices, case.picks, case.seed), part)
+        _replay_run(runner, Run(case.choices, case.picks, case.seed), part, allow_refusal=True)
     if part.findings or not part.traces:
         return part
     result = next(iter(part.traces[0].results.values()))
@@ -160,7 +175,11 @@ def _replay(runner: Runner, case: Case) -> Report:
         # The bug may have been that the choice was on offer at all.
         part.errors = []
         part.notes = [f"{case.name}: every engine now refuses the choice {quoted(unplayed[0])}"]
-    elif len(unplayed) == 1 and case.found.field not in ("error", "choices"):
+    elif (
+        len(unplayed) == 1
+        and case.found.field not in ("error", "choices")
+        and case.found.kind != "protocol"
+    ):
         part.errors.append(f"every engine refuses its last choice, {quoted(unplayed[0])}")
     return part
 

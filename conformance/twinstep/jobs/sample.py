@@ -1,5 +1,6 @@
 """`twinstep sample`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -10,8 +11,9 @@ from twinstep_story import STRATEGIES, Strategy
 from ..errors import JobError
 from ..families.story.loading import read_story, story_of
 from ..families.story.sampling.figures import Sample, coverage_target, edges_of, sample_row
-from ..families.story.sampling.tables import render_csv, tables_of
-from ..files import leading_bytes, write_file
+from ..families.story.sampling.tables import COLUMNS, render_csv, tables_of
+from ..files import write_file
+from ..formats.own_files import holds_other_work
 from ..model import Finding, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, MAX_STEPS
 from ..progress import progress
@@ -20,6 +22,7 @@ from .job import PathLike, argument, in_range, job, number, option
 from .settings import SeedSettings
 
 DEFAULT_PATHS = (10, 200)
+CSV_START = re.compile(re.escape(",".join(COLUMNS).encode()) + rb"\r?\n")
 CAVEAT = (
     "Strategies are samplers and these figures are structural proxies:"
     " neither models a player or measures a story's quality."
@@ -61,8 +64,8 @@ def sample(settings: SampleSettings, report: Report) -> None:
     report.settings = settings.values("seed", "max_steps", "require_coverage")
     program = read_story(Path(settings.story))
     story, target = story_of(program), coverage_target(program)
-    if csv and Path(csv).is_file() and leading_bytes(Path(csv)).startswith((b"{", b"[")):
-        raise JobError(f"{csv}: this is a story or other JSON; write the CSV elsewhere")
+    if csv and holds_other_work(Path(csv), CSV_START):
+        raise JobError(f"{csv}: not a table that twinstep wrote; write the CSV elsewhere")
     if required and target is None:
         raise JobError(
             f"{program.name}: --require-coverage needs a target;"

@@ -1,6 +1,7 @@
 """The outcome of a job, which every rendering is made from."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -39,6 +40,8 @@ class Identity(Struct, frozen=True):
     family: str | None = None
     ops: list[str] = []
     features: list[str] = []
+    written_command: str | None = None
+    """As the user wrote it, before any path was filled in. A built-in engine's is its name."""
 
 
 class Verdict(Struct, frozen=True):
@@ -102,12 +105,15 @@ class Shard(Struct, frozen=True):
 WHOLE = Shard()
 
 
-class Report(Struct, kw_only=True):
+class Report(Struct, kw_only=True, dict=True):
     """The outcome of a job."""
 
     job: str
     engines: list[Identity] = []
     settings: dict[str, Any] = {}
+    inputs: dict[str, str] = {}
+    """The hash of each program, golden file or regression file, by its name."""
+    rule_hashes: list[str] = []
     shard: Shard = WHOLE
     counts: Counts = field(default_factory=Counts)
     findings: list[Finding] = []
@@ -138,6 +144,15 @@ class Report(Struct, kw_only=True):
     def ok(self) -> bool:
         return self.status == 0
 
+    @cached_property
+    def case_seconds(self) -> dict[tuple[str, str], float]:
+        """By engine and case. It is no member, so that the same job gives the same report."""
+        return {}
+
+    def add_input(self, name: str, content_hash: str) -> None:
+        self.inputs[name] = content_hash
+        self.settings.setdefault(name, content_hash)  # It must not hide a setting of that name.
+
     def add_notes(self, notes: Iterable[str]) -> None:
         self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
 
@@ -145,6 +160,8 @@ class Report(Struct, kw_only=True):
         """Add the outcome of a part of this job."""
         self.counts += part.counts
         self.settings.update(part.settings)
+        self.inputs.update(part.inputs)
+        self.case_seconds.update(part.case_seconds)
         self.engines += [engine for engine in part.engines if engine not in self.engines]
         self.findings += part.findings
         self.warnings += part.warnings

@@ -1,39 +1,51 @@
 """The `--junit` report. It is red whenever the exit status is not 0."""
 
+from itertools import chain, count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..model import Report
+from ..model import Finding, Report
 from ..text import printable, printable_lines
 from .wording import coverage_line, describe, remarks, verdict_line
 
 SKIPPED = {"known": "known failure", "not_judged": "not judged", "unsupported": "unsupported"}
 
 
-def render_junit(report: Report) -> bytes:
+def render_junit(report: Report, seconds: float = 0) -> bytes:
+    """`seconds` is the whole job's time. What no case accounts for goes to the job's own case."""
     root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name=f"twinstep {report.job}")
+    suite = SubElement(root, "testsuite", name=f"twinstep {report.job}", time=f"{seconds:.3f}")
     cases: dict[tuple[str, str], Element] = {}
 
     def case(group: str, name: str) -> Element:
         if (group, name) not in cases:
+            time = f"{report.case_seconds.get((group, name), 0):.3f}"
             cases[group, name] = SubElement(
-                suite, "testcase", classname=printable(group), name=printable(name)
+                suite, "testcase", classname=printable(group), name=printable(name), time=time
             )
         return cases[group, name]
+
+    def case_without(tag: str, finding: Finding) -> Element:
+        """CI servers show only the first failure of a case, so each finding gets its own."""
+        name = " ".join(filter(None, [finding.program, finding.case])) or finding.kind
+        if (finding.engine, finding.case) in cases:
+            name = str(finding.case)
+        further = f"{name}: {finding.field or finding.rule or finding.kind}"
+        names = chain([name, further], (f"{further} ({number})" for number in count(2)))
+        elements = (case(finding.engine, each) for each in names)
+        return next(element for element in elements if element.find(tag) is None)
 
     for verdict in report.cases:
         element = case(verdict.engine, verdict.case)
         if verdict.outcome in SKIPPED:
             SubElement(element, "skipped", message=SKIPPED[verdict.outcome])
     for finding in report.findings:
-        name = " ".join(filter(None, [finding.program, finding.case])) or finding.kind
-        failure = SubElement(case(finding.engine, name), "failure", type=finding.kind)
+        failure = SubElement(case_without("failure", finding), "failure", type=finding.kind)
         failure.set("message", printable(finding.message))
         failure.text = describe(finding)
     for warning in report.warnings:
-        name = warning.case or warning.program or warning.kind
-        SubElement(case(warning.engine, name), "system-out").text = describe(warning)
+        SubElement(case_without("system-out", warning), "system-out").text = describe(warning)
     whole = case("twinstep", report.job)
+    whole.set("time", f"{max(0, seconds - sum(report.case_seconds.values())):.3f}")
     if report.errors or (not report.ok and not report.findings):
         error = SubElement(whole, "error", message=verdict_line(report))
         error.text = printable_lines("\n".join(report.errors))

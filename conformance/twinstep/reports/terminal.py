@@ -1,5 +1,6 @@
 """The report that a person reads."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -69,11 +70,21 @@ def _blocks(findings: Sequence[Finding]) -> Iterator[tuple[Finding, list[Finding
         rung = (finding.engine, finding.rung) if finding.rung else number
         lead, _ = blocks.setdefault(rung, (finding, []))
         distinct = finding.mistake not in (None, lead.mistake) or finding.kind != lead.kind
-        key = (rung, finding.kind, finding.mistake) if distinct else rung
+        distinct = distinct or _crash(finding) != _crash(lead)
+        key = (rung, finding.kind, finding.mistake, _crash(finding)) if distinct else rung
         first, others = blocks.setdefault(key, (finding, []))
         if first is not finding:
             others.append(finding)
     yield from blocks.values()
+
+
+def _crash(finding: Finding) -> str | None:
+    """What tells one crash from another: the engine's own words, less the numbers in them."""
+    if finding.kind != "crash":
+        return None
+    # A process that answers with an error lives on, and so its log holds earlier errors too.
+    log = "" if finding.message.startswith("answered") else finding.stderr or ""
+    return re.sub(r"0x[0-9a-fA-F]+|\d+", "", finding.message + log)
 
 
 def _rung_scores(report: Report) -> Iterator[str]:

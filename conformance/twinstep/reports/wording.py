@@ -12,7 +12,8 @@ from ..resources import spec_rules
 from ..text import clipped, counted, excerpt, listed, printable, quoted, shared_length
 
 VALUE_WIDTH = 160
-STDERR_LINES = 15
+STDERR_FIRST_LINES = 8
+STDERR_LAST_LINES = 15
 
 
 def headline(finding: Finding) -> str:
@@ -51,10 +52,11 @@ def _body(finding: Finding) -> Iterator[str]:
     if finding.occurrences > 1:
         yield f"{counted(finding.occurrences, 'run')} failed this way."
     if finding.stderr:
-        yield "the end of its standard error:"
-        yield from (
-            f"| {clipped(line, 300)}" for line in finding.stderr.splitlines()[-STDERR_LINES:]
-        )
+        yield "its standard error:"
+        lines = finding.stderr.splitlines()
+        if len(lines) > STDERR_FIRST_LINES + 1 + STDERR_LAST_LINES:
+            lines[STDERR_FIRST_LINES:-STDERR_LAST_LINES] = ["…"]
+        yield from (f"| {clipped(line, 300)}" for line in lines)
     if finding.reproduce:
         yield f"rerun: {finding.reproduce}"
 

@@ -9,6 +9,7 @@ from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..inputs.picks import meets_wide_offer, sampled_runs, widened_run
 from ..model import FINAL_ONLY, Finding, Mode, Result, Run
+from ..parallel import kept_on_interrupt
 from .runner import Runner, until_unanswered
 from .totals import Totals
 from .workers import Workers
@@ -64,7 +65,13 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
 
 
 def _judged(runner: Runner, unit: Unit) -> Totals:
-    totals, numbers = Totals(comparator=runner.comparator), list(unit.numbers)
+    with kept_on_interrupt(Totals(comparator=runner.comparator)) as totals:
+        _count_runs(runner, unit, totals)
+    return totals
+
+
+def _count_runs(runner: Runner, unit: Unit, totals: Totals) -> None:
+    numbers = list(unit.numbers)
     totals.coverage.lists_variables = runner.lists_variables
     if unit.picks < unit.max_steps:
         runs, numbers = unit.runs(runner, unit.numbers, unit.picks), []
@@ -82,7 +89,6 @@ def _judged(runner: Runner, unit: Unit) -> Totals:
         some = numbers[start : start + size]
         runs = unit.runs(runner, some, unit.max_steps)
         totals.add_all(runner.play(runs, unit.mode), some)
-    return totals
 
 
 def compare_sampled(runner: Runner, totals: Totals, whole: Unit, workers: Workers) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..comparison.comparator import Comparator
 from ..model import Counts, Failure, Finding, Key, RunOutcome
+from ..parallel import Unfinished
 from ..progress import progress
 from .coverage import Coverage
 from .extent import ExtentMeter
@@ -114,11 +115,16 @@ class Totals:
     def merge_all(self, parts: Generator["Totals", None, None], size: int, label: str) -> None:
         """Merge units that hold `size` runs or programs in all, until the budget is spent."""
         with progress(label, size) as advance, closing(parts):
-            for part in parts:
-                self.merge(part)
-                done = part.counts.passed + part.counts.failed + part.counts.not_judged
-                advance(done)
-                size -= done
-                if self.budget.spent:
-                    break
+            try:
+                for part in parts:
+                    self.merge(part)
+                    done = part.counts.passed + part.counts.failed + part.counts.not_judged
+                    advance(done)
+                    size -= done
+                    if self.budget.spent:
+                        break
+            except Unfinished as unfinished:
+                for part in unfinished.parts:
+                    self.merge(part)
+                raise
         self.counts.not_judged += size

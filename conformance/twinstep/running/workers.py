@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,13 +16,16 @@ from typing import Any, Generic, TypeVar
 from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import EngineSpec
 from ..errors import JobError
-from ..parallel import collect_garbage_rarely, ordered_map
+from ..parallel import Unfinished, collect_garbage_rarely, ordered_map
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
 POLL_SECONDS = 5
 IDLE_SECONDS = 30
 TASKS_PER_WORKER = 3
+HAND_OVER_SECONDS = 2
+# It does nothing to a worker that has not set its handlers yet.
+HAND_OVER_SIGNAL = "SIGURG"
 
 U = TypeVar("U")
 R = TypeVar("R")
@@ -50,10 +55,9 @@ class Workers:
             back_end, size = _processes(self.processes, worker), 1
         pool.restart()  # The workers' processes take the place of ours, so --jobs holds.
         try:
-            with back_end as (submit, count):
+            with back_end as (submit, count, stop):
                 tasks = iter(lambda: list(islice(units, size)), [])
-                for part in ordered_map(submit, tasks, lambda: TASKS_PER_WORKER * max(1, count())):
-                    yield from part
+                yield from _results(submit, tasks, lambda: TASKS_PER_WORKER * max(1, count()), stop)
         except JobError:
             raise
         except Exception as error:
@@ -94,13 +98,41 @@ def _versions(pool: EnginePool) -> list[tuple[str | None, ...]]:
 @dataclass(frozen=True)
 class _Task:
     result: Callable[[], list[Any]]
+    future: Any
 
     def cancel(self) -> None:
         """Leaving a back end ends all its tasks, and loky fails then on any that is cancelled."""
 
 
-BackEnd = tuple[Callable[[list[Any]], _Task], Callable[[], int]]
-"""How to submit units, and how many workers there are now."""
+BackEnd = tuple[Callable[[list[Any]], _Task], Callable[[], int], Callable[[], None]]
+"""How to submit units, how many workers there are now, and how to end their tasks early."""
+
+
+def _results(
+    submit: Callable[[list[U]], _Task],
+    tasks: Iterator[list[U]],
+    ahead: Callable[[], int],
+    stop: Callable[[], None],
+) -> Iterator[Any]:
+    """On Ctrl-C, the workers get a moment to hand over what they have."""
+    unread = deque[_Task]()
+
+    def start(units: list[U]) -> _Task:
+        unread.append(submit(units))
+        return unread[-1]
+
+    try:
+        for part in ordered_map(start, tasks, ahead):
+            unread.popleft()
+            yield from part
+    except KeyboardInterrupt:
+        stop()
+        parts, deadline = [], time.monotonic() + HAND_OVER_SECONDS
+        for task in unread:
+            with suppress(Exception):
+                if task.future.done() or time.monotonic() < deadline:
+                    parts += task.future.result(timeout=HAND_OVER_SECONDS)
+        raise Unfinished(parts) from None
 
 
 class _ThisProcess:
@@ -108,6 +140,13 @@ class _ThisProcess:
 
     worker: _Worker[Any, Any]
     engines = ExitStack()
+    working = False
+    stopped = False
+
+    def stop(self, *_: object) -> None:
+        self.stopped = True
+        if self.working:
+            raise KeyboardInterrupt
 
     @cached_property
     def judge(self) -> Callable[[Any], Any]:
@@ -123,10 +162,19 @@ def _start_process(worker: _Worker[Any, Any]) -> None:
     # The parent stops its workers, so a signal to the whole group must not get there first.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
+    signal.signal(signal.Signals[HAND_OVER_SIGNAL], _this_process.stop)
 
 
 def _local_task(units: list[Any]) -> list[Any]:
-    return [*map(_this_process.judge, units)]
+    try:
+        _this_process.working = True
+        return [] if _this_process.stopped else [*map(_this_process.judge, units)]
+    except Unfinished as unfinished:
+        return unfinished.parts
+    except KeyboardInterrupt:
+        return []
+    finally:
+        _this_process.working = False
 
 
 @contextmanager
@@ -138,8 +186,19 @@ def _processes(count: int, worker: _Worker[U, R]) -> Iterator[BackEnd]:
     pool = ProcessPoolExecutor(
         count, timeout=IDLE_SECONDS, initializer=_start_process, initargs=[worker]
     )
+
+    def submit(units: list[U]) -> _Task:
+        future = pool.submit(_local_task, units)
+        return _Task(future.result, future)
+
+    def stop() -> None:
+        for process in set(multiprocessing.active_children()) - others:
+            if process.pid:
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, signal.Signals[HAND_OVER_SIGNAL])
+
     try:
-        yield (lambda units: _Task(pool.submit(_local_task, units).result)), lambda: count
+        yield submit, lambda: count, stop
     finally:
         for process in set(multiprocessing.active_children()) - others:
             _kill_engines_of(process.pid)
@@ -185,7 +244,7 @@ def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[BackEnd]:
 
     def submit(units: list[U]) -> _Task:
         future = client.submit(partial(_remote_task, worker, units), pure=False)
-        return _Task(partial(result, future))
+        return _Task(partial(result, future), future)
 
     with client:
-        yield submit, lambda: sum(client.nthreads().values())
+        yield submit, lambda: sum(client.nthreads().values()), lambda: None

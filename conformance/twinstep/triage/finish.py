@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from ..errors import JobError
-from ..model import WHOLE, Failure, Finding, Report
+from ..model import WHOLE, Counts, Failure, Finding, Report
+from ..model.report import Interrupted
 from ..running.coverage import NOTHING_COMPARED
 from ..running.runner import Runner
 from ..running.totals import Totals
 from .investigate import investigate
+from .rerun import with_replay_command
 
 MAX_FINDINGS = 10
 
@@ -22,7 +24,7 @@ def finishing(
     totals: Totals,
     program: str,
     investigate: Investigation,
-    as_found: Investigation = lambda failure: failure.finding,
+    as_found: Investigation,
 ) -> Iterator[None]:
     """After the block has counted its runs in `totals`, add them and their findings to the report.
 
@@ -65,10 +67,38 @@ def finishing(
 
 def findings_in(totals: Totals, runner: Runner) -> list[Finding]:
     """The findings alone, for work whose counts are not the job's."""
-    report = Report(job="")
-    with finishing(report, totals, runner.program.name, partial(investigate, runner)):
-        pass
+    with keeping_findings(totals, runner):
+        report, as_found = Report(job=""), partial(uninvestigated, runner)
+        with finishing(report, totals, runner.program.name, partial(investigate, runner), as_found):
+            pass
     return report.findings
+
+
+@contextmanager
+def keeping_findings(totals: Totals, runner: Runner) -> Iterator[None]:
+    """For such work: Ctrl-C in the block takes the failures in `totals` to the job's report."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        findings = [uninvestigated(runner, each) for each in totals.failures()[:MAX_FINDINGS]]
+        counts = Counts(failed=totals.counts.failed)
+        raise Interrupted(Report(job="", findings=findings, counts=counts)) from None
+
+
+def uninvestigated(runner: Runner, failure: Failure) -> Finding:
+    return with_replay_command(runner, cut_at_its_step(failure))
+
+
+def cut_at_its_step(failure: Failure) -> Finding:
+    """The finding with as little of its run as is known to show it, without asking an engine."""
+    finding, run = failure.finding, failure.run
+    if finding.choices is None or failure.unanswered:
+        return finding.but(choices=[*run.choices], picks=[*run.picks] or None)
+    if finding.step is None or finding.kind not in ("mismatch", "rule") or failure.condition:
+        return finding
+    if finding.field in ("choices", "error") and run.picks:  # The engines took different choices.
+        return finding.but(choices=[*run.choices], picks=[*run.picks[: finding.step]])
+    return finding.but(choices=finding.choices[: finding.step])
 
 
 def grouped(findings: Iterable[Finding], key: Callable[[Finding], Hashable]) -> list[Finding]:

@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from ..engines.client import EngineClient
 from ..model import Failure, Finding
 from ..parallel import thread_map
 from ..running.runner import Runner
@@ -47,6 +48,9 @@ def unrepeatable(runner: Runner, failure: Failure) -> Failure | None:
 def _beside_the_others(runner: Runner, failure: Failure) -> Failure:
     others = runner.only({*runner.pool.names} - {failure.finding.engine})
     if answered := others.play_one(failure.run, failure.mode).results:
+        if all(result.error for result in answered.values()):
+            detail = f"the last choice is refused by {', '.join(answered)}"
+            return failure.reworded(field="error", detail=detail)
         return failure.reworded(detail=f"{', '.join(answered)} played this run to its end")
     return failure.reworded(
         detail="every engine fails on this run, so none of it could be compared"
@@ -54,6 +58,17 @@ def _beside_the_others(runner: Runner, failure: Failure) -> Failure:
 
 
 def explained(runner: Runner, failure: Failure) -> Finding:
+    """With its cause, and what its engine writes to standard error on this run."""
+    finding = _with_cause(runner, failure)
+    alone = runner.only([finding.engine])
+    if failure.unanswered or not any(earlier := alone.pool.each(EngineClient.log)):
+        return finding
+    alone.pool.restart()  # So that other runs' lines are left out.
+    alone.play_one(failure.run, failure.mode)
+    return finding.but(stderr=alone.pool.each(EngineClient.log)[0] or earlier[0])
+
+
+def _with_cause(runner: Runner, failure: Failure) -> Finding:
     finding = failure.finding
     if failure.unanswered or failure.condition:
         return finding

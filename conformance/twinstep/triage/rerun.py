@@ -22,14 +22,19 @@ def rerun_command(
     return command_line(["twinstep", *job.split(), *words])
 
 
-def replay_command(runner: Runner, run: Run) -> str:
+def replay_command(runner: Runner, run: Run, allow_refusal: bool = False) -> str:
     options = [*runner.options, *(["--seed", str(run.seed)] if run.seed != 1 else [])]
     if run.picks:
         options += ["--picks", ",".join(map(str, run.picks))]
+    if allow_refusal:
+        options.append("--allow-refusal")
     arguments = [runner.program.name, *run.choices]
     return rerun_command("replay", *options, pool=runner.pool, arguments=arguments)
 
 
 def with_replay_command(runner: Runner, finding: Finding) -> Finding:
     run = Run(finding.choices or (), finding.picks or (), finding.seed or 1)
-    return finding.but(reproduce=replay_command(runner, run))
+    # A mended engine may refuse the last choice: the bug was that it took it, or offered it.
+    about_refusal = finding.field in ("error", "choices") or finding.kind in ("rule", "protocol")
+    allow = about_refusal and bool(run.choices) and not run.picks
+    return finding.but(reproduce=replay_command(runner, run, allow))

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from ....engines.pool import EnginePool
@@ -11,6 +12,7 @@ from ....running.runner import Runner
 from ....running.self_checks import FRESH_PROCESS, under
 from ....running.totals import FailureBudget
 from ....text import clipped
+from ....triage.finish import cut_at_its_step
 from ....triage.investigate import investigate
 from ....triage.reproduce import reproducer_for
 from ....triage.rerun import rerun_command
@@ -61,9 +63,12 @@ class FuzzTriage:
     def as_found(self, failure: Failure) -> Finding:
         """With a command that plays the story's unit again, up to that story."""
         assert isinstance(failure, FuzzFailure) and failure.finding.run is not None
-        count, unit = failure.finding.run + 1, failure.finding.run // UNIT_STORIES + 1
-        command = self._command(self.seed, f"--stories={count}", f"--shard={unit}/{unit}")
-        return self._with_story(failure.finding.but(reproduce=command), self._stored(failure.story))
+        stories, unit = failure.finding.run + 1, failure.finding.run // UNIT_STORIES + 1
+        command = self._command(self.seed, f"--stories={stories}", f"--shard={unit}/{unit}")
+        return self._with_story(_cut(failure).but(reproduce=command), self._stored(failure.story))
+
+    def as_found_in(self, program: Program, failure: Failure) -> Finding:
+        return _cut(failure).but(reproduce=self._command(self.seed, f"--story={program.name}"))
 
     def about(self, program: Program, seed: int, failure: Failure) -> Finding:
         """The finding for a failure that this story shows with this seed."""
@@ -81,13 +86,21 @@ class FuzzTriage:
 
     def _stored(self, text: str) -> Program:
         digest = hashlib.sha256(text.encode()).hexdigest()
-        return Program(str(self.folder / f"{digest[:12]}.json"), text)
+        # An earlier job's story may have been edited since, and is then left as it is.
+        endings = chain([""], (f"-{number}" for number in count(2)))
+        paths = (self.folder / f"{digest[:12]}{ending}.json" for ending in endings)
+        free = (path for path in paths if not path.is_file() or path.read_bytes() == text.encode())
+        return Program(str(next(free)), text)
 
     def _with_story(self, finding: Finding, program: Program) -> Finding:
         self.stories[program.name] = program.text
         story = f"story: {clipped(program.text, SHOWN_CHARACTERS)}"
         detail = "\n".join(filter(None, [finding.detail, story]))
         return finding.but(program=program.name, detail=detail)
+
+
+def _cut(failure: Failure) -> Finding:
+    return cut_at_its_step(failure) if is_of_a_run(failure) else failure.finding
 
 
 def _shows_in_replay(runner: Runner, finding: Finding, failure: Failure) -> bool:

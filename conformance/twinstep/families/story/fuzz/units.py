@@ -7,6 +7,7 @@ from itertools import takewhile
 from ....engines.pool import EnginePool
 from ....model import Failure, Program
 from ....model.runs import MAX_SEED
+from ....parallel import kept_on_interrupt
 from ....running.totals import Totals
 from .probes import PROBES, FuzzCase, Probe
 from .spelling import Draft
@@ -32,25 +33,27 @@ class FuzzFailure(Failure):
 
 def examine(case: FuzzCase, totals: Totals, number: int | None) -> None:
     """Put one story through every probe, and count it."""
-    failures = [
-        FuzzFailure(**vars(failure), story=case.program.text, probe=probe)
-        for probe, failure in case.examine(PROBES)
-    ]
+    failures = []
+    try:
+        for probe, failure in case.examine(PROBES):
+            failures.append(FuzzFailure(**vars(failure), story=case.program.text, probe=probe))
+    finally:
+        if failures:
+            totals.count_failed(failures, number)
     for result in case.results:
         totals.coverage.add(result)
-    if failures:
-        totals.count_failed(failures, number)
-    else:
+    if not failures:
         totals.counts.passed += 1
 
 
 def judge_fuzz_unit(pool: EnginePool, unit: FuzzUnit) -> Totals:
     """Writes no files and shrinks nothing."""
     pool.restart()  # So that nothing an engine kept from another unit can change this one.
-    totals = Totals(across_programs=True)
-    for number in takewhile(lambda _: not totals.budget.spent, unit.numbers):
-        program = Program(UNWRITTEN, story_draft(unit.seed, number).text())
-        examine(FuzzCase(pool, program, case_seed(unit.seed, number), unit.paths), totals, number)
+    with kept_on_interrupt(Totals(across_programs=True)) as totals:
+        for number in takewhile(lambda _: not totals.budget.spent, unit.numbers):
+            program = Program(UNWRITTEN, story_draft(unit.seed, number).text())
+            case = FuzzCase(pool, program, case_seed(unit.seed, number), unit.paths)
+            examine(case, totals, number)
     return totals
 
 

@@ -74,10 +74,13 @@ class Exchange:
         try:
             actual = self.ask(client)
         except EngineFailure as failure:
-            return Attempt(self._narrowed(pool, failure).but(detail=self._detail()))
+            crash = self._narrowed(pool, failure)
+            return Attempt(crash.but(detail=self._detail(in_load=crash.field == "load")))
         finding = self.judge(client.spec.name, self.expected, actual)
         evidence = Evidence(self.program, self.entry.request, self.expected, actual)
-        return Attempt(finding and finding.but(detail=self._detail()), evidence)
+        return Attempt(
+            finding and finding.but(detail=self._detail(), stderr=client.log()), evidence
+        )
 
     def ask(self, client: EngineClient) -> Reply:
         """The engine's reply, with nothing left in it that is not compared."""
@@ -87,7 +90,10 @@ class Exchange:
         if self.op == "validate":
             request = {**request, "program": self.program}
         elif self.program is not None and not self.loaded:
-            client.load(self.program)
+            try:
+                client.load(self.program)
+            except EngineFailure as failure:
+                raise EngineFailure(failure.finding.but(field="load"), failure.code) from None
         for earlier in self.entry.between:
             client.request(earlier, Reply)
         try:
@@ -133,8 +139,10 @@ class Exchange:
                 return last.but(run=number, choices=max(due, asked, key=len))
         return failure.finding
 
-    def _detail(self) -> str:
+    def _detail(self, in_load: bool = False) -> str:
         lines = [f"request: {clipped(msgspec.json.encode(self.entry.request).decode(), 400)}"]
+        if in_load:
+            lines = ["request: load, with this story as its program"]
         if self.program is not None:
             story = self.entry.file or clipped(" ".join(self.program.split()), 1200)
             lines.append(f"story: {story}")

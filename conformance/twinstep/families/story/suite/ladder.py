@@ -1,5 +1,6 @@
 """Running the suite: a rung of cases is judged only if those that it stands on hold."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -47,7 +48,7 @@ def check_suite(
                 report.absorb(part)
         except KeyboardInterrupt:
             for each in runs:
-                report.absorb(each.report)
+                report.absorb(each.so_far())
             raise Interrupted(report) from None
     report.findings.sort(key=lambda finding: list(RUNGS).index(finding.rung or "handshake"))
     return report
@@ -68,6 +69,19 @@ class SuiteRun:
         self.blockers: dict[str, str] = {}
         """For each rung that cannot be stood on, the failed rung that is to blame."""
         self.reasons: Counter[str] = Counter()
+        self.tried: list[tuple[Case, Attempt]] = []
+        """The cases of the latest rung, which are settled only once all have been tried."""
+
+    def so_far(self) -> Report:
+        """After Ctrl-C: the report, with the failures that have not been diagnosed yet."""
+        stopped = SuiteRun(self.pool, self.strict, known_failures=False)
+        stopped.report.absorb(self.report)
+        stopped.report.engines = self.pool.identities()
+        settled = {verdict.case for verdict in stopped.report.cases}
+        for case, attempt in list(self.tried):
+            if attempt.finding and case.name not in settled and not selects(self.known, case.name):
+                stopped.fail(case, attempt.finding)
+        return stopped.report
 
     def run(self, cases: Sequence[Case]) -> Report:
         by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
@@ -102,7 +116,12 @@ class SuiteRun:
             )
 
     def run_rung(self, rung: str, cases: list[Case]) -> None:
-        tried = [(case, attempt) for case in cases if (attempt := self.attempt(case))]
+        self.tried = tried = []
+        for case in cases:
+            started = time.monotonic()
+            if attempt := self.attempt(case):
+                tried.append((case, attempt))
+            self.report.case_seconds[self.spec.name, case.name] = time.monotonic() - started
         self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
         steady: bool | None = None
         for case, attempt in tried:

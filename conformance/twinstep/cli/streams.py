@@ -1,0 +1,41 @@
+"""Standard streams on which a closed pipe or a full disk cannot look like a finding."""
+
+import io
+import os
+import sys
+from typing import Any
+
+_failures: dict[str, str] = {}
+
+
+class _Stream(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            _failures[str(self.name)] = error.strerror or str(error)
+            return len(data)
+
+
+def guard_streams() -> None:
+    for name in ("stdout", "stderr"):
+        old = getattr(sys, name)
+        if old is None:
+            _failures[name] = "it is closed"
+        raw = _Stream(old.fileno() if old else os.open(os.devnull, os.O_WRONLY), "w", closefd=False)
+        raw.name = name
+        encoding = old.encoding if old else "utf-8"
+        text = io.TextIOWrapper(
+            io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True
+        )
+        setattr(sys, name, text)
+
+
+def lost_output() -> str | None:
+    """Say on standard error, and return, why something printed since the last call was lost."""
+    sys.stdout.flush()
+    if reason := _failures.pop("stdout", None):
+        message = f"standard output: cannot write it: {reason}"
+        print(f"error: {message}", file=sys.stderr)
+        return message
+    return None
