@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..model import Finding, Result, Step
+from ..model.digests import Digests, digests_of
 from ..model.values import DROPPED, PackedVars, flat_vars, plain_steps
 from .tolerances import EXACT, Tolerances
 
@@ -54,6 +55,9 @@ def mismatch(
         expected=difference.expected,
         actual=difference.actual,
     )
+    if isinstance(expected.steps[-1].vars, Digests):
+        detail = "the file holds digests; to see values, replay these choices beside an older build"
+        return finding.but(detail=detail if difference.field.startswith("vars.") else None)
     return with_steps(finding, actual, expected)
 
 
@@ -121,6 +125,8 @@ def step_differences(number: int, expected: Step, actual: Step) -> Iterator[Diff
         yield Difference(number, "at", expected.at, actual.at)
     if isinstance(expected.vars, PackedVars) and isinstance(actual.vars, PackedVars):
         ours, theirs = expected.vars.unlike(actual.vars)
+    elif isinstance(expected.vars, Digests):
+        ours, theirs = digests_of(expected.vars), digests_of(actual.vars)
     else:
         ours, theirs = flat_vars(expected.vars), flat_vars(actual.vars)
     for name in sorted({name for name, _ in ours.items() ^ theirs.items()}):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..errors import JobError
 from ..files import file_errors
-from .golden_rows import Header, Row
+from .golden_rows import DIGESTS_VERSION, Header, Row
 
 MAX_LINE = 128 * 2**20
 BLANK_CHECKSUM = "sha256:" + "0" * 64
@@ -62,7 +62,7 @@ def open_golden(path: Path) -> GoldenFile:
     version = _decode(path, *first, _Version).twinstep_golden
     if version is None:
         raise JobError(f"{path}: not a golden file: its first line is not a header")
-    if version != 1:
+    if version not in (1, DIGESTS_VERSION):
         raise JobError(f"{path}: golden format {version} needs a newer twinstep")
     golden = GoldenFile(path, _decode(path, *first, Header))
     for _ in golden.rows():

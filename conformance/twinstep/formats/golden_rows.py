@@ -5,8 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from ..model.digests import Digests
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
-from ..model.values import PackedVars
+from ..model.values import flat_vars
+
+DIGESTS_VERSION = 2
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -20,7 +23,7 @@ class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    twinstep_golden: Literal[1]
+    twinstep_golden: Literal[1, 2]
     family: str
     program: str
     logic_hash: Hash
@@ -28,6 +31,10 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     rows: Positive
     checksum: Hash
     logic: Any = None
+
+    @property
+    def holds_digests(self) -> bool:
+        return self.twinstep_golden == DIGESTS_VERSION
 
 
 class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -57,7 +64,7 @@ def to_row(number: int, seed: int | None, result: Result) -> Row:
     before: Mapping[str, Value] = {}
     for step in result.steps:
         changed: dict[str, Value | None] = {}
-        values = step.vars.flat() if isinstance(step.vars, PackedVars) else step.vars
+        values = step.vars if type(step.vars) is dict else flat_vars(step.vars)
         if values != before:
             changed = dict(values.items() - before.items())
             changed.update(dict.fromkeys(before.keys() - values.keys()))
@@ -79,7 +86,7 @@ def to_run(row: Row) -> Run:
     return Run(choices=row.choices, seed=row.seed or 1)
 
 
-def to_result(row: Row) -> Result:
+def to_result(row: Row, digests: bool = False) -> Result:
     steps = []
     values: dict[str, Value] = {}
     for change in row.changes:
@@ -90,5 +97,6 @@ def to_result(row: Row) -> Result:
                     values.pop(name, None)
                 else:
                     values[name] = value
-        steps.append(Step(change.at, values, change.offered, change.output))
+        variables = Digests(values) if digests else values
+        steps.append(Step(change.at, variables, change.offered, change.output))
     return Result(steps, row.choices, row.ending, row.canonical, row.digest)

@@ -34,6 +34,7 @@ class Recording:
     mode: Mode = EVERY_STEP
     check_sampling: Callable[[EngineClient], Finding | None] | None = None
     """Set if engines chose the runs, and should choose them again."""
+    digests: bool = False
 
 
 def check_recording(
@@ -64,7 +65,7 @@ def check_recording(
                 finishing(report, totals[name], runner.program.name, investigation, as_found)
             )
         rows = (row for row in recording.rows() if row.i in numbers)
-        play_rows(runner, totals, rows, len(numbers), recording.mode)
+        play_rows(runner, totals, rows, len(numbers), recording.mode, recording.digests)
     del report.covered[covered + 1 :]  # Every engine played the same rows.
     for name in totals:
         if sampling and not totals[name].failures():
@@ -79,7 +80,12 @@ def check_recording(
 
 
 def play_rows(
-    runner: Runner, totals: dict[str, Totals], rows: Iterable[Row], count: int, mode: Mode
+    runner: Runner,
+    totals: dict[str, Totals],
+    rows: Iterable[Row],
+    count: int,
+    mode: Mode,
+    digests: bool = False,
 ) -> None:
     """Count each engine in its own totals, so that its failures do not stop the others."""
 
@@ -88,7 +94,7 @@ def play_rows(
 
     with progress(runner.program.name, count) as advance:
         for chunk in _chunks(rows):
-            recorded = Recorded(SOURCE, [*map(to_result, chunk)])
+            recorded = Recorded(SOURCE, [to_result(row, digests) for row in chunk])
             list(thread_map(partial(play, chunk, [*map(to_run, chunk)], recorded), [*totals]))
             advance(len(chunk))
 

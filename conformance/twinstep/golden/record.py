@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from ..comparison.differences import Difference, differences
 from ..errors import JobError
 from ..family import Family
@@ -14,6 +16,7 @@ from ..files import atomic_write
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
 from ..model import Aborted, Covered, Result, Run
+from ..model.digests import with_digests
 from ..progress import progress
 from ..running.coverage import NOTHING_COMPARED, Coverage
 from ..running.runner import Runner, until_unanswered
@@ -64,6 +67,7 @@ def record(
     sampling: Sampling,
     paths: int,
     changes: RowChanges | None = None,
+    digests: bool = False,
 ) -> Covered:
     """Write a golden file, or raise Aborted. With `changes`, it replaces the old file."""
     if sampling.strategy not in family.strategies:
@@ -73,7 +77,7 @@ def record(
         raise Aborted(failures)
     logic = family.logic(runner.program)
     header = Header(
-        twinstep_golden=1,
+        twinstep_golden=2 if digests else 1,
         family=family.name,
         program=relative_path(Path(runner.program.name), path),
         logic_hash=logic.hash,
@@ -84,7 +88,7 @@ def record(
     )
     coverage = Totals(comparator=runner.comparator).coverage
     pieces = family.runs_to_record(runner, sampling, paths)
-    rows = _agreed_rows(runner, pieces, sampling.seed, coverage)
+    rows = _agreed_rows(runner, pieces, sampling.seed, coverage, digests)
     overwrite = changes is not None
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
@@ -104,15 +108,15 @@ def relative_path(program: Path, golden: Path) -> str:
 
 
 def _agreed_rows(
-    runner: Runner, pieces: Iterable[list[Run]], seed: int, coverage: Coverage
+    runner: Runner, pieces: Iterable[list[Run]], seed: int, coverage: Coverage, digests: bool
 ) -> Iterator[Row]:
-    done = 0
+    done, keeping = 0, replace(runner, retain=with_digests if digests else lambda step: step)
     for sampled in pieces:
         runs, numbers = sampled, range(done, done + len(sampled))
-        totals, results = _played(runner, runs, numbers)
+        totals, results = _played(keeping, runs, numbers)
         if totals.coverage.met_wide_offer and not totals.counts.failed:
             runs = widened(runner, seed, numbers, runs)
-            totals, results = _played(runner, runs, numbers)
+            totals, results = _played(keeping, runs, numbers)
         if not done and not totals.counts.failed:
             with keeping_findings(totals, runner):
                 check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
@@ -129,10 +133,11 @@ def _agreed_rows(
 
 
 def _played(runner: Runner, runs: list[Run], numbers: range) -> tuple[Totals, list[Result]]:
-    totals, keeping = (
-        Totals(comparator=runner.comparator),
-        replace(runner, retain=lambda step: step),
-    )
-    outcomes = totals.counting(until_unanswered(keeping.play(runs)), numbers)
+    """The results, with every step as `runner.retain` keeps it."""
+    totals = Totals(comparator=runner.comparator)
+    outcomes = totals.counting(until_unanswered(runner.play(runs)), numbers)
+    results = (result for outcome in outcomes if (result := outcome.result))
     with keeping_findings(totals, runner):
-        return totals, [result for outcome in outcomes if (result := outcome.result)]
+        return totals, [
+            msgspec.structs.replace(r, steps=[*map(runner.retain, r.steps)]) for r in results
+        ]

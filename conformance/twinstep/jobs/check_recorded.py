@@ -53,7 +53,15 @@ def open_for(context: JobContext, path: Path) -> GoldenFile:
 def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recording:
     sampled = golden.header.sampling.strategy != "picks"
     check = partial(context.family.check_sampling, golden=golden) if sampled else None
-    return Recording(str(golden.path), golden.header.rows, golden.rows, rerun, EVERY_STEP, check)
+    header = golden.header
+    if header.holds_digests and any(each.kind != "ignore" for each in context.tolerances.each):
+        raise JobError(
+            f"{golden.path}: holds digests, which are equal or not, so of the tolerances only"
+            " --ignore of a top-level field can apply; record it without --digests"
+        )
+    return Recording(
+        str(golden.path), header.rows, golden.rows, rerun, EVERY_STEP, check, header.holds_digests
+    )
 
 
 def update_command(golden: Path, program: Program, pool: EnginePool, options: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """`twinstep diff`."""
 
+import math
 import os
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from .context import open_job, run_phases
 from .job import Paths, argument, in_range, job, number, option, paths_in, reporting
 from .programs import programs_in
 from .settings import ClusterSettings, EngineSettings, SamplingSettings
+from .timed import compare_until
 
 DEFAULT_EXPLORE = 200
 REPEATED_RUNS = 40
@@ -42,6 +44,12 @@ class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings):
         0,
         MAX_PATHS,
     )
+    time: float | None = option(
+        None,
+        "In place of --paths, go on for this long on each program, lengthening runs that reach"
+        " --max-steps.",
+        "SECONDS",
+    )
     exhaustive: bool = option(False, "Also take every choice in every state of a story.")
     max_states: int = number(200_000, "The most states that --exhaustive visits.", 1, MAX_PATHS)
 
@@ -57,12 +65,17 @@ def diff(settings: DiffSettings, report: Report) -> None:
     """Compare engines with the first of them, on programs or folders of programs."""
     shard = settings.shard
     in_range("--paths", settings.paths, shard.count, MAX_PATHS)
+    if settings.time is not None and not 0 < settings.time < math.inf:
+        raise JobError("--time must be a number of seconds above 0")
+    if settings.time and (shard.count > 1 or settings.scheduler):
+        raise JobError("--time cannot be split, so it cannot go with --shard or --scheduler")
     with open_job(settings, report) as context:
         report.settings = {
             **settings.values("paths", "seed", "max_steps", "final_only"),
             "explore": settings.explored_runs,
             **settings.values("exhaustive", "max_states"),
             "rules": context.rule_names,
+            **(settings.values("time") if settings.time else {}),
         }
         context.require_two_engines("diff")
         if settings.final_only and context.rules:
@@ -71,9 +84,9 @@ def diff(settings: DiffSettings, report: Report) -> None:
             )
         if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = [partial(_sampled, settings)]
+        phases: list[Phase] = [partial(_timed if settings.time else _sampled, settings)]
         if shard.index == 1:
-            if settings.explored_runs:
+            if settings.explored_runs and not settings.time:
                 phases.append(partial(_explored, settings))
             if settings.exhaustive:
                 phases.append(context.family.exhaustive_phase(settings.max_states))
@@ -97,6 +110,12 @@ def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
     cores = min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if len(numbers) >= LARGE_JOB else 1
     workers = Workers(settings.jobs or cores, settings.scheduler)
     compare_sampled(runner, totals, Unit(numbers, seed, max_steps, picks, mode), workers)
+
+
+def _timed(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    steps, mode = settings.max_steps, Mode(every_step=not settings.final_only)
+    first = Unit(range(0), settings.seed, steps, steps, mode)
+    compare_until(runner, totals, first, bool(settings.explored_runs), settings.time or 0)
 
 
 def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

@@ -34,6 +34,7 @@ class RecordSettings(EngineSettings, SamplingSettings):
     strategy: str | None = option(
         None, "For a story: random (the default), deterministic, greedy or cover.", "NAME"
     )
+    digests: bool = option(False, "Store a digest of each top-level field in place of its values.")
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,17 @@ def golden_record(settings: RecordSettings, report: Report) -> None:
         report.settings = settings.values("paths", "seed", "max_steps")
         _certify(context, report)
         try:
-            report.covered.append(record(context.family, runner, out, sampling, paths))
+            covered = record(context.family, runner, out, sampling, paths, None, settings.digests)
         except Aborted as aborted:
             report.notes.append("nothing was recorded")
             options = [f"--out={out}", f"--paths={paths}", f"--strategy={strategy}"]
             options += [f"--seed={sampling.seed}", f"--max-steps={sampling.max_steps}"]
-            options += context.options
+            options += [*["--digests"] * settings.digests, *context.options]
             arguments = [runner.program.name]
             rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
             findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
             raise Aborted(findings) from None
+    report.covered.append(covered)
     report.counts.passed = paths
     report.notes.append(f"recorded {counted(paths, 'row')} in {out}")
 
@@ -112,7 +114,15 @@ def _update(
         report.notes.append(f"{path}: up to date")
     else:
         changes, runner = RowChanges(golden), context.runner(program)
-        record(context.family, runner, path, header.sampling, header.rows, changes)
+        record(
+            context.family,
+            runner,
+            path,
+            header.sampling,
+            header.rows,
+            changes,
+            header.holds_digests,
+        )
         listed = context.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
         if len(listed) > LISTED_CHANGES:
             listed[LISTED_CHANGES:] = [f"and {len(listed) - LISTED_CHANGES:,} more changes"]

@@ -134,7 +134,7 @@ class PackedVars(Mapping[str, Value]):
                 return True
             ours, theirs = self.unlike(other)
             return ours == theirs
-        return isinstance(other, dict) and _flat(self.text) == other
+        return _flat(self.text) == other if isinstance(other, dict) else NotImplemented
 
     def __bool__(self) -> bool:
         return bool(self.members())
@@ -168,6 +168,11 @@ class PackedVars(Mapping[str, Value]):
             return _flat_members(ours), _flat_members(theirs)
 
 
+def flat_member(name: str, packed: Raw) -> Flat:
+    with _well_packed():
+        return flatten({name: _decode(packed)})
+
+
 def _sorted(packed: Raw) -> bytes:
     """The same for values that differ only in the order of keys or the width of numbers."""
     return _encode_sorted(msgpack.decode(packed))
@@ -176,7 +181,7 @@ def _sorted(packed: Raw) -> bytes:
 def _flat_members(members: dict[str, Raw]) -> Flat:
     flat: Flat = {}
     for name, packed in members.items():
-        part = flatten({name: _decode(packed)})
+        part = flat_member(name, packed)
         if clashes := flat.keys() & part.keys():
             raise ValueError(f"{min(clashes)!r} names two values")
         flat |= part
