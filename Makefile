@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance test lint ports packaging mutation bench build clean
+.PHONY: conformance test lint ports kits packaging mutation bench build clean
 
 conformance: build
 	$(VENV)/bin/twinstep check --strict
@@ -23,6 +23,9 @@ lint: build $(VENV)/.dev
 
 ports: build
 	bash ports/check.sh
+
+kits: build
+	bash kits/check.sh
 
 packaging: $(VENV)/.dev
 	bash tests/packaging.sh

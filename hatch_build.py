@@ -1,4 +1,4 @@
-"""The wheel's build hook: compile the TypeScript engine, and ship it with the spec and cases."""
+"""The wheel's build hook: compile the TypeScript engine, and ship it with the other data."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.builders.wheel import WheelBuilderConfig
 
-DATA = ("golden", "spec", "ts_engine/dist")
+DATA = ("golden", "spec", "ts_engine/dist", "kits/*/kit", "kits/*/usage.txt")
 
 
 class BuildHook(BuildHookInterface[WheelBuilderConfig]):
@@ -17,5 +17,6 @@ class BuildHook(BuildHookInterface[WheelBuilderConfig]):
         subprocess.run([sys.executable, root / "ts_engine/build.py"], check=True)
         # An editable install reads these from the checkout.
         if version != "editable":
-            for directory in DATA:
-                build_data["force_include"][str(root / directory)] = f"twinstep/_data/{directory}"
+            for path in (path for pattern in DATA for path in root.glob(pattern)):
+                inside = path.relative_to(root).as_posix()
+                build_data["force_include"][str(path)] = f"twinstep/_data/{inside}"

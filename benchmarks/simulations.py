@@ -34,8 +34,8 @@ def engine(name: str, *command: object) -> str:
 
 SAME = [engine(name, node(), RAPIER / "engine.mjs", "0.14", name) for name in "ab"]
 FLOATS = [
-    engine("javascript", node(), ENGINES / "floats.mjs"),
-    engine("python", sys.executable, ENGINES / "floats.py"),
+    engine("javascript", node(), ROOT / "kits/javascript/adapters/floats.mjs"),
+    engine("python", sys.executable, ROOT / "kits/python/adapters/floats.py"),
 ]
 
 

@@ -26,11 +26,16 @@ for source in "$(echo dist/*.whl)[ink]" dist/*.tar.gz "git+file://$repository"; 
   "$python" -m venv venv
   bare venv/bin/pip install --quiet "$source"
   bare venv/bin/twinstep check
+  for usage in "$repository"/kits/*/usage.txt; do
+    language=$(basename "$(dirname "$usage")")
+    rm -rf kit
+    bare venv/bin/twinstep kit kit --language "$language"
+    [[ ! -d $repository/kits/$language/kit ]] || diff -r kit "$repository/kits/$language/kit"
+  done
   if [[ $source == *.whl* ]]; then
     bare venv/bin/twinstep diff ferry.json --html page.html
     bare venv/bin/twinstep diff neg_mod.ink --engine inkjs --engine bink
     bare venv/bin/twinstep faults --only float-multiply-signed
-    bare venv/bin/twinstep kit kit
     bare venv/bin/twinstep new-port python port
     (cd port && bare ../venv/bin/twinstep check --only handshake)
   fi

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from ..errors import JobError
 from ..families.story.new_port import LANGUAGES, new_port
 from ..files import atomic_write, file_errors
-from ..resources import typescript_build
+from ..resources import INSTALLED, ROOT, typescript_build
 from ..text import command_line, printable
+
+KITS = ROOT / "kits"
+KIT_LANGUAGES = sorted(usage.parent.name for usage in KITS.glob("*/usage.txt"))
 
 
 def new_port_command(
@@ -30,21 +33,41 @@ def new_port_command(
 
 def kit_command(
     directory: Annotated[Path, Argument(metavar="DIR", help="A folder for the kit.")],
+    language: Annotated[
+        str, Option(metavar="L", help=f"One of {', '.join(KIT_LANGUAGES)}.")
+    ] = "javascript",
 ) -> None:
-    """Copy the adapter kit for JavaScript and TypeScript into a folder."""
+    """Copy the source of a language's adapter kit into a folder."""
     with _exit_on_error():
-        copy_kit(directory)
-    typer.echo(printable(f"The kit is in place. Import serveGame from {directory / 'index.js'}."))
+        copy_kit(directory, language)
+    usage = (KITS / language / "usage.txt").read_text(encoding="utf-8")
+    for line in usage.splitlines():
+        typer.echo(printable(line.replace("{directory}", directory.as_posix())))
 
 
-def copy_kit(directory: Path) -> None:
+def _kit_files(language: str) -> dict[Path, bytes]:
+    if language not in KIT_LANGUAGES:
+        raise JobError(f"there is no kit for {language!r}; use one of {', '.join(KIT_LANGUAGES)}")
+    # Two kits also serve the built-in engines, and are kept with them.
+    if language == "javascript":
+        folder = typescript_build() / "kit"
+    elif language == "python":
+        folder = (ROOT.parents[1] if INSTALLED else ROOT / "py_engine") / "twinstep_kit"
+    else:
+        folder = KITS / language / "kit"
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".pyc")
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def copy_kit(directory: Path, language: str = "javascript") -> None:
     """Write the files that are missing, and nothing at all if another file is in the way."""
-    missing = {}
+    missing, files = {}, _kit_files(language)
     with file_errors(directory, "write"):
-        if directory.exists() and not directory.is_dir():
-            raise JobError(f"{directory}: not a folder")
-        for source in sorted((typescript_build() / "kit").iterdir()):
-            target, content = directory / source.name, source.read_bytes()
+        for name, content in files.items():
+            target = directory / name
+            for folder in (directory / parent for parent in name.parents):
+                if folder.exists() and not folder.is_dir():
+                    raise JobError(f"{folder}: not a folder")
             if not (target.exists() or target.is_symlink()):
                 missing[target] = content
             elif not (target.is_file() and target.read_bytes() == content):

@@ -1,6 +1,6 @@
 // A state of many floats, of which a step changes one.
 
-import { serveGame } from "../../ts_engine/dist/kit/index.js";
+import { serveGame } from "../../../ts_engine/dist/kit/index.js";
 
 let heights, frame;
 serveGame(
