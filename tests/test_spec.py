@@ -5,6 +5,8 @@ import re
 import subprocess
 
 import pytest
+from twinstep_kit.game import game_handlers
+from twinstep_kit.serve import responder
 from jsonschema import Draft202012Validator
 
 import generated_schemas
@@ -114,7 +116,27 @@ def test_real_replies_fit_the_protocol_schema(engine):
         validator("protocol", f"{request['op']}_request").validate(request)
         validator("protocol", kind).validate(reply)
         seen.add(kind)
-    assert seen == {name for name in SCHEMAS["protocol"]["$defs"] if name.endswith("_reply")}
+    replies = {name for name in SCHEMAS["protocol"]["$defs"] if name.endswith("_reply")}
+    assert seen == replies - {"execute_reply"}
+
+
+def test_the_example_of_execute_fits_the_schema_and_is_what_a_kit_answers():
+    class Counter:
+        def reset(self, seed):
+            self.n = 0
+
+        def choose(self, choice):
+            self.n += choice == "add"
+
+        def observe(self):
+            return {"vars": {"n": self.n}, "offered": ["rest", "add"]}
+
+    page = (ROOT / "spec/execute.md").read_text()
+    request, reply = (line for line in page.splitlines() if line.startswith('{"id":3'))
+    validator("protocol", "execute_request").validate(json.loads(request))
+    validator("protocol", "execute_reply").validate(json.loads(reply))
+    respond = responder(*game_handlers(Counter(), name="counter", family="counter/1"))
+    assert json.loads(respond(request.encode())) == json.loads(reply)
 
 
 def test_links_in_the_docs_lead_somewhere():
