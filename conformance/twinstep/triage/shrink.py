@@ -17,7 +17,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import JobError
-from ..model import Failure, Step
+from ..model import Failure, Result, Step
 from ..model.values import flat_vars
 from ..progress import progress
 from .reproduce import Reproducer
@@ -183,7 +183,7 @@ def _earlier_choices(state: ShrinkState) -> Iterator[list[Edit]]:
     yield [
         Edit(index, index + 1, (choice,))
         for index in reversed(range(len(state.route)))
-        for choice in state.steps[index].offered
+        for choice in state.inputs.worth_trying(Result([state.steps[index]]), state.route)
     ]
 
 
