@@ -33,7 +33,18 @@ const ARRAY_TYPES: Record<string, number> = {
 let bytes = Buffer.alloc(1 << 16);
 let view = new DataView(bytes.buffer);
 let end = 0;
-const keys = new Map<unknown, Uint8Array>();
+
+/** A key as it is packed, in 32-bit words, since keys repeat in every frame. */
+interface Key {
+  readonly name: unknown;
+  readonly length: number;
+  readonly words: number[];
+  /** The key that followed it last time, which spares most look-ups. */
+  next: Key | null;
+}
+const keys = new Map<unknown, Key>();
+const NO_KEY: Key = { name: undefined, length: 0, words: [], next: null };
+let lastKey = NO_KEY;
 
 /** A value in base64. */
 export function pack(value: unknown): string {
@@ -70,11 +81,13 @@ function writeObject(value: object, depth: number): void {
   if (depth > MAX_DEPTH) throw new TypeError(`a value is nested more than ${MAX_DEPTH} deep`);
   if (isPlainObject(value)) {
     if (Object.getOwnPropertySymbols(value).length > 0) throw new TypeError("a key is a symbol");
-    const names = Object.keys(value);
-    writeLength(0x80, 16, 0xde, names.length);
-    for (const name of names) {
+    writeLength(0x80, 16, 0xde, Object.keys(value).length);
+    for (const name in value) {
+      if (!Object.hasOwn(value, name)) continue;
       writeKey(name);
-      write(value[name], depth);
+      const member = value[name];
+      if (typeof member === "number" && !Number.isInteger(member)) writeFloat(member);
+      else write(member, depth);
     }
   } else if (value instanceof Float) {
     writeFloat(value.value);
@@ -96,7 +109,7 @@ function writeObject(value: object, depth: number): void {
 }
 
 function writeFloat(value: number): void {
-  bytes[end] = 0xcb;
+  view.setUint8(end, 0xcb);
   view.setFloat64(end + 1, value);
   end += 9;
 }
@@ -132,18 +145,37 @@ function writeText(value: unknown): void {
   end += bytes.write(value, end);
 }
 
-/** Keys repeat in every frame, so their bytes are kept. */
+/** Leaves room for a float after the key. */
 function writeKey(name: unknown): void {
-  const known = keys.get(name);
-  if (known === undefined) {
-    const start = end;
-    writeText(name);
-    if (keys.size >= MAX_CACHED_KEYS) keys.clear();
-    keys.set(name, new Uint8Array(bytes.subarray(start, end)));
-    return;
+  let key = lastKey.next;
+  if (key === null || key.name !== name) {
+    key = keys.get(name) ?? newKey(name);
+    lastKey.next = key;
   }
-  reserve(known.length);
-  for (let index = 0; index < known.length; index++) bytes[end++] = known[index];
+  lastKey = key;
+  const { words, length } = key;
+  if (end + length + 12 > view.byteLength) reserve(length + 12);
+  for (let index = 0; index < words.length; index++)
+    view.setInt32(end + 4 * index, words[index], true);
+  end += length;
+}
+
+function newKey(name: unknown): Key {
+  const start = end;
+  writeText(name);
+  reserve(4);
+  const length = end - start;
+  const words = Array.from({ length: Math.ceil(length / 4) }, (_, index) =>
+    view.getInt32(start + 4 * index, true),
+  );
+  end = start;
+  if (keys.size >= MAX_CACHED_KEYS) {
+    for (const key of keys.values()) key.next = null;
+    keys.clear();
+  }
+  const key = { name, length, words, next: null };
+  keys.set(name, key);
+  return key;
 }
 
 /** `short` holds a length below `limit` in itself. `long` takes 16 bits, and the code after it 32. */
