@@ -9,7 +9,6 @@ from .comparison.rules import Rule
 from .comparison.tolerances import EXACT, Tolerances
 from .engines.client import EngineClient
 from .engines.pool import EnginePool
-from .engines.replies import Hello
 from .engines.spec import EngineSpec
 from .errors import JobError
 from .files import read_text
@@ -17,8 +16,9 @@ from .formats.golden import GoldenFile
 from .formats.golden_rows import Row, Sampling
 from .formats.own_files import is_own
 from .inputs.masks import ButtonMasks
-from .inputs.picks import sampled_runs
+from .inputs.schema import first_unlike, shape_of
 from .inputs.space import InputSpace
+from .inputs.structured import StructuredInputs
 from .model import Cause, Finding, Logic, Mode, Program, Report, Result, Run, sha256
 from .running.coverage import Coverage
 from .running.runner import Runner
@@ -60,7 +60,7 @@ class Family:
         rules: Sequence[Rule] = (),
         options: Sequence[str] = (),
     ) -> Runner:
-        inputs = input_space(pool.client.hello)
+        inputs = input_space(pool)
         comparator = Comparator(tolerances, inputs, self.needs_digests, rules)
         explain = partial(self.explain, program)
         return Runner(
@@ -127,7 +127,7 @@ class Family:
     def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
         """A golden file's runs, in pieces. Raises Aborted if the engines choose different ones."""
         for numbers in pieces(sampling, count):
-            yield sampled_runs(sampling.seed, numbers, sampling.max_steps, self.seeded)
+            yield runner.sampled(sampling.seed, numbers, sampling.max_steps)
 
     def check_sampling(self, client: EngineClient, golden: GoldenFile) -> Finding | None:
         """Where engines choose a golden file's runs: whether this one still chooses the same."""
@@ -138,8 +138,22 @@ class Family:
         raise JobError(f"{path}: {self.name} engines cannot be checked against an array of rows")
 
 
-def input_space(hello: Hello) -> InputSpace:
-    return ButtonMasks(hello.buttons) if "masks" in hello.features else InputSpace()
+def input_space(pool: EnginePool) -> InputSpace:
+    first, hello = pool.names[0], pool.client.hello
+    if not pool.having("inputs"):
+        return ButtonMasks(hello.buttons) if "masks" in hello.features else InputSpace()
+    for engine in pool.engines:
+        if engine.hello.inputs is None or "inputs" not in engine.hello.features:
+            raise JobError(f"the engines must take the same inputs, but {engine.name} gives no schema")
+        if not engine.streams:
+            raise JobError(f"{engine.name} gives a schema of inputs, which needs the op execute")
+        if place := first_unlike(hello.inputs, engine.hello.inputs, "inputs"):
+            raise JobError(
+                f"the engines must take the same inputs, but the schemas of {first} and"
+                f" {engine.name} differ at {place}"
+            )
+    schema = hello.inputs or {}
+    return StructuredInputs(schema, shape_of(schema, f"{first}: inputs"))
 
 
 def pieces(sampling: Sampling, count: int) -> Iterator[range]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
-from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Result, Run, Step
-from .picks import PICK_LIMIT
+from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Pick, Result, Run, Step
+from .picks import PICK_LIMIT, sampled_runs
 from .rng import Rng
 
 # Every try makes the engines list the whole offer again.
@@ -12,6 +12,8 @@ TRIED_OF_A_WIDE_OFFER = 8
 
 Violation = tuple[str, str]
 """A rule of the protocol, and how a result breaks it."""
+Look = Callable[[Sequence[Run]], Sequence[Result | None]]
+"""Gives the reference's result of each run, for its last state, or None if it gives no answer."""
 
 
 class InputSpace:
@@ -23,12 +25,24 @@ class InputSpace:
 
     listed = True
     """Whether each step lists its choices in `offered`."""
+    countable = True
+    """Whether there are few enough choices to count how often each is taken."""
     pick_limit = PICK_LIMIT
     explored_steps = DEFAULT_MAX_STEPS
     backtrack = 1
     """The explorer's defaults for `--max-steps` and `--backtrack`."""
 
-    def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[int]:
+    def sampled(
+        self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look
+    ) -> list[Run]:
+        """Each run depends on the seed and its own number alone, and a longer one starts alike."""
+        return sampled_runs(seed, numbers, length, seeded)
+
+    def after(self, run: Run, look: Look) -> "InputSpace":
+        """This space, with draws that suit the state in which the run ends."""
+        return self
+
+    def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
         """`count` picks with which to go on after `choices`."""
         fraction, limit = rng.fraction, self.pick_limit
         return [int(fraction() * limit) for _ in range(count)]
@@ -47,6 +61,10 @@ class InputSpace:
         The moves end before a choice that is not in this space, which counts as refused.
         """
         return [*run.choices, *run.picks]
+
+    def storable(self, run: Run) -> Run:
+        """The run as files and commands can hold it, where a pick is always a number."""
+        return run
 
     def can_go_on(self, result: Result) -> bool:
         return bool(result.steps[-1].offered)

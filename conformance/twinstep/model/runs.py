@@ -1,7 +1,7 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
@@ -22,11 +22,18 @@ if TYPE_CHECKING:
 else:
     Ending = str | None
 
+# What an input space draws for a step: a number, or with structured inputs the choice itself.
+# Unlike a run's choices, its picks are left untaken without error once the game has ended.
+if TYPE_CHECKING:
+    Pick = Any
+else:
+    Pick = int | str
+
 
 # gc=False: millions of these pass through, and none is ever part of a cycle.
 class Run(Struct, frozen=True, omit_defaults=True, gc=False):
     choices: Sequence[str] = ()
-    picks: Sequence[int] = ()
+    picks: Sequence[Pick] = ()
     seed: int = 1
 
     def length(self) -> int:

@@ -13,6 +13,7 @@ from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import (
     EVERY_STEP,
+    FINAL_ONLY,
     Cause,
     Failure,
     Finding,
@@ -26,6 +27,7 @@ from ..model.outcomes import Part, Piece
 from ..model.runs import MAX_STEPS, Step
 from ..model.values import packed_size, without_vars
 from .long_runs import LongRun, steps_in
+from .totals import FailureBudget
 
 MAX_EVIDENCE_BYTES = 2**18
 
@@ -126,6 +128,21 @@ class Runner:
                 yield self._judged(*long_run.follow(self.comparator, recorded is not None))
                 if not long_run.read_to_its_end:
                     break
+
+    def sampled(self, seed: int, numbers: Sequence[int], length: int) -> list[Run]:
+        """The runs of these numbers. To draw them, the input space may play on the reference."""
+        return self.inputs.sampled(seed, numbers, length, self.seeded, self.look)
+
+    def look(self, runs: Sequence[Run]) -> list[Result | None]:
+        """The reference's final states, unjudged. Its failures show when the runs are compared."""
+        alone = replace(self.only(self.pool.names[:1]), comparator=Comparator())
+        results, budget = list[Result | None](), FailureBudget()
+        for outcome in alone.play(runs, FINAL_ONLY):
+            results.append(outcome.result)
+            budget.charge(outcome.failures)
+            if budget.spent:
+                break
+        return results + [None] * (len(runs) - len(results))
 
     def aligned_steps(self, run: Run, mode: Mode = EVERY_STEP) -> Iterator[dict[str, Step]]:
         """Each step of a run of any length, by engine, with nothing compared or kept.

@@ -7,8 +7,9 @@ from functools import partial
 from ..comparison.comparator import Comparator
 from ..engines.pool import EnginePool
 from ..errors import JobError
-from ..inputs.picks import meets_wide_offer, sampled_runs, widened_run
+from ..inputs.picks import meets_wide_offer, widened_run
 from ..model import FINAL_ONLY, Finding, Mode, Result, Run
+from ..model.outcomes import Part
 from ..parallel import kept_on_interrupt
 from .runner import Runner, until_unanswered
 from .totals import Totals
@@ -40,7 +41,7 @@ class Unit:
     """Whether a wide offer is known, so that the reference first plays each run to look for one."""
 
     def runs(self, runner: Runner, numbers: Sequence[int], picks: int) -> list[Run]:
-        runs = sampled_runs(self.seed, numbers, picks, runner.seeded)
+        runs = runner.sampled(self.seed, numbers, picks)
         return widened(runner, self.seed, numbers, runs) if self.wide else runs
 
 
@@ -110,7 +111,7 @@ def compare_sampled(runner: Runner, totals: Totals, whole: Unit, workers: Worker
 def _pilot_meets_wide_offer(runner: Runner, whole: Unit) -> bool:
     """Final states do not show what was on offer, so a few runs are played step by step."""
     count = min(PILOT_RUNS, whole.numbers.stop, max(1, UNIT_PICKS_AT_EVERY_STEP // whole.picks))
-    runs = sampled_runs(whole.seed, range(count), whole.picks, runner.seeded)
+    runs = runner.sampled(whole.seed, range(count), whole.picks)
     return sum(map(meets_wide_offer, _reference_results(runner, runs))) > 0
 
 
@@ -124,8 +125,10 @@ def _loaded_on(runner: Runner, pool: EnginePool) -> Callable[[Unit], Totals]:
 def picks_needed(runner: Runner, seed: int, max_steps: int) -> int:
     """How many picks most runs use, judging by the first few. Unused picks only cost time."""
     picks, longest = min(max_steps, PILOT_PICKS), 0
-    runs = sampled_runs(seed, range(PILOT_RUNS), picks, runner.seeded)
-    for answer in runner.pool.engines[0].play(runs, FINAL_ONLY):
+    runs = runner.sampled(seed, range(PILOT_RUNS), picks)
+    for answer in runner.pool.engines[0].play(runs, FINAL_ONLY, runner.inputs):
+        if isinstance(answer, Part):
+            continue
         if isinstance(answer, Finding) or len(answer.choices) == picks:
             return max_steps
         longest = max(longest, len(answer.choices))

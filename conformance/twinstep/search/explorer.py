@@ -144,4 +144,5 @@ class Explorer:
             if start.next_choices and length == path.length:
                 choices.append(start.next_choices[attempt % len(start.next_choices)])
             count = min(length + plan.extend, plan.max_steps) - len(choices)
-            yield Run(choices, self.inputs.draw(rng, choices, count), path.seed)
+            inputs = self.inputs.after(Run(choices, seed=path.seed), self.runner.look)
+            yield Run(choices, inputs.draw(rng, choices, count), path.seed)

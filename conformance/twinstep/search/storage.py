@@ -62,7 +62,7 @@ class Store:
         explorer = self.explorer
         kept = (*explorer.endings.values(), *explorer.population.paths())
         paths = _longest(StoredPath(tuple(p.choices), p.seed, p.ending) for p in kept)
-        runs = (failure.run for failure in explorer.totals.failures())
+        runs = (explorer.inputs.storable(failure.run) for failure in explorer.totals.failures())
         failures = [StoredPath(tuple(r.choices), r.seed, picks=tuple(r.picks)) for r in runs]
         stored = Stored(
             twinstep_population=1,

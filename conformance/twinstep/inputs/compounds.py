@@ -1,0 +1,222 @@
+"""Listed values, arrays, objects and alternatives."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import JobError
+from .draws import Draws
+from .shape import Shape, complexity, spelled
+from .texts import drawn_length, fits_length, shorter
+
+# Longer than the lengths at which sorts commonly change their method.
+LONG_ARRAY = 40
+MANY_MEMBERS = 12
+TRIES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Listed(Shape):
+    values: Sequence[Any]
+
+    def draw(self, draws: Draws) -> Any:
+        return draws.one_of(self.values)
+
+    def fits(self, value: Any) -> bool:
+        return value in self.values and any(_equal(value, each) for each in self.values)
+
+    def simplest(self) -> Any:
+        return min(self.values, key=complexity)
+
+    def simpler(self, value: Any) -> Iterator[Any]:
+        return iter(sorted(self.values, key=complexity)[:64])
+
+    def typed(self, value: Any) -> Any:
+        equal = [each for each in self.values if _equal(value, each)]
+        return next((each for each in equal if repr(each) == repr(value)), equal[0])
+
+    def declared(self, value: Any) -> Iterator[str]:
+        return iter([value] if isinstance(value, str) else [])
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """Unlike `==`, it does not take true for 1."""
+    if one != other:
+        return False
+    if isinstance(one, dict):
+        return all(_equal(one[key], other[key]) for key in one)
+    if isinstance(one, list):
+        return all(map(_equal, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Array(Shape):
+    first: Sequence[Shape]
+    rest: Shape
+    shortest: int
+    longest: int | None
+
+    def _shapes(self, length: int) -> list[Shape]:
+        return [*self.first[:length], *[self.rest] * (length - len(self.first))]
+
+    def draw(self, draws: Draws) -> list[Any]:
+        length = self.shortest
+        if length != self.longest:
+            length = drawn_length(draws, length, self.longest, LONG_ARRAY)
+        return [shape.draw(draws) for shape in self._shapes(length)]
+
+    def varied(self, value: list[Any], draws: Draws) -> list[Any]:
+        if not value or self.shortest != self.longest:
+            return self.draw(draws)
+        index, copy = draws.below(len(value)), value.copy()
+        copy[index] = self._shapes(index + 1)[index].varied(value[index], draws)
+        return copy
+
+    def fits(self, value: Any) -> bool:
+        return (
+            type(value) is list
+            and fits_length(len(value), self.shortest, self.longest)
+            and all(shape.fits(value[index]) for index, shape in self.parts(value))
+        )
+
+    def simplest(self) -> list[Any]:
+        return [shape.simplest() for shape in self._shapes(self.shortest)]
+
+    def simpler(self, value: list[Any]) -> Iterator[list[Any]]:
+        yield self.simplest()
+        yield from shorter(value)
+
+    def typed(self, value: list[Any]) -> list[Any]:
+        return [shape.typed(value[index]) for index, shape in self.parts(value)]
+
+    def parts(self, value: list[Any]) -> Iterator[tuple[int, Shape]]:
+        return enumerate(self._shapes(len(value)))
+
+
+@dataclass(frozen=True, eq=False)
+class Object(Shape):
+    members: Mapping[str, Shape]
+    required: Sequence[str]
+    keys: Shape
+    others: Shape | None
+    """The members that are not named, if any are allowed."""
+    draws_others: bool
+    fewest: int
+    most: int | None
+
+    def draw(self, draws: Draws) -> dict[str, Any]:
+        value = {name: self.members[name].draw(draws) for name in self.required}
+        optional = [name for name in self.members if name not in value]
+        if not optional and not self.draws_others:
+            return value
+        most = self.most if self.draws_others else min(len(self.members), self.most or 2**31)
+        size = drawn_length(draws, max(self.fewest, len(value)), most, MANY_MEMBERS)
+        for attempt in range(TRIES + size):
+            if len(value) >= (size if attempt < 2 * size else self.fewest):
+                return value
+            if optional and not (self.draws_others and draws.fraction() < 0.3):
+                name = optional.pop(draws.below(len(optional)))
+            else:
+                name = self.keys.draw(draws)
+            if shape := self.members.get(name, self.others):
+                value[name] = shape.draw(draws)
+        raise JobError(f"cannot draw an object with {self.fewest} members, as minProperties asks")
+
+    def varied(self, value: dict[str, Any], draws: Draws) -> dict[str, Any]:
+        if not value or (len(self.required) < len(self.members) and draws.fraction() < 0.3):
+            return self.draw(draws)
+        name, shape = draws.one_of([*self.parts(value)])
+        return {**value, name: shape.varied(value[name], draws)}
+
+    def fits(self, value: Any) -> bool:
+        if type(value) is not dict or not fits_length(len(value), self.fewest, self.most):
+            return False
+        for name, member in value.items():
+            shape = self.members.get(name, self.others)
+            if not (shape and shape.fits(member) and self.keys.fits(name)):
+                return False
+        return all(name in value for name in self.required)
+
+    def simplest(self) -> dict[str, Any]:
+        value = {name: self.members[name].simplest() for name in self.required}
+        for name in [*self.members, self.keys.simplest()]:
+            if len(value) < self.fewest and (shape := self.members.get(name, self.others)):
+                value[name] = shape.simplest()
+        return value
+
+    def simpler(self, value: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        yield self.simplest()
+        yield from map(dict, shorter([*value.items()]))
+        for old in value:
+            names = [*self.members] if old in self.members else self.keys.simpler(old)
+            for new in names:
+                if new not in value:
+                    yield {new if name == old else name: each for name, each in value.items()}
+
+    def typed(self, value: dict[str, Any]) -> dict[str, Any]:
+        return {name: shape.typed(value[name]) for name, shape in self.parts(value)}
+
+    def parts(self, value: dict[str, Any]) -> Iterator[tuple[str, Shape]]:
+        shapes = ((name, self.members.get(name, self.others)) for name in sorted(value))
+        return ((name, shape) for name, shape in shapes if shape)
+
+    def declared(self, value: dict[str, Any]) -> Iterator[str]:
+        for name in value:
+            yield from [name] if name in self.members else self.keys.declared(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Either(Shape):
+    options: Sequence[Shape]
+    exclusive: bool = False
+    """For `oneOf`: a value that fits two options fits none."""
+
+    def draw(self, draws: Draws) -> Any:
+        for _ in range(TRIES):
+            option = draws.one_of(self.options)
+            value = option.draw(draws)
+            if not self.exclusive or not any(o is not option and o.fits(value) for o in self.options):
+                return value
+        raise JobError(f"the options of a oneOf overlap, as at {spelled(value)}; use anyOf")
+
+    def fits(self, value: Any) -> bool:
+        fitting = sum(option.fits(value) for option in self.options)
+        return fitting == 1 if self.exclusive else fitting > 0
+
+    def _option(self, value: Any) -> Shape:
+        """Of those that fit, the first that leaves the value's numbers as they are."""
+        fitting = [option for option in self.options if option.fits(value)]
+        exact = (option for option in fitting if repr(option.typed(value)) == repr(value))
+        return fitting[0] if len(fitting) == 1 else next(exact, fitting[0])
+
+    def simplest(self) -> Any:
+        return min((option.simplest() for option in self.options), key=complexity)
+
+    def simpler(self, value: Any) -> Iterator[Any]:
+        yield from sorted((option.simplest() for option in self.options), key=complexity)
+        yield from (value[key] for key, _ in self.parts(value))
+        yield from self._option(value).simpler(value)
+
+    def typed(self, value: Any) -> Any:
+        return self._option(value).typed(value)
+
+    def parts(self, value: Any) -> Iterator[tuple[str | int, Shape]]:
+        return self._option(value).parts(value)
+
+    def declared(self, value: Any) -> Iterator[str]:
+        return self._option(value).declared(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Anything(Either):
+    """For the schema `{}`. Every value fits, but those that are drawn nest little."""
+
+    def fits(self, value: Any) -> bool:
+        return True
+
+    def typed(self, value: Any) -> Any:
+        return value
+
+    def _option(self, value: Any) -> Shape:
+        return super()._option(value) if super().fits(value) else Listed([value])

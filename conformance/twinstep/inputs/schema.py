@@ -1,0 +1,233 @@
+"""Reading a JSON Schema into a shape, and checking values against it with `jsonschema`."""
+
+import json
+import math
+import sys
+from typing import Any
+
+from ..errors import JobError
+from ..model.runs import MAX_SAFE_INTEGER
+from ..text import clipped, quoted
+from .compounds import Anything, Array, Either, Listed, Object
+from .numbers import Integer, Number
+from .shape import Shape, spelled
+from .texts import Text
+
+LOWEST_INTEGER, HIGHEST_INTEGER = -(2**63), 2**64 - 1
+MAX_LEAST_SIZE = 100_000
+MAX_DEPTH = 32
+
+BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+KEYWORDS = {
+    "number": BOUNDS,
+    "string": {"minLength", "maxLength"},
+    "array": {"items", "prefixItems", "minItems", "maxItems"},
+    "object": {"properties", "required", "additionalProperties", "propertyNames"}
+    | {"minProperties", "maxProperties"},
+}
+REMARKS = {"$schema", "$id", "$comment", "title", "description", "default", "examples"}
+KNOWN = {"type", "enum", "const", "oneOf", "anyOf"}.union(REMARKS, *KEYWORDS.values())
+# Each of these changes what another of its group means.
+ENTANGLED = ({"properties", "additionalProperties"}, {"items", "prefixItems"})
+
+Schema = dict[str, Any] | bool
+
+
+def shape_of(schema: Schema, where: str) -> Shape:
+    """Raises JobError, starting with `where`, for a schema that is wrong or cannot be drawn for."""
+    from jsonschema import Draft202012Validator, SchemaError  # Slow to import.
+
+    _refuse_unknown(schema, where, 0)
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        place = "".join(f"/{key}" for key in error.absolute_path)
+        raise JobError(f"{where}{place}: not a JSON Schema: {clipped(error.message)}") from None
+    return _shape(schema, where, "")
+
+
+def misfit(schema: Schema, value: Any) -> str | None:
+    """Why the value does not fit the schema, or could not reach an engine exactly."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    if error := best_match(Draft202012Validator(schema).iter_errors(value)):
+        place = f"at {error.json_path}, " if error.absolute_path else ""
+        return place + clipped(error.message)
+    try:
+        json.loads(spelled(value).encode(), parse_int=_sendable_integer)
+    except UnicodeError:
+        return "it holds half of a surrogate pair"
+    except ValueError:
+        return "it holds a number that is not finite, or an integer wider than 64 bits"
+    return None
+
+
+def first_unlike(one: Any, other: Any, where: str) -> str | None:
+    """Where two schemas first differ. 1 and 1.0 are alike, as JavaScript cannot tell them apart."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        keys = sorted(one.keys() | other.keys())
+        pairs = [(key, one.get(key, ...), other.get(key, ...)) for key in keys]
+    elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        pairs = [*zip(range(len(one)), one, other, strict=True)]
+    else:
+        return None if one == other and isinstance(one, bool) == isinstance(other, bool) else where
+    places = (first_unlike(ours, theirs, f"{where}/{key}") for key, ours, theirs in pairs)
+    return next(filter(None, places), None)
+
+
+def _sendable_integer(digits: str) -> None:
+    if not LOWEST_INTEGER <= int(digits) <= HIGHEST_INTEGER:
+        raise ValueError(digits)
+
+
+def _refuse_unknown(schema: Any, where: str, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise JobError(f"{clipped(where)}: nested more than {MAX_DEPTH} deep")
+    for keyword, given in schema.items() if isinstance(schema, dict) else ():
+        if keyword not in KNOWN:
+            raise JobError(
+                f"{where}: twinstep cannot draw values for the keyword {quoted(keyword)};"
+                " docs/guides/inputs.md lists those that it can"
+            )
+        if keyword in ("items", "additionalProperties", "propertyNames"):
+            _refuse_unknown(given, f"{where}/{keyword}", depth + 1)
+        elif keyword in ("properties", "prefixItems", "oneOf", "anyOf"):
+            listed = enumerate(given) if isinstance(given, list) else ()
+            for key, part in given.items() if isinstance(given, dict) else listed:
+                _refuse_unknown(part, f"{where}/{keyword}/{key}", depth + 1)
+
+
+def _shape(schema: Schema, where: str, name: str) -> Shape:
+    """`name` is that of the nearest member, by which values are looked for in the state."""
+    if isinstance(schema, bool):
+        return ANYTHING if schema else _nothing_fits(where)
+    if "enum" in schema or "const" in schema:
+        values = [schema["const"]] if "const" in schema else schema["enum"]
+        values = [value for value in values if not misfit(schema, value)]
+        number = {"number": float, "integer": int}.get(str(schema.get("type")))
+        return Listed([*map(number, values)] if number else values) if values else _nothing_fits(where)
+    for keyword in ("oneOf", "anyOf"):
+        if keyword in schema:
+            shared = {k: v for k, v in schema.items() if k != keyword and k not in REMARKS}
+            places = [f"{where}/{keyword}/{index}" for index in range(len(schema[keyword]))]
+            options = zip(schema[keyword], places, strict=True)
+            shapes = [_shape(_joined(shared, option, at), at, name) for option, at in options]
+            return Either(shapes, exclusive=keyword == "oneOf")
+    kinds = schema.get("type") or [kind for kind, own in KEYWORDS.items() if own & schema.keys()]
+    if not kinds:
+        return ANYTHING
+    shapes = [_of_type(kind, schema, where, name) for kind in ([kinds] if isinstance(kinds, str) else kinds)]
+    return shapes[0] if len(shapes) == 1 else Either(shapes)
+
+
+def _joined(shared: dict[str, Any], option: Schema, where: str) -> Schema:
+    """An option of `oneOf` or `anyOf`, with the keywords that stand beside that."""
+    if isinstance(option, bool):
+        return option and shared
+    clashes = {key for key in shared.keys() & option.keys() if shared[key] != option[key]}
+    for group in ENTANGLED:
+        if group & shared.keys() and group & option.keys():
+            clashes |= group & shared.keys()
+    if clashes:
+        raise JobError(
+            f"{where}: twinstep cannot draw for {quoted(min(clashes))} both beside the options"
+            " and in them; write it in each option"
+        )
+    return shared | option
+
+
+def _of_type(kind: str, schema: dict[str, Any], where: str, name: str) -> Shape:
+    match kind:
+        case "integer":
+            return _integer(schema, where, name)
+        case "number":
+            return _number(schema, where, name)
+        case "string":
+            return Text(*_sizes(schema, "Length", where), name)
+        case "array":
+            return _array(schema, where, name)
+        case "object":
+            return _object(schema, where)
+    return Listed([False, True] if kind == "boolean" else [None])
+
+
+def _integer(schema: dict[str, Any], where: str, name: str) -> Shape:
+    lows = [math.ceil(schema[key]) for key in ["minimum"] if key in schema]
+    lows += [math.floor(schema[key]) + 1 for key in ["exclusiveMinimum"] if key in schema]
+    highs = [math.floor(schema[key]) for key in ["maximum"] if key in schema]
+    highs += [math.ceil(schema[key]) - 1 for key in ["exclusiveMaximum"] if key in schema]
+    low, high = max([*lows, LOWEST_INTEGER]), min([*highs, HIGHEST_INTEGER])
+    # Without a bound, draws stay where every language holds them exactly.
+    drawn_low = low if lows or high < -MAX_SAFE_INTEGER else -MAX_SAFE_INTEGER
+    drawn_high = high if highs or low > MAX_SAFE_INTEGER else MAX_SAFE_INTEGER
+    allowed = range(low, high + 1)
+    return Integer(drawn_low, drawn_high, allowed, name) if allowed else _nothing_fits(where)
+
+
+def _number(schema: dict[str, Any], where: str, name: str) -> Shape:
+    low, high = -sys.float_info.max, sys.float_info.max
+    for keyword in sorted(BOUNDS & schema.keys()):
+        given, lower = schema[keyword], keyword.endswith("inimum")
+        bound = float(min(max(given, -sys.float_info.max), sys.float_info.max))
+        outside = bound < given if lower else bound > given
+        if outside or (bound == given and keyword.startswith("exclusive")):
+            bound = math.nextafter(bound, math.inf if lower else -math.inf)
+        low, high = (max(low, bound), high) if lower else (low, min(high, bound))
+    return Number(low, high, name) if low <= high else _nothing_fits(where)
+
+
+def _array(schema: dict[str, Any], where: str, name: str) -> Shape:
+    given = enumerate(schema.get("prefixItems", ()))
+    first = [_shape(part, f"{where}/prefixItems/{index}", name) for index, part in given]
+    items = schema.get("items", True)
+    if items is False:
+        schema = schema | {"maxItems": min(len(first), schema.get("maxItems", len(first)))}
+    rest = ANYTHING if items is False else _shape(items, f"{where}/items", name)
+    return Array(first, rest, *_sizes(schema, "Items", where))
+
+
+def _object(schema: dict[str, Any], where: str) -> Shape:
+    named, required = schema.get("properties", {}), sorted(schema.get("required", ()))
+    extra, names = schema.get("additionalProperties", True), schema.get("propertyNames", True)
+    others = None if extra is False else _shape(extra, f"{where}/additionalProperties", "")
+    keys = _shape(_joined({"type": "string"}, names, where), f"{where}/propertyNames", "")
+    members = {}
+    for name in sorted({*named, *required}):
+        own = named.get(name, extra) if keys.fits(name) else False
+        if own is not False or name in required:
+            members[name] = _shape(own, f"{where}/properties/{name}", name)
+        elif others and keys.fits(name):
+            raise JobError(f"{where}/properties/{name}: use additionalProperties to bar a member")
+    fewest, most = _sizes(schema, "Properties", where)
+    if (most is not None and most < len(required)) or (not others and fewest > len(members)):
+        return _nothing_fits(where)
+    # A schema that names its members seldom means others to be sent, though it allows them.
+    wanted = not named or "additionalProperties" in schema or fewest > len(members)
+    return Object(members, required, keys, others, bool(others and wanted), fewest, most)
+
+
+def _sizes(schema: dict[str, Any], noun: str, where: str) -> tuple[int, int | None]:
+    least, most = int(schema.get(f"min{noun}", 0)), schema.get(f"max{noun}")
+    if least > MAX_LEAST_SIZE:
+        raise JobError(f"{where}: min{noun} is above the limit of {MAX_LEAST_SIZE:,}")
+    if most is not None and most < least:
+        _nothing_fits(where)
+    return least, None if most is None else int(most)
+
+
+def _nothing_fits(where: str) -> Shape:
+    raise JobError(f"{where}: no value fits this schema")
+
+
+def _anything(depth: int) -> Shape:
+    kinds = ("null", "boolean", "integer", "number", "string", "string")
+    options = [_of_type(kind, {}, "", "") for kind in kinds]
+    if depth:
+        inner = _anything(depth - 1)
+        nested = [Array((), inner, 0, 4), Object({}, (), Text(0, None), inner, True, 0, 3)]
+        options = options * (3 - depth) + nested
+    return Anything(options)
+
+
+ANYTHING = _anything(2)

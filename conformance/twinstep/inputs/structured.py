@@ -1,0 +1,190 @@
+"""Structured inputs: a choice is the JSON text of a value that fits a schema."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import groupby
+from typing import Any
+
+from ..errors import JobError
+from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
+from ..text import clipped, quoted
+from .draws import Draws
+from .picks import sampled_runs
+from .rng import Rng
+from .schema import Schema, misfit
+from .shape import Path, Shape, complexity, replaced, spelled, walk
+from .space import InputSpace, Look, Violation
+
+# Each run has one of these chances of keeping its input for another step.
+HOLD_CHANCES = (0, 0, 0.5, 0.8, 0.9, 0.95)
+CHANGE_ONE_PART = 0.4
+# The steps at which a run's draws look at the state, by the run's number. Each look plays the run
+# so far on the reference, so few runs look late.
+LOOKS = ((0,), (0, 4), (0,), (0, 16), (0,), (0, 4, 12, 32), (0,), (0, 96))
+# With more choices than this, the shrinker tries only the simplest value of each part.
+FEW_CHOICES = 8
+MAX_SIMPLIFIERS = 2_000
+
+
+class Player:
+    """Draws one run's inputs, holding each for some steps."""
+
+    def __init__(self, shape: Shape, rng: Rng, choices: Sequence[str] = ()) -> None:
+        self.shape, self.draws = shape, Draws(rng)
+        self._hold = self.draws.one_of(HOLD_CHANCES)
+        self._choice = choices[-1] if choices else None
+        self._value = parsed(self._choice) if self._choice else None
+        if not shape.fits(self._value):  # Such as from a population of an older schema.
+            self._choice = None
+        for choice in choices[-FEW_CHOICES:]:
+            self.draws.remember(parsed(choice))
+
+    def next(self) -> str:
+        fraction = self.draws.fraction
+        if self._choice is None or fraction() >= self._hold:
+            if self._choice and fraction() < CHANGE_ONE_PART:
+                self._value = self.shape.varied(self._value, self.draws)
+            else:
+                self._value = self.shape.draw(self.draws)
+            self._choice = spelled(self._value)
+        return self._choice
+
+
+@dataclass(frozen=True)
+class StructuredInputs(InputSpace):
+    """Its picks are choices that a run may leave untaken, if the game ends first."""
+
+    schema: Schema
+    shape: Shape
+    state: Mapping[str, Any] = field(default_factory=dict)
+
+    listed = False
+    countable = False
+    explored_steps = DEFAULT_MAX_STEPS
+
+    def sampled(
+        self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look
+    ) -> list[Run]:
+        seeds = [run.seed for run in sampled_runs(seed, numbers, 0, seeded)]
+        drawn: list[list[str]] = [[] for _ in numbers]
+        # A bounded number at a time, since each player keeps what it has seen of a state.
+        for start in range(0, len(numbers), 256):
+            some = range(len(numbers))[start : start + 256]
+            players = {index: Player(self.shape, Rng(seed, numbers[index], 0)) for index in some}
+            for step in sorted({step for steps in LOOKS for step in steps if step < length}):
+                due = [index for index in players if step in LOOKS[numbers[index] % len(LOOKS)]]
+                for index in due:
+                    drawn[index] += [players[index].next() for _ in range(len(drawn[index]), step)]
+                results = look([Run((), drawn[index], seeds[index]) for index in due])
+                for index, result in zip(due, results, strict=False):
+                    if result:
+                        players[index].draws.see(result.steps[-1].vars)
+            for index, player in players.items():
+                drawn[index] += [player.next() for _ in range(len(drawn[index]), length)]
+        return [Run((), picks, seed) for picks, seed in zip(drawn, seeds, strict=True)]
+
+    def after(self, run: Run, look: Look) -> InputSpace:
+        [result] = look([run])
+        return replace(self, state=result.steps[-1].vars) if result else self
+
+    def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
+        player = Player(self.shape, rng, choices)
+        player.draws.see(self.state)
+        return [player.next() for _ in range(count)]
+
+    def with_moves(self, moves: Sequence[str]) -> InputSpace:
+        if moves:
+            raise JobError("--move needs engines that take button masks, and these have a schema")
+        return self
+
+    def checked(self, choice: str) -> str:
+        """The choice in its one spelling. Raises ValueError, which says why it is no input."""
+        try:
+            value = json.loads(choice)
+            reason = self.misfit(value)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{clipped(quoted(choice))} is not JSON: {error}") from None
+        if reason:
+            raise ValueError(f"{clipped(choice)} does not fit the schema: {reason}")
+        return spelled(self.shape.typed(value))
+
+    def misfit(self, value: Any) -> str | None:
+        return misfit(self.schema, value)
+
+    def storable(self, run: Run) -> Run:
+        return Run([*run.choices, *run.picks], (), run.seed)
+
+    def can_go_on(self, result: Result) -> bool:
+        return not result.ending
+
+    def offers(self, result: Result, choice: str) -> bool:
+        return not result.ending
+
+    def choice_for(self, pick: Pick, step: Step) -> str:
+        return str(pick)
+
+    def check(self, run: Run, result: Result, mode: Mode) -> Violation | None:
+        return None  # The harness itself keeps the list of what `execute` took.
+
+    def is_simpler(self, choice: str, than: str, step: Step) -> bool:
+        return order_of(choice) < order_of(than)
+
+    def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
+        """Changing a value wherever it stands, as ids must stay equal; then one part at a time."""
+        parts = [part for choice in dict.fromkeys(choices) for part in self._parts(choice)]
+        few = len(choices) <= FEW_CHOICES
+        uses = Counter(repr(value) for _, _, value in parts)
+        changes: dict[str, Callable[[Any], Any]] = {}
+        for path, shape, value in sorted(parts, key=lambda part: len(part[0])):
+            size = complexity(value)
+            for simpler in shape.simpler(value) if few else [shape.simplest()]:
+                if len(changes) < MAX_SIMPLIFIERS and complexity(simpler) < size:
+                    if few and uses[repr(value)] > 1 and not isinstance(value, list | dict):
+                        changes[repr((value, simpler))] = partial(_everywhere, value, simpler)
+                    changes[repr([path, simpler])] = partial(replaced, path=path, part=simpler)
+        return [partial(self._changed, change) for change in changes.values()]
+
+    def _parts(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
+        return walk(self.shape, parsed(choice)) if self.shape.fits(parsed(choice)) else iter(())
+
+    def _changed(self, change: Callable[[Any], Any], choice: str) -> str:
+        """The choice itself, unless the change gives a simpler input."""
+        try:
+            value = change(parsed(choice))
+        except LookupError:
+            return choice
+        if not self.shape.fits(value):
+            return choice
+        return min(spelled(self.shape.typed(value)), choice, key=order_of)
+
+    def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
+        return [] if result.ending else sorted({*choices}, key=order_of)[:FEW_CHOICES]
+
+    def show(self, choices: Sequence[str]) -> str:
+        held = ((choice, len([*steps])) for choice, steps in groupby(choices))
+        return " ".join(choice + f"*{steps}" * (steps > 1) for choice, steps in held)
+
+
+@lru_cache(maxsize=1024)
+def parsed(choice: str) -> Any:
+    """The value, which must not be changed. None for a choice that is not JSON."""
+    try:
+        return json.loads(choice)
+    except (ValueError, RecursionError):
+        return None
+
+
+@lru_cache(maxsize=1024)
+def order_of(choice: str) -> tuple[tuple[int, int], str]:
+    return complexity(parsed(choice)), choice
+
+
+def _everywhere(old: Any, new: Any, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_everywhere(old, str(new), k): _everywhere(old, new, v) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_everywhere(old, new, each) for each in value]
+    return new if repr(value) == repr(old) else value
