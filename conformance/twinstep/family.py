@@ -144,7 +144,9 @@ def input_space(pool: EnginePool) -> InputSpace:
         return ButtonMasks(hello.buttons) if "masks" in hello.features else InputSpace()
     for engine in pool.engines:
         if engine.hello.inputs is None or "inputs" not in engine.hello.features:
-            raise JobError(f"the engines must take the same inputs, but {engine.name} gives no schema")
+            raise JobError(
+                f"the engines must take the same inputs, but {engine.name} gives no schema"
+            )
         if not engine.streams:
             raise JobError(f"{engine.name} gives a schema of inputs, which needs the op execute")
         if place := first_unlike(hello.inputs, engine.hello.inputs, "inputs"):

@@ -1,1 +1,1 @@
-"""What a step can be given: listed choices or button masks."""
+"""What a step can be given: listed choices, button masks, or values that fit a schema."""

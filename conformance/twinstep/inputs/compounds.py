@@ -110,7 +110,9 @@ class Object(Shape):
         optional = [name for name in self.members if name not in value]
         if not optional and not self.draws_others:
             return value
-        most = self.most if self.draws_others else min(len(self.members), self.most or 2**31)
+        most = self.most
+        if not self.draws_others and (most is None or most > len(self.members)):
+            most = len(self.members)
         size = drawn_length(draws, max(self.fewest, len(value)), most, MANY_MEMBERS)
         for attempt in range(TRIES + size):
             if len(value) >= (size if attempt < 2 * size else self.fewest):
@@ -176,7 +178,9 @@ class Either(Shape):
         for _ in range(TRIES):
             option = draws.one_of(self.options)
             value = option.draw(draws)
-            if not self.exclusive or not any(o is not option and o.fits(value) for o in self.options):
+            if not self.exclusive or not any(
+                o is not option and o.fits(value) for o in self.options
+            ):
                 return value
         raise JobError(f"the options of a oneOf overlap, as at {spelled(value)}; use anyOf")
 
@@ -209,14 +213,17 @@ class Either(Shape):
 
 
 @dataclass(frozen=True, eq=False)
-class Anything(Either):
-    """For the schema `{}`. Every value fits, but those that are drawn nest little."""
+class Untyped(Either):
+    """For a schema with no `type`, which allows more than its options draw."""
+
+    limited: tuple[type, ...] = ()
+    """The types that its keywords speak of. Any value of another type fits."""
 
     def fits(self, value: Any) -> bool:
-        return True
+        return type(value) not in self.limited or super().fits(value)
 
     def typed(self, value: Any) -> Any:
-        return value
+        return super().typed(value) if type(value) in self.limited else value
 
     def _option(self, value: Any) -> Shape:
         return super()._option(value) if super().fits(value) else Listed([value])

@@ -15,7 +15,8 @@ MAX_REMEMBERED = 256
 MAX_ELEMENTS = 64
 MAX_FIELDS = 200
 MAX_STATE_DEPTH = 6
-LIKELY_FIELD_WEIGHT = 8
+ID_NAMES = ("id", "Id", "ID", "ids", "Ids")
+ID_CHANCE = 0.75
 
 T = TypeVar("T")
 Fields = dict[tuple[str, ...], list[Any]]
@@ -28,7 +29,8 @@ class Draws:
         self.numbers: list[float] = []
         self.texts: list[str] = []
         self._fields: Fields = {}
-        self._fitting: dict[object, list[list[Any]]] = {}
+        self._values: list[list[Any]] = []
+        self._ids: dict[object, list[list[Any]]] = {}
 
     def below(self, limit: int) -> int:
         """Any number below the limit, however large that is."""
@@ -49,31 +51,37 @@ class Draws:
 
     def see(self, variables: Mapping[str, Any]) -> None:
         """Let later draws use the values of this state, in place of an earlier state's."""
-        self._fields, self._fitting = defaultdict(list), {}
+        self._fields, self._ids = defaultdict(list), {}
         tree = unpack(variables.text) if isinstance(variables, PackedVars) else variables
         for name in sorted(tree):
             _gather(tree[name], (name,), self._fields)
+        self._values = [*self._fields.values()]
 
-    def again(self, earlier: list[Any], fits: Callable[[Any], bool], name: str) -> Any:
-        """An `earlier` value or one of the state's, for the member `name`. It may not fit."""
-        if self._fields and self.fraction() < 0.6:
-            if fits not in self._fitting:
-                self._fitting[fits] = self._fields_for(fits, name)
-            if fields := self._fitting[fits]:
-                return self.one_of(self.one_of(fields))
+    def identifier(self, fits: Callable[[Any], bool], name: str) -> Any:
+        """An id from the state, or None. Some runs give a member ids most of the time."""
+        if not self._fields:
+            return None
+        if (ids := self._ids.get(fits)) is None:
+            ids = self._ids[fits] = self._ids_for(fits, name)
+        return self.one_of(self.one_of(ids)) if ids and self.fraction() < ID_CHANCE else None
+
+    def again(self, earlier: list[Any]) -> Any:
+        """An `earlier` value or one of the state's, which may not fit; or None."""
+        if self._fields and self.fraction() < 0.5:
+            return self.one_of(self.one_of(self._values))
         if not earlier:
             return None
         reach = RECENT if self.fraction() < 0.6 else MAX_REMEMBERED
         return earlier[-1 - int(self.fraction() * min(reach, len(earlier)))]
 
-    def _fields_for(self, fits: Callable[[Any], bool], name: str) -> list[list[Any]]:
-        """A field comes up more often if it holds ids, or is named like the member."""
-        fields = []
-        for path, values in self._fields.items():
-            if fitting := [*filter(fits, values)]:
-                likely = path[-1] == name or path[-1].endswith(("id", "Id", "ID", "ids"))
-                fields += [fitting] * (LIKELY_FIELD_WEIGHT if likely else 1)
-        return fields
+    def _ids_for(self, fits: Callable[[Any], bool], name: str) -> list[list[Any]]:
+        """The member's name is a clue, as with `unit` and `units[2].id`, but no more than that."""
+        paths = [path for path in self._fields if path[-1].endswith(ID_NAMES)]
+        named = [path for path in paths if name and any(name in key for key in path)]
+        if self.fraction() >= (0.9 if named or name.endswith(ID_NAMES) else 0.3):
+            return []
+        fields = ([*filter(fits, self._fields[path])] for path in paths + 3 * named)
+        return [values for values in fields if values]
 
 
 def _gather(value: Any, path: tuple[str, ...], fields: Fields) -> None:

@@ -41,21 +41,25 @@ class Integer(Shape):
         return [inside for group in groups if (inside := [n for n in group if low <= n <= high])]
 
     def draw(self, draws: Draws) -> int:
-        share, value = draws.fraction(), None
-        if share < SEEN:
-            value = draws.again(draws.numbers, self.fits, self.name)
+        share, value = draws.fraction(), draws.identifier(self.fits, self.name)
+        if value is not None:
+            value = int(value)
+        elif share < SEEN:
+            value = draws.again(draws.numbers)
             value = int(value) if self.fits(value) else None
         elif share < EDGE:
             value = draws.one_of(draws.one_of(self._edges))
         elif share < EVERYDAY and self.high - self.low > 64:
             # Of any length alike, so that most are far smaller than wide bounds.
-            bits = 1 + int(draws.fraction() * draws.fraction() * (self.high - self.low).bit_length())
+            bits = 1 + int(
+                draws.fraction() * draws.fraction() * (self.high - self.low).bit_length()
+            )
             offset = draws.below(1 << bits)
             value = self.simplest() + (offset if draws.fraction() < 0.6 else -offset)
         if value is None or not self.low <= value <= self.high:
             value = self.low + draws.below(self.high - self.low + 1)
         draws.numbers.append(value)
-        return value
+        return int(value)
 
     def fits(self, value: Any) -> bool:
         whole = type(value) is int or (type(value) is float and value.is_integer())
@@ -78,7 +82,6 @@ class Number(Shape):
 
     low: float
     high: float
-    name: str = ""
 
     @cached_property
     def _edges(self) -> list[list[float]]:
@@ -98,7 +101,7 @@ class Number(Shape):
         fraction = draws.fraction
         share, value = fraction(), None
         if share < SEEN:
-            value = draws.again(draws.numbers, self.fits, self.name)
+            value = draws.again(draws.numbers)
             value = float(value) if self.fits(value) else None
         elif share < EDGE:
             value = draws.one_of(draws.one_of(self._edges))
@@ -141,7 +144,7 @@ class Number(Shape):
 
 
 def _smaller_integers(value: int, origin: int) -> list[int]:
-    """On the way from `origin` to the value: small steps, powers of two, then halves of the rest."""
+    """From `origin` towards the value: small steps, powers of two, then halves of the rest."""
     distance, sign = abs(value - origin), 1 if value > origin else -1
     steps = {1, 2, 3, distance - 1, distance - 2}
     steps |= {1 << bits for bits in range(distance.bit_length())}

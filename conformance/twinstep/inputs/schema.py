@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import JobError
 from ..model.runs import MAX_SAFE_INTEGER
 from ..text import clipped, quoted
-from .compounds import Anything, Array, Either, Listed, Object
+from .compounds import Array, Either, Listed, Object, Untyped
 from .numbers import Integer, Number
 from .shape import Shape, spelled
 from .texts import Text
@@ -25,6 +25,7 @@ KEYWORDS = {
     "object": {"properties", "required", "additionalProperties", "propertyNames"}
     | {"minProperties", "maxProperties"},
 }
+TYPES = {"number": (int, float), "string": (str,), "array": (list,), "object": (dict,)}
 REMARKS = {"$schema", "$id", "$comment", "title", "description", "default", "examples"}
 KNOWN = {"type", "enum", "const", "oneOf", "anyOf"}.union(REMARKS, *KEYWORDS.values())
 # Each of these changes what another of its group means.
@@ -106,7 +107,9 @@ def _shape(schema: Schema, where: str, name: str) -> Shape:
         values = [schema["const"]] if "const" in schema else schema["enum"]
         values = [value for value in values if not misfit(schema, value)]
         number = {"number": float, "integer": int}.get(str(schema.get("type")))
-        return Listed([*map(number, values)] if number else values) if values else _nothing_fits(where)
+        return (
+            Listed([*map(number, values)] if number else values) if values else _nothing_fits(where)
+        )
     for keyword in ("oneOf", "anyOf"):
         if keyword in schema:
             shared = {k: v for k, v in schema.items() if k != keyword and k not in REMARKS}
@@ -117,7 +120,12 @@ def _shape(schema: Schema, where: str, name: str) -> Shape:
     kinds = schema.get("type") or [kind for kind, own in KEYWORDS.items() if own & schema.keys()]
     if not kinds:
         return ANYTHING
-    shapes = [_of_type(kind, schema, where, name) for kind in ([kinds] if isinstance(kinds, str) else kinds)]
+    shapes = [
+        _of_type(kind, schema, where, name)
+        for kind in ([kinds] if isinstance(kinds, str) else kinds)
+    ]
+    if "type" not in schema:
+        return Untyped(shapes, limited=tuple(each for kind in kinds for each in TYPES[kind]))
     return shapes[0] if len(shapes) == 1 else Either(shapes)
 
 
@@ -142,7 +150,7 @@ def _of_type(kind: str, schema: dict[str, Any], where: str, name: str) -> Shape:
         case "integer":
             return _integer(schema, where, name)
         case "number":
-            return _number(schema, where, name)
+            return _number(schema, where)
         case "string":
             return Text(*_sizes(schema, "Length", where), name)
         case "array":
@@ -165,7 +173,7 @@ def _integer(schema: dict[str, Any], where: str, name: str) -> Shape:
     return Integer(drawn_low, drawn_high, allowed, name) if allowed else _nothing_fits(where)
 
 
-def _number(schema: dict[str, Any], where: str, name: str) -> Shape:
+def _number(schema: dict[str, Any], where: str) -> Shape:
     low, high = -sys.float_info.max, sys.float_info.max
     for keyword in sorted(BOUNDS & schema.keys()):
         given, lower = schema[keyword], keyword.endswith("inimum")
@@ -174,7 +182,7 @@ def _number(schema: dict[str, Any], where: str, name: str) -> Shape:
         if outside or (bound == given and keyword.startswith("exclusive")):
             bound = math.nextafter(bound, math.inf if lower else -math.inf)
         low, high = (max(low, bound), high) if lower else (low, min(high, bound))
-    return Number(low, high, name) if low <= high else _nothing_fits(where)
+    return Number(low, high) if low <= high else _nothing_fits(where)
 
 
 def _array(schema: dict[str, Any], where: str, name: str) -> Shape:
@@ -227,7 +235,7 @@ def _anything(depth: int) -> Shape:
         inner = _anything(depth - 1)
         nested = [Array((), inner, 0, 4), Object({}, (), Text(0, None), inner, True, 0, 3)]
         options = options * (3 - depth) + nested
-    return Anything(options)
+    return Untyped(options)
 
 
 ANYTHING = _anything(2)

@@ -62,7 +62,7 @@ def replaced(value: Any, path: Path, part: Any) -> Any:
     """A copy with `part` at the path. Raises LookupError if the value has no such part."""
     if not path:
         return part
-    key = path[0]
+    key: Any = path[0]
     if type(value) is not (dict if isinstance(key, str) else list):
         raise LookupError(key)
     copy = value.copy()

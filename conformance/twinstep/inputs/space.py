@@ -62,6 +62,10 @@ class InputSpace:
         """
         return [*run.choices, *run.picks]
 
+    def given(self, run: Run) -> Run:
+        """A run that a user wrote, as the engines are to get it. Raises JobError if it is none."""
+        return run
+
     def storable(self, run: Run) -> Run:
         """The run as files and commands can hold it, where a pick is always a number."""
         return run

@@ -23,7 +23,7 @@ HOLD_CHANCES = (0, 0, 0.5, 0.8, 0.9, 0.95)
 CHANGE_ONE_PART = 0.4
 # The steps at which a run's draws look at the state, by the run's number. Each look plays the run
 # so far on the reference, so few runs look late.
-LOOKS = ((0,), (0, 4), (0,), (0, 16), (0,), (0, 4, 12, 32), (0,), (0, 96))
+LOOKS = ((0,), (0, 4), (0, 12), (0, 4, 12, 32), (0,), (0, 4), (0, 32), (0, 96))
 # With more choices than this, the shrinker tries only the simplest value of each part.
 FEW_CHOICES = 8
 MAX_SIMPLIFIERS = 2_000
@@ -99,6 +99,14 @@ class StructuredInputs(InputSpace):
         if moves:
             raise JobError("--move needs engines that take button masks, and these have a schema")
         return self
+
+    def given(self, run: Run) -> Run:
+        if run.picks:
+            raise JobError("--picks cannot name a structured input; give each as its JSON")
+        try:
+            return Run([*map(self.checked, run.choices)], (), run.seed)
+        except ValueError as error:
+            raise JobError(str(error)) from None
 
     def checked(self, choice: str) -> str:
         """The choice in its one spelling. Raises ValueError, which says why it is no input."""

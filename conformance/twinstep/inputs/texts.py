@@ -48,19 +48,19 @@ class Text(Shape):
     name: str = ""
 
     def draw(self, draws: Draws) -> str:
-        share, value = draws.fraction(), None
-        if share < CHANGED:
-            value = draws.again(draws.texts, self.fits, self.name)
-            if value and share >= SEEN:
+        share, value = draws.fraction(), draws.identifier(self.fits, self.name)
+        if value is None and share < CHANGED:
+            value = draws.again(draws.texts)
+            if type(value) is str and share >= SEEN:
                 value = _changed(value, draws)
-        elif share < LISTED:
+        elif value is None and share < LISTED:
             value = draws.one_of(draws.one_of(LISTED_TEXTS))
         if value is None or not self.fits(value):
             letters, fraction = draws.one_of(ALPHABETS), draws.fraction
             count, length = len(letters), drawn_length(draws, self.shortest, self.longest, LONG)
             value = "".join([letters[int(fraction() * count)] for _ in range(length)])
         draws.texts.append(value)
-        return value
+        return str(value)
 
     def fits(self, value: Any) -> bool:
         return type(value) is str and fits_length(len(value), self.shortest, self.longest)

@@ -7,7 +7,6 @@ from functools import partial
 
 from ..errors import JobError
 from ..family import Phase
-from ..inputs.picks import sampled_runs
 from ..model import Program, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
@@ -132,5 +131,5 @@ def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
 
 def _repeated(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
     count = min(settings.paths, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps))
-    runs = sampled_runs(settings.seed, range(count), settings.max_steps, runner.seeded)
+    runs = runner.sampled(settings.seed, range(count), settings.max_steps)
     check_against_themselves(runner, totals, runs)

@@ -67,6 +67,7 @@ def replay(settings: ReplaySettings, report: Report) -> None:
 
 def _replay_run(runner: Runner, run: Run, report: Report, allow_refusal: bool) -> None:
     """Compare the engines on the run, then each with itself. The report gets the run's trace."""
+    run = runner.inputs.given(run)
 
     def play(runner: Runner, totals: Totals) -> None:
         outcome = runner.play_one(run)

@@ -47,7 +47,7 @@ class Coverage:
         if self.routes:
             path = "\n".join(result.choices).encode()
             self._paths.frombytes(blake2b(path, digest_size=8).digest())
-            if len(result.steps) > 1:
+            if len(result.steps) > 1 and (not self.meter or self.meter.inputs.countable):
                 places = [step.at for step in result.steps]
                 self.moves.update(zip(places, result.choices, places[1:], strict=False))
                 self.met_wide_offer |= meets_wide_offer(result)

@@ -33,7 +33,9 @@ def replay_command(runner: Runner, run: Run, allow_refusal: bool = False) -> str
 
 
 def with_replay_command(runner: Runner, finding: Finding) -> Finding:
-    run = Run(finding.choices or (), finding.picks or (), finding.seed or 1)
+    run = runner.inputs.storable(Run(finding.choices or (), finding.picks or (), finding.seed or 1))
+    if finding.picks and not run.picks:
+        finding = finding.but(choices=[*run.choices], picks=None)
     # A mended engine may refuse the last choice: the bug was that it took it, or offered it.
     about_refusal = finding.field in ("error", "choices") or finding.kind in ("rule", "protocol")
     allow = about_refusal and bool(run.choices) and not run.picks
