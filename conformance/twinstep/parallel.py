@@ -3,10 +3,13 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, Protocol, TypeVar
+
+# No wait is longer, as some cannot be ended from outside.
+POLL_SECONDS = 0.05
 
 U = TypeVar("U")
 R = TypeVar("R")
@@ -36,6 +39,14 @@ class Pending(Protocol[R_co]):
     def cancel(self) -> object: ...
 
 
+def result_of(pending: Pending[R]) -> R:
+    """Use this in place of a future's `result()`, which Ctrl-C cannot interrupt on Windows."""
+    while isinstance(pending, Future) and not pending.done():
+        with suppress(TimeoutError):
+            pending.exception(POLL_SECONDS)
+    return pending.result()
+
+
 def ordered_map(
     submit: Callable[[U], Pending[R]], units: Iterable[U], ahead: Callable[[], int]
 ) -> Generator[R, None, None]:
@@ -52,7 +63,7 @@ def ordered_map(
     def results() -> Generator[R, None, None]:
         try:
             while pending:
-                result = pending.popleft().result()
+                result = result_of(pending.popleft())
                 fill()
                 yield result
         finally:

@@ -12,8 +12,9 @@ import msgspec
 from ..errors import JobError
 from ..model import Cause, Finding, Identity, Kind, Mode
 from ..text import clipped, command_line, quoted
+from .pipes import Pipes
 from .replies import Hello, Reply, decode
-from .spec import EngineSpec
+from .spec import CannotRestart, EngineSpec
 from .transport import Transport, TransportError
 
 DEFAULT_TIMEOUT = 10.0
@@ -139,6 +140,8 @@ class EngineClient:
         except TransportError as error:
             failure = self.failure(error.kind, str(error), error.rule)
             self.stop()
+            if not self.spec.restartable:
+                raise CannotRestart(self.spec.name, str(error)) from None
             raise failure from None
 
     def failure(self, kind: Kind, message: str, rule: str | None = None) -> EngineFailure:
@@ -155,9 +158,17 @@ class EngineClient:
         return self._transport or self._spawn()
 
     def restart(self, environment: dict[str, str] | None = None) -> None:
-        """Have later requests served by a fresh process, with these settings added."""
-        self._environment = environment or {}
-        self.stop()
+        """Have later requests served by a fresh process, with these settings added.
+
+        With no settings given, that is only a wish: an engine that the user started loads again.
+        """
+        if self.spec.restartable:
+            self._environment = environment or {}
+            self.stop()
+        elif environment is None:
+            self._loaded, self.playing = False, None
+        else:
+            raise CannotRestart(self.spec.name)
 
     def stop(self) -> None:
         with self._lock:
@@ -176,8 +187,6 @@ class EngineClient:
         self.stop()
 
     def _connect(self) -> Transport:
-        from .pipes import Pipes  # Commands that start no engine run on any system.
-
         spec = replace(self.spec, environment={**self.spec.environment, **self._environment})
         with self._lock:
             if self._closed:

@@ -1,19 +1,25 @@
 """The engines and tolerances of a `twinstep.toml`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from ..errors import JobError
 from ..files import read_text
 from .spec import EngineSpec, split_command
+from .tcp import LOOPBACK, StartedByUser, Tcp
 
 DEFAULT_PATH = Path("twinstep.toml")
+DEFAULT_WAIT_SECONDS = 300
 
 
 class _Engine(msgspec.Struct, forbid_unknown_fields=True):
-    command: str
+    command: str | None = None
+    transport: Literal["pipes", "tcp"] = "pipes"
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None
+    wait_seconds: Annotated[float, msgspec.Meta(gt=0)] | None = None
     directory: str = "."
     environment: dict[str, str] = {}
     build: str | list[str] = []
@@ -73,9 +79,9 @@ def _spec(path: Path, name: str, table: object) -> EngineSpec:
     try:
         engine = msgspec.convert(table, _Engine)
         build = [engine.build] if isinstance(engine.build, str) else engine.build
-        return EngineSpec(
+        spec = EngineSpec(
             name=name,
-            command=split_command(engine.command),
+            command=() if engine.command is None else split_command(engine.command),
             written_command=engine.command,
             options=(*(() if path == DEFAULT_PATH else ("--config", str(path))), "--engine", name),
             directory=(path.parent / engine.directory).resolve(),
@@ -83,5 +89,25 @@ def _spec(path: Path, name: str, table: object) -> EngineSpec:
             build=tuple(map(split_command, build)),
             known_failures=tuple(engine.known_failures),
         )
+        return _with_transport(spec, engine)
     except (msgspec.ValidationError, JobError) as error:
         raise JobError(f"{path}: [engines.{name}]: {error}") from None
+
+
+def _with_transport(spec: EngineSpec, engine: _Engine) -> EngineSpec:
+    if spec.command:
+        if engine.port or engine.wait_seconds:
+            raise JobError(
+                "`port` and `wait_seconds` are for an engine that you start, which has no"
+                " `command`; one that twinstep starts finds its port in TWINSTEP_PORT"
+            )
+        return replace(spec, transport=Tcp if engine.transport == "tcp" else None)
+    if engine.transport != "tcp" or not engine.port:
+        raise JobError(
+            'needs a `command`; or, for an engine that you start, `transport = "tcp"` and a `port`'
+        )
+    if engine.environment and not engine.build:
+        raise JobError("`environment` cannot reach an engine that you start")
+    waiting = StartedByUser(engine.port, engine.wait_seconds or DEFAULT_WAIT_SECONDS)
+    address = f"{LOOPBACK}:{engine.port}"
+    return replace(spec, command=(address,), transport=waiting, restartable=False)

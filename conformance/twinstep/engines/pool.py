@@ -11,7 +11,7 @@ from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import Finding, Identity, Mode, Run
 from ..model.outcomes import Part, Piece
-from ..parallel import ordered_map
+from ..parallel import ordered_map, result_of
 from .batches import play_in_batches
 from .client import DEFAULT_TIMEOUT, EngineClient, EngineFailure
 from .replies import Hello
@@ -121,7 +121,7 @@ class EnginePool:
     def each(self, work: Callable[[EngineClient], T]) -> list[T]:
         """Do the same work with one client of every engine."""
         clients = [engine.clients[0] for engine in self.engines]
-        return [future.result() for future in [c.thread.submit(work, c) for c in clients]]
+        return [result_of(future) for future in [c.thread.submit(work, c) for c in clients]]
 
     def on_every_client(self, work: Callable[[EngineClient], None]) -> dict[str, EngineFailure]:
         """Gives the failures, by engine."""
@@ -129,7 +129,7 @@ class EnginePool:
         failures: dict[str, EngineFailure] = {}
         for name, future in pending:
             try:
-                future.result()
+                result_of(future)
             except EngineFailure as failure:
                 failures.setdefault(name, failure)
         return failures
@@ -140,7 +140,10 @@ def open_pool(
     specs: Sequence[EngineSpec], timeout: float = DEFAULT_TIMEOUT, jobs: int = 1
 ) -> Iterator[EnginePool]:
     """A pool with at most `jobs` processes of each engine, none of which outlives the block."""
-    engines = [Engine(spec, [EngineClient(spec, timeout) for _ in range(jobs)]) for spec in specs]
+    engines = [
+        Engine(spec, [EngineClient(spec, timeout) for _ in range(jobs if spec.restartable else 1)])
+        for spec in specs
+    ]
     with ExitStack() as stack:
         for engine in engines:
             for client in engine.clients:

@@ -28,6 +28,20 @@ class EngineSpec:
     transport: Callable[["EngineSpec"], Transport] | None = None
     """Starts the engine. By default it is a child process with pipes."""
     written_command: str | None = None
+    restartable: bool = True
+    """False for an engine that the user starts, which has one process for the whole job.
+
+    Whatever needs a fresh process, other settings or a second copy must be reported as unsupported,
+    with the reason NOT_RESTARTABLE. Asking for one raises CannotRestart.
+    """
+
+
+NOT_RESTARTABLE = "give it a `command` in place of its `port`, so that twinstep can restart it"
+
+
+class CannotRestart(JobError):
+    def __init__(self, engine: str, why: str = "would have to start again") -> None:
+        super().__init__(f"{engine} {why}. To get further, {NOT_RESTARTABLE}")
 
 
 def node() -> str:

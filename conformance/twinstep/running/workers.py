@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..engines.pool import EnginePool, open_pool
-from ..engines.spec import EngineSpec
+from ..engines.spec import CannotRestart, EngineSpec
 from ..errors import JobError
 from ..parallel import Unfinished, collect_garbage_rarely, ordered_map
 
@@ -44,7 +44,10 @@ class Workers:
         units_per_remote_task: int,
     ) -> Generator[R, None, None]:
         """The units' results, in order. `prepare` readies a pool of engines to judge units."""
-        if self == Workers():
+        single = [engine.name for engine in pool.engines if not engine.spec.restartable]
+        if single and self.scheduler:
+            raise CannotRestart(single[0], "would have to start on the workers of --scheduler")
+        if single or self == Workers():
             yield from map(prepare(pool), units)
             return
         specs = [engine.spec for engine in pool.engines]

@@ -1,0 +1,190 @@
+"""Starting other people's commands, keeping what they log, and ending all that they start."""
+
+import io
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import JobError
+from ..parallel import POLL_SECONDS
+from ..text import command_line
+from .spec import EngineSpec
+
+# Some runtimes name an error first, and others last.
+LOG_HEAD = 2000
+LOG_TAIL = 4000
+LOG_READ_SIZE = 2**16
+LOG_WAIT_SECONDS = 2
+CREATE_SUSPENDED = 4
+WINDOWS_CRASHES = {
+    0xC0000005: "an access violation",
+    0xC00000FD: "a stack overflow",
+    0xC0000135: "a missing DLL",
+    0xC0000409: "an abort",
+}
+
+
+class Log:
+    """A pipe to write to, of which the head and the tail are kept, however much comes."""
+
+    def __init__(self) -> None:
+        reading, writing = os.pipe()
+        self.pipe = io.FileIO(writing, "w")
+        self._kept = b""
+        self._left_out = 0
+        self._marker = os.urandom(16)
+        self._caught_up = threading.Event()
+        threading.Thread(target=self._read, args=[io.FileIO(reading)], daemon=True).start()
+
+    def text(self) -> str:
+        # Once the marker has come through the pipe, so has all that was written before now.
+        self._caught_up.clear()
+        with suppress(OSError, ValueError):
+            self.pipe.write(self._marker)
+            self._caught_up.wait(LOG_WAIT_SECONDS)
+        kept = self._kept
+        gap = f"\n… {self._left_out:,} bytes left out …\n".encode() if self._left_out else b""
+        shown = kept[:LOG_HEAD] + gap + kept[LOG_HEAD:]
+        return shown.decode(errors="replace").replace("\r\n", "\n").strip()
+
+    def _read(self, pipe: io.FileIO) -> None:
+        with pipe:
+            while chunk := pipe.read(LOG_READ_SIZE):
+                kept = self._kept + chunk.replace(self._marker, b"")
+                if (extra := len(kept) - LOG_HEAD - LOG_TAIL) > 0:
+                    kept = kept[:LOG_HEAD] + kept[-LOG_TAIL:]
+                    self._left_out += extra
+                self._kept = kept
+                if self._marker in chunk:
+                    self._caught_up.set()
+
+
+class ProcessTree:
+    """A command and all that it starts. Ctrl-C reaches none of them, so that we can clean up.
+
+    With `piped` we hold its standard input and output. Otherwise all that it prints is its log.
+    """
+
+    def __init__(
+        self, command: Sequence[str], spec: EngineSpec, variables: dict[str, str], piped: bool
+    ) -> None:
+        self.log = Log()
+        environment = {**os.environ, **variables, **spec.environment}
+        flags = 0
+        if sys.platform == "win32":
+            command = [_windows_program(command[0], spec.directory, environment), *command[1:]]
+            # Suspended, so that it starts nothing before it is in the job object.
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED
+        try:
+            self.popen = subprocess.Popen(
+                command,
+                cwd=spec.directory,
+                env=environment,
+                stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+                stdout=subprocess.PIPE if piped else self.log.pipe,
+                stderr=self.log.pipe,
+                bufsize=0,
+                start_new_session=True,
+                creationflags=flags,
+            )
+        except (OSError, ValueError):
+            self.log.pipe.close()
+            raise
+        if sys.platform == "win32":
+            self._job = _resume_in_job_object(self.popen.pid)
+
+    def exits_within(self, seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self.popen.wait(max(seconds, 0))
+        return self.popen.returncode is not None
+
+    def how_it_exited(self) -> str:
+        status = self.popen.returncode
+        if status < 0:
+            names = {number.value: number.name for number in signal.Signals}
+            return f"was killed by {names.get(-status, f'signal {-status}')}"
+        if status in WINDOWS_CRASHES:
+            return f"was ended by {WINDOWS_CRASHES[status]} (0x{status:08X})"
+        return f"exited with status {status}"
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            import win32job
+
+            win32job.TerminateJobObject(self._job, 1)
+        else:
+            kill_group(self.popen.pid)
+
+    def close(self) -> None:
+        self.kill()
+        self.popen.wait()
+        self.log.pipe.close()
+
+
+def kill_group(leader: int) -> None:
+    """Windows has no such groups: there, a tree ends when the process that started it does."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def _windows_program(name: str, directory: Path | None, environment: dict[str, str]) -> str:
+    """Windows itself would look in our folder and on our PATH, and would not find `npm.cmd`."""
+    if Path(name).name != name:
+        return str(Path(directory or "", name).absolute())
+    return shutil.which(name, path=f"{directory or '.'};{environment.get('PATH', '')}") or name
+
+
+if sys.platform == "win32":
+
+    def _resume_in_job_object(pid: int) -> object:
+        import psutil
+        import win32api
+        import win32con
+        import win32job
+
+        job = win32job.CreateJobObject(None, "")
+        limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
+        limits["BasicLimitInformation"]["LimitFlags"] = (
+            win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            | win32job.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION  # Or a crash opens a dialog.
+        )
+        win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
+        rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
+        win32job.AssignProcessToJobObject(job, win32api.OpenProcess(rights, False, pid))
+        psutil.Process(pid).resume()
+        return job
+
+
+def start_engine(spec: EngineSpec, port: int | None = None) -> ProcessTree:
+    """It answers on the port, if there is one, and otherwise on its standard output."""
+    variables = {"TWINSTEP_ENGINE": "1", **({"TWINSTEP_PORT": str(port)} if port else {})}
+    try:
+        return ProcessTree(spec.command, spec, variables, piped=not port)
+    except (OSError, ValueError) as error:
+        command = command_line(spec.command)
+        raise JobError(f"{spec.name}: `{command}` does not start: {error}") from None
+
+
+def run_build(spec: EngineSpec) -> None:
+    for command in spec.build:
+        failed = f"{spec.name}: the build step `{command_line(command)}`"
+        try:
+            process = ProcessTree(command, spec, {}, piped=False)
+        except (OSError, ValueError) as error:
+            raise JobError(f"{failed} does not start: {error}") from None
+        with process.log.pipe:
+            try:
+                while not process.exits_within(POLL_SECONDS):
+                    pass
+            except KeyboardInterrupt:
+                process.kill()
+                raise
+            if process.popen.returncode:
+                raise JobError(f"{failed} {process.how_it_exited()}:\n{process.log.text()}")

@@ -1,0 +1,186 @@
+"""Engines that connect to the harness: those that it starts, and those that the user does."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+import twinstep
+from support import FERRY, ROOT, TWINSTEP
+from twinstep.engines.client import EngineClient
+from twinstep.engines.config import read_config
+from twinstep.errors import JobError
+from twinstep.families.registry import BUILT_IN
+
+PIG = ROOT / "examples/godot"
+# Each is put before the game's last lines, which serve it.
+BANNER = "print('Pig 1.0', flush=True)"
+BANKS_ONE_MORE = """
+choose = Pig.choose
+def wrongly(self, choice):
+    self.score += choice == "bank"
+    choose(self, choice)
+Pig.choose = wrongly
+"""
+EXITS_ON_BANKING = """
+import os
+choose = Pig.choose
+Pig.choose = lambda self, choice: os._exit(3) if choice == "bank" else choose(self, choice)
+"""
+
+
+def pig(folder, change=""):
+    source = (PIG / "pig.py").read_text().replace("if __name__", f"{change}\nif __name__")
+    (folder / "changed.py").write_text(source)
+    return "{python} changed.py"
+
+
+def config(folder, **keys):
+    table = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    reference = f"command = '{{python}} pig.py'\ndirectory = {json.dumps(str(PIG))}\n"
+    path = folder / "twinstep.toml"
+    path.write_text(f"[engines.python]\n{reference}[engines.remote]\n{table}")
+    return path
+
+
+def diff(folder, command, **options):
+    path = config(folder, command=command, transport="tcp")
+    return twinstep.diff(PIG / "target.txt", config=path, paths=10, explore=0, **options)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def started_by_hand(folder, command, port):
+    environment = {**os.environ, "TWINSTEP_PORT": str(port)}
+    with subprocess.Popen(command, cwd=folder, env=environment) as engine:
+        try:
+            yield
+            engine.wait(30)
+        finally:
+            engine.kill()
+
+
+def with_hand_started_engine(folder, command, *words):
+    """The report of a job whose engine `remote` is started once the harness says that it waits."""
+    port = free_port()
+    config(folder, transport="tcp", port=port)
+    job = [*TWINSTEP, *map(str, words), "--json=report.json"]
+    with subprocess.Popen(job, cwd=folder, stderr=subprocess.PIPE, text=True) as harness:
+        assert f"waiting for remote to connect to 127.0.0.1:{port}" in harness.stderr.readline()
+        with started_by_hand(folder, command, port):
+            assert "waiting" not in harness.communicate(timeout=120)[1]
+    return harness.returncode, json.loads((folder / "report.json").read_text(encoding="utf-8"))
+
+
+def diff_by_hand(folder, change, *options):
+    pig(folder, change)
+    words = ["diff", PIG / "target.txt", "--paths=10", "--explore=0", *options]
+    return with_hand_started_engine(folder, [sys.executable, "changed.py"], *words)
+
+
+def test_standard_output_is_only_a_log(tmp_path):
+    [finding] = diff(tmp_path, pig(tmp_path, BANNER + BANKS_ONE_MORE)).findings
+    assert (finding.kind, finding.field, finding.choices[-1]) == ("mismatch", "vars.score", "bank")
+    assert finding.stderr == "Pig 1.0"
+
+
+def test_a_crash_is_narrowed_in_fresh_processes(tmp_path):
+    [finding] = diff(tmp_path, pig(tmp_path, EXITS_ON_BANKING)).findings
+    assert (finding.kind, finding.choices[-1]) == ("crash", "bank")
+    assert "exited with status 3" in finding.message
+
+
+@pytest.mark.parametrize("twin", ["python", "typescript"])
+def test_both_kits_pass_the_handshake(tmp_path, twin):
+    command = " ".join(f"'{word}'" for word in BUILT_IN[twin]())
+    path = config(tmp_path, command=command, transport="tcp")
+    report = twinstep.check(config=path, engines=["remote"], only="handshake")
+    assert report.ok
+    assert report.counts.passed == len(report.cases)
+
+
+@pytest.mark.parametrize(
+    ("change", "timeout", "words"),
+    [
+        ("raise SystemExit('no licence')", 30, "status 1 before it connected\nno licence"),
+        ("import time; time.sleep(600)", 0.5, "did not connect within 0.5 s"),
+    ],
+)
+def test_an_engine_that_never_connects_does_not_start(tmp_path, change, timeout, words):
+    path = config(tmp_path, command=pig(tmp_path, change), transport="tcp")
+    report = twinstep.check(config=path, engines=["remote"], timeout=timeout)
+    assert report.status == 2
+    assert words in report.errors[0]
+
+
+def test_it_listens_on_the_loopback_address_for_one_connection(tmp_path):
+    port = free_port()
+    pig(tmp_path)
+    client = EngineClient(read_config(config(tmp_path, transport="tcp", port=port))["remote"])
+
+    def listening():
+        sockets = psutil.Process().net_connections()
+        return [s.laddr.ip for s in sockets if s.status == "LISTEN" and s.laddr.port == port]
+
+    try:
+        started = client.thread.submit(client.start)
+        while not (addresses := listening()):
+            assert not started.done()
+        assert addresses == ["127.0.0.1"]
+        with started_by_hand(tmp_path, [sys.executable, "changed.py"], port):
+            started.result()
+            assert listening() == []
+            client.close()
+    finally:
+        client.close()
+
+
+def test_an_engine_that_the_user_starts_has_its_bug_found(tmp_path):
+    status, report = diff_by_hand(tmp_path, BANKS_ONE_MORE, "--jobs=2")
+    [finding] = report["findings"]
+    assert (status, finding["field"], finding["choices"].count("bank")) == (1, "vars.score", 1)
+
+
+def test_the_job_ends_when_such_an_engine_does(tmp_path):
+    status, report = diff_by_hand(tmp_path, EXITS_ON_BANKING)
+    assert status == 2
+    assert "remote closed its connection before it replied" in report["errors"][0]
+
+
+def test_the_wait_has_a_limit(tmp_path):
+    path = config(tmp_path, transport="tcp", port=free_port(), wait_seconds=0.1)
+    report = twinstep.check(config=path, engines=["remote"])
+    assert report.status == 2
+    assert "gave up after 0.1 s" in report.errors[0]
+
+
+def test_a_port_that_is_taken_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        report = twinstep.diff(FERRY, config=config(tmp_path, transport="tcp", port=port))
+    assert f"remote: cannot listen on 127.0.0.1:{port}" in report.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({}, "needs a `command`"),
+        ({"transport": "tcp"}, "and a `port`"),
+        ({"port": 4000}, 'transport = "tcp"'),
+        ({"transport": "udp", "command": "x"}, "'udp'"),
+        ({"transport": "tcp", "port": 70000}, "65535"),
+        ({"transport": "tcp", "port": 4000, "command": "x"}, "TWINSTEP_PORT"),
+    ],
+)
+def test_a_table_that_cannot_work_is_refused(tmp_path, keys, words):
+    with pytest.raises(JobError, match=words):
+        read_config(config(tmp_path, **keys))
