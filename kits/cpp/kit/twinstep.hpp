@@ -884,7 +884,7 @@ inline std::string log_exception() {
 }
 
 inline std::string error_member(std::string_view code, std::string_view message) {
-    return ",\"error\":{\"code\":" + json(code) + ",\"message\":" + json(message) + '}';
+    return R"(,"error":{"code":)" + json(code) + ",\"message\":" + json(message) + '}';
 }
 
 /// `members` is the JSON that the kind of input adds to the reply to hello.
