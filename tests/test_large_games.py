@@ -81,3 +81,10 @@ def test_time_leaves_the_cap_alone_for_a_game_that_ends(program):
 @pytest.mark.parametrize("options", [{"time": 0}, {"time": 1, "shard": twinstep.Shard(1, 2)}])
 def test_a_time_that_cannot_be_kept_is_refused(program, options):
     assert "--time" in twinstep.diff(program, **options).errors[0]
+
+
+def test_shrink_0_only_cuts_the_run_at_its_failure(program):
+    options = {"engines": [field("a"), field("b", "blip", 30)], "paths": 1, "explore": 0}
+    [cut], [shrunk] = (twinstep.diff(program, shrink=n, **options).findings for n in (0, 10**5))
+    assert (len(cut.choices), cut.detail) == (30, None)
+    assert cut.choices != shrunk.choices == ["0"] * 30

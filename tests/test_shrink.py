@@ -21,7 +21,6 @@ from twinstep.triage import shrink_state
 from twinstep.triage.investigate import investigate
 from twinstep.triage.reproduce import reproducer_for
 from twinstep.triage.shrink import shrink
-from twinstep.triage.shrink_state import DEFAULT_STEPS
 
 STORY = json.loads(LIGHTHOUSE.read_text(encoding="utf-8"))
 NODES = {node["id"]: node for node in STORY["dialogue"]}
@@ -84,7 +83,7 @@ def planted_faults(count, seed):
         yield {"at": at, "vars": {name: values[name] for name in names}}, walk
 
 
-def shrunk(engines, route, text="", condition=None, budget=DEFAULT_STEPS, **settings):
+def shrunk(engines, route, text="", condition=None, budget=None, **settings):
     """The last engine's finding on this route, once it is shrunk."""
     runs = [Run(choices=route)]
     with loaded(engines, text, **settings) as runner:

@@ -5,8 +5,6 @@ import re
 import subprocess
 
 import pytest
-from twinstep_kit.game import game_handlers
-from twinstep_kit.serve import responder
 from jsonschema import Draft202012Validator
 
 import generated_schemas
@@ -17,6 +15,8 @@ from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.families.story.suite.exchanges import exchanges
 from twinstep.formats.golden import open_golden
 from twinstep.resources import spec_rules
+from twinstep_kit.game import game_handlers
+from twinstep_kit.serve import responder
 
 SCHEMAS = {path.stem: json.loads(path.read_text()) for path in (ROOT / "spec/schemas").iterdir()}
 RECORDED = sorted((ROOT / "golden/recorded").iterdir())

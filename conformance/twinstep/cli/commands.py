@@ -27,14 +27,14 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "check": Command("junit html"),
+    "check": Command("junit html", ["shrink"]),
     "diff": Command("junit html save_regression"),
     "compare": Command("junit html"),
     "replay": Command("junit html viewer", ["jobs"]),
     "golden record": Command(),
     "golden update": Command(),
     "explore": Command("html viewer save_regression"),
-    "fuzz": Command("junit save_regression", TOLERANCES),
+    "fuzz": Command("junit save_regression", [*TOLERANCES, "shrink"]),
     "merge": Command("junit html"),
     "lint": Command(),
     "sample": Command("html"),

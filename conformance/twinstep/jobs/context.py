@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +35,7 @@ class JobContext:
     rules: Sequence[Rule]
     options: Sequence[str]
     """The command-line words for the tolerances and rules."""
+    shrink_steps: int
 
     @property
     def rule_names(self) -> list[str]:
@@ -53,7 +54,8 @@ class JobContext:
 
     def runner(self, program: Program) -> Runner:
         rules = [*self.family.rules(program), *self.rules]
-        return self.family.runner(self.pool, program, self.tolerances, rules, self.options)
+        runner = self.family.runner(self.pool, program, self.tolerances, rules, self.options)
+        return replace(runner, shrink_steps=self.shrink_steps)
 
 
 @contextmanager
@@ -73,7 +75,8 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
             raise Aborted(failures)
         family = family_named(pool.family())
         _require_same_buttons(pool)
-        yield JobContext(pool, family, tolerances, rules, [*tolerances.options(), *options])
+        options = [*tolerances.options(), *options]
+        yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
 
 
 def _require_same_buttons(pool: EnginePool) -> None:

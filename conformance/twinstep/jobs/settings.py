@@ -13,6 +13,7 @@ from ..engines.config import find_config, tolerance_options
 from ..errors import JobError
 from ..model import WHOLE, Report, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
+from ..running.runner import DEFAULT_SHRINK_STEPS
 from .job import PathLike, Settings, number, option, words
 from .warnings import about_runs, about_wildcards, fail_on_warnings
 
@@ -102,6 +103,12 @@ class EngineSettings(ToleranceSettings, TimeoutSettings):
         None, "Processes of each engine. By default 1, or up to 3 in a large diff.", 1, MAX_JOBS
     )
     rules: Sequence[Rule | PathLike] = option((), "Behaviour rules to check.", "FILE.py", many=True)
+    shrink: int = number(
+        DEFAULT_SHRINK_STEPS,
+        "The steps that may be played to shrink a finding; 0 for none.",
+        0,
+        10**12,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -29,6 +29,7 @@ from ..model.values import packed_size, without_vars
 from .long_runs import LongRun, steps_in
 from .totals import FailureBudget
 
+DEFAULT_SHRINK_STEPS = 400_000
 MAX_EVIDENCE_BYTES = 2**18
 
 
@@ -84,6 +85,8 @@ class Runner:
     """The command-line words for the tolerances and rules, which a rerun needs."""
     retain: Callable[[Step], Step] = without_vars
     """What is kept of the reference's early steps in a large run, once they are compared."""
+    shrink_steps: int = DEFAULT_SHRINK_STEPS
+    """How many steps may be played to shrink one failure."""
     lists_variables: bool = False
     """Whether coverage needs the names of the variables that runs end with."""
 

@@ -22,7 +22,7 @@ from ..model.values import flat_vars
 from ..progress import progress
 from .reproduce import Reproducer
 from .routes import RouteIndex, state_of, survey
-from .shrink_state import DEFAULT_STEPS, SHORT_RUN, Route, ShrinkState
+from .shrink_state import SHORT_RUN, Route, ShrinkState
 
 BATCH_MOVES = 4_000
 LONG_RUN = 500
@@ -46,11 +46,12 @@ class Edit(NamedTuple):
 Pass = Callable[[ShrinkState], Iterator[list[Edit]]]
 
 
-def shrink(reproducer: Reproducer, failure: Failure, budget: int = DEFAULT_STEPS) -> Failure:
-    """A simpler run with the same failure, for about `budget` steps of play.
+def shrink(reproducer: Reproducer, failure: Failure, budget: int | None = None) -> Failure:
+    """A simpler run with the same failure, for about `budget` steps: by default, `--shrink`.
 
     `failure.run` is given by choice ids alone.
     """
+    budget = reproducer.runner.shrink_steps if budget is None else budget
     with progress("shrinking", budget) as advance:
         state = ShrinkState(reproducer, failure, budget, advance)
         # A user's rule may raise in a state that only shrinking visits. The finding still stands.
@@ -61,7 +62,7 @@ def shrink(reproducer: Reproducer, failure: Failure, budget: int = DEFAULT_STEPS
     shrunk_crash = failure.unanswered and state.route != tuple(failure.run.choices)
     if shrunk_crash and not reproducer.failure_of(state.failure.run):
         return failure
-    if limit := state.limit_reached():
+    if budget and (limit := state.limit_reached()):
         gave_up = f"shrinking stopped {limit}, so a simpler run may show this too"
         return state.failure.reworded(detail=gave_up)
     return state.failure

@@ -13,7 +13,6 @@ Route = tuple[str, ...]
 
 # Work is counted, never timed, so that a failure always shrinks to the same run.
 MAX_RUNS = 6_000
-DEFAULT_STEPS = 400_000
 MAX_RESTARTS = 8
 SHORT_RUN = 64
 
