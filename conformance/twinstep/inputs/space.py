@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
-from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Result, Run, Step
+from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Pick, Result, Run, Step
 from .picks import PICK_LIMIT, sampled_runs
 from .rng import Rng
 

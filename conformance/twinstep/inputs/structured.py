@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from ..errors import JobError
-from ..model.runs import DEFAULT_MAX_STEPS, Mode, Result, Run, Step
+from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
 from ..text import clipped, quoted
 from .draws import Draws
 from .picks import sampled_runs
