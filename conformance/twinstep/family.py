@@ -46,6 +46,8 @@ class Family:
     """Whether `conclude` reads `Coverage.variables`."""
     frozen = False
     """Whether a program's results may never change."""
+    records_vectors = False
+    """Whether each run that it records is one call, to be written as a test vector."""
     strategies: Sequence[str] = ("picks",)
     """How the runs of golden files are chosen, the default first."""
 
@@ -60,7 +62,7 @@ class Family:
         rules: Sequence[Rule] = (),
         options: Sequence[str] = (),
     ) -> Runner:
-        inputs = input_space(pool)
+        inputs = self.inputs(pool, program)
         comparator = Comparator(tolerances, inputs, self.needs_digests, rules)
         explain = partial(self.explain, program)
         return Runner(
@@ -73,6 +75,9 @@ class Family:
             options,
             lists_variables=self.lists_variables,
         )
+
+    def inputs(self, pool: EnginePool, program: Program) -> InputSpace:
+        return input_space(pool)
 
     def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
         """The engines that ship with twinstep, each with a function that gives its command."""
@@ -123,6 +128,10 @@ class Family:
 
     def exhaustive_phase(self, max_states: int) -> Phase:
         raise JobError(f"--exhaustive cannot tell the states of {self.name} engines apart")
+
+    def rows_to_record(self, runner: Runner, paths: int) -> int:
+        """How many rows `golden record --paths` stands for."""
+        return paths
 
     def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
         """A golden file's runs, in pieces. Raises Aborted if the engines choose different ones."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -86,6 +86,8 @@ class Tolerances:
     float32: tuple[str, ...] = ()
     ulps: Limits = ()
     within: Limits = ()
+    whole_floats: bool = False
+    """Whether an integer may have been a float."""
 
     def __bool__(self) -> bool:
         return bool(self.each)
@@ -118,6 +120,12 @@ class Tolerances:
             tuple(dict(self.within + later.within).items()),
         )
 
+    def with_whole_floats(self) -> "Tolerances":
+        """For results in which whole floats have become integers. Both share what they match."""
+        copy = replace(self, whole_floats=True)
+        vars(copy)["_matched"] = self._matched
+        return copy
+
     def allow(self, field: str, expected: object, actual: object) -> bool:
         """Whether these values, which differ, count as equal."""
         if not self.each:
@@ -128,6 +136,8 @@ class Tolerances:
         one, other = spelled_number(expected), spelled_number(actual)
         if one is None or other is None:
             return False
+        if self.whole_floats and all(abs(n) < 2**64 and float(n) == n for n in (one, other)):
+            one, other = float(one), float(other)
         return (
             (distance is not None and within(one, other, distance))
             or (float32 and same_float32(one, other))

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from ..errors import JobError
 from ..files import file_errors
-from .golden_rows import DIGESTS_VERSION, Header, Row
+from .golden_rows import DIGESTS_VERSION, VECTORS_VERSION, Header, Row
+from .vectors import Vector, from_vector, to_vector
 
 MAX_LINE = 128 * 2**20
 BLANK_CHECKSUM = "sha256:" + "0" * 64
@@ -41,10 +42,14 @@ class GoldenFile:
         next(lines, None)
         count = 0
         for number, line in lines:
-            row = _decode(self.path, number, line, Row)
+            stored: Row | Vector
+            if self.header.holds_vectors:
+                row = from_vector(count, stored := _decode(self.path, number, line, Vector))
+            else:
+                row = stored = _decode(self.path, number, line, Row)
             if row.i != count:
                 raise JobError(f"{self.path}: line {number} is row {row.i}, not {count}; {RESTORE}")
-            checksum.update(_line(row))
+            checksum.update(_line(stored))
             count += 1
             yield row
         if count != self.header.rows:
@@ -62,7 +67,7 @@ def open_golden(path: Path) -> GoldenFile:
     version = _decode(path, *first, _Version).twinstep_golden
     if version is None:
         raise JobError(f"{path}: not a golden file: its first line is not a header")
-    if version not in (1, DIGESTS_VERSION):
+    if version not in (1, DIGESTS_VERSION, VECTORS_VERSION):
         raise JobError(f"{path}: golden format {version} needs a newer twinstep")
     golden = GoldenFile(path, _decode(path, *first, Header))
     for _ in golden.rows():
@@ -75,7 +80,7 @@ def write_golden(file: BinaryIO, header: Header, rows: Iterable[Row]) -> None:
     checksum = hashlib.sha256(first)
     file.write(first)
     for row in rows:
-        line = _line(row)
+        line = _line(to_vector(row) if header.holds_vectors else row)
         checksum.update(line)
         file.write(line)
     file.seek(0)  # The checksum is as long as the blank that held its place.
@@ -86,7 +91,7 @@ class _Version(msgspec.Struct):
     twinstep_golden: int | None = None
 
 
-def _line(value: Header | Row) -> bytes:
+def _line(value: Header | Row | Vector) -> bytes:
     line = _encode(value) + b"\n"
     if len(line) > MAX_LINE:
         raise JobError("a line of the golden file would pass the limit of 128 MiB")

@@ -10,6 +10,7 @@ from ..model.runs import MAX_SEED, Result, Run, Step, Value
 from ..model.values import flat_vars
 
 DIGESTS_VERSION = 2
+VECTORS_VERSION = 3
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -23,7 +24,7 @@ class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    twinstep_golden: Literal[1, 2]
+    twinstep_golden: Literal[1, 2, 3]
     family: str
     program: str
     logic_hash: Hash
@@ -35,6 +36,10 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     @property
     def holds_digests(self) -> bool:
         return self.twinstep_golden == DIGESTS_VERSION
+
+    @property
+    def holds_vectors(self) -> bool:
+        return self.twinstep_golden == VECTORS_VERSION
 
 
 class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):

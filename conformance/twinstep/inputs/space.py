@@ -27,6 +27,8 @@ class InputSpace:
     """Whether each step lists its choices in `offered`."""
     countable = True
     """Whether there are few enough choices to count how often each is taken."""
+    explorable = True
+    """Whether a run's steps build on one another, so that `diff` has reason to explore."""
     pick_limit = PICK_LIMIT
     explored_steps = DEFAULT_MAX_STEPS
     backtrack = 1
@@ -69,6 +71,10 @@ class InputSpace:
     def storable(self, run: Run) -> Run:
         """The run as files and commands can hold it, where a pick is always a number."""
         return run
+
+    def observed(self, packed: str) -> str:
+        """A step's packed `vars`, in the form in which they are compared."""
+        return packed
 
     def can_go_on(self, result: Result) -> bool:
         return bool(result.steps[-1].offered)

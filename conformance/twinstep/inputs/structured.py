@@ -119,6 +119,9 @@ class StructuredInputs(InputSpace):
             raise ValueError(f"{clipped(choice)} does not fit the schema: {reason}")
         return spelled(self.shape.typed(value))
 
+    def recorded_choice(self, value: object, as_text: bool) -> str:
+        return self.checked(str(value) if as_text else json.dumps(value))
+
     def misfit(self, value: Any) -> str | None:
         return misfit(self.schema, value)
 
@@ -142,7 +145,7 @@ class StructuredInputs(InputSpace):
 
     def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
         """Changing a value wherever it stands, as ids must stay equal; then one part at a time."""
-        parts = [part for choice in dict.fromkeys(choices) for part in self._parts(choice)]
+        parts = [part for choice in dict.fromkeys(choices) for part in self.parts_of(choice)]
         few = len(choices) <= FEW_CHOICES
         uses = Counter(repr(value) for _, _, value in parts)
         changes: dict[str, Callable[[Any], Any]] = {}
@@ -155,7 +158,7 @@ class StructuredInputs(InputSpace):
                     changes[repr([path, simpler])] = partial(replaced, path=path, part=simpler)
         return [partial(self._changed, change) for change in changes.values()]
 
-    def _parts(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
+    def parts_of(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
         return walk(self.shape, parsed(choice)) if self.shape.fits(parsed(choice)) else iter(())
 
     def _changed(self, change: Callable[[Any], Any], choice: str) -> str:

@@ -114,10 +114,13 @@ def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
 def _timed(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
     steps, mode = settings.max_steps, Mode(every_step=not settings.final_only)
     first = Unit(range(0), settings.seed, steps, steps, mode)
-    compare_until(runner, totals, first, bool(settings.explored_runs), settings.time or 0)
+    exploring = bool(settings.explored_runs) and runner.inputs.explorable
+    compare_until(runner, totals, first, exploring, settings.time or 0)
 
 
 def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    if not runner.inputs.explorable:
+        return
     before, runs = totals.coverage.runs, settings.explored_runs
     explorer = Explorer(runner, totals, Plan(settings.seed, settings.max_steps))
     with progress(f"exploring {runner.program.name}", runs) as advance:

@@ -41,6 +41,11 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     choices: list[str] | None = None
     picks: list[int] | None = None
     step: int | None = None
+    function: str | None = None
+    call: str | None = None
+    """For functions: the call at `step`, as source code would have it."""
+    outcomes: dict[str, str] | None = None
+    """What that call did on each engine, in words."""
     field: str | None = None
     # UNSET where nothing was compared; None where one side lacks the field.
     expected: Any = UNSET
@@ -82,6 +87,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """
         # One mistake, or one engine that does not repeat itself, shows in many fields.
         field = None if self.mistake or self.kind == "nondeterministic" else self.field
+        if self.function:  # Its kinds of failure are told apart once each has a case and a call.
+            field = self.call if self.named_case else self.function
         program = self.program
         if across_programs:
             program, field = None, field and ".".join(field.split(".")[:2])

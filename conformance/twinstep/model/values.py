@@ -1,6 +1,7 @@
 """A step's variables: packed as `execute` sends them, and flat as reports and rules see them."""
 
 import math
+import re
 import struct
 from array import array
 from binascii import a2b_base64
@@ -23,6 +24,8 @@ ARRAY_CODES = "bBhHiIqQfd"
 
 Flat = dict[str, Value]
 
+_ONE_KEY = re.compile(r"(?:[^.\[\\]|\\.)*", re.DOTALL)
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _float_bits = struct.Struct(">d").pack
 
 
@@ -65,6 +68,25 @@ def _spell(name: str, value: Any, flat: Flat, limit: float) -> None:
             if len(flat) >= limit:
                 return
             _spell(f"{name}[{index}]", element, flat, limit)
+
+
+def unflatten(flat: Mapping[str, Any], name: str) -> Any:
+    """The value that `flatten` spelled under this name."""
+    value = flat[name]
+    if not isinstance(value, str) or not value.startswith(TAGS):
+        return value
+    tag, _, text = value.partition(":")
+    if tag == "list":
+        return [unflatten(flat, f"{name}[{index}]") for index in range(int(text))]
+    if tag == "map":
+        keys = (key[len(name) + 1 :] for key in flat if key.startswith(name + "."))
+        own = sorted(key for key in keys if _ONE_KEY.fullmatch(key))
+        return {_ESCAPE.sub(r"\1", key): unflatten(flat, f"{name}.{key}") for key in own}
+    if tag == "f64":
+        return struct.unpack(">d", bytes.fromhex(text))[0]
+    if tag == "int":
+        return int(Decimal(text))
+    return {"str": text, "bool": text == "true", "null": None}[tag]
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,101 @@
+"""The input space whose choices are calls: `[NAME, [ARGUMENT, …]]`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...errors import JobError
+from ...inputs.compounds import Array, Either, Listed
+from ...inputs.draws import Draws
+from ...inputs.rng import Rng
+from ...inputs.schema import ANYTHING
+from ...inputs.shape import Path, Shape, spelled, walk
+from ...inputs.space import InputSpace, Look
+from ...inputs.structured import StructuredInputs, parsed
+from ...model import Run
+from ...model.runs import Pick
+from ...text import clipped, listed, quoted
+from .declarations import Function
+from .results import with_whole_numbers_alike
+
+# So that the default of 500 runs makes 10,000 calls.
+CALLS_PER_RUN = 20
+# The shares of calls, added up: an example with one part changed, or the call before with that.
+LIKE_AN_EXAMPLE, LIKE_THE_LAST = 0.1, 0.2
+
+
+@dataclass(frozen=True)
+class Calls(StructuredInputs):
+    declared: Mapping[str, Function] = field(default_factory=dict)
+    called: Sequence[Function] = ()
+    """Those that are drawn."""
+    lacking: str | None = None
+    """Why none can be drawn, if an engine lacks one of them."""
+
+    explorable = False
+
+    @classmethod
+    def of(
+        cls, declared: Mapping[str, Function], names: Sequence[str], lacking: str | None
+    ) -> "Calls":
+        calls = [Array([Listed([f.name]), f.arguments], ANYTHING, 2, 2) for f in declared.values()]
+        return cls({}, Either(calls), {}, declared, [declared[name] for name in names], lacking)
+
+    def sampled(
+        self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look
+    ) -> list[Run]:
+        """The first run starts with every example."""
+        examples = self.examples()
+        return [
+            Run([] if number else examples, self.draw(Rng(seed, number, 0), (), length))
+            for number in numbers
+        ]
+
+    def examples(self) -> list[str]:
+        return [spelled([f.name, example]) for f in self.called for example in f.examples]
+
+    def after(self, run: Run, look: Look) -> InputSpace:
+        return self
+
+    def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
+        if self.lacking:
+            raise JobError(self.lacking)
+        draws, calls = Draws(rng), []
+        last, arguments = None, []
+        for _ in range(min(count, CALLS_PER_RUN)):
+            function, share = draws.one_of(self.called), rng.fraction()
+            if share < LIKE_AN_EXAMPLE and function.examples:
+                draws.remember(example := draws.one_of(function.examples))
+                arguments = function.arguments.varied(example, draws)
+            elif share < LIKE_THE_LAST and function is last:
+                arguments = function.arguments.varied(arguments, draws)
+            else:
+                arguments = [shape.draw(draws) for shape in function.arguments.first]
+            calls.append(spelled([function.name, arguments]))
+            last = function
+        return calls
+
+    def misfit(self, value: Any) -> str | None:
+        match value:
+            case [str(name), list(arguments)] if name in self.declared:
+                return self.declared[name].misfit(arguments)
+            case [str(name), list()]:
+                return f"no function is named {quoted(name)}; use {listed([*self.declared])}"
+        return 'write a call as ["NAME", [ARGUMENT, ...]]'
+
+    def parts_of(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
+        """The arguments and their parts. A call never becomes one of another function."""
+        name, arguments = parsed(choice)
+        for index, shape in self.declared[name].arguments.parts(arguments):
+            yield from walk(shape, arguments[index], (1, index))
+
+    def observed(self, packed: str) -> str:
+        return with_whole_numbers_alike(packed)
+
+    def show(self, choices: Sequence[str]) -> str:
+        return "; ".join(map(as_a_call, choices))
+
+
+def as_a_call(choice: str) -> str:
+    name, arguments = parsed(choice)
+    return f"{name}({', '.join(clipped(quoted(argument), 300) for argument in arguments)})"

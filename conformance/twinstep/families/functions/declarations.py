@@ -1,0 +1,93 @@
+"""The program of `functions/1`: each function's arguments, and examples of them."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+
+from ...errors import JobError
+from ...inputs.compounds import Array
+from ...inputs.schema import ANYTHING, misfit, shape_of
+from ...model import Program
+from ...text import counted
+
+VERSION = 1
+
+
+class _Declared(msgspec.Struct, forbid_unknown_fields=True):
+    args: list[dict[str, Any] | bool]
+    examples: list[list[Any]] = []
+    description: str = ""
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    twinstep_functions: int
+    functions: Annotated[dict[str, Any], msgspec.Meta(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    schemas: list[dict[str, Any] | bool]
+    arguments: Array
+    examples: list[list[Any]]
+
+    def misfit(self, arguments: list[Any]) -> str | None:
+        if len(arguments) != len(self.schemas):
+            return f"{self.name} takes {counted(len(self.schemas), 'argument')}"
+        for number, (schema, value) in enumerate(zip(self.schemas, arguments, strict=True), 1):
+            if reason := misfit(schema, value):
+                return f"in argument {number}, {reason}"
+        return None
+
+
+@dataclass(frozen=True)
+class SomeFunctions(Program):
+    """The program, of which only these functions are to be called."""
+
+    names: tuple[str, ...]
+
+
+def functions_in(program: Program) -> dict[str, Function]:
+    """All that it declares. Raises JobError if it is no such program."""
+    return _read(program.name, program.text)
+
+
+@lru_cache(maxsize=4)
+def _read(file: str, text: str) -> dict[str, Function]:
+    try:
+        document = msgspec.json.decode(text)
+        version = document.get("twinstep_functions") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise JobError(f"{file}: functions format {version} needs a newer twinstep")
+        declared = msgspec.convert(json.loads(text, object_pairs_hook=_unrepeated), _File)
+    except (ValueError, RecursionError) as error:
+        raise JobError(f"{file}: not a declaration of functions: {error}") from None
+    return {name: _function(name, each, file) for name, each in declared.functions.items()}
+
+
+def _unrepeated(members: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A function that was declared twice would be compared in one of its forms alone."""
+    found: dict[str, Any] = {}
+    for name, value in members:
+        if name in found:
+            raise ValueError(f"the name {name!r} stands twice in one object")
+        found[name] = value
+    return found
+
+
+def _function(name: str, given: Any, file: str) -> Function:
+    where = f"{file}: {name}"
+    try:
+        declared = msgspec.convert(given, _Declared)
+    except ValueError as error:
+        raise JobError(f"{where}: {error}") from None
+    shapes = [shape_of(schema, f"{where}/args/{n}") for n, schema in enumerate(declared.args)]
+    function = Function(name, declared.args, Array(shapes, ANYTHING, len(shapes), len(shapes)), [])
+    for number, example in enumerate(declared.examples):
+        if reason := function.misfit(example):
+            raise JobError(f"{where}/examples/{number} does not fit: {reason}")
+        function.examples.append(function.arguments.typed(example))
+    return function

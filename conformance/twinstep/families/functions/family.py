@@ -1,0 +1,107 @@
+"""How the harness's general jobs treat plain functions."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, cycle, islice
+from pathlib import Path
+
+from ...comparison.rules import Rule
+from ...comparison.tolerances import EXACT, Tolerances
+from ...engines.pool import EnginePool
+from ...errors import JobError
+from ...family import MAX_PIECE_RUNS, Family
+from ...files import leading_bytes
+from ...formats.golden_rows import Sampling
+from ...inputs.rng import Rng
+from ...inputs.space import InputSpace
+from ...model import Program, Report, Run
+from ...running.coverage import Coverage
+from ...running.runner import Runner
+from .calls import CALLS_PER_RUN, Calls
+from .declarations import SomeFunctions, functions_in
+from .findings import CallComparator, worded
+from .verdicts import compare_each, conclude_function
+
+# A function with few possible calls gets some of them twice.
+TRIES_FOR_A_NEW_CALL = 5
+
+
+class FunctionsFamily(Family):
+    seeded = False
+    lists_variables = True
+    records_vectors = True
+
+    def __init__(self) -> None:
+        super().__init__("functions/1")
+
+    def inputs(self, pool: EnginePool, program: Program) -> InputSpace:
+        declared = functions_in(program)
+        names = program.names if isinstance(program, SomeFunctions) else [*declared]
+        lacking = (
+            f"{engine.name} lacks the function {name}, which {program.name} declares"
+            for engine in pool.engines
+            for name in names
+            if name not in engine.hello.functions
+        )
+        return Calls.of(declared, names, next(lacking, None))
+
+    def runner(
+        self,
+        pool: EnginePool,
+        program: Program,
+        tolerances: Tolerances = EXACT,
+        rules: Sequence[Rule] = (),
+        options: Sequence[str] = (),
+    ) -> Runner:
+        if isinstance(program, SomeFunctions):
+            having = [e for e in pool.engines if {*program.names} <= {*e.hello.functions}]
+            pool = EnginePool(having)
+        runner = super().runner(pool, program, tolerances, rules, options)
+        comparator = CallComparator(tolerances.with_whole_floats(), runner.inputs, rules=rules)
+        return replace(runner, comparator=comparator)
+
+    def find_programs(self, folder: Path) -> list[Path]:
+        files = super().find_programs(folder)
+        return [
+            p for p in files if p.suffix == ".json" and b'"twinstep_functions"' in leading_bytes(p)
+        ]
+
+    def prepare(self, path: Path) -> Program:
+        program = super().prepare(path)
+        functions_in(program)
+        return program
+
+    def diff(
+        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    ) -> None:
+        if report.settings.get("final_only"):
+            raise JobError("every call has a result of its own, so leave out --final-only")
+        compare_each(program, pool, report, compare)
+
+    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
+        report.findings[first:] = [f if f.call else worded(f, {}) for f in report.findings[first:]]
+        if isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
+            conclude_function(runner, runner.inputs, coverage, report, first)
+
+    def rows_to_record(self, runner: Runner, paths: int) -> int:
+        return sum(len(each.examples) + paths for each in functions_in(runner.program).values())
+
+    def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
+        """One call in each run: the examples, and then each function in turn."""
+        calls = runner.inputs
+        assert isinstance(calls, Calls)
+        drawn = [_new_calls(replace(calls, called=[each]), sampling.seed) for each in calls.called]
+        choices = islice(chain(calls.examples(), map(next, cycle(drawn))), count)
+        while runs := [Run([choice]) for choice in islice(choices, MAX_PIECE_RUNS)]:
+            yield runs
+
+
+def _new_calls(calls: Calls, seed: int) -> Iterator[str]:
+    seen, repeats = {*calls.examples()}, 0
+    for number in itertools.count():
+        for call in calls.draw(Rng(seed, number, 0), (), CALLS_PER_RUN):
+            repeats = repeats + 1 if call in seen else 0
+            if repeats % TRIES_FOR_A_NEW_CALL == 0:
+                seen.add(call)
+                yield call
