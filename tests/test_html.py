@@ -11,8 +11,9 @@ from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
 from twinstep import check, diff
 from twinstep.jobs.sample import sample
 from twinstep.model.findings import Finding
-from twinstep.model.report import Covered, Identity, Move, Report, Table, Trace, Verdict
+from twinstep.model.report import Covered, Identity, Move, Report, Table, Verdict
 from twinstep.model.runs import Result, Step
+from twinstep.model.trace import Trace
 from twinstep.reports.html.graphs import Graph
 from twinstep.reports.html.layout import draw
 from twinstep.reports.html.page import render_html
@@ -85,7 +86,7 @@ def test_a_diffs_page_marks_the_step_that_differs(show):
 
 def test_the_built_in_suites_page(show):
     page = show(check(engines=["python"], only=["stories/lighthouse-deterministic"]))
-    assert page.texts(".matrix .passed") == ["✓ 1 of 1 passed"]
+    assert page.texts(".matrix .passed summary") == ["✓ 1 of 1 passed"]
     assert page.texts(".graph h3")[0].startswith(LIGHTHOUSE.name)
     assert page.texts(".edges .heat0") != []
 
@@ -99,7 +100,7 @@ def test_the_matrix_shows_a_rules_worst_outcome(show):
     ]
     page = show(Report(job="check", cases=cases))
     assert page.texts(".matrix code") == ["all", "first"]
-    assert page.texts(".matrix td")[:2] == ["? 1 of 3 not judged", "✗ 1 of 3 failed"]
+    assert page.texts(".matrix td summary")[:2] == ["? 1 of 3 not judged", "✗ 1 of 3 failed"]
 
 
 def test_whitespace_in_a_difference_is_visible(show):
@@ -125,7 +126,7 @@ def test_hostile_text_from_a_story_stays_text(show, tmp_path):
     story = {**ferry(), "meta": {"start": NODE_ID}, "dialogue": nodes}
     path = write_json(tmp_path / "<img src=x>.json", story)
     page = show(sample(path, strategies={TAG: STRATEGIES["cover"]}, paths=2))
-    assert (page.texts("img"), len(page.texts("script"))) == ([], 3)
+    assert (page.texts("img"), len(page.texts("script"))) == ([], 4)
     assert {TAG, f"{TAG}: 1"} <= set(page.texts(".chart text"))
     assert NODE_ID in page.texts(".nodes text")
     assert "\u202e" not in page.texts("body")[0]
@@ -158,11 +159,11 @@ def test_hostile_text_from_an_engine_stays_text(show):
         endings={text: [text]},
     )
     page = show(report)
-    assert (page.texts("img"), len(page.texts("script"))) == ([], 4)
+    assert (page.texts("img"), len(page.texts("script"))) == ([], 5)
     for selector in (".finding pre", ".finding b", ".error", ".screen h4", ".nodes title"):
         assert page.texts(selector)[0].startswith(text), selector
     assert page.texts(".state i")[1] == f"vars.{text}"
-    assert page.run("$('.matrix td').title") == text
+    assert page.texts(".matrix td a") == [text]
 
 
 def test_the_policy_stops_a_script_that_is_not_the_pages_own(browser, tmp_path):

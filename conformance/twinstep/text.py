@@ -2,7 +2,12 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+# A choice that is shown as it is written is folded only from this many repeats.
+FOLDED_REPEATS = 5
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def printable(text: str) -> str:
@@ -46,6 +51,16 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str], limit: int = 8) -> str:
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def shown_choices(choices: Iterable[str], labels: Mapping[str, str] | None = None) -> str:
+    """With repeats folded. `labels` has the choices that are not shown as they are written."""
+    parts, least_folded = [], 2 if labels else FOLDED_REPEATS
+    for choice, repeats in groupby(choices):
+        count, plain = sum(1 for _ in repeats), choice.isalnum() or choice.isidentifier()
+        text = printable((labels or {}).get(choice) or (choice if plain else quoted(choice)))
+        parts += [f"{text} {TIMES}{count:,}"] if count >= least_folded else [text] * count
+    return (", " if labels else " ").join(parts)
 
 
 def command_line(words: Iterable[str]) -> str:

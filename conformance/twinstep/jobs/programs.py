@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from operator import sub
 from pathlib import Path
+
+from msgspec.structs import astuple
 
 from ..errors import JobError
 from ..family import Family
-from ..model import Report
+from ..model import Counts, Covered, Finding, Report
+from ..model.report import Judged
 from ..text import listed
+from .job import reporting
 from .warnings import warning
 
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
@@ -34,6 +39,24 @@ def programs_in(family: Family, given: list[Path], report: Report) -> list[Path]
             fix = "name each subfolder too, or name the files in place of the folder"
             report.warnings.append(warning("subfolders", message, fix, str(folder)))
     return programs
+
+
+@contextmanager
+def judging(report: Report, program: Path) -> Iterator[None]:
+    """As `reporting`, and note what the block adds to the report as this program's outcome."""
+    counts, errors = astuple(report.counts), len(report.errors)
+    covered, findings = len(report.covered), len(report.findings)
+    cut_short = ["it was cut short"]
+    try:
+        with reporting(report):
+            yield
+        cut_short = []
+    finally:
+        added = Counts(*map(sub, astuple(report.counts), counts))
+        played: list[Covered | Finding] = [*report.covered[covered:], *report.findings[findings:]]
+        variants = sorted({each.program for each in played if each.program} - {str(program)})
+        problems = report.errors[errors:] + cut_short
+        report.programs.append(Judged(str(program), added, problems, variants))
 
 
 def _subfolders_left_out(family: Family, folder: Path, used: set[Path]) -> Iterator[Path]:

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct, field
-from msgspec.structs import astuple, force_setattr
+from msgspec.structs import astuple
 
 from .findings import Finding
-from .runs import Result
-from .values import plain_result
+from .trace import Trace
 from .worth import Extent, Matched
 
 Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
@@ -75,15 +74,14 @@ class Covered(Struct, frozen=True):
     extent: Extent | None = None
 
 
-class Trace(Struct, frozen=True):
-    """One run in full, as each engine played it."""
+class Judged(Struct, frozen=True, omit_defaults=True):
+    """What one program added to a job of several."""
 
     program: str
-    choices: list[str]
-    results: dict[str, Result]
-
-    def __post_init__(self) -> None:
-        force_setattr(self, "results", {name: plain_result(r) for name, r in self.results.items()})
+    counts: Counts
+    errors: list[str] = []
+    variants: list[str] = []
+    """The other names under which it was played, and which its findings may give."""
 
 
 class Table(Struct, frozen=True):
@@ -122,12 +120,15 @@ class Report(Struct, kw_only=True, dict=True):
     notes: list[str] = []
     tolerances: list[str] = []
     matched: list[Matched] = []
+    programs: list[Judged] = []
     cases: list[Verdict] = []
     covered: list[Covered] = []
     traces: list[Trace] = []
     tables: list[Table] = []
     runs: int | None = None
     endings: dict[str, list[str]] | None = None
+    labels: dict[str, str] = {}
+    """How a choice in `endings` is shown, where that is not as it is written."""
     sample: Any = None
     """The figures of the `sample` job, whose type belongs to the story family."""
 
@@ -167,6 +168,7 @@ class Report(Struct, kw_only=True, dict=True):
         self.warnings += part.warnings
         self.errors += part.errors
         self.add_notes(part.notes)
+        self.programs += part.programs
         self.cases += part.cases
         self.covered += part.covered
         self.traces += part.traces

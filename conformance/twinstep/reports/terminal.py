@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ..model import Finding, Report, Table
 from ..text import printable, printable_lines
+from .programs import programs_table
 from .trace import trace_table
 from .wording import body, coverage_line, headline, remarks, verdict_line
 
@@ -21,7 +22,11 @@ LOG_WIDTH = 200
 def print_report(report: Report) -> None:
     out, err = _console(stderr=False), _console(stderr=True)
     traces = report.traces if report.job == "replay" else []  # Others are for the HTML page.
-    for table in (*map(trace_table, traces), *report.tables):
+    for table, notes in map(trace_table, traces):
+        out.print(_table(table))
+        if notes:
+            _print_text(out, "".join(f"{note}\n" for note in notes))
+    for table in filter(None, [programs_table(report), *report.tables]):
         out.print(_table(table))
     _print_findings(out, report.findings, "FAIL", "bold red")
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}

@@ -9,9 +9,19 @@ from ..comparison.closeness import spelled_float
 from ..model import Covered, Finding, Report
 from ..model.worth import PASS_RULES
 from ..resources import spec_rules
-from ..text import clipped, counted, excerpt, listed, printable, quoted, shared_length
+from ..text import (
+    clipped,
+    counted,
+    excerpt,
+    listed,
+    printable,
+    quoted,
+    shared_length,
+    shown_choices,
+)
 
 VALUE_WIDTH = 160
+CHOICES_WIDTH = 600
 STDERR_FIRST_LINES = 8
 STDERR_LAST_LINES = 15
 
@@ -34,12 +44,7 @@ def describe(finding: Finding) -> str:
 def _body(finding: Finding) -> Iterator[str]:
     yield finding.message
     if finding.choices is not None:
-        choices = " ".join(
-            c if c.isalnum() or c.isidentifier() else quoted(c) for c in finding.choices
-        )
-        seed = f" (seed {finding.seed})" if finding.seed not in (None, 1) else ""
-        picks = f"; then the picks {clipped(quoted(finding.picks))}" if finding.picks else ""
-        yield f"choices: {clipped(choices, 600) or 'none'}{picks}{seed}"
+        yield f"choices: {choices_line(finding)}"
     yield from _difference(finding)
     if finding.cause:
         yield f"cause: {finding.cause}"
@@ -61,13 +66,21 @@ def _body(finding: Finding) -> Iterator[str]:
         yield f"rerun: {finding.reproduce}"
 
 
+def choices_line(finding: Finding, width: int = CHOICES_WIDTH) -> str:
+    choices = shown_choices(finding.choices or ())
+    seed = f" (seed {finding.seed})" if finding.seed not in (None, 1) else ""
+    picks = f"; then the picks {clipped(quoted(finding.picks))}" if finding.picks else ""
+    return f"{clipped(choices, width) or 'none'}{picks}{seed}"
+
+
 def _difference(finding: Finding) -> Iterator[str]:
     step = "" if finding.step is None else f"step {finding.step}"
     if finding.expected is UNSET:
         if finding.actual_steps:
-            index = 0 if len(finding.actual_steps) == 1 else finding.step or 0
-            for shown in finding.actual_steps[max(0, index - 1) : index + 1]:
-                label = step if shown is finding.actual_steps[index] else "before"
+            steps = finding.actual_steps
+            index = min(len(steps) - 1, max(0, (finding.step or 0) - (finding.first_step or 0)))
+            for shown in steps[max(0, index - 1) : index + 1]:
+                label = step if shown is steps[index] else "before"
                 yield f"{label}: at {shown.at}  {clipped(quoted(shown.vars), 400)}"
         return
     sides = [show_value(value, finding.field) for value in (finding.expected, finding.actual)]

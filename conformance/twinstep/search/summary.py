@@ -1,8 +1,12 @@
 """What a search found, as tables and notes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 
 from ..model import Report, Run, Table, Trace
+from ..model.values import without_vars
+from ..running import tracing
 from ..text import counted, excerpt
 from ..triage.rerun import replay_command
 from .explorer import Explorer
@@ -15,6 +19,7 @@ CHOICES_WIDTH = 240
 def summarise(explorer: Explorer, report: Report) -> None:
     endings = dict(sorted(explorer.endings.items()))
     report.endings = {ending: path.choices for ending, path in endings.items()}
+    report.labels = tracing.labels_of(explorer.inputs, chain(*report.endings.values()))
     if seeds := {ending: path.seed for ending, path in endings.items() if path.seed != 1}:
         report.settings["ending_seeds"] = seeds
     if endings:
@@ -43,12 +48,12 @@ def best_run(explorer: Explorer, goal: str | None) -> Path | None:
     return max(paths, key=lambda path: path.length, default=None)
 
 
-def trace_of(explorer: Explorer, path: Path) -> Trace | None:
-    outcome = explorer.runner.play_one(Run(path.choices, seed=path.seed))
+def trace_of(explorer: Explorer, path: Path) -> Trace:
+    runner = replace(explorer.runner, retain=without_vars)
+    outcome = runner.play_one(Run(path.choices, seed=path.seed))
     if outcome.failures:
         explorer.totals.add(outcome)
-    results = outcome.results
-    return Trace(explorer.runner.program.name, path.choices, results) if results else None
+    return tracing.trace_of(runner, outcome)
 
 
 def how_to_replay(explorer: Explorer, path: Path) -> str:

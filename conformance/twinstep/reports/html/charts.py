@@ -11,8 +11,8 @@ from markupsafe import Markup
 from ...families.story.sampling.figures import Sample, SampleRow
 from ...text import printable
 
-COLOURS = ("#64748b", "#2563eb", "#d97706", "#059669", "#9333ea", "#0891b2", "#a16207")
-BAR, UNFINISHED, TARGET = "#3b74d1", "#d6284b", "#1c2430"
+COLOURS = ("#7c8aa0", "#3b82f6", "#d97706", "#059669", "#a855f7", "#0891b2", "#a16207")
+BAR, UNFINISHED, TARGET = "#3b74d1", "#d6284b", "currentColor"
 MAX_BARS = 12
 MAX_COLUMNS = 24
 MAX_LABEL = 22

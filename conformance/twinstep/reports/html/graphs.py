@@ -1,7 +1,7 @@
 """The graphs that a report gives rise to, and how often each edge was walked."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -62,13 +62,15 @@ def _sources(report: Report) -> Iterator[Callable[[], Graph]]:
 
 
 def _sampled(sample: Sample) -> Graph:
+    rows = {f"{row.strategy}, {counted(row.n, 'path')}": row for row in sample.rows}
     layers = {
-        f"{row.strategy}, {counted(row.n, 'path')}": Counter(
-            dict(zip(sample.edges, row.walks, strict=True))
-        )
-        for row in sample.rows
+        label: Counter(dict(zip(sample.edges, row.walks, strict=True)))
+        for label, row in rows.items()
     }
-    return _of_story(sample.program, story_of(read_story(Path(sample.program))), layers)
+    # A strategy's shorter rows are the beginning of its longest, and must not be counted again.
+    by_length = sorted(rows, key=lambda label: rows[label].n)
+    distinct = {rows[label].strategy: label for label in by_length}.values()
+    return _of_story(sample.program, story_of(read_story(Path(sample.program))), layers, distinct)
 
 
 def _compared(covered: Covered, is_story: bool, final_only: bool) -> Graph:
@@ -109,12 +111,16 @@ def _recorded(strategies: list[str]) -> Graph:
     return _of_story(f"{recorded.STORY.name}, in the built-in suite", story, layers)
 
 
-def _of_story(title: str, story: Story, layers: dict[str, Counter[Edge]]) -> Graph:
+def _of_story(
+    title: str, story: Story, layers: dict[str, Counter[Edge]], distinct: Collection[str] = ()
+) -> Graph:
+    """`distinct` names the layers that share no run, if that is not all of them."""
     edges = edges_of(story)
     if len(story.nodes) > MAX_NODES or len(edges) > MAX_EDGES:
         raise JobError(f"{title}: it has over {MAX_NODES:,} nodes or {MAX_EDGES:,} edges")
     walks = {label: [counts[edge] for edge in edges] for label, counts in layers.items()}
     if len(walks) > 1:
-        walks = {"all together": [*map(sum, zip(*walks.values(), strict=True))], **walks}
+        together = zip(*(walks[label] for label in distinct or walks), strict=True)
+        walks = {"all together": [*map(sum, together)], **walks}
     nodes = {story.start: ""} | {node.id: node.ending for node in story.nodes.values()}
     return Graph(title, nodes, edges, walks, whole=True)

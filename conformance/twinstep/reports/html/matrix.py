@@ -4,18 +4,21 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...model import Outcome, Verdict
+from ...model import Finding, Outcome, Verdict
 
 # Worst first: a cell shows a pass only if no case that the engine supports did anything else.
 SEVERITY: tuple[Outcome, ...] = ("failed", "not_judged", "known", "warned", "passed", "unsupported")
+
+Ids = dict[tuple[str, str | None], str]
+"""By engine and case."""
 
 
 @dataclass(frozen=True)
 class Cell:
     outcome: Outcome | None
     """None where the engine was given no case of the rule."""
-    cases: list[str]
-    """The cases that had that outcome."""
+    cases: dict[str, str | None]
+    """The cases that had that outcome, each with the id of its finding on the page."""
     total: int
 
 
@@ -27,7 +30,13 @@ class Matrix:
     totals: list[Counter[Outcome]]
 
 
-def matrix_of(verdicts: Sequence[Verdict]) -> Matrix:
+def matrix_of(
+    verdicts: Sequence[Verdict], findings: Sequence[Finding], warnings: Sequence[Finding]
+) -> Matrix:
+    ids: Ids = {}
+    for name, some in (("finding", findings), ("warning", warnings)):
+        for number, finding in enumerate(some, 1):
+            ids.setdefault((finding.engine, finding.case), f"{name}-{number}")
     totals: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
     cited: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
@@ -35,7 +44,7 @@ def matrix_of(verdicts: Sequence[Verdict]) -> Matrix:
         for rule in verdict.rules or [verdict.case]:
             cited[rule, verdict.engine].append(verdict)
     rules = dict.fromkeys(rule for rule, _ in cited)
-    rows = {rule: [_cell(cited[rule, engine]) for engine in totals] for rule in rules}
+    rows = {rule: [_cell(cited[rule, engine], ids) for engine in totals] for rule in rules}
     order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
     return Matrix(list(totals), {rule: rows[rule] for rule in order}, list(totals.values()))
 
@@ -44,6 +53,7 @@ def _failing_share(cell: Cell) -> float:
     return len(cell.cases) / cell.total if cell.outcome == "failed" else 0
 
 
-def _cell(verdicts: list[Verdict]) -> Cell:
+def _cell(verdicts: list[Verdict], ids: Ids) -> Cell:
     worst = min((verdict.outcome for verdict in verdicts), key=SEVERITY.index, default=None)
-    return Cell(worst, [v.case for v in verdicts if v.outcome == worst], len(verdicts))
+    cases = {v.case: ids.get((v.engine, v.case)) for v in verdicts if v.outcome == worst}
+    return Cell(worst, cases, len(verdicts))

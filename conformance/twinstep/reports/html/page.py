@@ -7,24 +7,35 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
-from msgspec.structs import asdict
 
 from ...families.story.sampling.tables import figures_table
 from ...files import read_text
-from ...model import Report, Trace
+from ...model import Report
 from ...resources import spec_rules
-from ...text import clipped, command_line, counted, printable, printable_lines, quoted
-from ..trace import trace_table
-from ..wording import coverage_line, tolerance_lines, verdict_line
+from ...text import (
+    clipped,
+    command_line,
+    counted,
+    printable,
+    printable_lines,
+    quoted,
+    shown_choices,
+)
+from ..programs import program_rows, subject
+from ..values import short_value
+from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
 from .charts import coverage_curve, endings_chart, lengths_chart
 from .graphs import graphs_of
 from .layout import draw
 from .matrix import matrix_of
-from .sides import steps_side_by_side, values_side_by_side
+from .player import player_of
+from .sides import marked_pair, steps_side_by_side, values_side_by_side
+from .timeline import picture_of
 
 HERE = Path(__file__).parent
-SCRIPTS = ("graph.js", "player.js")
-MAX_TABLE_STEPS = 500
+SCRIPTS = ("page.js", "graph.js", "player.js")
+# Backticks inside quotation marks are a part of someone's value.
+CODE = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(?<!`)`([^`\n]+)`(?!`)')
 
 
 def render_html(report: Report, viewer: Path | None = None) -> bytes:
@@ -39,24 +50,13 @@ def render_html(report: Report, viewer: Path | None = None) -> bytes:
         policy=_policy(_inlined(style), scripts),
         style=_inlined(style),
         scripts=scripts,
-        matrix=matrix_of(report.cases),
+        programs=program_rows(report),
+        matrix=matrix_of(report.cases, report.findings, report.warnings),
         drawings=[draw(graph) for graph in graphs],
         graph_notes=graph_notes,
-        players=[_player(trace, drawn=viewer is not None) for trace in report.traces],
+        players=[player_of(trace, drawn=viewer is not None) for trace in report.traces],
         rules=spec_rules(),
     ).encode()
-
-
-def _player(trace: Trace, drawn: bool) -> dict[str, object]:
-    """What `player.html` is given for one run. `data` is for `player.js`."""
-    steps = max((len(result.steps) for result in trace.results.values()), default=0)
-    data = {
-        "program": read_text(Path(trace.program)) if drawn else None,
-        "choices": trace.choices,
-        "runs": [[asdict(step) for step in result.steps] for result in trace.results.values()],
-    }
-    table = trace_table(trace) if steps <= MAX_TABLE_STEPS else None
-    return {"trace": trace, "steps": steps, "table": table, "data": data}
 
 
 def _templates() -> Environment:
@@ -69,9 +69,14 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    of_text = (clipped, command_line, counted, printable, quoted)
+    of_text = (clipped, command_line, counted, printable, prose, quoted, shown_choices)
     of_reports = (
+        choices_line,
         coverage_line,
+        marked_pair,
+        picture_of,
+        short_value,
+        subject,
         tolerance_lines,
         verdict_line,
         steps_side_by_side,
@@ -81,6 +86,16 @@ def _templates() -> Environment:
     for function in (*of_text, *of_reports, *of_samples):
         templates.filters[function.__name__] = function
     return templates
+
+
+def prose(text: str) -> Markup:
+    """One of our sentences, in which backticks set off code."""
+    text, parts, done = printable_lines(text), [], 0
+    for found in CODE.finditer(text):
+        if found[1]:
+            parts += [text[done : found.start()], Markup("<code>{}</code>").format(found[1])]
+            done = found.end()
+    return Markup().join([*parts, text[done:]])
 
 
 def _visible(value: object) -> object:

@@ -1,15 +1,20 @@
 """A finding's two sides, next to each other, with what differs marked."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from msgspec import UNSET
 
-from ...model import Finding, Step
+from ...comparison.closeness import spelled_float
+from ...model import Finding
+from ...model.trace import Fields, fields_of
 from ...text import excerpt, shared_length
+from ..values import short_values
 from ..wording import show_value
 
 STEPS_BEFORE = 8
 STEPS_AFTER = 1
+MAX_FIELDS = 40
 CONTEXT = 200
 MAX_MARKED = 2_000
 
@@ -34,7 +39,8 @@ class Row:
 def values_side_by_side(finding: Finding) -> list[Marked]:
     if finding.expected is UNSET or finding.actual is UNSET:
         return []
-    return _marked([finding.expected, finding.actual], finding.field)
+    values = [finding.expected, finding.actual]
+    return _marked(values, [show_value(value, finding.field) for value in values])
 
 
 def steps_side_by_side(finding: Finding) -> list[Row]:
@@ -48,49 +54,55 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     centre = min(longest - 1, longest if finding.step is None else max(0, finding.step - first))
     shown = range(max(0, centre - STEPS_BEFORE), min(longest, centre + STEPS_AFTER + 1))
     rows = []
-    before: dict[str, object] = {}
+    before: Fields = {}
     for index in shown:
         number = first + index
-        fields = [_fields(steps[index]) if index < len(steps) else None for steps in sides]
+        fields = [fields_of(steps[index]) if index < len(steps) else None for steps in sides]
         choice = choices[number - 1] if 0 < number <= len(choices) else ""
         rows.append(Row(number, choice, _cells(fields, before)))
         before = fields[0] or {}
     return rows
 
 
-def _fields(step: Step) -> dict[str, object]:
-    variables = {f"vars.{name}": value for name, value in step.vars.items()}
-    return {"at": step.at, **variables, "output": step.output, "offered": step.offered}
-
-
-def _cells(
-    sides: list[dict[str, object] | None], before: dict[str, object]
-) -> list[dict[str, Marked] | None]:
+def _cells(sides: list[Fields | None], before: Fields) -> list[dict[str, Marked] | None]:
     """A variable is left out if it is the same on both sides and as it was a step before."""
     present = [side for side in sides if side is not None]
-    cells: list[dict[str, Marked]] = [{} for _ in present]
     names = {name for side in (*present, before) for name in side if name.startswith("vars.")}
+    shown = {}
     for name in ("at", *sorted(names), "output", "offered"):
         values = [side.get(name) for side in present]
         left_out = [before.get(name)] if name.startswith("vars.") else [None, []]
         if values[0] != values[-1] or values[0] not in left_out:
-            for cell, marked in zip(cells, _marked(values, name), strict=True):
-                cell[name] = marked
+            shown[name] = values
+    if len(shown) > MAX_FIELDS and len(present) > 1:
+        shown = {name: values for name, values in shown.items() if values[0] != values[-1]}
+    marked = {name: marked_pair(values, name) for name, values in islice(shown.items(), MAX_FIELDS)}
+    cells = [{name: pair[index] for name, pair in marked.items()} for index in range(len(present))]
     return [None if side is None else cells.pop(0) for side in sides]
 
 
-def _marked(values: list[object], field: str | None) -> list[Marked]:
-    texts = [show_value(value, field) for value in values]
+def marked_pair(values: list[object], field: str) -> list[Marked]:
+    if field.startswith("vars."):
+        return _marked(values, short_values(values))
+    return _marked(values, [show_value(value, field) for value in values])
+
+
+def _marked(values: list[object], texts: list[str]) -> list[Marked]:
     if texts[0] == texts[-1]:
         return [Marked(excerpt(text, CONTEXT)) for text in texts]
     start = end = 0
-    if all(isinstance(value, str | list | dict) for value in values):
+    are_texts = all(text.startswith(('"', "[", "{")) for text in texts)
+    if are_texts:
         start = shared_length(*texts)
         end = shared_length(*(text[start:][::-1] for text in texts))
+    elif all(spelled_float(value) is not None for value in values):
+        start = shared_length(*texts)
     return [
         Marked(
             excerpt(text[:start], start, max(0, start - CONTEXT)),
-            excerpt(text[start : len(text) - end], MAX_MARKED).replace(" ", "␣"),
+            excerpt(text[start : len(text) - end], MAX_MARKED).replace(
+                " ", "␣" if are_texts else " "
+            ),
             excerpt(text[len(text) - end :], CONTEXT),
         )
         for text in texts

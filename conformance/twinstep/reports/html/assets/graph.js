@@ -9,6 +9,13 @@
   const heatOf = (walks, most) =>
     walks && 1 + Math.round(((HEATS - 1) * Math.log(walks)) / Math.log(Math.max(2, most)));
 
+  const button = (text, onClick) => {
+    const element = document.createElement("button");
+    element.textContent = text;
+    element.addEventListener("click", onClick);
+    return element;
+  };
+
   const cameraOf = (view) => {
     const svg = view.querySelector("svg");
     const { width, height } = svg.viewBox.baseVal;
@@ -21,17 +28,24 @@
       svg.classList.toggle("far", scale < 0.3);
       view.scrollTo(x * scale - view.clientWidth / 2, y * scale - view.clientHeight / 2);
     };
+    const placeOf = (node) => {
+      const { e, f } = node.transform.baseVal[0].matrix;
+      return [e, f];
+    };
     const zoom = (factor) => {
+      const selected = svg.querySelector(".nodes .selected");
+      if (selected) return look(...placeOf(selected), scale * factor);
       const frame = view.getBoundingClientRect();
       const picture = svg.getBoundingClientRect();
       const x = (frame.left + view.clientWidth / 2 - picture.left) / scale;
       const y = (frame.top + view.clientHeight / 2 - picture.top) / scale;
       look(x, y, scale * factor);
     };
-    const visit = (node, least) => {
-      const { e: x, f: y } = node.transform.baseVal[0].matrix;
-      look(x, y, Math.max(least, fitting()));
-    };
+    const visit = (node, least) => look(...placeOf(node), Math.max(least, fitting()));
+    view.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+      const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP }[key];
+      if (factor && !ctrlKey && !metaKey) zoom(factor);
+    });
     view.addEventListener("pointermove", (event) => {
       if (event.buttons === 1 && event.pointerType === "mouse") {
         view.scrollBy(-event.movementX, -event.movementY);
@@ -54,8 +68,28 @@
     const camera = cameraOf(part(".view"));
     const edgeName = ([at, to]) => `${nodes[at]} → ${nodes[to]}`;
 
+    const walksNow = () => layers[part(".layer").selectedIndex];
+    let selected = -1;
+
+    // The keyboard's way through the graph: each button leads to the edge's other end.
+    const listEdges = (node) => {
+      const touching = [...links.keys()].filter((n) => links[n].includes(node));
+      touching.sort((a, b) => (links[b][0] === node) - (links[a][0] === node));
+      const buttons = touching.map((n) => {
+        const text = `${edgeName(links[n])}: ${walksNow()[n].toLocaleString("en")}`;
+        return button(text, () => {
+          goTo(links[n].find((end) => end !== node) ?? node);
+          part(".touching button").focus({ preventScroll: true });
+        });
+      });
+      part(".chosen").textContent = `Walks to and from ${nodes[node]}`;
+      part(".touching").replaceChildren(...buttons);
+    };
+
     // With a node selected, the edges that do not touch it fade. -1 selects none.
     const select = (node) => {
+      selected = node;
+      listEdges(Math.max(0, node));
       part(".edges").classList.toggle("faded", node >= 0);
       for (const [n, box] of boxes.entries()) box.classList.toggle("selected", n === node);
       for (const [n, path] of paths.entries()) {
@@ -68,15 +102,10 @@
       if (node >= 0) camera.visit(boxes[node], 1);
     };
 
-    const edgeButton = (link) => {
-      const button = document.createElement("button");
-      button.textContent = edgeName(link);
-      button.addEventListener("click", () => goTo(link[0]));
-      return button;
-    };
+    const edgeButton = (link) => button(edgeName(link), () => goTo(link[0]));
 
     const colour = () => {
-      const walks = layers[part(".layer").selectedIndex];
+      const walks = walksNow();
       const most = walks.reduce((a, b) => Math.max(a, b), 1);
       const entered = new Set([0, ...links.filter((_, n) => walks[n]).flat()]);
       for (const [n, path] of paths.entries()) {
@@ -84,7 +113,7 @@
         path.firstChild.textContent = `${edgeName(links[n])}, walks: ${walks[n]}`;
       }
       for (const [n, box] of boxes.entries()) box.classList.toggle("missed", !entered.has(n));
-      select(-1);
+      select(selected);
       part(".most").textContent = most.toLocaleString("en");
       if (!whole) return;
       const unwalked = links.filter((_, n) => !walks[n]);

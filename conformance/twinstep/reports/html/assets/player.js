@@ -2,42 +2,67 @@
 {
   const DRAWN_STEPS_PER_SECOND = 30;
   const READ_STEPS_PER_SECOND = 2;
+  // Of a larger state, only the fields that differ or that are asked for are shown.
+  const MAX_FIELDS = 60;
+  const TAGGED = { int: "", bool: "", null: "null", list: "list of ", map: "map of " };
 
   const visible = (text) =>
     text.replace(/(?! )[\p{C}\p{Z}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
 
-  const fieldsOf = (step) => {
-    if (!step) return new Map([["step", "none"]]);
+  const floatText = (hex) => {
+    const number = new Float64Array(BigUint64Array.of(BigInt(`0x${hex}`)).buffer)[0];
+    return Object.is(number, -0) ? "-0.0" : String(number).replace(/^-?\d+$/, "$&.0");
+  };
+
+  // As `short_value` in values.py.
+  const variableText = (value) => {
+    const [, tag, rest] = /^(\w+):(.*)$/s.exec(value) ?? [];
+    if (tag === "f64" && /^[0-9a-f]{16}$/.test(rest)) return floatText(rest);
+    if (Object.hasOwn(TAGGED, tag) && /^-?\w+$|^$/.test(rest)) return TAGGED[tag] + rest;
+    return JSON.stringify(tag === "str" ? rest : value);
+  };
+
+  const fieldsOf = (step, end) => {
+    if (!step) return new Map();
     const variables = Object.keys(step.vars).sort();
-    const fields = [
+    return new Map([
       ["at", step.at],
       ...variables.map((name) => [`vars.${name}`, step.vars[name]]),
       ["output", step.output],
       ["offered", step.offered],
-    ];
-    return new Map(fields.map(([name, value]) => [name, JSON.stringify(value)]));
+      ...Object.entries(end ?? {}),
+    ]);
   };
 
-  const differs = (sides, name) => sides.some((side) => side.get(name) !== sides[0].get(name));
+  // A field's text on each side. Unlike values never look the same.
+  const textsOf = (sides, name) => {
+    const raw = sides.map((side) => JSON.stringify(side.get(name)) ?? "nothing");
+    if (!name.startsWith("vars.")) return raw;
+    const texts = sides.map((side) => (side.has(name) ? variableText(side.get(name)) : "nothing"));
+    return new Set(texts).size === new Set(raw).size ? texts : raw;
+  };
 
-  const fieldElement = (name, value, marked) => {
+  const fieldElement = (name, value, failing, tolerated) => {
     const field = document.createElement("span");
     const label = document.createElement("i");
-    const text = document.createElement(marked ? "mark" : "code");
+    const text = document.createElement(failing ? "mark" : "code");
     field.className = "field";
     label.textContent = visible(name);
-    text.textContent = visible(marked ? value.replaceAll(" ", "␣") : value);
+    text.textContent = visible(failing && value[0] === '"' ? value.replaceAll(" ", "␣") : value);
+    text.classList.toggle("tolerated", tolerated);
     field.append(label, " ", text);
     return field;
   };
 
   const setUp = (player) => {
     const part = (selector) => player.querySelector(selector);
-    const { program, choices, runs } = JSON.parse(part("script").textContent);
+    const data = JSON.parse(part("script").textContent);
+    const { program, choices, ends } = data;
+    const runs = data.runs.map((steps) => steps ?? data.runs[0]);
+    const asked = new Set(data.asked);
     const screens = player.querySelectorAll(".screen");
     const slider = part(".slider");
-    const last = Number(slider.max);
-    const sidesAt = (number) => runs.map((steps) => fieldsOf(steps[number]));
+    const [first, last] = [Number(slider.min), Number(slider.max)];
     let timer = null;
 
     const paint = (canvas, step) => {
@@ -51,17 +76,42 @@
       }
     };
 
+    const namesToShow = (sides, failing, tolerated) => {
+      const names = [...new Set(sides.flatMap((side) => [...side.keys()]))];
+      const wanted = part(".filter").value.trim().toLowerCase();
+      const wide = names.length > MAX_FIELDS;
+      const isEmpty = (name) => textsOf(sides, name).every((t) => /^(null|\[\]|""|nothing)$/.test(t));
+      const chosen = names.filter((name) => {
+        if (wanted) return name.toLowerCase().includes(wanted);
+        if (failing.has(name) || tolerated.has(name) || asked.has(name)) return true;
+        return name.startsWith("vars.") ? !wide : !isEmpty(name);
+      });
+      if (chosen.length > MAX_FIELDS) chosen.sort((a, b) => failing.has(b) - failing.has(a));
+      const shown = chosen.slice(0, MAX_FIELDS);
+      const count = (some) => some.filter((name) => name.startsWith("vars.")).length;
+      part(".fields").hidden = !wide && !wanted;
+      part(".shown").textContent = `${count(shown)} of ${count(names)} variables are shown`;
+      return shown;
+    };
+
     const show = (number) => {
+      const index = number - first;
       slider.value = number;
-      const choice = number ? `, after ${visible(JSON.stringify(choices[number - 1] ?? ""))}` : "";
-      part(".position").textContent = `step ${number} of ${last}${choice}`;
-      const sides = sidesAt(number);
-      screens.forEach((screen, index) => {
-        const fields = [...sides[index]]
-          .filter(([name, value]) => differs(sides, name) || !["null", "[]"].includes(value))
-          .map(([name, value]) => fieldElement(name, value, differs(sides, name)));
+      if (part(".step").valueAsNumber !== number) part(".step").value = number;
+      part(".position").textContent = choices[index] ? `after ${visible(choices[index])}` : "";
+      const sides = runs.map((steps, n) =>
+        fieldsOf(steps[index], index === steps.length - 1 ? ends[n] : null),
+      );
+      const [failing, tolerated] = [data.failing, data.tolerated].map((by) => new Set(by[number]));
+      const names = namesToShow(sides, failing, tolerated);
+      screens.forEach((screen, n) => {
+        const fields = runs[n][index]
+          ? names.map((name) =>
+              fieldElement(name, textsOf(sides, name)[n], failing.has(name), tolerated.has(name)),
+            )
+          : [fieldElement("", "no such step", !tolerated.has("steps"), tolerated.has("steps"))];
         screen.querySelector(".state").replaceChildren(...fields);
-        if (program !== null) paint(screen.querySelector("canvas"), runs[index][number]);
+        if (program !== null) paint(screen.querySelector("canvas"), runs[n][index]);
       });
     };
 
@@ -77,7 +127,7 @@
     };
 
     const play = () => {
-      if (slider.valueAsNumber === last) show(0);
+      if (slider.valueAsNumber === last) show(first);
       const rate = program === null ? READ_STEPS_PER_SECOND : DRAWN_STEPS_PER_SECOND;
       timer = setInterval(advance, 1000 / rate);
       part(".play").textContent = "Pause";
@@ -85,18 +135,21 @@
 
     const seek = (number) => {
       pause();
-      show(number);
+      show(Math.max(first, Math.min(last, Math.round(number))));
     };
 
-    const parting = Array.from({ length: last + 1 }).findIndex((_, number) => {
-      const sides = sidesAt(number);
-      return sides.some((side) => [...side.keys()].some((name) => differs(sides, name)));
-    });
-    part(".difference").hidden = parting < 0;
-    part(".difference").addEventListener("click", () => seek(parting));
-    part(".play").addEventListener("click", () => (timer === null ? play() : pause()));
-    slider.addEventListener("input", () => seek(slider.valueAsNumber));
-    show(0);
+    const on = (selector, event, action) => part(selector).addEventListener(event, action);
+    const [parting] = Object.keys(data.failing).map(Number);
+    part(".difference").hidden = parting === undefined;
+    on(".difference", "click", () => seek(parting));
+    on(".play", "click", () => (timer === null ? play() : pause()));
+    on(".back", "click", () => seek(slider.valueAsNumber - 1));
+    on(".forward", "click", () => seek(slider.valueAsNumber + 1));
+    on(".slider", "input", () => seek(slider.valueAsNumber));
+    on(".step", "change", ({ target }) => seek(Number(target.value || slider.value)));
+    on(".step", "focus", pause);
+    on(".filter", "input", () => show(slider.valueAsNumber));
+    seek(data.start ?? (first ? (parting ?? first) : 0));
   };
 
   document.querySelectorAll(".player").forEach(setUp);

@@ -1,0 +1,95 @@
+"""One run as each engine played it, for showing side by side."""
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from .runs import Result, Step
+from .values import plain_result
+
+END_FIELDS = ("error", "ending", "canonical", "digest")
+NO_STEP = "steps"
+"""The field that differs at a step that only some engines have."""
+
+Fields = dict[str, object]
+
+
+class Unfinished(Struct, frozen=True):
+    """An engine that gave no result: why, and its steps until then."""
+
+    reason: str
+    steps: list[Step] = []
+
+
+class Trace(Struct, frozen=True, omit_defaults=True):
+    """A small run in full, or a part of a large one. `running/tracing.py` makes them."""
+
+    program: str
+    choices: list[str]
+    results: dict[str, Result]
+    unfinished: dict[str, Unfinished] = {}
+    first_step: int = 0
+    """The number of each engine's first step here. Its `choices` start there too."""
+    last_step: int | None = None
+    """The last step that was compared, if the steps here end before it."""
+    state_size: int | None = None
+    """How many variables a step has, if only some are here."""
+    asked: list[str] = []
+    """The fields that `--show` matched."""
+    around: int | None = None
+    tolerated: dict[str, list[int]] = {}
+    """By field, the steps at which a tolerance allows it to differ."""
+    labels: dict[str, str] = {}
+    """How a choice is shown, where that is not as it is written."""
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "results", {name: plain_result(r) for name, r in self.results.items()})
+
+    def plays(self) -> dict[str, list[Step]]:
+        return {name: each.steps for name, each in (self.results | self.unfinished).items()}
+
+    def numbers(self) -> range:
+        longest = max(map(len, self.plays().values()), default=0)
+        return range(self.first_step, self.first_step + longest)
+
+    def steps_at(self, number: int) -> list[Step | None]:
+        index = number - self.first_step
+        return [s[index] if 0 <= index < len(s) else None for s in self.plays().values()]
+
+    def choice_before(self, number: int) -> str:
+        choice = self.choices[number - 1] if 0 < number <= len(self.choices) else ""
+        return self.labels.get(choice, choice)
+
+    def ends(self) -> list[Fields]:
+        """For each of `results`, what is compared after the last step."""
+        return [
+            {name: getattr(result, name) for name in END_FIELDS}
+            | {"error": result.error and result.error.code}
+            for result in self.results.values()
+        ]
+
+    def unlike(self) -> dict[int, dict[str, list[object]]]:
+        """By step, each field that is not the same in all, with its values. No tolerance applies.
+
+        What is compared after the last step counts as a part of that step.
+        """
+        found = {}
+        for number in self.numbers():
+            steps = self.steps_at(number)
+            if steps.count(steps[0]) < len(steps):
+                found[number] = _unlike([fields_of(step) for step in steps if step])
+                if None in steps:
+                    found[number][NO_STEP] = [step is not None for step in steps]
+        if at_the_end := _unlike(self.ends()):
+            found.setdefault(self.numbers()[-1], {}).update(at_the_end)
+        return found
+
+
+def fields_of(step: Step) -> Fields:
+    variables = {f"vars.{name}": step.vars[name] for name in sorted(step.vars)}
+    return {"at": step.at, **variables, "output": step.output, "offered": step.offered}
+
+
+def _unlike(sides: list[Fields]) -> dict[str, list[object]]:
+    names = dict.fromkeys(name for side in sides for name in side)
+    values = ((name, [side.get(name) for side in sides]) for name in names)
+    return {name: each for name, each in values if each.count(each[0]) < len(each)}

@@ -1,0 +1,77 @@
+"""The picture of a divergence over time: a row of bars for each group of fields."""
+
+from dataclasses import dataclass
+from math import log10
+
+from ...model.divergence import Aftermath, GroupCourse, TimelineRow
+from ...text import counted
+
+HEIGHT, LOWEST = 28, 5
+SHADES = 3
+
+
+@dataclass(frozen=True)
+class Bar:
+    column: int
+    height: int
+    style: str
+
+
+@dataclass(frozen=True)
+class Row:
+    course: GroupCourse
+    bars: list[Bar]
+    words: str
+    """What the bars show."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    rows: list[Row]
+    columns: int
+    ticks: list[int]
+    """Evenly spaced steps, from the first to the last."""
+    distances: tuple[float, float] | None
+    """What the lowest and the highest bar stand for. Between them the scale is logarithmic."""
+
+
+def picture_of(aftermath: Aftermath) -> Picture:
+    timeline = aftermath.timeline
+    sizes = [size for row in timeline.rows for size in row.largest if size and size < float("inf")]
+    distances = (min(sizes), max(sizes)) if sizes else None
+    rows = [
+        Row(course, _bars(row, course, distances), _words(course))
+        for course, row in zip(aftermath.groups, timeline.rows, strict=True)
+    ]
+    first, span = timeline.first_step, timeline.last_step - timeline.first_step
+    parts = 4 if span >= 40 else 2 if span % 2 == 0 else 1
+    ticks = sorted({first + round(span * part / parts) for part in range(parts + 1)})
+    return Picture(rows, span // timeline.steps_per_column + 1, ticks, distances)
+
+
+def _bars(row: TimelineRow, course: GroupCourse, scale: tuple[float, float] | None) -> list[Bar]:
+    bars = []
+    for column, (fields, size) in enumerate(zip(row.fields, row.largest, strict=True)):
+        if fields and size and scale:
+            low, high, here = map(log10, (*scale, min(size, scale[1])))
+            share = (here - low) / (high - low) if high > low else 1
+            shade = -(-SHADES * fields // max(fields, course.most_fields))
+            bars.append(Bar(column, round(LOWEST + share * (HEIGHT - LOWEST)), f"share{shade}"))
+        elif fields:
+            bars.append(Bar(column, HEIGHT // 2, "unmeasured"))
+    return bars
+
+
+def _words(course: GroupCourse) -> str:
+    first, last = course.first_step, course.last_step
+    parts = [f"from step {first:,} on"]
+    if course.heals:
+        when = f"at step {first:,}" if first == last else f"from step {first:,} to {last:,}"
+        parts = [f"{when}, then equal again"]
+    if course.most_fields > 1:
+        parts.append(f"up to {counted(course.most_fields, 'field')}")
+    if course.largest:
+        parts.append(
+            f"at most {course.largest:.3g} apart, at step {course.largest_step or first:,}"
+        )
+    return "; ".join(parts)

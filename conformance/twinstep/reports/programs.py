@@ -1,0 +1,64 @@
+"""How each program of a job fared, for the table that leads its report."""
+
+from dataclasses import dataclass
+
+from ..model import Counts, Finding, Report, Table
+from ..model.report import Judged
+from ..text import clipped, counted, listed
+
+VERDICTS = ("FAIL", "NOT DONE", "PASS")
+
+
+@dataclass(frozen=True)
+class ProgramRow:
+    program: str
+    verdict: str
+    counts: Counts
+    findings: list[int]
+    """Numbered from 1, in the report's order."""
+    warnings: list[int]
+    errors: list[str]
+
+
+def program_rows(report: Report) -> list[ProgramRow]:
+    """The worst first. There are none for a single program, whose verdict is the job's."""
+    by_name = {each.program: list[Judged]() for each in report.programs}
+    for each in report.programs:
+        by_name[each.program].append(each)  # One for each shard.
+    rows = [_row(report, name, parts) for name, parts in by_name.items()]
+    return sorted(rows, key=lambda row: VERDICTS.index(row.verdict)) if len(rows) > 1 else []
+
+
+def _row(report: Report, program: str, parts: list[Judged]) -> ProgramRow:
+    counts = sum((part.counts for part in parts), Counts())
+    errors = [*dict.fromkeys(error for part in parts for error in part.errors)]
+    names = {program, *(name for part in parts for name in part.variants)}
+    findings, warnings = (
+        [number for number, finding in enumerate(some, 1) if finding.program in names]
+        for some in (report.findings, report.warnings)
+    )
+    found = [report.findings[number - 1] for number in findings]
+    status = Report(job=report.job, counts=counts, errors=errors, findings=found).status
+    verdict = ("PASS", "FAIL", "NOT DONE")[status]
+    return ProgramRow(program, verdict, counts, findings, warnings, errors)
+
+
+def programs_table(report: Report) -> Table | None:
+    rows: list[list[str | int]] = [
+        [row.verdict, row.program, row.counts.passed, row.counts.failed, _summary(report, row)]
+        for row in program_rows(report)
+    ]
+    columns = ["outcome", "program", "passed", "failed", "findings"]
+    return Table("Programs", columns, rows) if rows else None
+
+
+def subject(finding: Finding) -> str:
+    """A few words that tell a finding from the others of its program."""
+    return f"{finding.engine}: {clipped(finding.rule or finding.field or finding.kind, 60)}"
+
+
+def _summary(report: Report, row: ProgramRow) -> str:
+    parts = [listed([subject(report.findings[number - 1]) for number in row.findings], 3)]
+    for noun, some in (("warning", row.warnings), ("error", row.errors)):
+        parts.append(counted(len(some), noun) if some else "")
+    return "; ".join(filter(None, parts))

@@ -1,0 +1,151 @@
+"""Making a run's trace, whose size has a bound however large the run is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+
+from msgspec.structs import replace
+
+from ..comparison.differences import STEPS_BEFORE, step_differences
+from ..comparison.tolerances import Tolerance, Tolerances
+from ..inputs.space import InputSpace
+from ..model import Finding, Result, RunOutcome, Step
+from ..model.trace import Trace, Unfinished
+from ..model.values import DROPPED, flat_vars
+from .runner import Runner
+
+# For each engine. A step counts as one value more than it has variables.
+MAX_VALUES = 100_000
+# Variables are slow to decode, even those that are then left out.
+MAX_DECODED_VALUES = 1_000_000
+MAX_WHOLE_STATE = 100
+MAX_DIFFERING = 50
+MAX_ASKED = 5_000
+STEPS_AFTER = 3
+
+
+@dataclass(frozen=True)
+class View:
+    """What the user wants to see of a run."""
+
+    show: Sequence[str] = ()
+    """Patterns of fields, written as those of tolerances are."""
+    around: int | None = None
+
+
+def trace_of(runner: Runner, outcome: RunOutcome, view: View | None = None) -> Trace:
+    """Steps that the outcome no longer holds are played again."""
+    view, results, tolerances = view or View(), outcome.results, runner.comparator.tolerances
+    stops = {name: each for name, each in outcome.answers.items() if isinstance(each, Finding)}
+    taken = (each.choices or () for each in outcome.answers.values())
+    choices = list(max([outcome.run.choices, *taken], key=len))
+    # When an engine fails in a large run, those that were still playing have no answer either.
+    names = runner.pool.names if stops else list(results)
+    ends = [len(result.steps) - 1 for result in results.values()]
+    last = max(ends + [stop.step or 0 for stop in stops.values()])
+    failed = [f.finding.step for f in outcome.failures if f.finding.step is not None]
+    parting = min([last, *failed])
+    centre = parting if view.around is None else min(last, view.around)
+
+    samples = [step for result in results.values() for step in result.steps[-1:]]
+    samples = samples or _steps(runner, outcome, names[0], range(1), None)
+    variables = {name for step in samples for name in step.vars}
+    is_asked, size = _matcher(view.show), len(variables)
+    length, wanted = MAX_VALUES // (size + 1), None
+    if length <= last and (size > MAX_WHOLE_STATE or view.show):
+        asked, differing = sum(map(is_asked, variables)), _differing(outcome, parting, tolerances)
+        wanted = cache(lambda name: name in differing or is_asked(name))
+        length = MAX_VALUES // (min(asked, MAX_ASKED) + len(differing) + 1)
+        length = min(length, MAX_DECODED_VALUES // (size + 1)) if asked else 0
+    window = _window(centre, length, last)
+
+    trace = Trace(runner.program.name, choices, {}, first_step=window.start)
+    for name in names:
+        steps = _steps(runner, outcome, name, window, wanted)
+        if stop := stops.get(name):
+            trace.unfinished[name] = Unfinished(f"{stop.kind}: {stop.message}", steps)
+        elif steps:
+            trace.results[name] = _part(results.get(name), steps, choices, window)
+        else:
+            trace.unfinished[name] = Unfinished("its run ends before these steps")
+    kept = {name for steps in trace.plays().values() for step in steps for name in step.vars}
+    return replace(
+        trace,
+        last_step=last if window.stop <= last else None,
+        state_size=size if wanted else None,
+        asked=[f"vars.{name}" for name in sorted(filter(is_asked, kept))],
+        around=None if view.around is None else centre,
+        tolerated=_tolerated(trace, tolerances),
+        labels=labels_of(runner.inputs, choices[max(0, window.start - 1) : window.stop]),
+    )
+
+
+def labels_of(inputs: InputSpace, choices: Iterable[str]) -> dict[str, str]:
+    """How each choice is shown, where that is not as it is written."""
+    shown = {choice: inputs.show([choice]) for choice in dict.fromkeys(choices)}
+    return {choice: label for choice, label in shown.items() if label != choice}
+
+
+def _window(centre: int, length: int, last: int) -> range:
+    """About `length` steps, most of them before `centre`."""
+    length = max(length, STEPS_BEFORE + 1 + STEPS_AFTER)
+    end = min(last + 1, max(length, centre + 1 + length // 4))
+    return range(max(0, end - length), end)
+
+
+def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    each = [Tolerance("ignore", pattern) for pattern in patterns]
+    return cache(lambda name: any(pattern.match(f"vars.{name}") for pattern in each))
+
+
+def _differing(outcome: RunOutcome, number: int, tolerances: Tolerances) -> set[str]:
+    """The first few variables that fail at this step, and then those that are tolerated."""
+    steps = [step for r in outcome.results.values() for step in r.steps[number : number + 1]]
+    found = [each for other in steps[1:] for each in step_differences(number, steps[0], other)]
+    found.sort(key=lambda each: tolerances.allow(each.field, each.expected, each.actual))
+    return {each.field.removeprefix("vars.") for each in found[:MAX_DIFFERING]}
+
+
+def _steps(
+    runner: Runner,
+    outcome: RunOutcome,
+    name: str,
+    window: range,
+    wanted: Callable[[str], bool] | None,
+) -> list[Step]:
+    """One engine's steps in the window, with the wanted variables alone."""
+    answer, end, held = outcome.answers.get(name), window.stop, []
+    if isinstance(answer, Result):
+        held = [step for step in answer.steps[window.start : end] if step.vars is not DROPPED]
+        end = min(end, len(answer.steps)) - len(held)
+    elif answer:
+        end = min(end, answer.step or 0)  # It is not made to fail again.
+    earlier: Iterable[Step] = ()
+    if end > window.start:
+        again = runner.only([name]).aligned_steps(outcome.run.prefix(end - 1))
+        earlier = (by_name[name] for by_name in islice(again, window.start, None))
+    return [_reduced(step, wanted) for step in chain(earlier, held)]
+
+
+def _reduced(step: Step, wanted: Callable[[str], bool] | None) -> Step:
+    flat = flat_vars(step.vars)
+    if wanted:
+        names = sorted(filter(wanted, flat))[: MAX_ASKED + MAX_DIFFERING]
+        flat = {name: flat[name] for name in names}
+    return replace(step, vars=flat)
+
+
+def _part(whole: Result | None, steps: list[Step], choices: list[str], window: range) -> Result:
+    if whole and len(whole.steps) <= window.stop:
+        return replace(whole, steps=steps, choices=whole.choices[window.start :])
+    return Result(steps, (whole.choices if whole else choices)[window.start :][: len(steps) - 1])
+
+
+def _tolerated(trace: Trace, tolerances: Tolerances) -> dict[str, list[int]]:
+    tolerated: dict[str, list[int]] = {}
+    for number, fields in (trace.unlike() if tolerances else {}).items():
+        for field, (first, *others) in fields.items():
+            if all(first == other or tolerances.allow(field, first, other) for other in others):
+                tolerated.setdefault(field, []).append(number)
+    return tolerated
