@@ -13,6 +13,7 @@ internal static class Program
             case "floats": Floats.Main(); break;
             case "kit-game": KitGame.MakeServer().Run(); break;
             case "kit-game-in-frames": RunInFrames(); break;
+            case "tests": Tests.Run(); break;
             default: throw new ArgumentException($"no adapter {args[0]}");
         }
     }
