@@ -20,7 +20,7 @@ internal static class Tests
 
         var cycle = new List<object>();
         cycle.Add(cycle);
-        object[] refused = { cycle, new HashSet<int>(), new Random(), new object(), 1m, "\ud800", new Dictionary<int, int> { [1] = 1 } };
+        object[] refused = { cycle, new HashSet<int>(), new Random(), new object(), new Fixed(), 1m, "\ud800", new Dictionary<int, int> { [1] = 1 } };
         foreach (object bad in refused) Refuses(() => new Packer().Pack(new { bad }), "variable bad: ");
 
         Packs(Read<Hero>("{\"hp\":3}"), "82a2487003a17802");
@@ -66,6 +66,11 @@ internal static class Tests
     private static void Require(bool holds, string message)
     {
         if (!holds) throw new InvalidOperationException(message);
+    }
+
+    private unsafe struct Fixed
+    {
+        public fixed int Cells[2];
     }
 
     private class Entity
