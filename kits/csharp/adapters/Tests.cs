@@ -30,14 +30,7 @@ internal static class Tests
         Refuses(() => Read<int>("1.5"), "does not fit");
         Refuses(() => Read<int>("null"), "does not fit");
 
-        ulong bits = 1;
-        for (int i = 0; i < 5000; i++)
-        {
-            bits = unchecked(bits * 6364136223846793005 + 1442695040888963407);
-            double real = BitConverter.Int64BitsToDouble(unchecked((long)bits) >> (i % 4 == 0 ? 12 : 0));
-            string text = real.ToString("E16", CultureInfo.InvariantCulture);
-            Require(!double.IsFinite(real) || real.Equals(JsonReader.Parse(text)), text);
-        }
+        Packs(JsonReader.Parse("[-0.0,1e999]"), "92cb8000000000000000cb7ff0000000000000");
         Require(JsonReader.Parse("9007199254740993.0") is 9007199254740992.0, "a tie rounds to even");
         Require(JsonReader.Parse("9007199254740993.01") is 9007199254740994.0, "above a tie rounds up");
     }

@@ -2,7 +2,6 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
-using System.Numerics;
 using System.Text;
 
 namespace Twinstep.Internal
@@ -11,7 +10,6 @@ namespace Twinstep.Internal
     internal sealed class JsonReader
     {
         private static readonly char[] QuoteOrEscape = { '"', '\\' };
-        private static readonly char[] ExponentLetters = { 'e', 'E' };
         private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
         private readonly string text;
         private int at;
@@ -110,32 +108,16 @@ namespace Twinstep.Internal
             string number = text[start..at];
             if (long.TryParse(number, NumberStyles.AllowLeadingSign, Invariant, out long whole)) return whole;
             if (ulong.TryParse(number, NumberStyles.None, Invariant, out ulong natural)) return natural;
-            return number[0] == '-' ? -NearestDouble(number[1..]) : NearestDouble(number);
-        }
-
-        // Mono's double.Parse, and so Unity's, can be wrong in the last bit.
-        private static double NearestDouble(string number)
-        {
-            string[] parts = number.Split(ExponentLetters, 2);
-            string[] digits = parts[0].Split('.', 2);
-            long tens = parts.Length > 1 ? long.Parse(parts[1], Invariant) : 0;
-            if (digits.Length > 1) tens -= digits[1].Length;
-            var top = BigInteger.Parse(string.Concat(digits), NumberStyles.None, Invariant);
-            if (top.IsZero || tens < -400 - number.Length) return 0;
-            if (tens > 400) return double.PositiveInfinity;
-            top *= BigInteger.Pow(10, (int)Math.Max(tens, 0));
-            var bottom = BigInteger.Pow(10, (int)Math.Max(-tens, 0));
-
-            // Count in units of the least double, then halve until the quotient fits 53 bits.
-            top <<= 1074;
-            int halvings = Math.Max(0, (int)(BigInteger.Log(top, 2) - BigInteger.Log(bottom, 2)) - 54);
-            while (top >= bottom << (halvings + 53)) halvings++;
-            if (halvings > 2045) return double.PositiveInfinity;
-            bottom <<= halvings;
-            long mantissa = (long)BigInteger.DivRem(top, bottom, out BigInteger rest);
-            int half = (rest << 1).CompareTo(bottom);
-            if (half > 0 || (half == 0 && mantissa % 2 == 1)) mantissa++;
-            return BitConverter.Int64BitsToDouble(((long)halvings << 52) + mantissa);
+            // Mono's Parse, and so Unity's, drops the sign of -0.0 and throws at 1e999.
+            try
+            {
+                double size = Math.Abs(double.Parse(number, NumberStyles.Float, Invariant));
+                return number[0] == '-' ? -size : size;
+            }
+            catch (OverflowException)
+            {
+                return number[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity;
+            }
         }
     }
 }
