@@ -9,7 +9,7 @@ fail() {
     exit 1
 }
 
-for tool in twinstep go gofmt cargo cargo-fmt cargo-clippy; do
+for tool in twinstep go gofmt cargo cargo-fmt cargo-clippy dotnet; do
     command -v "$tool" >/dev/null || fail "$tool is not on PATH"
 done
 
@@ -62,3 +62,5 @@ lint_go
 starts_on_the_first_rung rust
 lint_rust
 starts_on_the_first_rung typescript
+starts_on_the_first_rung csharp
+dotnet format whitespace --folder --verify-no-changes --exclude obj

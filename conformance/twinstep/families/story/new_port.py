@@ -8,7 +8,7 @@ from ...errors import JobError
 from ...files import file_errors, read_text
 from ...resources import GOLDEN, SPEC
 
-LANGUAGES = ("go", "rust", "python", "typescript")
+LANGUAGES = ("go", "rust", "python", "typescript", "csharp")
 _TEMPLATES = Path(__file__).with_name("templates")
 _OUTWARD_LINK = re.compile(r"\[([^\]]+)\]\(\.\./[^)]*\)")
 
