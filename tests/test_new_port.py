@@ -51,7 +51,7 @@ def test_a_project_is_whole_and_its_links_lead_somewhere(tmp_path, language):
     targets = {
         (page.parent / link).resolve()
         for page in tmp_path.rglob("*.md")
-        for link in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+        for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
     }
     assert tmp_path / "spec/ferry.json" in targets
     assert all(target.exists() and target.is_relative_to(tmp_path) for target in targets)
