@@ -219,6 +219,9 @@ class Untyped(Either):
     limited: tuple[type, ...] = ()
     """The types that its keywords speak of. Any value of another type fits."""
 
+    def draw(self, draws: Draws) -> Any:
+        return draws.likely_again(self, self.options).draw(draws)
+
     def fits(self, value: Any) -> bool:
         return type(value) not in self.limited or super().fits(value)
 

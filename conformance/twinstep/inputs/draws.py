@@ -16,6 +16,7 @@ MAX_ELEMENTS = 64
 MAX_FIELDS = 200
 MAX_STATE_DEPTH = 6
 ID_NAMES = ("id", "Id", "ID", "ids", "Ids")
+RELATED_CHANCE = 0.6
 ID_CHANCE = 0.75
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ class Draws:
         self.fraction = rng.fraction
         self.numbers: list[float] = []
         self.texts: list[str] = []
+        self._last: dict[object, Any] = {}
         self._fields: Fields = {}
         self._values: list[list[Any]] = []
         self._ids: dict[object, list[list[Any]]] = {}
@@ -40,6 +42,13 @@ class Draws:
 
     def one_of(self, items: Sequence[T]) -> T:
         return items[int(self.fraction() * len(items))]
+
+    def likely_again(self, topic: object, items: Sequence[T]) -> T:
+        """Often the one that was last drawn for the topic, since like is compared with like."""
+        if topic not in self._last or self.fraction() >= RELATED_CHANCE:
+            self._last[topic] = self.one_of(items)
+        item: T = self._last[topic]
+        return item
 
     def remember(self, value: Any) -> None:
         """Let later draws use the numbers and strings in a value that was not drawn here."""

@@ -7,17 +7,17 @@ from typing import Any
 from .draws import Draws
 from .shape import PLAINEST_LETTERS, Shape
 
-# The shares of draws, added up: a value seen before, one of those changed, a listed text.
-SEEN, CHANGED, LISTED = 0.25, 0.35, 0.55
+# The shares of draws, added up: a value seen before, one of those changed, the empty string.
+SEEN, CHANGED, EMPTY = 0.15, 0.25, 0.3
 LONG = 300
 LONG_CHANCE = 0.03
 
 LISTED_TEXTS = (
-    ("",),
     ("0", "1", "-1", "2", "10", "-0", "01", "1.0", "1.5", ".5", "1e3", "0x10", "+1", " 1", "1,5"),
     ("1_0", "1.2.3", "1.10.0", "1.0.0-a", "4294967296", "9007199254740993", "١٢", "\uff11"),
     ("true", "false", "null", "None", "NaN", "Infinity", "undefined", "constructor", "__proto__"),
-    ("a", "A", "b", "ab", "a b", " ", "\n", "a\n", "e\u0301", "é", "😀", "\uffff"),
+    ("a", "A", "b", "ab", "a b", " ", "\n", "a\n", "e\u0301", "é", "ß"),
+    ("😀", "\U00010000", "\uffff", "\ue000"),
 )
 LOWER = "abcdefghijklmnopqrstuvwxyz"
 ALPHABETS = (
@@ -35,6 +35,7 @@ ALPHABETS = (
     # In UTF-16, those outside the basic plane sort before the last ones inside it.
     "a😀🎲\U00010000\U00020bb7\U0010ffff\ue000\uff5e\ufffd",
 )
+SOURCES = (*LISTED_TEXTS, *ALPHABETS)
 # By hand, since `swapcase` depends on the version of Unicode.
 OTHER_CASE = str.maketrans(LOWER + LOWER.upper() + "éÉжЖ", LOWER.upper() + LOWER + "ÉéЖж")
 
@@ -53,10 +54,14 @@ class Text(Shape):
             value = draws.again(draws.texts)
             if type(value) is str and share >= SEEN:
                 value = _changed(value, draws)
-        elif value is None and share < LISTED:
-            value = draws.one_of(draws.one_of(LISTED_TEXTS))
+        elif value is None and share < EMPTY:
+            value = ""
+        source = draws.likely_again("text", SOURCES)
+        if value is None and not isinstance(source, str):
+            value = draws.one_of(source)
         if value is None or not self.fits(value):
-            letters, fraction = draws.one_of(ALPHABETS), draws.fraction
+            letters = source if isinstance(source, str) else draws.one_of(ALPHABETS)
+            fraction = draws.fraction
             count, length = len(letters), drawn_length(draws, self.shortest, self.longest, LONG)
             value = "".join([letters[int(fraction() * count)] for _ in range(length)])
         draws.texts.append(value)

@@ -20,6 +20,7 @@ from .results import with_whole_numbers_alike
 
 # So that the default of 500 runs makes 10,000 calls.
 CALLS_PER_RUN = 20
+CALLS_PER_ALTERNATIVE = 5
 # The shares of calls, added up: an example with one part changed, or the call before with that.
 LIKE_AN_EXAMPLE, LIKE_THE_LAST = 0.1, 0.2
 
@@ -62,7 +63,8 @@ class Calls(StructuredInputs):
             raise JobError(self.lacking)
         draws, calls = Draws(rng), []
         last, arguments = None, []
-        for _ in range(min(count, CALLS_PER_RUN)):
+        alternatives = min(function.alternatives for function in self.called)
+        for _ in range(min(count, max(CALLS_PER_RUN, CALLS_PER_ALTERNATIVE * alternatives))):
             function, share = draws.one_of(self.called), rng.fraction()
             if share < LIKE_AN_EXAMPLE and function.examples:
                 draws.remember(example := draws.one_of(function.examples))

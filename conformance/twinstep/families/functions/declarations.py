@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -34,6 +34,11 @@ class Function:
     arguments: Array
     examples: list[list[Any]]
 
+    @cached_property
+    def alternatives(self) -> int:
+        """How many values and options the schemas list, each of which needs calls of its own."""
+        return _listed_in(self.schemas)
+
     def misfit(self, arguments: list[Any]) -> str | None:
         if len(arguments) != len(self.schemas):
             return f"{self.name} takes {counted(len(self.schemas), 'argument')}"
@@ -41,6 +46,14 @@ class Function:
             if reason := misfit(schema, value):
                 return f"in argument {number}, {reason}"
         return None
+
+
+def _listed_in(part: Any) -> int:
+    if isinstance(part, dict):
+        lists = (part.get(keyword) for keyword in ("enum", "oneOf", "anyOf"))
+        own = sum(len(each) for each in lists if isinstance(each, list))
+        return own + _listed_in([*part.values()])
+    return sum(map(_listed_in, part)) if isinstance(part, list) else 0
 
 
 @dataclass(frozen=True)

@@ -41,17 +41,16 @@ def worded(finding: Finding, results: Mapping[str, Result]) -> Finding:
     )
 
 
-def pair_for(runner: Runner, finding: Finding) -> Runner:
-    engines = {engine.name: engine for engine in runner.pool.engines}
-    names = finding.reference or "", finding.engine
-    return replace(runner, pool=EnginePool([engines[name] for name in names]))
+def pair_of(runner: Runner, reference: str, engine: str) -> Runner:
+    engines = {each.name: each for each in runner.pool.engines}
+    return replace(runner, pool=EnginePool([engines[reference], engines[engine]]))
 
 
-def of_each_kind(runner: Runner, calls: Calls, first: Finding, found: Scan) -> list[Finding]:
-    """In place of the `first` mismatch that a function showed on an engine."""
-    pair, findings = pair_for(runner, first), dict[object, Finding]()
+def of_each_kind(runner: Runner, pair: Runner, calls: Calls, found: Scan) -> list[Finding]:
+    """Only failures that fresh processes show exactly, so none that is left to chance."""
+    findings: dict[object, Finding] = {}
     kinds = kinds_among(pair, calls, found.failing)
-    alone = [kind for kind in kinds if _afresh(pair, kind.failure.run).failures]
+    alone = [kind for kind in kinds if _shows_afresh(pair, kind.failure)]
     for kind in alone:
         finding = _finished(runner, pair, kind.failure, [*_examples(kind, found.passing)])
         # Where a pattern explains two variants of a subject, the first will do.
@@ -61,8 +60,12 @@ def of_each_kind(runner: Runner, calls: Calls, first: Finding, found: Scan) -> l
         findings[key] = (earlier or finding).but(occurrences=count)
     if not alone and found.differing and (failure := _after_other_calls(pair, found.history)):
         stateful = failure.reworded(detail=KEEPS_STATE) if failure.run.length() > 1 else failure
-        return [_finished(runner, pair, stateful, []).but(occurrences=found.differing)]
-    return [*findings.values()] or [first]
+        return [_finished(runner, pair, stateful, [])] if _shows_afresh(pair, failure) else []
+    return [*findings.values()]
+
+
+def _shows_afresh(pair: Runner, failure: Failure) -> bool:
+    return _afresh(pair, failure.run).results == failure.results
 
 
 def _afresh(pair: Runner, run: Run) -> RunOutcome:

@@ -10,7 +10,7 @@ from ...text import counted, listed
 from ...triage.rerun import rerun_command
 from .calls import Calls
 from .declarations import SomeFunctions, functions_in
-from .findings import of_each_kind, pair_for
+from .findings import of_each_kind, pair_of
 from .kinds import scan
 
 # A function that fails is called again, to compare every call and not only each run's first.
@@ -105,20 +105,23 @@ def conclude_function(
     # Recorded runs are played beside every function, but count for the one that fails in them.
     own = [f for f in report.findings[first:] if f.function is None or f.function in names]
     report.findings[first:] = [f.but(case=f.function or names[0], run=None) for f in own]
-    findings: list[Finding] = []
-    for finding in own:
-        if finding.kind != "mismatch" or not {finding.reference} <= {*runner.pool.names}:
-            findings.append(finding)
-            continue
-        pair = pair_for(runner, finding)
+    findings, [reference, *others] = own, runner.pool.names
+    mismatches = [f for f in own if f.kind == "mismatch" and f.reference in runner.pool.names]
+    pairs = [(str(f.reference), f.engine) for f in mismatches]
+    if not pairs and any(f.kind == "nondeterministic" for f in own):
+        pairs = [(reference, other) for other in others]  # It may have taken a mismatch's place.
+    for names_of_pair in dict.fromkeys(pairs):
+        pair, engine = pair_of(runner, *names_of_pair), names_of_pair[1]
         pair.pool.restart()  # So that all the calls that a result may depend on are known.
         found = scan(pair, _runs_again(runner, report))
         if found.differing:
             share = f"{found.differing:,} of {counted(found.calls, 'call')}"
-            report.add_notes([f"{listed(names)}: {finding.engine} differs on {share}"])
-        # It may come from a recorded run, or lie beyond the runs that are scanned.
-        found.failing |= scan(pair, [[Run(finding.choices or ())]]).failing
-        findings += of_each_kind(runner, calls, finding, found)
+            report.add_notes([f"{listed(names)}: {engine} differs on {share}"])
+        # These may come from recorded runs, or lie beyond the runs that are scanned.
+        theirs = [finding for finding in mismatches if finding.engine == engine]
+        found.failing |= scan(pair, [[Run(f.choices or ()) for f in theirs]]).failing
+        if kinds := of_each_kind(runner, pair, calls, found):
+            findings = [finding for finding in findings if finding not in theirs] + kinds
     report.findings[first:] = [
         each.but(case=each.function or names[0], run=None, symptom=None) for each in findings
     ]
