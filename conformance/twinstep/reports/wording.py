@@ -43,9 +43,11 @@ def describe(finding: Finding) -> str:
 
 def _body(finding: Finding) -> Iterator[str]:
     yield finding.message
-    if finding.choices is not None:
-        yield f"choices: {choices_line(finding)}"
-    yield from _difference(finding)
+    if finding.call:
+        yield from _call(finding)
+    else:
+        yield from [f"choices: {choices_line(finding)}"] * (finding.choices is not None)
+        yield from _difference(finding)
     if finding.cause:
         yield f"cause: {finding.cause}"
     if finding.fix:
@@ -55,7 +57,7 @@ def _body(finding: Finding) -> Iterator[str]:
     if finding.detail and not (finding.cause and finding.rung):
         yield finding.detail
     if finding.occurrences > 1:
-        yield f"{counted(finding.occurrences, 'run')} failed this way."
+        yield f"{counted(finding.occurrences, 'call' if finding.call else 'run')} failed this way."
     if finding.stderr:
         yield "its standard error:"
         lines = finding.stderr.splitlines()
@@ -64,6 +66,17 @@ def _body(finding: Finding) -> Iterator[str]:
         yield from (f"| {clipped(line, 300)}" for line in lines)
     if finding.reproduce:
         yield f"rerun: {finding.reproduce}"
+
+
+def _call(finding: Finding) -> Iterator[str]:
+    if earlier := (finding.choices or [])[: (finding.step or 1) - 1]:
+        yield f"after the calls: {clipped(shown_choices(earlier), CHOICES_WIDTH)}"
+    yield f"{finding.call}"
+    outcomes = finding.outcomes or {}
+    width = max(map(len, outcomes), default=0)
+    yield from (f"  {name:{width}} {outcome}" for name, outcome in outcomes.items())
+    if finding.field not in ("vars.result", "vars.threw") or not outcomes:
+        yield from _difference(finding)  # It points into a result that may be cut short.
 
 
 def choices_line(finding: Finding, width: int = CHOICES_WIDTH) -> str:
