@@ -17,18 +17,19 @@ from twinstep.families.story.faults.fault import (
     faulty_engine,
 )
 from twinstep.families.story.faults.result import FaultResult, try_fault
-from twinstep.families.story.suite.catalogue import select, spec_cases
+from twinstep.families.story.suite.catalogue import spec_cases
+from twinstep.suite.case import select
 from twinstep.jobs import faults as job
 from twinstep.jobs.check import check
 from twinstep.model.findings import Finding
 from twinstep.model.report import Counts, Report
-from twinstep.resources import spec_rules
+from twinstep.resources import STORY_PAGES, spec_rules
 
 FAULTS = {fault.name: fault for fault in catalogue()}
 
 
 def test_the_catalogue_breaks_every_rule_of_the_spec():
-    assert {fault.rule for fault in catalogue()} == set(spec_rules())
+    assert {fault.rule for fault in catalogue()} == set(spec_rules(STORY_PAGES))
 
 
 def test_the_catalogue_is_whole():

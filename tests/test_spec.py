@@ -10,11 +10,11 @@ from jsonschema import Draft202012Validator
 import generated_schemas
 from support import FERRY, LIGHTHOUSE, ROOT
 from twinstep.families.registry import resolve_engines
-from twinstep.families.story.suite.case import RUNGS
+from twinstep.families.story.suite.rungs import RUNGS
 from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.families.story.suite.exchanges import exchanges
 from twinstep.formats.golden import open_golden
-from twinstep.resources import spec_rules
+from twinstep.resources import STORY_PAGES, spec_rules
 from twinstep_kit.game import game_handlers
 from twinstep_kit.serve import responder
 
@@ -30,12 +30,12 @@ def validator(schema, definition=None):
 
 
 def test_every_rule_is_cited_by_a_case_and_every_citation_is_a_rule():
-    assert {rule for case in all_cases() for rule in case.rules} == set(spec_rules())
+    assert {rule for case in all_cases() for rule in case.rules} == set(spec_rules(STORY_PAGES))
 
 
 def test_every_rule_on_the_pages_is_found_once():
     pages = "".join((ROOT / "spec" / page).read_text() for page in ("story.md", "protocol.md"))
-    assert sorted(re.findall(r"\*\*`(.+?)`\*\*", pages)) == sorted(spec_rules())
+    assert sorted(re.findall(r"\*\*`(.+?)`\*\*", pages)) == sorted(spec_rules(STORY_PAGES))
 
 
 def test_case_names_are_unique_and_every_rung_has_cases():

@@ -13,6 +13,7 @@ INSTALLED = (_PACKAGE / "_data").is_dir()
 ROOT = _PACKAGE / "_data" if INSTALLED else _PACKAGE.parents[1]
 SPEC = ROOT / "spec"
 GOLDEN = ROOT / "golden"
+STORY_PAGES = ("protocol.md", "story.md")
 
 
 @cache
@@ -35,13 +36,13 @@ def _is_current(stamp: Path) -> bool:
 
 
 @cache
-def spec_rules() -> dict[str, str]:
+def spec_rules(pages: tuple[str, ...] = (*STORY_PAGES, "execute.md")) -> dict[str, str]:
     """Each rule's name and text."""
-    rule = re.compile(r"^\*\*`([^`]+)`\*\* (.+?)(?:\n\n|\Z)", re.MULTILINE | re.DOTALL)
+    rule = re.compile(r"^\*\*`([^`]+)`\*\* (.+?)(?:\n\n(?!- )|\Z)", re.MULTILINE | re.DOTALL)
     link = re.compile(r"\[([^\]]+)\]\([^)]+\)")
     return {
         name: link.sub(r"\1", " ".join(text.split()))
-        for page in ("protocol.md", "story.md")
+        for page in pages
         for name, text in rule.findall((SPEC / page).read_text(encoding="utf-8"))
     }
 

@@ -9,9 +9,10 @@ from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
 from ..family import Family
 from .ink.family import InkFamily
+from .kit.family import KitFamily
 from .story.family import TWINS, StoryFamily
 
-KNOWN = {family.name: family for family in (StoryFamily(), InkFamily())}
+KNOWN = {family.name: family for family in (StoryFamily(), InkFamily(), KitFamily())}
 BUILT_IN = {
     name: locate for family in KNOWN.values() for name, locate in family.built_in_engines().items()
 }

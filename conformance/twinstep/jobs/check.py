@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import JobError
-from ..families.story.suite.catalogue import all_cases, select
-from ..families.story.suite.ladder import check_suite
+from ..engines.pool import EnginePool, open_pool
+from ..families.registry import family_named
+from ..families.story.family import StoryFamily
+from ..suite.case import Case, Suite, select
+from ..suite.ladder import run_suite
 from ..files import read_text
-from ..model import Report, sha256
+from ..model import Finding, Report, sha256
 from ..selection import require_matches
 from .check_recorded import check_recorded
 from .context import engines_of, open_job
@@ -70,17 +73,35 @@ def check(settings: CheckSettings, report: Report) -> None:
 
 
 def _built_in(settings: CheckSettings, report: Report) -> None:
-    cases, known, shard = all_cases(), words(settings.known_failures), settings.shard
-    selected = select(cases, words(settings.only))
-    report.settings["cases"] = sha256(" ".join(case.name for case in selected).encode())
-    # Shards take cases in turn, so that none holds only what an engine need not support.
-    selected = selected[shard.index - 1 :: shard.count]
-    if not selected:
-        raise JobError("no case falls in this shard")
+    known = words(settings.known_failures)
     engines = [
         replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings, report)
     ]
-    for engine in engines:
-        source = f"known failures of {engine.name}"
-        require_matches(source, engine.known_failures, [case.name for case in cases])
-    report.absorb(check_suite(engines, selected, timeout=settings.timeout, strict=settings.strict))
+    with open_pool(engines, settings.timeout) as pool:
+        bad_hellos = pool.start()
+        suite = _suite_of(pool, bad_hellos)
+        cases = suite.cases()
+        for engine in engines:
+            source = f"known failures of {engine.name}"
+            # Without a hello the family is a guess, and so are the names of its cases.
+            if len(bad_hellos) < len(engines):
+                require_matches(source, engine.known_failures, [case.name for case in cases])
+        selected = _selected(cases, settings, report)
+        report.absorb(run_suite(suite, selected, pool, bad_hellos, settings.strict))
+
+
+def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding]) -> Suite:
+    """That of the first engine which has one. The suite itself refuses engines of other families."""
+    failed = {finding.engine for finding in bad_hellos}
+    families = (family_named(str(e.hello.family)) for e in pool.engines if e.name not in failed)
+    return next(filter(None, (family.suite() for family in families)), None) or StoryFamily().suite()
+
+
+def _selected(cases: list[Case], settings: CheckSettings, report: Report) -> list[Case]:
+    selected = select(cases, words(settings.only))
+    report.settings["cases"] = sha256(" ".join(case.name for case in selected).encode())
+    # Shards take cases in turn, so that none holds only what an engine need not support.
+    selected = selected[settings.shard.index - 1 :: settings.shard.count]
+    if not selected:
+        raise JobError("no case falls in this shard")
+    return selected

@@ -35,6 +35,7 @@ RESUME = ("resume",)
 Probe = Callable[[Session], None]
 
 _cases: list[Case] = []
+"""In the order of this file, which is that of the rungs."""
 
 
 class KitSuite(Suite):
@@ -42,7 +43,7 @@ class KitSuite(Suite):
     rungs = RUNGS
 
     def cases(self) -> list[Case]:
-        return self.in_order([*handshake.CASES, *_cases])
+        return [*handshake.CASES, *_cases]
 
 
 def case(

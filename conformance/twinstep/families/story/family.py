@@ -13,6 +13,7 @@ from ...formats.golden_rows import Row, Sampling
 from ...model import Cause, Finding, Logic, Mode, Program, Report, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
+from ...suite.case import Suite
 from .exhaustive import visit_every_state
 from .legacy import UNRECORDED, read_legacy_rows
 from .loading import FAMILY, describe_changes, logic_of, read_story, story_of
@@ -61,8 +62,13 @@ class StoryFamily(Family):
 
         return explain_run(program.text, run, mode, result)
 
+    def suite(self) -> Suite:
+        from .suite.ladder import StorySuite  # Slow to import, too.
+
+        return StorySuite()
+
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report:
-        from .suite.catalogue import spec_cases  # Slow to import, too.
+        from .suite.catalogue import spec_cases
         from .suite.ladder import check_suite
 
         return check_suite(engines, spec_cases(), timeout=timeout, known_failures=False)

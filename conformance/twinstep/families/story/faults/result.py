@@ -8,7 +8,7 @@ from ....engines.client import EngineFailure
 from ....engines.pool import open_pool
 from ....formats.golden_rows import to_run
 from ....model import FINAL_ONLY, Finding, Report, Result
-from ..suite.case import Case
+from ....suite.case import Case
 from ..suite.ladder import check_suite
 from ..suite.recorded import recorded_cases, recording
 from ..suite.repeatability import LOCALE_CASES

@@ -1,1 +1,1 @@
-"""The golden suite, and the ladder that `check` climbs."""
+"""The cases of the story suite."""

@@ -20,7 +20,8 @@ from ....resources import GOLDEN
 from ....text import clipped
 from ..diagnosis.diagnose import Evidence
 from ..replies import REPLY_TYPES, Draws
-from .case import RUNGS, Attempt, Case
+from .rungs import RUNGS
+from ....suite.case import Attempt, Case
 from .verdicts import wrong_reply
 
 IN_THE_HARNESS = ("handshake", "repeatability", "sizes")

@@ -1,27 +1,19 @@
-"""Running the suite: a rung of cases is judged only if those that it stands on hold."""
+"""The story suite: its cases, and how it explains a failure."""
 
-import time
-from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
-from ....engines.client import DEFAULT_TIMEOUT, EngineFailure
+from ....engines.client import DEFAULT_TIMEOUT
 from ....engines.pool import EnginePool, open_pool
 from ....engines.spec import EngineSpec
-from ....errors import JobError
-from ....model import Failure, Finding, Run
-from ....model.report import Interrupted, Outcome, Report, Verdict
-from ....parallel import thread_map
+from ....model import Finding, Report
 from ....resources import op_example
-from ....running.totals import FailureBudget
-from ....selection import selects
-from ....text import counted
-from ....triage.rerun import rerun_command
+from ....suite.case import Attempt, Case, Explain, Suite
+from ....suite.ladder import run_suite
 from ..diagnosis.diagnose import Evidence, diagnose
 from ..loading import FAMILY
-from .case import OPTIONAL, RUNGS, Attempt, Case
-from .handshake import HELLO
+from .catalogue import all_cases
 from .repeatability import unsteady
+from .rungs import RUNGS
 
 OP_PAGES = {
     "digest": "spec/story.md#digest",
@@ -32,6 +24,35 @@ OP_PAGES = {
 }
 
 
+class StorySuite(Suite):
+    family = FAMILY
+    rungs = RUNGS
+    optional = frozenset({"validate", "save_restore"})
+
+    def cases(self) -> list[Case]:
+        return all_cases()
+
+    def how_to_implement(self, op: str) -> str:
+        request, reply = op_example(op)
+        return f"It answers {request} with {reply}. Read {OP_PAGES[op]}."
+
+    def explainer(self, pool: EnginePool, evidence: Sequence[Evidence]) -> Explain:
+        steady: bool | None = None
+
+        def explain(case: Case, attempt: Attempt, finding: Finding) -> Finding:
+            nonlocal steady
+            if not attempt.evidence:
+                return finding
+            # Asked first, as an answer that varies can match a listed mistake by luck.
+            if steady is None:
+                varying = unsteady(pool, case, attempt)
+                finding, steady = varying or finding, varying is None
+            cause = diagnose(attempt.evidence, evidence) if steady else None
+            return finding.caused_by(cause) if cause else finding
+
+        return explain
+
+
 def check_suite(
     engines: Sequence[EngineSpec],
     cases: Sequence[Case],
@@ -40,184 +61,5 @@ def check_suite(
     strict: bool = False,
     known_failures: bool = True,
 ) -> Report:
-    report = Report(job="check")
     with open_pool(engines, timeout) as pool:
-        runs = [SuiteRun(EnginePool([engine]), strict, known_failures) for engine in pool.engines]
-        try:
-            for part in list(thread_map(lambda each: each.run(cases), runs)):
-                report.absorb(part)
-        except KeyboardInterrupt:
-            for each in runs:
-                report.absorb(each.so_far())
-            raise Interrupted(report) from None
-    report.findings.sort(key=lambda finding: list(RUNGS).index(finding.rung or "handshake"))
-    return report
-
-
-class SuiteRun:
-    """One engine on the suite, from the lowest rung up."""
-
-    def __init__(self, pool: EnginePool, strict: bool, known_failures: bool) -> None:
-        self.pool = pool
-        self.spec = pool.engines[0].spec
-        self.strict = strict
-        self.known = self.spec.known_failures if known_failures else ()
-        self.report = Report(job="check")
-        self.evidence: list[Evidence] = []
-        self.budget = FailureBudget()
-        self.missing_ops: set[str] = set()
-        self.blockers: dict[str, str] = {}
-        """For each rung that cannot be stood on, the failed rung that is to blame."""
-        self.reasons: Counter[str] = Counter()
-        self.tried: list[tuple[Case, Attempt]] = []
-        """The cases of the latest rung, which are settled only once all have been tried."""
-
-    def so_far(self) -> Report:
-        """After Ctrl-C: the report, with the failures that have not been diagnosed yet."""
-        stopped = SuiteRun(self.pool, self.strict, known_failures=False)
-        stopped.report.absorb(self.report)
-        stopped.report.engines = self.pool.identities()
-        settled = {verdict.case for verdict in stopped.report.cases}
-        for case, attempt in list(self.tried):
-            if attempt.finding and case.name not in settled and not selects(self.known, case.name):
-                stopped.fail(case, attempt.finding)
-        return stopped.report
-
-    def run(self, cases: Sequence[Case]) -> Report:
-        by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
-        self.shake_hands(by_rung.get("handshake", []))
-        for rung, supports in RUNGS.items():
-            below = next((self.blockers[s] for s in supports if s in self.blockers), None)
-            if below := below or self.blockers.get(rung):
-                self.blockers[rung] = below
-                for case in by_rung.get(rung, []):
-                    self.set_aside(case, "not_judged", f"until the rung {below} passes")
-            else:
-                self.run_rung(rung, by_rung.get(rung, []))
-        self.report.engines = self.pool.identities()
-        for reason, count in self.reasons.items():
-            self.report.notes.append(f"{self.spec.name}: {counted(count, 'case')} {reason}")
-        if not self.report.counts.passed and not self.report.findings:
-            self.report.errors.append(
-                f"{self.spec.name}: it passed no selected case, which is not a pass"
-            )
-        return self.report
-
-    def shake_hands(self, cases: list[Case]) -> None:
-        """Every selection needs the first case to hold, so its failure is always reported."""
-        if failures := self.pool.start():
-            self.fail(HELLO, failures[0])
-            if HELLO in cases:
-                cases.remove(HELLO)
-        elif self.pool.family() != FAMILY:
-            raise JobError(
-                f"{self.spec.name} runs {self.pool.family()}, and the built-in suite is for"
-                f" {FAMILY}; use `twinstep diff`, or `check --golden FILE`"
-            )
-
-    def run_rung(self, rung: str, cases: list[Case]) -> None:
-        self.tried = tried = []
-        for case in cases:
-            started = time.monotonic()
-            if attempt := self.attempt(case):
-                tried.append((case, attempt))
-            self.report.case_seconds[self.spec.name, case.name] = time.monotonic() - started
-        self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
-        steady: bool | None = None
-        for case, attempt in tried:
-            finding = attempt.finding
-            if attempt.unsupported:
-                self.set_aside(case, "unsupported", attempt.unsupported)
-            elif selects(self.known, case.name):
-                self.settle_known(case, finding)
-            elif finding is None:
-                self.record(case, "passed")
-            else:
-                # Asked first, as an answer that varies can match a listed mistake by luck.
-                if attempt.evidence and steady is None:
-                    varying = unsteady(self.pool, case, attempt)
-                    finding, steady = varying or finding, varying is None
-                if (
-                    attempt.evidence
-                    and steady
-                    and (cause := diagnose(attempt.evidence, self.evidence))
-                ):
-                    finding = finding.caused_by(cause)
-                self.fail(case, finding)
-
-    def attempt(self, case: Case) -> Attempt | None:
-        """None if the case could not be tried."""
-        hello = self.pool.engines[0].hello
-        lacking = [need for need in case.needs if need not in (*hello.ops, *hello.features)]
-        known = selects(self.known, case.name)
-        if optional := OPTIONAL.intersection(lacking):
-            return Attempt(unsupported=f"as it does not list {min(optional)}, which is optional")
-        if lacking and lacking[0] in self.missing_ops and not known:
-            self.set_aside(case, "not_judged", f"for want of the op {lacking[0]}")
-            self.blockers[case.rung] = case.rung
-            return None
-        if lacking:
-            self.missing_ops.update([] if known else lacking[:1])
-            return Attempt(_unimplemented(self.spec.name, lacking[0]))
-        if self.budget.spent:
-            self.set_aside(case, "not_judged", "as the engine kept failing")
-            return None
-        try:
-            attempt = case.attempt(self.pool)
-        except EngineFailure as failure:
-            attempt = Attempt(failure.finding)
-        if attempt.finding and not attempt.evidence and not (known or case.advisory):
-            self.budget.charge([Failure(attempt.finding, Run())])
-        return attempt
-
-    def settle_known(self, case: Case, finding: Finding | None) -> None:
-        """A known failure blocks nothing: the cases above it are judged like any others."""
-        if finding is not None:
-            self.record(case, "known")
-            return
-        message = "passes, but is listed as a known failure; remove it from the list"
-        finding = Finding(engine=self.spec.name, kind="mismatch", message=message, case=case.name)
-        self.report.findings.append(finding.but(rung=case.rung, field="known_failures"))
-        self.record(case, "failed")
-
-    def fail(self, case: Case, finding: Finding) -> None:
-        detail = "\n".join(
-            filter(None, [f"this case is meant for: {case.catches}", finding.detail])
-        )
-        strict = ["--strict"] if case.advisory else []
-        finding = finding.but(
-            case=case.name,
-            rung=case.rung,
-            rule=finding.rule or case.rules[0],
-            detail=None if finding.kind == "unimplemented" else detail,
-            reproduce=finding.reproduce
-            or rerun_command("check", *strict, "--only", case.name, pool=self.pool),
-        )
-        if case.advisory and not self.strict:
-            self.report.warnings.append(finding)
-            self.record(case, "warned")
-            return
-        self.report.findings.append(finding)
-        self.record(case, "failed")
-        if not case.advisory:
-            self.blockers[case.rung] = case.rung
-
-    def set_aside(self, case: Case, outcome: Outcome, reason: str) -> None:
-        self.reasons[f"{outcome.replace('_', ' ')}, {reason}"] += 1
-        self.record(case, outcome)
-
-    def record(self, case: Case, outcome: Outcome) -> None:
-        self.report.counts.count(outcome)
-        verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
-        self.report.cases.append(verdict)
-
-
-def _unimplemented(engine: str, op: str) -> Finding:
-    request, reply = op_example(op)
-    return Finding(
-        engine=engine,
-        kind="unimplemented",
-        message=f"does not list the op {op} in its reply to hello",
-        fix=f"implement it, and add it to `ops`. It answers {request} with {reply}."
-        f" Read {OP_PAGES[op]}.",
-    )
+        return run_suite(StorySuite(), cases, pool, pool.start(), strict, known_failures)

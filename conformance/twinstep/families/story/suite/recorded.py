@@ -16,7 +16,7 @@ from ....running.totals import Totals
 from ..diagnosis.diagnose import explain_run
 from ..loading import logic_of, read_story, story_of
 from ..sample_op import STRATEGIES, verify_sample
-from .case import Attempt, Case
+from ....suite.case import Attempt, Case
 
 STORY = GOLDEN / "stories" / "lighthouse.json"
 

@@ -16,7 +16,7 @@ from ....model import Cause, Condition, Finding, Result
 from ....running.locales import has_locale, locale_environment
 from ....running.self_checks import FRESH_PROCESS, under
 from ....triage.rerun import rerun_command
-from .case import Attempt, Case
+from ....suite.case import Attempt, Case
 from .exchanges import Exchange, exchanges
 
 # An order may change with each pass over a map, as in Go, or only with each process, as in Lua.

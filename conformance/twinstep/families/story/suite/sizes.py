@@ -6,7 +6,7 @@ from functools import partial
 
 from ....engines.pool import EnginePool
 from . import large_stories as build
-from .case import Attempt, Case
+from ....suite.case import Attempt, Case
 from .exchanges import Entry, Exchange
 
 PAST_8_BITS, PAST_16_BITS = 300, 66_000

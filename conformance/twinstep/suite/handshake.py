@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ....engines.client import EngineClient
-from ....engines.pool import EnginePool
-from ....engines.replies import Hello, Reply
-from ....text import clipped, quoted
+from ..engines.client import EngineClient
+from ..engines.pool import EnginePool
+from ..engines.replies import Hello, Reply
+from ..text import clipped, quoted
 from .case import Attempt, Case
 
 
@@ -42,7 +42,7 @@ def _long_line(client: EngineClient) -> None:
     client.ask({"op": "hello"}, Hello)
 
 
-def _exit(client: EngineClient) -> None:
+def exits(client: EngineClient) -> None:
     try:
         exited, output = client.transport().finish(client.timeout)
         if output:
@@ -81,5 +81,5 @@ CASES = (
     ),
     _case("line-ends", "protocol.lines", "Ending a line at CR or at U+2028.", _line_ends),
     _case("long-line", "protocol.lines", "A line buffer of a fixed size.", _long_line),
-    _case("exit", "protocol.exit", "Waiting for ever at the end of input.", _exit),
+    _case("exit", "protocol.exit", "Waiting for ever at the end of input.", exits),
 )

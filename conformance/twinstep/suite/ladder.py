@@ -1,0 +1,199 @@
+"""Running the suite: a rung of cases is judged only if those that it stands on hold."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from ..engines.client import EngineFailure
+from ..engines.pool import EnginePool
+from ..errors import JobError
+from ..model import Failure, Finding, Run
+from ..model.report import Interrupted, Outcome, Report, Verdict
+from ..parallel import thread_map
+from ..running.totals import FailureBudget
+from ..selection import selects
+from ..text import counted
+from ..triage.rerun import rerun_command
+from .case import Attempt, Case, Suite
+from .handshake import HELLO
+
+
+def run_suite(
+    suite: Suite,
+    cases: Sequence[Case],
+    pool: EnginePool,
+    bad_hellos: Sequence[Finding],
+    strict: bool = False,
+    known_failures: bool = True,
+) -> Report:
+    """`bad_hellos` is what starting the pool gave."""
+    report, failed = Report(job="check"), {finding.engine: finding for finding in bad_hellos}
+    runs = [SuiteRun(suite, EnginePool([each]), strict, known_failures) for each in pool.engines]
+    try:
+        for part in list(thread_map(lambda each: each.run(cases, failed.get(each.spec.name)), runs)):
+            report.absorb(part)
+    except KeyboardInterrupt:
+        for each in runs:
+            report.absorb(each.so_far())
+        raise Interrupted(report) from None
+    report.findings.sort(key=lambda finding: list(suite.rungs).index(finding.rung or "handshake"))
+    return report
+
+
+class SuiteRun:
+    """One engine on the suite, from the lowest rung up."""
+
+    def __init__(self, suite: Suite, pool: EnginePool, strict: bool, known_failures: bool) -> None:
+        self.suite = suite
+        self.pool = pool
+        self.spec = pool.engines[0].spec
+        self.strict = strict
+        self.known = self.spec.known_failures if known_failures else ()
+        self.report = Report(job="check")
+        self.evidence: list[Any] = []
+        self.budget = FailureBudget()
+        self.missing_ops: set[str] = set()
+        self.blockers: dict[str, str] = {}
+        """For each rung that cannot be stood on, the failed rung that is to blame."""
+        self.reasons: Counter[str] = Counter()
+        self.tried: list[tuple[Case, Attempt]] = []
+        """The cases of the latest rung, which are settled only once all have been tried."""
+
+    def so_far(self) -> Report:
+        """After Ctrl-C: the report, with the failures that have not been diagnosed yet."""
+        stopped = SuiteRun(self.pool, self.strict, known_failures=False)
+        stopped.report.absorb(self.report)
+        stopped.report.engines = self.pool.identities()
+        settled = {verdict.case for verdict in stopped.report.cases}
+        for case, attempt in list(self.tried):
+            if attempt.finding and case.name not in settled and not selects(self.known, case.name):
+                stopped.fail(case, attempt.finding)
+        return stopped.report
+
+    def run(self, cases: Sequence[Case], bad_hello: Finding | None) -> Report:
+        by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
+        self.shake_hands(by_rung.get("handshake", []), bad_hello)
+        self.report.engines = self.pool.identities()
+        for rung, supports in self.suite.rungs.items():
+            below = next((self.blockers[s] for s in supports if s in self.blockers), None)
+            if below := below or self.blockers.get(rung):
+                self.blockers[rung] = below
+                for case in by_rung.get(rung, []):
+                    self.set_aside(case, "not_judged", f"until the rung {below} passes")
+            else:
+                self.run_rung(rung, by_rung.get(rung, []))
+        for reason, count in self.reasons.items():
+            self.report.notes.append(f"{self.spec.name}: {counted(count, 'case')} {reason}")
+        if not self.report.counts.passed and not self.report.findings:
+            self.report.errors.append(
+                f"{self.spec.name}: it passed no selected case, which is not a pass"
+            )
+        return self.report
+
+    def shake_hands(self, cases: list[Case], bad_hello: Finding | None) -> None:
+        """Every selection needs the first case to hold, so its failure is always reported."""
+        if bad_hello:
+            self.fail(HELLO, bad_hello)
+            if HELLO in cases:
+                cases.remove(HELLO)
+        elif self.pool.family() != self.suite.family:
+            raise JobError(
+                f"{self.spec.name} runs {self.pool.family()}, and the built-in suite is for"
+                f" {self.suite.family}; use `twinstep diff`, or `check --golden FILE`"
+            )
+
+    def run_rung(self, rung: str, cases: list[Case]) -> None:
+        self.tried = tried = []
+        for case in cases:
+            started = time.monotonic()
+            if attempt := self.attempt(case):
+                tried.append((case, attempt))
+            self.report.case_seconds[self.spec.name, case.name] = time.monotonic() - started
+        self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
+        explain = self.suite.explainer(self.pool, self.evidence)
+        for case, attempt in tried:
+            finding = attempt.finding
+            if attempt.unsupported:
+                self.set_aside(case, "unsupported", attempt.unsupported)
+            elif selects(self.known, case.name):
+                self.settle_known(case, finding)
+            elif finding is None:
+                self.record(case, "passed")
+            else:
+                self.fail(case, explain(case, attempt, finding))
+
+    def attempt(self, case: Case) -> Attempt | None:
+        """None if the case could not be tried."""
+        hello = self.pool.engines[0].hello
+        lacking = [need for need in case.needs if need not in (*hello.ops, *hello.features)]
+        known = selects(self.known, case.name)
+        if optional := self.suite.optional.intersection(lacking):
+            return Attempt(unsupported=f"as it does not list {min(optional)}, which is optional")
+        if lacking and lacking[0] in self.missing_ops and not known:
+            self.set_aside(case, "not_judged", f"for want of the op {lacking[0]}")
+            self.blockers[case.rung] = case.rung
+            return None
+        if lacking:
+            self.missing_ops.update([] if known else lacking[:1])
+            return Attempt(self.unimplemented(lacking[0]))
+        if self.budget.spent:
+            self.set_aside(case, "not_judged", "as the engine kept failing")
+            return None
+        try:
+            attempt = case.attempt(self.pool)
+        except EngineFailure as failure:
+            attempt = Attempt(failure.finding)
+        if attempt.finding and not attempt.evidence and not (known or case.advisory):
+            self.budget.charge([Failure(attempt.finding, Run())])
+        return attempt
+
+    def settle_known(self, case: Case, finding: Finding | None) -> None:
+        """A known failure blocks nothing: the cases above it are judged like any others."""
+        if finding is not None:
+            self.record(case, "known")
+            return
+        message = "passes, but is listed as a known failure; remove it from the list"
+        finding = Finding(engine=self.spec.name, kind="mismatch", message=message, case=case.name)
+        self.report.findings.append(finding.but(rung=case.rung, field="known_failures"))
+        self.record(case, "failed")
+
+    def fail(self, case: Case, finding: Finding) -> None:
+        detail = "\n".join(
+            filter(None, [f"this case is meant for: {case.catches}", finding.detail])
+        )
+        strict = ["--strict"] if case.advisory else []
+        finding = finding.but(
+            case=case.name,
+            rung=case.rung,
+            rule=finding.rule or case.rules[0],
+            detail=None if finding.kind == "unimplemented" else detail,
+            reproduce=finding.reproduce
+            or rerun_command("check", *strict, "--only", case.name, pool=self.pool),
+        )
+        if case.advisory and not self.strict:
+            self.report.warnings.append(finding)
+            self.record(case, "warned")
+            return
+        self.report.findings.append(finding)
+        self.record(case, "failed")
+        if not case.advisory:
+            self.blockers[case.rung] = case.rung
+
+    def set_aside(self, case: Case, outcome: Outcome, reason: str) -> None:
+        self.reasons[f"{outcome.replace('_', ' ')}, {reason}"] += 1
+        self.record(case, outcome)
+
+    def record(self, case: Case, outcome: Outcome) -> None:
+        self.report.counts.count(outcome)
+        verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
+        self.report.cases.append(verdict)
+
+    def unimplemented(self, op: str) -> Finding:
+        return Finding(
+            engine=self.spec.name,
+            kind="unimplemented",
+            message=f"does not list the op {op} in its reply to hello",
+            fix=f"implement it, and add it to `ops`. {self.suite.how_to_implement(op)}",
+        )
