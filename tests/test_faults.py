@@ -18,12 +18,12 @@ from twinstep.families.story.faults.fault import (
 )
 from twinstep.families.story.faults.result import FaultResult, try_fault
 from twinstep.families.story.suite.catalogue import spec_cases
-from twinstep.suite.case import select
 from twinstep.jobs import faults as job
 from twinstep.jobs.check import check
 from twinstep.model.findings import Finding
 from twinstep.model.report import Counts, Report
 from twinstep.resources import STORY_PAGES, spec_rules
+from twinstep.suite.case import select
 
 FAULTS = {fault.name: fault for fault in catalogue()}
 

@@ -8,10 +8,10 @@ from twinstep.families.story.diagnosis.ops import ModelEngine
 from twinstep.families.story.faults.fault import catalogue
 from twinstep.families.story.suite import large_stories
 from twinstep.families.story.suite.catalogue import all_cases, spec_cases
-from twinstep.suite.case import select
 from twinstep.families.story.suite.ladder import check_suite
 from twinstep.families.story.suite.sizes import LARGE_CASES, PAST_8_BITS, QUANTITIES
 from twinstep.running.totals import JOB_RESTARTS
+from twinstep.suite.case import select
 from twinstep_story import validate_story
 from twinstep_story.adapter import HELLO, handlers
 

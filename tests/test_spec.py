@@ -10,9 +10,9 @@ from jsonschema import Draft202012Validator
 import generated_schemas
 from support import FERRY, LIGHTHOUSE, ROOT
 from twinstep.families.registry import resolve_engines
-from twinstep.families.story.suite.rungs import RUNGS
 from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.families.story.suite.exchanges import exchanges
+from twinstep.families.story.suite.rungs import RUNGS
 from twinstep.formats.golden import open_golden
 from twinstep.resources import STORY_PAGES, spec_rules
 from twinstep_kit.game import game_handlers

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import JobError
 from ..engines.pool import EnginePool, open_pool
+from ..errors import JobError
 from ..families.registry import family_named
 from ..families.story.family import StoryFamily
-from ..suite.case import Case, Suite, select
-from ..suite.ladder import run_suite
 from ..files import read_text
 from ..model import Finding, Report, sha256
 from ..selection import require_matches
+from ..suite.case import Case, Suite, select
+from ..suite.ladder import run_suite
 from .check_recorded import check_recorded
 from .context import engines_of, open_job
 from .job import PathLike, Paths, job, option, paths_in, reporting, words
@@ -94,7 +94,9 @@ def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding]) -> Suite:
     """That of the first engine which has one. The suite itself refuses engines of other families."""
     failed = {finding.engine for finding in bad_hellos}
     families = (family_named(str(e.hello.family)) for e in pool.engines if e.name not in failed)
-    return next(filter(None, (family.suite() for family in families)), None) or StoryFamily().suite()
+    return (
+        next(filter(None, (family.suite() for family in families)), None) or StoryFamily().suite()
+    )
 
 
 def _selected(cases: list[Case], settings: CheckSettings, report: Report) -> list[Case]:

@@ -32,7 +32,9 @@ def run_suite(
     report, failed = Report(job="check"), {finding.engine: finding for finding in bad_hellos}
     runs = [SuiteRun(suite, EnginePool([each]), strict, known_failures) for each in pool.engines]
     try:
-        for part in list(thread_map(lambda each: each.run(cases, failed.get(each.spec.name)), runs)):
+        for part in list(
+            thread_map(lambda each: each.run(cases, failed.get(each.spec.name)), runs)
+        ):
             report.absorb(part)
     except KeyboardInterrupt:
         for each in runs:

@@ -313,7 +313,9 @@ def _(game: Session) -> None:
 
 @case("inputs/values", "execute.choices", "Handing `choose` the text, not the value.", "inputs")
 def _(game: Session) -> None:
-    echoes(game, "null", "true", "false", "7", '"7"', "[]", "{}", '{"aim":[1,{"x":-2.5}],"go":true}')
+    echoes(
+        game, "null", "true", "false", "7", '"7"', "[]", "{}", '{"aim":[1,{"x":-2.5}],"go":true}'
+    )
     game.play(take(' { "a" : [ 1 , 2 ] } '), Seen("input", 2, shown={"a": [1, 2]}))
 
 

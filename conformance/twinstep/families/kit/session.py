@@ -103,7 +103,11 @@ class Session:
         self, instructions: list[tuple[Any, ...]], count: int, marks: bool = False
     ) -> list[dict[str, Any] | None]:
         self.sent += instructions
-        request = {"op": "execute", "instructions": instructions, **({"marks": True} if marks else {})}
+        request = {
+            "op": "execute",
+            "instructions": instructions,
+            **({"marks": True} if marks else {}),
+        }
         answers = self.client.ask(request, _Answers).answers
         if len(answers) != count:
             message = f"gave {counted(len(answers), 'answer')} to a request that asks for {count:,}"
@@ -150,7 +154,13 @@ class Session:
 
     def _due(self, line: Seen | Outcome) -> Flat:
         """The observation that spec/kit-game.md gives for this state, with its values spelled."""
-        members: dict[str, Any] = {"at": None, "offered": [], "output": [], "ending": "", "marks": []}
+        members: dict[str, Any] = {
+            "at": None,
+            "offered": [],
+            "output": [],
+            "ending": "",
+            "marks": [],
+        }
         if isinstance(line, Outcome):
             variables = dict(line.vars)
         else:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from ....suite import handshake
 from ....suite.case import Case
 from . import repeatability, sizes
-from .rungs import RUNGS
 from .exchanges import exchanges
 from .recorded import recorded_cases
+from .rungs import RUNGS
 
 
 def spec_cases() -> list[Case]:

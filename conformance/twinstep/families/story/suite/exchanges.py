@@ -17,11 +17,11 @@ from ....errors import JobError
 from ....files import read_text
 from ....model import Finding, Mode, Run
 from ....resources import GOLDEN
+from ....suite.case import Attempt, Case
 from ....text import clipped
 from ..diagnosis.diagnose import Evidence
 from ..replies import REPLY_TYPES, Draws
 from .rungs import RUNGS
-from ....suite.case import Attempt, Case
 from .verdicts import wrong_reply
 
 IN_THE_HARNESS = ("handshake", "repeatability", "sizes")

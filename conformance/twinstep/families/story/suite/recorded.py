@@ -13,10 +13,10 @@ from ....model import EVERY_STEP, Program
 from ....resources import GOLDEN
 from ....running.runner import Runner
 from ....running.totals import Totals
+from ....suite.case import Attempt, Case
 from ..diagnosis.diagnose import explain_run
 from ..loading import logic_of, read_story, story_of
 from ..sample_op import STRATEGIES, verify_sample
-from ....suite.case import Attempt, Case
 
 STORY = GOLDEN / "stories" / "lighthouse.json"
 

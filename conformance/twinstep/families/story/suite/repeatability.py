@@ -15,8 +15,8 @@ from ....errors import JobError
 from ....model import Cause, Condition, Finding, Result
 from ....running.locales import has_locale, locale_environment
 from ....running.self_checks import FRESH_PROCESS, under
-from ....triage.rerun import rerun_command
 from ....suite.case import Attempt, Case
+from ....triage.rerun import rerun_command
 from .exchanges import Exchange, exchanges
 
 # An order may change with each pass over a map, as in Go, or only with each process, as in Lua.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ....engines.pool import EnginePool
-from . import large_stories as build
 from ....suite.case import Attempt, Case
+from . import large_stories as build
 from .exchanges import Entry, Exchange
 
 PAST_8_BITS, PAST_16_BITS = 300, 66_000
