@@ -173,7 +173,8 @@ def test_the_cases_are_in_the_order_of_their_rungs():
 def test_shards_of_a_failing_check_merge(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     engine = in_memory(edited_kit(tmp_path, *BROKEN["stopping/ending"]))
-    shards = [twinstep.check(engines=[engine], only=["stopping"], shard=f"{n}/2") for n in (1, 2)]
+    halves = [twinstep.Shard(n, 2) for n in (1, 2)]
+    shards = [twinstep.check(engines=[engine], only=["stopping"], shard=half) for half in halves]
     assert [finding.case for finding in twinstep.merge(shards).findings] == ["stopping/ending"]
 
 

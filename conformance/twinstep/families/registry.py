@@ -8,6 +8,7 @@ from ..engines.config import find_config, read_config
 from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
 from ..family import Family
+from ..suite.case import Suite
 from .ink.family import InkFamily
 from .kit.family import KitFamily
 from .story.family import TWINS, StoryFamily
@@ -20,6 +21,11 @@ BUILT_IN = {
 
 def family_named(name: str) -> Family:
     return KNOWN.get(name) or Family(name)
+
+
+def suites() -> dict[str, Suite]:
+    """By family, the story suite first."""
+    return {each.name: each.suite() for each in (StoryFamily(), KitFamily())}
 
 
 def advice_on_engines(programs: Sequence[Path], family: str | None) -> list[str]:

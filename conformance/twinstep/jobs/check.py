@@ -6,11 +6,10 @@ from pathlib import Path
 
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
-from ..families.registry import family_named
-from ..families.story.family import StoryFamily
+from ..families.registry import suites
 from ..files import read_text
 from ..model import Finding, Report, sha256
-from ..selection import require_matches
+from ..selection import require_matches, selects
 from ..suite.case import Case, Suite, select
 from ..suite.ladder import run_suite
 from .check_recorded import check_recorded
@@ -79,23 +78,25 @@ def _built_in(settings: CheckSettings, report: Report) -> None:
     ]
     with open_pool(engines, settings.timeout) as pool:
         bad_hellos = pool.start()
-        suite = _suite_of(pool, bad_hellos)
+        suite = _suite_of(pool, bad_hellos, [*words(settings.only), *engines[0].known_failures])
         cases = suite.cases()
         for engine in engines:
             source = f"known failures of {engine.name}"
-            # Without a hello the family is a guess, and so are the names of its cases.
-            if len(bad_hellos) < len(engines):
-                require_matches(source, engine.known_failures, [case.name for case in cases])
+            require_matches(source, engine.known_failures, [case.name for case in cases])
         selected = _selected(cases, settings, report)
         report.absorb(run_suite(suite, selected, pool, bad_hellos, settings.strict))
 
 
-def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding]) -> Suite:
-    """That of the first engine which has one. The suite itself refuses engines of other families."""
-    failed = {finding.engine for finding in bad_hellos}
-    families = (family_named(str(e.hello.family)) for e in pool.engines if e.name not in failed)
-    return (
-        next(filter(None, (family.suite() for family in families)), None) or StoryFamily().suite()
+def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding], patterns: Sequence[str]) -> Suite:
+    """That of the first engine that has one. The suite itself refuses the other families."""
+    known, failed = suites(), {finding.engine for finding in bad_hellos}
+    for engine in pool.engines:
+        if engine.name not in failed and engine.hello.family in known:
+            return known[engine.hello.family]
+    # With no family to go by, the names that the user gave must not hide what is wrong.
+    return max(
+        known.values(),
+        key=lambda suite: any(selects(patterns, case.name) for case in suite.cases()),
     )
 
 

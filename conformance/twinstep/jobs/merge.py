@@ -6,7 +6,7 @@ from functools import reduce
 from pathlib import Path
 
 from ..errors import JobError
-from ..families.registry import KNOWN
+from ..families.registry import suites
 from ..formats.report import read_json
 from ..model import Covered, Finding, Report
 from ..model.worth import Matched
@@ -92,7 +92,7 @@ def _in_case_order(shards: list[Report]) -> list[Finding]:
 def _findings(job: str, findings: list[Finding]) -> list[Finding]:
     """What one job would have found: it investigates the first run of each symptom alone."""
     once = grouped((f for f in findings if not f.symptom), Finding.key)
-    rungs = [rung for each in KNOWN.values() if (suite := each.suite()) for rung in suite.rungs]
+    rungs = [rung for suite in suites().values() for rung in suite.rungs]
     once.sort(key=lambda finding: rungs.index(finding.rung or "handshake"))
     earliest_first = sorted((f for f in findings if f.symptom), key=run_order)
     scopes: dict[Hashable, list[Finding]] = {_scope(job, f): [] for f in findings}

@@ -65,9 +65,9 @@ class SuiteRun:
 
     def so_far(self) -> Report:
         """After Ctrl-C: the report, with the failures that have not been diagnosed yet."""
-        stopped = SuiteRun(self.pool, self.strict, known_failures=False)
+        stopped = SuiteRun(self.suite, self.pool, self.strict, known_failures=False)
         stopped.report.absorb(self.report)
-        stopped.report.engines = self.pool.identities()
+        stopped.report.engines = self.report.engines or self.pool.identities()
         settled = {verdict.case for verdict in stopped.report.cases}
         for case, attempt in list(self.tried):
             if attempt.finding and case.name not in settled and not selects(self.known, case.name):

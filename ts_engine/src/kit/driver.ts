@@ -208,12 +208,12 @@ export class Driver {
   }
 }
 
-/** JSON, in which an integer that a number cannot hold exactly becomes a bigint. */
+/** JSON, in which an integer past ±(2^53−1) becomes a bigint. */
 function parseInput(json: string): unknown {
   if (!/\d{16}/.test(json)) return JSON.parse(json);
   // Half a surrogate pair is a key that the harness never sends.
   const wrapped = json.replace(STRING_OR_NUMBER, (token) =>
-    /^-?\d+$/.test(token) && BigInt(token) !== BigInt(Number(token))
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
       ? `{"\\ud800":"${token}"}`
       : token,
   );

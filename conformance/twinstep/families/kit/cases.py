@@ -91,7 +91,7 @@ def echoes(game: Session, *texts: str) -> None:
 
 def refused(game: Session, request: dict[str, Any]) -> str | None:
     error = game.client.request(request, Reply).error
-    return error and error.code
+    return error.code if error else None
 
 
 @case("game/hello", "protocol.hello execute.saves", "Listing a feature wrongly, or no version.")

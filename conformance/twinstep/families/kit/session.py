@@ -51,7 +51,7 @@ Line = tuple[Any, ...] | Seen | Outcome | Stopped
 
 
 class _Answers(Reply):
-    answers: list[dict[str, Any] | None] = []
+    answers: list[dict[str, Any] | None] = msgspec.field(default_factory=list)
 
 
 class WrongAnswer(EngineFailure):

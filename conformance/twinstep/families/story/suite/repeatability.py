@@ -203,7 +203,8 @@ def _answer(pool: EnginePool, case: Case) -> Reply:
     if attempt.evidence is None:
         assert attempt.finding
         raise EngineFailure(attempt.finding)
-    return attempt.evidence.actual
+    answer: Reply = attempt.evidence.actual
+    return answer
 
 
 def _in_order(reply: Reply) -> Reply:
