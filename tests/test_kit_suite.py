@@ -13,6 +13,7 @@ from in_memory import InMemory
 from twinstep.cli.starters import KITS, copy_kit
 from twinstep.engines.spec import EngineSpec
 from twinstep.families.kit.cases import KitSuite
+from twinstep.formats.report import render_json
 from twinstep.resources import spec_rules
 
 CASES = KitSuite().cases()
@@ -173,9 +174,13 @@ def test_the_cases_are_in_the_order_of_their_rungs():
 def test_shards_of_a_failing_check_merge(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     engine = in_memory(edited_kit(tmp_path, *BROKEN["stopping/ending"]))
-    halves = [twinstep.Shard(n, 2) for n in (1, 2)]
-    shards = [twinstep.check(engines=[engine], only=["stopping"], shard=half) for half in halves]
-    assert [finding.case for finding in twinstep.merge(shards).findings] == ["stopping/ending"]
+    files = [tmp_path / "1.json", tmp_path / "2.json"]
+    for number, file in enumerate(files, 1):
+        report = twinstep.check(
+            engines=[engine], only=["stopping"], shard=twinstep.Shard(number, 2)
+        )
+        file.write_bytes(render_json(report))
+    assert [finding.case for finding in twinstep.merge(files).findings] == ["stopping/ending"]
 
 
 def test_a_story_engine_beside_a_kit_is_refused():
