@@ -37,6 +37,7 @@ from twinstep_story import (
 FAKES = {}
 BASIS, PRIME = 2166136261, 16777619
 FOR_EVER = 600
+SLEEPER = [sys.executable, "-S", "-c", f"import time; time.sleep({FOR_EVER})"]
 
 
 def fake_engine(name, *fakes):
@@ -398,10 +399,20 @@ def fail():
     raise KeyError("oops")
 
 
+def segfault():
+    if sys.platform == "win32":
+        import ctypes
+
+        # On a thread that starts at address 1, where ctypes cannot catch it.
+        ctypes.windll.kernel32.CreateThread(None, 0, ctypes.c_void_p(1), None, 0, None)
+        hang()
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+
 ACTS = {
     "exit": lambda: os._exit(3),
     "exit_0": lambda: os._exit(0),
-    "segfault": lambda: os.kill(os.getpid(), signal.SIGSEGV),
+    "segfault": segfault,
     "raise": fail,
     "hang": hang,
     "half_a_line": lambda: os.write(1, b'{"id":'),
@@ -522,13 +533,14 @@ def logs_each_start(port, log):
 def has_a_stubborn_child(port, log):
     """Both ignore SIGTERM, and both their process ids go in the log."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    child = subprocess.Popen(["sleep", str(FOR_EVER)])
+    child = subprocess.Popen(SLEEPER)
     append(log, f"{os.getpid()} {child.pid}\n")
 
 
 @fake
 def leaves_an_orphan(port, log):
-    os.system(f"sleep {FOR_EVER} >/dev/null 2>&1 & echo $! >> {shlex.quote(log)}")
+    start = f"import subprocess as s; print(s.Popen({SLEEPER}, stdout=s.DEVNULL).pid)"
+    append(log, subprocess.check_output([sys.executable, "-S", "-c", start], text=True))
 
 
 @fake

@@ -2,9 +2,11 @@
 
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import twinstep
@@ -13,6 +15,7 @@ from support import FERRY, LIGHTHOUSE, TWINSTEP, python_engine
 from support import twinstep as run_twinstep
 
 PATIENCE = 4
+WINDOWS = sys.platform == "win32"
 
 
 def diff_against(fake, **options):
@@ -21,8 +24,24 @@ def diff_against(fake, **options):
 
 
 def running(pid):
-    done = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return bool(done.stdout.strip()) and not done.stdout.strip().startswith("Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def interrupt(process, number):
+    """Windows gives Ctrl-C to all on a console, so another process joins that one to send it."""
+    if not WINDOWS:
+        return process.send_signal(number)
+    source = f"""
+import signal, win32console
+signal.signal(signal.SIGINT, lambda *_: None)
+win32console.FreeConsole()
+win32console.AttachConsole({process.pid})
+win32console.GenerateConsoleCtrlEvent({int(number)}, 0)
+"""
+    return subprocess.run([sys.executable, "-c", source], check=True)
 
 
 def wait_for(condition):
@@ -38,7 +57,7 @@ def wait_for(condition):
     [
         ("on_jump=exit", "crash", "exited with status 3"),
         ("on_jump=exit_0", "crash", "exited with status 0"),
-        ("on_jump=segfault", "crash", "SIGSEGV"),
+        ("on_jump=segfault", "crash", "access violation" if WINDOWS else "SIGSEGV"),
         ("on_jump=raise", "crash", "engine_error"),
         ("on_jump=half_a_line,exit_0", "crash", "half a line"),
         ("on_jump=debug_line", "protocol", "DEBUG x=1"),
@@ -176,6 +195,7 @@ def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_jo
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
+@pytest.mark.skipif(WINDOWS, reason="an engine cannot send Ctrl-C to the harness alone")
 def test_an_interrupt_keeps_what_was_found():
     engine = fake_engine("port", "no_lower_clamp", "interrupts_on_loading=kitchen")
     done = run_twinstep(
@@ -185,7 +205,9 @@ def test_an_interrupt_keeps_what_was_found():
     assert done.report["findings"][0]["choices"] == ["jump"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [signal.CTRL_C_EVENT] if WINDOWS else [signal.SIGINT, signal.SIGTERM]
+)
 @pytest.mark.parametrize(
     "words",
     [
@@ -200,9 +222,11 @@ def test_an_interrupt_leaves_no_process_and_still_reports(tmp_path, words, numbe
     engine = fake_engine("stuck", f"has_a_stubborn_child={log}", f"hangs_after_making={stuck}")
     options = ["--engine", engine, "--timeout=500"]
     command = [*TWINSTEP, *words, *options, "--json", str(report)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as harness:
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    console = subprocess.CREATE_NEW_CONSOLE if WINDOWS else 0
+    with subprocess.Popen(command, creationflags=console, **streams) as harness:
         assert wait_for(Path(stuck).exists)
-        harness.send_signal(number)
+        interrupt(harness, number)
         _, err = harness.communicate(timeout=60)
     assert harness.returncode == 130
     assert b"Traceback" not in err

@@ -104,7 +104,15 @@ def install(*, linter: bool) -> None:
     if read_if_present(stamp) == lock and (BIOME if linter else TSC).is_file():
         return
     scope = "--include=dev" if linter else "--omit=dev"
-    run(NPM, "ci", scope, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier")
+    try:
+        quietly = ("--no-audit", "--no-fund", "--no-update-notifier")
+        run(NPM, "ci", scope, "--ignore-scripts", "--fetch-retries=1", *quietly)
+    except BuildError:
+        raise BuildError(
+            "could not fetch TypeScript and inkjs from npm, which a build from source needs once."
+            " npm's reason is above. Check the network, or name a mirror in npm_config_registry;"
+            " a wheel of twinstep that was built elsewhere installs without npm"
+        ) from None
     stamp.write_text(lock, encoding="utf-8")
 
 

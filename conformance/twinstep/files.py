@@ -2,9 +2,10 @@
 
 import codecs
 import os
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -57,10 +58,38 @@ def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             if overwrite:
                 draft.replace(target)
+            elif sys.platform == "win32":
+                draft.rename(target)  # There it never overwrites, and not every drive has links.
             else:
                 target.hardlink_to(draft)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def one_writer(path: Path) -> Iterator[None]:
+    """Keep other processes out while the block reads the file and replaces it."""
+    target = path.resolve()
+    with file_errors(path, "write"), ExitStack() as stack:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if sys.platform == "win32":
+            from filelock import FileLock
+
+            stack.enter_context(FileLock(target.with_name(f".{target.name}.lock")))
+        else:
+            import fcntl
+
+            # Here the folder can be locked. filelock would leave its file in it.
+            folder = os.open(target.parent, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+
+
+def relative_path(path: Path, start: Path = Path()) -> Path:
+    """The path as seen from a folder, or whole if it is on another drive."""
+    same_drive = path.absolute().drive.lower() == start.absolute().drive.lower()
+    return Path(os.path.relpath(path, start)) if same_drive else path.absolute()
 
 
 def write_file(path: Path, data: bytes) -> None:

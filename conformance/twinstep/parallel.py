@@ -1,6 +1,7 @@
 """Doing units of work at the same time, and taking their results in order."""
 
 import gc
+import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +11,12 @@ from typing import Any, Protocol, TypeVar
 
 # No wait is longer, as some cannot be ended from outside.
 POLL_SECONDS = 0.05
+# Those that ask a job to end. Only Windows has SIGBREAK, and only it lacks SIGHUP.
+ENDING_SIGNALS = [
+    number
+    for number in signal.Signals
+    if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+]
 
 U = TypeVar("U")
 R = TypeVar("R")

@@ -1,5 +1,7 @@
 """The engines and tolerances of a `twinstep.toml`."""
 
+import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,11 +10,13 @@ import msgspec
 
 from ..errors import JobError
 from ..files import read_text
+from ..text import quoted
 from .spec import EngineSpec, split_command
 from .tcp import LOOPBACK, StartedByUser, Tcp
 
 DEFAULT_PATH = Path("twinstep.toml")
 DEFAULT_WAIT_SECONDS = 300
+BACKSLASHES = "in double quotes \\ starts an escape, so write paths with / or in single quotes"
 
 
 class _Engine(msgspec.Struct, forbid_unknown_fields=True):
@@ -72,13 +76,18 @@ def _decoded(path: Path) -> _Config:
     try:
         return msgspec.toml.decode(read_text(path), type=_Config)
     except msgspec.DecodeError as error:
-        raise JobError(f"{path}: {error}") from None
+        about_escapes = re.search("Unescaped|hex value|scalar value", str(error))
+        raise JobError(f"{path}: {error}{f'; {BACKSLASHES}' if about_escapes else ''}") from None
 
 
 def _spec(path: Path, name: str, table: object) -> EngineSpec:
     try:
         engine = msgspec.convert(table, _Engine)
         build = [engine.build] if isinstance(engine.build, str) else engine.build
+        for text in (engine.command or "", engine.directory, *build):
+            # "bin\tool" is valid TOML, with a tab in it.
+            if sys.platform == "win32" and re.search(r"\S[\b\t\n\f\r]\S", text):
+                raise JobError(f"{quoted(text)} holds a control character; {BACKSLASHES}")
         spec = EngineSpec(
             name=name,
             command=() if engine.command is None else split_command(engine.command),

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -124,6 +125,8 @@ class ProcessTree:
     def close(self) -> None:
         self.kill()
         self.popen.wait()
+        if sys.platform == "win32":
+            _wait_until_empty(self._job)
         self.log.pipe.close()
 
 
@@ -160,6 +163,16 @@ if sys.platform == "win32":
         win32job.AssignProcessToJobObject(job, win32api.OpenProcess(rights, False, pid))
         psutil.Process(pid).resume()
         return job
+
+    def _wait_until_empty(job: object) -> None:
+        """Until its last process has gone, the files that they use cannot be deleted or rebuilt."""
+        import win32job
+
+        deadline, kind = time.monotonic() + 2, win32job.JobObjectBasicAccountingInformation
+        while win32job.QueryInformationJobObject(job, kind)["ActiveProcesses"]:
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.002)
 
 
 def start_engine(spec: EngineSpec, port: int | None = None) -> ProcessTree:

@@ -12,6 +12,8 @@ import nodejs.node
 from ..errors import JobError
 from .transport import Transport
 
+NPM = "node_modules/npm/bin/npm-cli.js"
+
 
 @dataclass(frozen=True)
 class EngineSpec:
@@ -50,10 +52,15 @@ def node() -> str:
 
 def split_command(command: str) -> tuple[str, ...]:
     """Split like a shell, and fill in the words {python}, {node} and {npm}."""
-    npm = Path(nodejs.__file__).parent / "lib/node_modules/npm/bin/npm-cli.js"
+    windows = sys.platform == "win32"
+    npm = Path(nodejs.__file__).parent / ("" if windows else "lib") / NPM
     fillings = {"{python}": [sys.executable], "{node}": [node()], "{npm}": [node(), str(npm)]}
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if windows:
+        lexer.escape = ""  # There, a backslash parts the folders of a path.
     try:
-        words = shlex.split(command)
+        words = list(lexer)
     except ValueError as error:
         raise JobError(f"cannot split the command {command!r}: {error}") from None
     if not words:

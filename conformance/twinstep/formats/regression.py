@@ -1,10 +1,6 @@
 """Regression files: failing runs with their programs. Their schema is `regression.json`."""
 
-import fcntl
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +8,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct
 
 from ..errors import JobError
-from ..files import MAX_BYTES, file_errors, read_text, write_file
+from ..files import MAX_BYTES, one_writer, read_text, write_file
 from ..model import Finding, Kind, Program, sha256
 from ..model.runs import MAX_PICK, MAX_SEED
 
@@ -95,7 +91,7 @@ def read_regressions(path: Path) -> Regressions:
 
 def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> tuple[int, int]:
     """Add the findings that the file lacks. Gives how many that were, and how many it holds."""
-    with _one_writer(path):
+    with one_writer(path):
         regressions = _to_add_to(path, family)
         known = {case.identity() for case in regressions.cases}
         held = len(regressions.cases)
@@ -133,17 +129,3 @@ def _to_add_to(path: Path, family: str) -> Regressions:
             f"{path}: holds {regressions.family} cases; save {family} cases to another file"
         )
     return regressions
-
-
-@contextmanager
-def _one_writer(path: Path) -> Iterator[None]:
-    """Shards may save to one file. The lock is on its folder, as the file itself is replaced."""
-    folder = path.resolve().parent
-    with file_errors(path, "write"):
-        folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(handle)

@@ -1,8 +1,9 @@
 """Where a job's units of work run: in this process, in others here, or on a Dask cluster."""
 
+import _thread
 import multiprocessing
-import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -14,9 +15,10 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from ..engines.pool import EnginePool, open_pool
+from ..engines.processes import kill_group
 from ..engines.spec import CannotRestart, EngineSpec
 from ..errors import JobError
-from ..parallel import Unfinished, collect_garbage_rarely, ordered_map
+from ..parallel import ENDING_SIGNALS, Unfinished, collect_garbage_rarely, ordered_map, result_of
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
@@ -24,8 +26,6 @@ POLL_SECONDS = 5
 IDLE_SECONDS = 30
 TASKS_PER_WORKER = 3
 HAND_OVER_SECONDS = 2
-# It does nothing to a worker that has not set its handlers yet.
-HAND_OVER_SIGNAL = "SIGURG"
 
 U = TypeVar("U")
 R = TypeVar("R")
@@ -146,9 +146,16 @@ class _ThisProcess:
     working = False
     stopped = False
 
-    def stop(self, *_: object) -> None:
-        self.stopped = True
-        if self.working:
+    def stop_at(self, request: Any) -> None:
+        """The request is a semaphore, as Windows cannot send a signal to one process."""
+        with request:  # Releasing it passes the request on to the next worker.
+            self.stopped = True
+        _thread.interrupt_main()
+
+    def on_signal(self, *_: object) -> None:
+        """The parent stops its workers, so a signal to the whole group must not get there first."""
+        if self.stopped and self.working:
+            self.working = False
             raise KeyboardInterrupt
 
     @cached_property
@@ -159,13 +166,12 @@ class _ThisProcess:
 _this_process = _ThisProcess()
 
 
-def _start_process(worker: _Worker[Any, Any]) -> None:
+def _start_process(worker: _Worker[Any, Any], stop_request: Any) -> None:
     _this_process.worker = worker
     collect_garbage_rarely()
-    # The parent stops its workers, so a signal to the whole group must not get there first.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)
-    signal.signal(signal.Signals[HAND_OVER_SIGNAL], _this_process.stop)
+    for number in ENDING_SIGNALS:
+        signal.signal(number, _this_process.on_signal)
+    threading.Thread(target=_this_process.stop_at, args=[stop_request], daemon=True).start()
 
 
 def _local_task(units: list[Any]) -> list[Any]:
@@ -183,25 +189,20 @@ def _local_task(units: list[Any]) -> list[Any]:
 @contextmanager
 def _processes(count: int, worker: _Worker[U, R]) -> Iterator[BackEnd]:
     # Not the standard library's pool, which cannot send closures, such as behaviour rules.
-    from loky import ProcessPoolExecutor
+    from loky import ProcessPoolExecutor, backend
 
     others = set(multiprocessing.active_children())
+    stop_request = backend.get_context().Semaphore(0)
     pool = ProcessPoolExecutor(
-        count, timeout=IDLE_SECONDS, initializer=_start_process, initargs=[worker]
+        count, timeout=IDLE_SECONDS, initializer=_start_process, initargs=[worker, stop_request]
     )
 
     def submit(units: list[U]) -> _Task:
         future = pool.submit(_local_task, units)
-        return _Task(future.result, future)
-
-    def stop() -> None:
-        for process in set(multiprocessing.active_children()) - others:
-            if process.pid:
-                with suppress(ProcessLookupError):
-                    os.kill(process.pid, signal.Signals[HAND_OVER_SIGNAL])
+        return _Task(partial(result_of, future), future)
 
     try:
-        yield submit, lambda: count, stop
+        yield submit, lambda: count, stop_request.release
     finally:
         for process in set(multiprocessing.active_children()) - others:
             _kill_engines_of(process.pid)
@@ -216,8 +217,7 @@ def _kill_engines_of(worker: int | None) -> None:
         process = psutil.Process(worker)
         process.suspend()  # Or it would restart them.
         for engine in process.children():
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(engine.pid, signal.SIGKILL)
+            kill_group(engine.pid)
 
 
 def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
