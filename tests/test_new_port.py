@@ -26,7 +26,7 @@ def assert_on_the_first_rung(project):
 def test_the_python_project_stands_on_the_first_rung(tmp_path):
     done = twinstep("new-port", "python", "my ports/one", cwd=tmp_path)
     assert done.status == 0
-    assert "cd 'my ports/one' && twinstep check" in done.out
+    assert "cd 'my ports/one'\n  twinstep check" in done.out
     assert_on_the_first_rung(tmp_path / "my ports/one")
 
 

@@ -24,6 +24,7 @@ fi
 # Wine's server would otherwise start and stop with each command.
 wineserver --persistent || true
 trap 'wineserver --kill' EXIT
+wine cmd /c exit >/dev/null 2>&1 # Starts Wine's services, which would hold a pipe below open.
 
 # pip reads markers for this system, so they are taken off. colorama is one that others need there.
 # Later builds of the last two need bcryptprimitives.dll, which Wine 8 lacks.

@@ -1,7 +1,9 @@
 """Showing other people's text so that it stays text, with nothing in it invisible."""
 
 import json
+import re
 import shlex
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
@@ -64,10 +66,41 @@ def shown_choices(choices: Iterable[str], labels: Mapping[str, str] | None = Non
 
 
 def command_line(words: Iterable[str]) -> str:
-    """A command to paste into a shell."""
+    """A command to paste into a shell, which on Windows is PowerShell."""
+    if sys.platform == "win32":
+        return powershell_line(list(words))
     return " ".join(
         shlex.quote(word) if word.isprintable() else _dollar_quoted(word) for word in words
     )
+
+
+def powershell_line(words: Sequence[str]) -> str:
+    """Before 7.3, PowerShell spoils some words as it passes them to a program.
+
+    A command with such words asks every version for the old way, and quotes them a second time.
+    """
+    passed = [_for_old_powershell(word) for word in words]
+    line = " ".join(map(_powershell_quoted, passed))
+    legacy = f"& {{ $PSNativeCommandArgumentPassing = 'Legacy'; {line} }}"
+    return line if passed == list(words) else legacy
+
+
+def _for_old_powershell(word: str) -> str:
+    if not re.search(r'\A\Z|"|\s.*\\\Z|\A--%\Z', word, re.DOTALL):
+        return word
+    # Its versions count a quote after a backslash differently, and agree on a doubled one.
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'
+
+
+def _powershell_quoted(word: str) -> str:
+    if re.fullmatch(r"(--)?\w[\w./\\:=-]*", word, re.ASCII):
+        return word
+    # PowerShell also takes typographic quotes for plain ones.
+    if word.isprintable():
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    escaped = re.sub('["`$\u201c-\u201e]', r"`\g<0>", word)
+    spelled = (c if c.isprintable() else f"$([char]::ConvertFromUtf32({ord(c)}))" for c in escaped)
+    return f'"{"".join(spelled)}"'
 
 
 def _dollar_quoted(word: str) -> str:

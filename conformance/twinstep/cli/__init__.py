@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from ..parallel import collect_garbage_rarely
+from ..parallel import ENDING_SIGNALS, collect_garbage_rarely
 from .commands import application
 from .output import report_usage_error
 from .streams import guard_streams, lost_output
@@ -14,7 +14,7 @@ from .streams import guard_streams, lost_output
 
 def main() -> None:
     # Engines have process groups of their own, so every way out must pass through our clean-up.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in ENDING_SIGNALS:
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     guard_streams()

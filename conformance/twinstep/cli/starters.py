@@ -28,7 +28,7 @@ def new_port_command(
     folder = str(directory)
     enter = command_line(["cd", f"./{folder}" if folder.startswith("-") else folder])
     typer.echo(f"Started a {language} port in {printable(folder)}, with the spec in spec/.")
-    typer.echo(f"Next, let the suite name the first op to write:\n  {enter} && twinstep check")
+    typer.echo(f"Next, let the suite name the first op to write:\n  {enter}\n  twinstep check")
 
 
 def kit_command(

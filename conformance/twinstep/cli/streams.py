@@ -20,11 +20,16 @@ class _Stream(io.FileIO):
 def guard_streams() -> None:
     for name in ("stdout", "stderr"):
         old = getattr(sys, name)
+        windows = sys.platform == "win32"
+        if windows and old and old.isatty():
+            # Only Python's own stream shows all of Unicode there, whatever the code page.
+            old.reconfigure(errors="backslashreplace")
+            continue
         if old is None:
             _failures[name] = "it is closed"
         raw = _Stream(old.fileno() if old else os.open(os.devnull, os.O_WRONLY), "w", closefd=False)
         raw.name = name
-        encoding = old.encoding if old else "utf-8"
+        encoding = old.encoding if old and not windows else "utf-8"
         text = io.TextIOWrapper(
             io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True
         )
