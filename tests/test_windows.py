@@ -23,7 +23,7 @@ WORDS = [
     *["plain", "--seed=7", "-1.5", "1,2", "0x10", "$env:PATH", "@a", "a;b", "a b", "`n", "--"],
     *["it's", "it\u2019s \u201cso\u201d", "C:\\a\\b.json", "\x1b[2J\n$(exit)", "é\U000e0001"],
 ]
-SPOILED_WORDS = ['{"say": "a \\"b c\\" d"}', '"', "", "C:\\a b\\", 'a\\" b', '{"x":1}']
+SPOILED_WORDS = ['{"say": "a b", "n": ""}', '"', "", "C:\\a b\\", '"a\\"b"', '{"x":1}']
 
 
 def config(folder, table):

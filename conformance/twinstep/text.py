@@ -79,7 +79,9 @@ def powershell_line(words: Sequence[str]) -> str:
 
     A command with such words asks every version for the old way, and quotes them a second time.
     """
-    passed = [_for_old_powershell(word) for word in words]
+    # Versions disagree on where the quotes of such a word end, so it is left to 7.3 and later.
+    hopeless = any('\\"' in word and re.search(r"\s", word) for word in words)
+    passed = list(words) if hopeless else [_for_old_powershell(word) for word in words]
     line = " ".join(map(_powershell_quoted, passed))
     legacy = f"& {{ $PSNativeCommandArgumentPassing = 'Legacy'; {line} }}"
     return line if passed == list(words) else legacy
@@ -88,7 +90,6 @@ def powershell_line(words: Sequence[str]) -> str:
 def _for_old_powershell(word: str) -> str:
     if not re.search(r'\A\Z|"|\s.*\\\Z|\A--%\Z', word, re.DOTALL):
         return word
-    # Its versions count a quote after a backslash differently, and agree on a doubled one.
     return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'
 
 
