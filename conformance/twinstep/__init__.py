@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .jobs.merge import merge
     from .jobs.replay import replay
     from .jobs.sample import sample
+    from .jobs.selfcheck import selfcheck
 
 __all__ = [
     "Counts",
@@ -41,6 +42,7 @@ __all__ = [
     "replay",
     "safety",
     "sample",
+    "selfcheck",
 ]
 
 

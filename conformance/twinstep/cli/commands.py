@@ -30,6 +30,7 @@ COMMANDS = {
     "check": Command("junit html", ["shrink"]),
     "diff": Command("junit html save_regression"),
     "compare": Command("junit html"),
+    "selfcheck": Command("junit html save_regression"),
     "replay": Command("junit html viewer", ["jobs"]),
     "golden record": Command(),
     "golden update": Command(),

@@ -1,12 +1,13 @@
 """One run as instructions for the `execute` op, and its answers as steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from ..inputs.space import InputSpace
 from ..model.outcomes import Part
 from ..model.runs import Mode, Refusal, Result, Run, Step
 from ..model.values import PackedVars
+from .client import EngineClient
 from .replies import Observation
 
 Instruction = tuple[Any, ...]
@@ -30,8 +31,24 @@ class Script:
     def steps_left(self) -> int:
         return 0 if self.finished else len(self.moves) + 1 - self.steps_read
 
+    @property
+    def steps_at_once(self) -> int:
+        """The most that the next request may hold."""
+        return self.steps_left
+
+    @property
+    def shares_requests(self) -> bool:
+        return True
+
+    def prepare(self, client: EngineClient) -> None:
+        """Do whatever must come before the next request."""
+
+    def answers_due(self, steps: int) -> int:
+        """To the instructions that were last given."""
+        return steps
+
     def instructions(self, steps: int) -> list[Instruction]:
-        """For the next so many steps. Each step has one answer."""
+        """For the next so many steps."""
         reset, first = ("reset", self.run.seed), self.steps_read
         arrive = [("save", 0), reset, ("restore", 0)] * self.mode.save_restore + [OBSERVE]
         instructions: list[Instruction] = [] if first else [("resume",), reset, *arrive]
@@ -50,7 +67,7 @@ class Script:
             return None if self.inputs.listed and move not in last.offered else move
         return last.offered[move % len(last.offered)] if last.offered else None
 
-    def read(self, answers: Sequence[Observation | None]) -> Part | Result:
+    def read(self, answers: Iterable[Observation | None]) -> Part | Result:
         """Raises ValueError if the engine stopped where it should not have, or did not stop."""
         steps, first = [], len(self.taken)
         for seen in answers:

@@ -16,6 +16,7 @@ from ..text import counted
 from .batches import asked_too_much, resize
 from .client import EngineClient, EngineFailure
 from .instructions import Script
+from .interruptions import script_for
 from .replies import Executed
 from .transport import REPLY_TOO_LONG
 
@@ -27,12 +28,12 @@ def stream(
 
     A request holds either whole runs, or a part of one. So a timeout applies to progress.
     """
-    waiting = (Script(run, mode, inputs) for run in runs)
+    waiting = (script_for(run, mode, inputs) for run in runs)
     script = next(waiting, None)
     while script:
         size = client.batch_sizes.get(mode, 1)
-        batch, following = [(script, min(size, script.steps_left))], None
-        if not script.steps_read:
+        batch, following = [(script, min(size, script.steps_at_once))], None
+        if not script.steps_read and script.shares_requests:
             room = size - script.steps_left
             while room > 0 and (following := next(waiting, None)) and following.steps_left <= room:
                 batch.append((following, following.steps_left))
@@ -51,6 +52,7 @@ def stream(
 
 
 def _execute(client: EngineClient, batch: Sequence[tuple[Script, int]]) -> list[Piece]:
+    batch[0][0].prepare(client)
     started, received = time.monotonic(), client.bytes_received
     # The id follows from the request, so that engines that spell alike send the very same reply.
     encoded = msgspec.json.encode(
@@ -61,24 +63,26 @@ def _execute(client: EngineClient, batch: Sequence[tuple[Script, int]]) -> list[
         request["marks"] = True
     answers = client.ask({**request, "instructions": msgspec.Raw(encoded)}, Executed).answers
     client.playing = batch[-1][0]
-    if len(answers) != (due := sum(steps for _, steps in batch)):
+    if len(answers) != (due := sum(script.answers_due(steps) for script, steps in batch)):
         message = f"gave {counted(len(answers), 'answer')} where {due:,} are due"
         raise client.failure("protocol", message, "execute.answers")
     # By the steps that were played, since those after a game's end cost nothing.
-    played = due - answers.count(None)
-    resize(client, batch[0][0].mode, max(1, played), started, received, asked=due)
+    asked = sum(steps for _, steps in batch)
+    played = asked - answers.count(None) * asked // max(1, due)
+    resize(client, batch[0][0].mode, max(1, played), started, received, asked)
     unread = iter(answers)
     try:
-        return [script.read([*islice(unread, steps)]) for script, steps in batch]
+        return [script.read([*islice(unread, script.answers_due(n))]) for script, n in batch]
     except ValueError as error:
         raise client.failure("protocol", str(error), "execute.stop") from None
 
 
 def _catch_up(client: EngineClient, script: Script) -> None:
     """Bring the engine back to where the script is, after a restart or another run."""
-    again = Script(script.run, script.mode, script.inputs)
+    again = script_for(script.run, script.mode, script.inputs)
     while not again.finished and (behind := script.steps_read - again.steps_read):
-        _execute(client, [(again, min(behind, client.batch_sizes.get(script.mode, 1)))])
+        size = client.batch_sizes.get(script.mode, 1)
+        _execute(client, [(again, min(behind, size, again.steps_at_once))])
     client.playing = script
 
 

@@ -10,9 +10,12 @@ from msgspec import UNSET, Meta, Struct
 from ..errors import JobError
 from ..files import MAX_BYTES, one_writer, read_text, write_file
 from ..model import Finding, Kind, Program, sha256
+from ..model.conditions import Circumstance
 from ..model.runs import MAX_PICK, MAX_SEED
 
 VERSION = 1
+# Readers of version 1 would pass over a case's condition, and so pass the case with its bug.
+VERSION_WITH_CONDITIONS = 2
 MARK = "twinstep_regressions"
 
 
@@ -38,11 +41,15 @@ class Case(Struct, frozen=True, omit_defaults=True):
     seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
     found: Found
     picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
+    condition: Circumstance | None = None
 
     def identity(self) -> bytes:
         """Not the engine: every engine replays every case."""
         failure = (self.found.kind, self.found.rule, self.found.field)
-        return msgspec.json.encode((self.program, self.choices, self.picks, self.seed, failure))
+        run = (self.program, self.choices, self.picks, self.seed, failure)
+        return msgspec.json.encode(
+            (*run, self.condition.but(shown=None)) if self.condition else run
+        )
 
 
 class Regressions(Struct):
@@ -71,8 +78,8 @@ def read_regressions(path: Path) -> Regressions:
         data = msgspec.json.decode(text, type=dict)
         if MARK not in data:
             raise JobError(f"{path}: not a regression file; make one with --save-regression")
-        if data[MARK] != VERSION:
-            raise JobError(f"{path}: not of version {VERSION}, which this twinstep reads")
+        if data[MARK] not in (VERSION, VERSION_WITH_CONDITIONS):
+            raise JobError(f"{path}: not of version 1 or 2, which this twinstep reads")
         regressions = msgspec.convert(data, Regressions)
     except (msgspec.DecodeError, RecursionError) as error:
         raise JobError(f"{path}: not a whole regression file: {error}") from None
@@ -101,6 +108,8 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> 
                 known.add(case.identity())
                 regressions.cases.append(case)
                 regressions.programs.setdefault(case.program, program)
+            if case.condition:
+                regressions.twinstep_regressions = VERSION_WITH_CONDITIONS
         if added := len(regressions.cases) - held:
             data = msgspec.json.format(msgspec.json.encode(regressions)) + b"\n"
             if len(data) > MAX_BYTES:
@@ -112,7 +121,7 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> 
 def _case(finding: Finding, program: Program) -> Case:
     found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
     choices, picks = finding.choices or [], finding.picks or []
-    case = Case("", program.hash, choices, finding.seed or 1, found, picks)
+    case = Case("", program.hash, choices, finding.seed or 1, found, picks, finding.condition)
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
     return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from .conditions import Circumstance
 from .divergence import Aftermath, GroupAtStep, MarkDifference, Pattern
 from .runs import Step
 
@@ -40,6 +41,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seed: int | None = None
     choices: list[str] | None = None
     picks: list[int] | None = None
+    condition: Circumstance | None = None
+    """What the run must be played under for the engine to differ from its own plain play."""
     step: int | None = None
     function: str | None = None
     call: str | None = None

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+from .conditions import Condition
 from .findings import Finding
-from .runs import EVERY_STEP, Condition, Mode, Result, Run, Step
+from .runs import EVERY_STEP, Mode, Result, Run, Step
 
 Answer = Result | Finding
 """What a source gives for a run: its result, or why there is none."""
@@ -34,6 +35,8 @@ class Failure:
     """By source. An engine that failed to answer has none."""
     condition: Condition | None = None
     """Set if the engine differs from its own plain play under this condition."""
+    histories: Sequence[Sequence[Run]] = ()
+    """Runs that the engine is known to have played just before this one, in order."""
 
     @property
     def unanswered(self) -> bool:

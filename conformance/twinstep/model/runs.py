@@ -1,9 +1,9 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 
 MAX_SAFE_INTEGER = 2**53 - 1
@@ -89,16 +89,3 @@ class Mode(Struct, frozen=True):
 
 EVERY_STEP = Mode()
 FINAL_ONLY = Mode(every_step=False)
-
-
-class Condition(Struct, frozen=True):
-    """A circumstance that must not change an engine's answers."""
-
-    occasion: str
-    """The circumstance in words, such as "in a fresh process"."""
-    mode: Mode = EVERY_STEP
-    fresh: Literal["nothing", "load", "process"] = "nothing"
-    environment: dict[str, str] = {}
-    """Added for a fresh process."""
-    part: slice = field(default_factory=lambda: slice(None))
-    """Which of the runs are played, and in what order."""

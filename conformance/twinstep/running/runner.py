@@ -31,6 +31,7 @@ from .totals import FailureBudget
 
 DEFAULT_SHRINK_STEPS = 400_000
 MAX_EVIDENCE_BYTES = 2**18
+MAX_HISTORY_RUNS = 200
 
 
 class Source(Protocol):
@@ -124,11 +125,13 @@ class Runner:
                 done += 1
                 if Part not in map(type, pieces):
                     answers: dict[str, Any] = dict(zip(names, pieces, strict=False))
-                    yield self.compared(RunOutcome(run, mode, answers), recorded is not None)
+                    outcome = self.compared(RunOutcome(run, mode, answers), recorded is not None)
+                    yield _after(runs, done - 1, outcome) if outcome.failures else outcome
                     continue
                 arriving = dict(zip(names, zip(pieces, streams, strict=True), strict=True))
                 long_run = LongRun(run, mode, arriving, self.retain)
-                yield self._judged(*long_run.follow(self.comparator, recorded is not None))
+                outcome = self._judged(*long_run.follow(self.comparator, recorded is not None))
+                yield _after(runs, done - 1, outcome)
                 if not long_run.read_to_its_end:
                     break
 
@@ -179,6 +182,12 @@ class Runner:
         finding = finding.but(program=self.program.name, choices=choices, seed=seed)
         results = {name: _evidence(r, finding.step) for name, r in outcome.results.items()}
         return Failure(finding, run, outcome.mode, results)
+
+
+def _after(runs: Sequence[Run], number: int, outcome: RunOutcome) -> RunOutcome:
+    history = runs[max(0, number - MAX_HISTORY_RUNS) : number]
+    outcome.failures = [replace(failure, histories=[history]) for failure in outcome.failures]
+    return outcome
 
 
 def _evidence(result: Result, step: int | None) -> Result:

@@ -1,20 +1,28 @@
-"""Checking each engine against itself, under conditions that must make no difference."""
+"""Playing an engine against itself, under conditions that must make no difference."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
+import msgspec
+
 from ..comparison.comparator import Comparator
 from ..engines.client import EngineClient, EngineFailure
+from ..engines.interruptions import as_observed
 from ..engines.pool import EnginePool
-from ..model import EVERY_STEP, FINAL_ONLY, Condition, Failure, Mode, Run, RunOutcome
+from ..model import EVERY_STEP, Condition, Failure, Finding, Mode, Run, RunOutcome
+from ..model.conditions import Circumstance, InterruptedMode
 from ..model.outcomes import Piece
 from ..model.runs import Result
-from ..parallel import thread_map
-from ..text import counted
+from .conditions import (
+    DESCRIPTIONS,
+    INTERRUPTIONS,
+    condition_for,
+    environment_of,
+    usual_value,
+)
 from .runner import Recorded, Runner, slimmed, until_unanswered
-from .spool import spooled
+from .spool import Spool, open_spool
 from .totals import Totals
 
 # An engine that flips a coin at each load escapes 20 of them once in a million times.
@@ -24,8 +32,8 @@ LOAD_BUDGET_CHARACTERS = 4_000_000
 # So do long runs.
 LOAD_BUDGET_STEPS = 8_000
 
-FRESH_PROCESS = Condition("in a fresh process", fresh="process")
-SAVE_RESTORE = Condition("when it saves and restores its state", Mode(save_restore=True))
+FRESH_PROCESS = condition_for(Circumstance("fresh-process"))
+SAVE_RESTORE = condition_for(Circumstance("restore"))
 
 T = TypeVar("T")
 Baseline = Sequence[Result | Iterable[Piece]]
@@ -58,6 +66,24 @@ def under(pool: EnginePool, condition: Condition, ask: Callable[[], T]) -> T:
     return answer
 
 
+def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]) -> None:
+    from . import self_check_plans  # It imports this module.
+
+    self_check_plans.check_against_themselves(runner, totals, runs)
+
+
+def starts(runner: Runner, condition: Condition) -> bool:
+    """Whether the engines get as far as loading the program."""
+    pool = runner.pool
+    return not under(pool, condition, lambda: pool.on_every_client(EngineClient.reload))
+
+
+def alone(runner: Runner, name: str) -> Runner:
+    """One engine on one of its processes, so that it is known what that process has played."""
+    [engine] = runner.pool.only([name]).engines
+    return replace(runner, pool=EnginePool([replace(engine, clients=engine.clients[:1])]))
+
+
 def repeats(runner: Runner, runs: Sequence[Run], mode: Mode = EVERY_STEP) -> list[Condition]:
     """The conditions that need no feature of the runner's one engine."""
     by_size = LOAD_BUDGET_CHARACTERS // (len(runner.program.text) + 1)
@@ -67,10 +93,10 @@ def repeats(runner: Runner, runs: Sequence[Run], mode: Mode = EVERY_STEP) -> lis
     # To `execute`, the final state alone is no other request.
     final_alone = mode == EVERY_STEP and not runner.pool.engines[0].streams
     return [
-        Condition("in the same load", mode, part=slice(None, None, -1)),
-        *[Condition("for its final state alone", FINAL_ONLY)] * final_alone,
-        *(Condition("after loading the program again", mode, "load", part=part) for part in parts),
-        Condition(FRESH_PROCESS.occasion, mode, "process"),
+        condition_for(Circumstance("same-load"), mode, slice(None, None, -1)),
+        *[condition_for(Circumstance("final-state"))] * final_alone,
+        *(condition_for(Circumstance("fresh-load"), mode, part) for part in parts),
+        condition_for(Circumstance("fresh-process"), mode),
     ]
 
 
@@ -80,81 +106,107 @@ def first_departure(
     """The failures of the runner's one engine, under the first condition that changes its play."""
     for condition in conditions:
         outcomes = _play_again(runner, runs[condition.part], plain[condition.part], condition)
-        if failures := [failure for outcome in outcomes for failure in outcome.failures]:
-            return failures if condition.mode.save_restore else failures[:1]
+        numbered = zip(range(len(runs))[condition.part], outcomes, strict=False)
+        failures = [
+            replace(failure, histories=(runs[:number], *failure.histories))
+            for number, outcome in numbered
+            for failure in outcome.failures
+        ]
+        if failures:
+            return sorted(failures, key=lambda failure: failure.finding.step or 0)
     return []
 
 
 def play_under(runner: Runner, condition: Condition, runs: Sequence[Run]) -> list[RunOutcome]:
     """The runner's one engine against its own plain play, up to a run that it fails to answer."""
-    with _played_plainly(runner, runs) as (plain, unanswered):
-        again = _play_again(runner, runs[: len(plain)], plain, condition)
+    with open_spool() as plain:
+        unanswered = play_plainly(runner, runs, plain)
+        again = _play_again(runner, plain.runs, plain.results, condition)
         return [*until_unanswered(again + unanswered)]
 
 
-def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]) -> None:
-    """Look harder at runs that the totals have counted already."""
-    savers = runner.pool.having("save_restore")
-
-    def check(name: str) -> list[Failure]:
-        alone = runner.only([name])
-        conditions = repeats(alone, runs) + [SAVE_RESTORE] * (name in savers)
-        with _played_plainly(alone, runs) as (plain, unanswered):
-            crashes = [failure for outcome in unanswered for failure in outcome.failures]
-            return crashes or first_departure(alone, runs, plain, conditions)
-
-    failures = [failure for found in thread_map(check, runner.pool.names) for failure in found]
-    if all(failure.mode.save_restore for failure in failures):
-        note = f"repeated {counted(len(runs), 'run')} in fresh loads and in fresh processes"
-        saving = f"; asked {', '.join(savers)} to save and restore at every step" if savers else ""
-        totals.notes.append(note + saving)
-    known = {failure.finding.key() for failure in totals.failures()}
-    failures = [failure for failure in failures if failure.finding.key() not in known]
-    for failure in failures:
-        totals.add_failure(failure)
-    overturned = min(totals.counts.passed, len({repr(failure.run) for failure in failures}))
-    totals.counts.passed -= overturned
-    totals.counts.failed += overturned
+def play_twice(
+    runner: Runner, circumstance: Circumstance, run: Run, fresh: bool = True
+) -> RunOutcome:
+    """A run in plain play, by default as a process's first, and then in the circumstance."""
+    [engine], usual = runner.pool.engines, environment_of(circumstance.usual)
+    unusual = {name: value for name, value in usual.items() if usual_value(engine, name) != value}
+    start = Condition("", fresh="process" if fresh or unusual else "nothing", environment=unusual)
+    with open_spool() as plain:
+        if unanswered := under(runner.pool, start, lambda: play_plainly(runner, [run], plain)):
+            return unanswered[0]
+        condition = condition_for(circumstance)
+        return _play_again(runner, [run], plain.results, condition, lambda whole: whole)[0]
 
 
-@contextmanager
-def _played_plainly(
-    runner: Runner, runs: Sequence[Run]
-) -> Iterator[tuple[Baseline, list[RunOutcome]]]:
-    """The baseline, and the outcome of the run at which the engine failed to answer, if any."""
-    [engine] = runner.pool.engines
-    with spooled(engine.play(runs, EVERY_STEP, runner.inputs)) as (plain, failure):
-        failed = (
-            [RunOutcome(runs[len(plain)], EVERY_STEP, {engine.name: failure})] if failure else []
-        )
-        yield plain, [*map(runner.compared, failed)]
+def play_plainly(runner: Runner, runs: Sequence[Run], spool: Spool) -> list[RunOutcome]:
+    """Add the runs to the spool. Gives the outcome of one that the engine failed to answer."""
+    [engine], held = runner.pool.engines, len(spool.runs)
+    if failure := spool.add(runs, engine.play(runs, EVERY_STEP, runner.inputs)):
+        run = runs[len(spool.runs) - held]
+        outcome = runner.compared(RunOutcome(run, EVERY_STEP, {engine.name: failure}))
+        outcome.failures = [replace(f, histories=(spool.runs,)) for f in outcome.failures]
+        return [outcome]
+    return []
 
 
 def _play_again(
-    runner: Runner, runs: Sequence[Run], plain: Baseline, condition: Condition
+    runner: Runner,
+    runs: Sequence[Run],
+    plain: Baseline,
+    condition: Condition,
+    kept: Callable[[RunOutcome], RunOutcome] = slimmed,
 ) -> list[RunOutcome]:
-    [name], mode = runner.pool.names, condition.mode
-    recorded = Recorded("plain play" if condition == SAVE_RESTORE else "its first answer", plain)
+    [name], mode, circumstance = runner.pool.names, condition.mode, condition.circumstance
+    if isinstance(mode, InterruptedMode):
+        runs = [Run(choices_in(p), seed=run.seed) for run, p in zip(runs, plain, strict=True)]
+        plain = [_observed(p, run, circumstance) for run, p in zip(runs, plain, strict=True)]
+    reference = "plain play" if circumstance.name in INTERRUPTIONS else "its first answer"
     comparing = replace(runner, comparator=Comparator(runner.comparator.tolerances))
-    played = map(slimmed, until_unanswered(comparing.play(runs, mode, recorded)))
+
+    def play() -> list[RunOutcome]:
+        for earlier in comparing.play(circumstance.earlier):
+            if earlier.failures:
+                return [earlier]
+        played = comparing.play(runs, mode, Recorded(reference, plain))
+        outcomes = [*map(kept, until_unanswered(played))]
+        for outcome in outcomes:
+            outcome.failures = [_blamed_on(condition, failure) for failure in outcome.failures]
+        return outcomes
+
     try:
-        outcomes = under(runner.pool, condition, lambda: [*played])
+        return under(runner.pool, condition, play)
     except EngineFailure as error:
         return [runner.compared(RunOutcome(Run(), mode, {name: error.finding}))]
-    for outcome in outcomes:
-        outcome.failures = [_blamed_on(condition, failure) for failure in outcome.failures]
-    return outcomes
+
+
+def _pieces(played: Result | Iterable[Piece]) -> Iterable[Piece]:
+    return [played] if isinstance(played, Result) else played
+
+
+def choices_in(played: Result | Iterable[Piece]) -> list[str]:
+    return [choice for piece in _pieces(played) for choice in piece.choices or ()]
+
+
+def _observed(
+    played: Result | Iterable[Piece], run: Run, circumstance: Circumstance
+) -> Iterator[Piece]:
+    """Plain play as an interrupted run shows it, which is not asked for a refused choice."""
+    first = 0
+    for piece in _pieces(played):
+        assert not isinstance(piece, Finding)
+        if isinstance(piece, Result):
+            piece = msgspec.structs.replace(piece, error=None)
+        yield as_observed(piece, first, circumstance, run.length())
+        first += len(piece.steps)
 
 
 def _blamed_on(condition: Condition, failure: Failure) -> Failure:
-    if condition == SAVE_RESTORE:
-        message = f"differs from its own plain play {condition.occasion}"
-        if failure.unanswered:
-            message = f"when asked to save and restore its state, it {failure.finding.message}"
-        failure = failure.reworded(message=message, rule="play.save-restore")
-    elif failure.unanswered:
-        return failure
-    else:
-        message = f"disagrees with itself when a run is repeated {condition.occasion}"
-        failure = failure.reworded(message=message, rule="play.repeatable", kind="nondeterministic")
-    return replace(failure, condition=condition)
+    name, occasion = condition.circumstance.name, condition.occasion
+    failure = replace(failure, condition=condition).reworded(rule=DESCRIPTIONS[name].rule)
+    if failure.unanswered:
+        return failure.reworded(message=f"{occasion}, it {failure.finding.message}")
+    if name in INTERRUPTIONS:
+        return failure.reworded(message=f"differs from its own plain play {occasion}")
+    message = f"disagrees with itself when a run is repeated {occasion}"
+    return failure.reworded(message=message, kind="nondeterministic")

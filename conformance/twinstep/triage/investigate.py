@@ -1,22 +1,29 @@
 """From a failure to a finding that says what to fix."""
 
+from dataclasses import replace
 from itertools import chain
 
 from ..engines.client import EngineClient
 from ..model import Failure, Finding
 from ..parallel import thread_map
 from ..running.runner import Runner
-from ..running.self_checks import first_departure, repeats
+from ..running.self_checks import alone, first_departure, repeats
 from .locate import located
 from .reproduce import reproducer_for
 from .rerun import with_replay_command
+from .self_disagreement import as_a_rerun_shows_it, needing_earlier_runs, smallest_case
 from .shrink import shrink
 
 
 def investigate(runner: Runner, failure: Failure, shrinking: bool = True) -> Finding:
     """Rule out an engine that disagrees with itself; then locate, shrink and explain."""
-    if failure.finding.kind != "nondeterministic":
+    origin, budget = failure, runner.shrink_steps * shrinking
+    if failure.finding.kind != "nondeterministic" and not failure.condition:
         failure = unrepeatable(runner, failure) or located(runner, failure)
+    if failure.finding.choices is None:
+        failure = needing_earlier_runs(runner, origin, budget) or failure
+    if failure.condition:
+        return with_replay_command(runner, smallest_case(runner, failure, budget).finding)
     finding = failure.finding
     if finding.choices is None:
         return finding
@@ -25,8 +32,11 @@ def investigate(runner: Runner, failure: Failure, shrinking: bool = True) -> Fin
     if failure.run.picks:
         failure = failure.reworded(choices=[*failure.run.choices], picks=[*failure.run.picks])
     elif shrinking and finding.kind != "timeout":
-        failure = shrink(reproducer_for(runner, failure), failure)
-    if failure.unanswered and not failure.condition and len(runner.pool.names) > 1:
+        shrunk = shrink(reproducer_for(runner, failure), failure)
+        failure = as_a_rerun_shows_it(runner, [shrunk, failure], origin, budget)
+        if failure.condition:
+            return with_replay_command(runner, failure.finding)
+    if failure.unanswered and len(runner.pool.names) > 1:
         failure = _beside_the_others(runner, failure)
     return with_replay_command(runner, explained(runner, failure))
 
@@ -37,9 +47,10 @@ def unrepeatable(runner: Runner, failure: Failure) -> Failure | None:
         return None
 
     def check(name: str) -> list[Failure]:
-        alone, runs = runner.only([name]), [failure.run]
-        conditions = repeats(alone, runs, failure.mode)
-        return first_departure(alone, runs, [failure.results[name]], conditions)
+        one, runs = alone(runner, name), [failure.run]
+        conditions = repeats(one, runs, failure.mode)
+        found = first_departure(one, runs, [failure.results[name]], conditions)
+        return [replace(each, histories=failure.histories) for each in found]
 
     found = thread_map(check, [name for name in runner.pool.names if name in failure.results])
     return next(chain.from_iterable([*found]), None)
@@ -60,12 +71,12 @@ def _beside_the_others(runner: Runner, failure: Failure) -> Failure:
 def explained(runner: Runner, failure: Failure) -> Finding:
     """With its cause, and what its engine writes to standard error on this run."""
     finding = _with_cause(runner, failure)
-    alone = runner.only([finding.engine])
-    if failure.unanswered or not any(earlier := alone.pool.each(EngineClient.log)):
+    one = runner.only([finding.engine])
+    if failure.unanswered or not any(earlier := one.pool.each(EngineClient.log)):
         return finding
-    alone.pool.restart()  # So that other runs' lines are left out.
-    alone.play_one(failure.run, failure.mode)
-    return finding.but(stderr=alone.pool.each(EngineClient.log)[0] or earlier[0])
+    one.pool.restart()  # So that other runs' lines are left out.
+    one.play_one(failure.run, failure.mode)
+    return finding.but(stderr=one.pool.each(EngineClient.log)[0] or earlier[0])
 
 
 def _with_cause(runner: Runner, failure: Failure) -> Finding:

@@ -16,6 +16,8 @@ class Reproducer:
     """Stops after the first run that an engine fails to answer."""
     is_same: Callable[[Finding], bool]
     runner: Runner
+    is_spent: Callable[[], bool] | None = None
+    """Set where a try costs more than its run's steps, and so has a budget of its own."""
 
     def steps_of(self, run: Run) -> list[Step]:
         """Every step of the reference's plain play, if it answers."""

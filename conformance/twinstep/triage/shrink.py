@@ -70,6 +70,12 @@ def shrink(reproducer: Reproducer, failure: Failure, budget: int | None = None) 
 
 def _simplify(state: ShrinkState) -> None:
     tried: set[int] = set()
+    if state.costly:  # No survey; and once most choices are alike, so are most deletions.
+        simpler: Pass = _first_choices if state.inputs.listed else _simpler_choices
+        _run_passes(state, [partial(_delete_spans, coarse=True)], tried)
+        _run_passes(state, [simpler], tried, once=True)
+        _run_passes(state, [_delete_spans], tried)
+        return
     if len(state.route) > LONG_RUN and not state.inputs.listed:
         # Each try is costly. If a failure needs its frame number, no deletion will ever work, and
         # once most inputs are idle, most deletions give the same run and are tried only once.
@@ -89,9 +95,11 @@ def _simplify(state: ShrinkState) -> None:
     _run_passes(state, passes, tried)
 
 
-def _run_passes(state: ShrinkState, passes: list[Pass], tried: set[int]) -> None:
+def _run_passes(
+    state: ShrinkState, passes: list[Pass], tried: set[int], once: bool = False
+) -> None:
     before = None
-    while state.route != before:
+    while before is None or (state.route != before and not once):
         before = state.route
         for shrink_pass in passes:
             for edits in shrink_pass(state):
@@ -147,7 +155,7 @@ def _cut_loops(state: ShrinkState) -> Iterator[list[Edit]]:
 
 def _delete_spans(state: ShrinkState, coarse: bool = False) -> Iterator[list[Edit]]:
     for size in _sizes(len(state.route))[: COARSE_SPANS if coarse else None]:
-        yield [Edit(start, start + size) for start in _starts(len(state.route), size)]
+        yield [Edit(start, start + size) for start in _starts(state, size)]
 
 
 def _splice(route_index: RouteIndex, state: ShrinkState) -> Iterator[list[Edit]]:
@@ -188,12 +196,21 @@ def _earlier_choices(state: ShrinkState) -> Iterator[list[Edit]]:
     ]
 
 
+def _first_choices(state: ShrinkState) -> Iterator[list[Edit]]:
+    """Take the first choice on offer, for a span of steps at a time."""
+    for size in _sizes(len(state.route)):
+        pairs = zip(state.steps, state.route, strict=False)
+        choices = tuple(next(iter(step.offered), choice) for step, choice in pairs)
+        starts = range(0, len(choices), size)[::-1]
+        yield [Edit(at, min(at + size, len(choices)), choices[at : at + size]) for at in starts]
+
+
 def _simpler_choices(state: ShrinkState) -> Iterator[list[Edit]]:
     """Make a span of choices simpler in one way, such as by letting go of a button."""
     for size in _sizes(len(state.route)):
         for simplify in state.inputs.simplifiers(state.route):
             choices = tuple(map(simplify, state.route))
-            starts = _starts(len(choices), size)
+            starts = _starts(state, size)
             yield [Edit(start, start + size, choices[start : start + size]) for start in starts]
 
 
@@ -203,7 +220,8 @@ def _sizes(length: int) -> list[int]:
     return sorted((size for size in sizes if 0 < size <= length), reverse=True)
 
 
-def _starts(length: int, size: int) -> list[int]:
+def _starts(state: ShrinkState, size: int) -> list[int]:
     """From the end backwards, so that a kept edit does not move those still to be tried."""
-    stride = 1 if length <= SHORT_RUN else size
+    length = len(state.route)
+    stride = 1 if length <= (2 * SHORT_SPAN if state.costly else SHORT_RUN) else size
     return [*range(length - size, 0, -stride), 0] if size <= length else []

@@ -15,6 +15,7 @@ Route = tuple[str, ...]
 MAX_RUNS = 6_000
 MAX_RESTARTS = 8
 SHORT_RUN = 64
+OUT_OF_STEPS = "when its budget of steps ran out (raise it with --shrink)"
 
 
 class ShrinkState:
@@ -28,6 +29,7 @@ class ShrinkState:
         self.route: Route = tuple(failure.run.choices)
         self.steps: list[Step] = []
         """The state before each choice of `route`, and after the last."""
+        self.costly = reproducer.is_spent is not None
         self._play = reproducer.play
         self._reproducer = replace(reproducer, play=self._counted)
         self._runs, self._steps_left, self._advance = 0, budget, advance
@@ -35,11 +37,13 @@ class ShrinkState:
 
     @property
     def spent(self) -> bool:
+        if self._reproducer.is_spent and self._reproducer.is_spent():
+            return True
         return self._runs >= MAX_RUNS or self._steps_left <= 0 or self._restarts.spent
 
     def limit_reached(self) -> str | None:
         if self._steps_left <= 0:
-            return "when its budget of steps ran out (raise it with --shrink)"
+            return OUT_OF_STEPS
         return f"after {MAX_RUNS:,} tries" if self._runs >= MAX_RUNS else None
 
     def is_simpler(self, route: Route) -> bool:
