@@ -15,8 +15,7 @@ from twinstep.engines.config import DEFAULT_PATH, read_config
 from twinstep.errors import JobError
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
-from twinstep.jobs.diff import DiffSettings
-from twinstep.jobs.settings import ToleranceSettings
+from twinstep.jobs.settings import SamplingSettings, ToleranceSettings
 
 
 class Plan:
@@ -36,7 +35,7 @@ class Plan:
         self.golden, self.diff = _files(config, "twinstep_golden"), _files(config, "twinstep_diff")
         self.suite = _setting(config, "twinstep") or not (self.golden or self.diff)
         self.strict = _setting(config, "twinstep_strict")
-        self.paths = _number(config, "twinstep_paths", int, DiffSettings.paths)
+        self.paths = _number(config, "twinstep_paths", int, SamplingSettings.paths)
         self.timeout = _number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT)
         self.tolerances: dict[str, Any] = {
             name: tuple(_setting(config, f"twinstep_{name}"))

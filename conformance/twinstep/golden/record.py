@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import msgspec
 
 from ..comparison.differences import Difference, differences
 from ..errors import JobError
-from ..family import Family
+from ..family import Family, pieces
 from ..files import atomic_write
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
@@ -26,6 +26,8 @@ from ..running.totals import Totals
 from ..text import clipped, counted, quoted
 from ..triage.finish import findings_in, keeping_findings
 
+RECORDED = "recorded"
+"""The strategy of a file whose runs were given, and not sampled."""
 REPEATED_RUNS = 20
 LIST_INDEX = re.compile(r"\[\d+\]")
 
@@ -68,9 +70,13 @@ def record(
     paths: int,
     changes: RowChanges | None = None,
     digests: bool = False,
+    given: Sequence[tuple[str, Run]] = (),
 ) -> Covered:
-    """Write a golden file, or raise Aborted. With `changes`, it replaces the old file."""
-    if sampling.strategy not in family.strategies:
+    """Write a golden file, or raise Aborted. With `changes`, it replaces the old file.
+
+    `given` are runs, each with its name, to record in place of a sample.
+    """
+    if not given and sampling.strategy not in family.strategies:
         known = ", ".join(family.strategies)
         raise JobError(f"{family.name} has no strategy {sampling.strategy!r}; use {known}")
     if failures := runner.load():
@@ -87,8 +93,13 @@ def record(
         logic=logic.document,
     )
     coverage = Totals(comparator=runner.comparator).coverage
-    pieces = family.runs_to_record(runner, sampling, paths)
-    rows = _agreed_rows(runner, pieces, sampling.seed, coverage, digests)
+    if given:
+        runs: Iterable[list[Run]] = (
+            [given[n][1] for n in some] for some in pieces(sampling, paths)
+        )
+    else:
+        runs = family.runs_to_record(runner, sampling, paths)
+    rows = _agreed_rows(runner, runs, sampling.seed, coverage, digests, [name for name, _ in given])
     overwrite = changes is not None
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
@@ -108,13 +119,18 @@ def relative_path(program: Path, golden: Path) -> str:
 
 
 def _agreed_rows(
-    runner: Runner, pieces: Iterable[list[Run]], seed: int, coverage: Coverage, digests: bool
+    runner: Runner,
+    in_pieces: Iterable[list[Run]],
+    seed: int,
+    coverage: Coverage,
+    digests: bool,
+    names: Sequence[str],
 ) -> Iterator[Row]:
     done, keeping = 0, replace(runner, retain=with_digests if digests else lambda step: step)
-    for sampled in pieces:
+    for sampled in in_pieces:
         runs, numbers = sampled, range(done, done + len(sampled))
-        totals, results = _played(keeping, runs, numbers)
-        if totals.coverage.met_wide_offer and not totals.counts.failed:
+        totals, results = _played(keeping, runs, numbers, names[done : numbers.stop])
+        if totals.coverage.met_wide_offer and not totals.counts.failed and not names:
             runs = widened(runner, seed, numbers, runs)
             totals, results = _played(keeping, runs, numbers)
         if not done and not totals.counts.failed:
@@ -122,6 +138,8 @@ def _agreed_rows(
                 check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
         if totals.failures():
             raise Aborted(findings_in(totals, runner))
+        if totals.errors:
+            raise JobError("\n".join([*totals.errors, "nothing was recorded"]))
         if any(result.error for result in results):
             raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
         for number, run, result in zip(numbers, runs, results, strict=True):
@@ -132,9 +150,12 @@ def _agreed_rows(
         raise JobError(f"{runner.program.name}: {NOTHING_COMPARED}")
 
 
-def _played(runner: Runner, runs: list[Run], numbers: range) -> tuple[Totals, list[Result]]:
+def _played(
+    runner: Runner, runs: list[Run], numbers: range, names: Sequence[str] = ()
+) -> tuple[Totals, list[Result]]:
     """The results, with every step as `runner.retain` keeps it."""
     totals = Totals(comparator=runner.comparator)
+    totals.recorded += zip(names, runs, strict=False)
     outcomes = totals.counting(until_unanswered(runner.play(runs)), numbers)
     results = (result for outcome in outcomes if (result := outcome.result))
     with keeping_findings(totals, runner):

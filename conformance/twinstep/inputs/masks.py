@@ -9,7 +9,7 @@ from itertools import groupby
 
 from ..errors import JobError
 from ..model import Mode, Result, Run, Step
-from ..text import quoted
+from ..text import clipped, quoted
 from .rng import Rng
 from .space import InputSpace, Violation
 
@@ -50,6 +50,15 @@ class ButtonMasks(InputSpace):
             if choice not in names:
                 return [*run.choices[:index]]
         return [*run.choices, *(sys.intern(str(pick % len(names))) for pick in run.picks)]
+
+    def recorded_choice(self, value: object, as_text: bool) -> str:
+        masks = _mask_names(len(self.buttons))
+        if (choice := str(value)) not in masks:
+            raise ValueError(
+                f"a mask of the buttons {', '.join(self.buttons)} is a whole number from 0 to"
+                f" {len(masks) - 1}, not {clipped(quoted(value))}"
+            )
+        return sys.intern(choice)
 
     def can_go_on(self, result: Result) -> bool:
         return not result.ending

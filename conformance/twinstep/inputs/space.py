@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Pick, Result, Run, Step
+from ..text import clipped, quoted
 from .picks import PICK_LIMIT, sampled_runs
 from .rng import Rng
 
@@ -75,6 +76,17 @@ class InputSpace:
     def observed(self, packed: str) -> str:
         """A step's packed `vars`, in the form in which they are compared."""
         return packed
+
+    def recorded_choice(self, value: object, as_text: bool) -> str:
+        """The choice for a value in a file of runs. Raises ValueError with what is wrong with it.
+
+        With `as_text` the value is a line of a text file, and otherwise it is decoded JSON.
+        """
+        if type(value) is int:
+            return str(value)
+        if not isinstance(value, str) or any("\ud800" <= letter <= "\udfff" for letter in value):
+            raise ValueError(f"a choice is the text of its id, not {clipped(quoted(value))}")
+        return value
 
     def can_go_on(self, result: Result) -> bool:
         return bool(result.steps[-1].offered)

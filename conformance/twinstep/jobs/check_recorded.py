@@ -11,6 +11,7 @@ from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_rows import to_run
 from ..golden.check import Recording, check_recording
+from ..golden.record import RECORDED
 from ..model import EVERY_STEP, FINAL_ONLY, Counts, Program, Report, sha256
 from ..running.totals import Totals
 from ..selection import selects
@@ -51,7 +52,7 @@ def open_for(context: JobContext, path: Path) -> GoldenFile:
 
 
 def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recording:
-    sampled = golden.header.sampling.strategy != "picks"
+    sampled = golden.header.sampling.strategy not in ("picks", RECORDED)
     check = partial(context.family.check_sampling, golden=golden) if sampled else None
     header = golden.header
     if header.holds_digests and any(each.kind != "ignore" for each in context.tolerances.each):

@@ -1,13 +1,15 @@
 """`twinstep compare`: logs, with no engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..errors import JobError
 from ..logs.comparing import LogComparison
 from ..logs.opening import open_logs
 from ..logs.parting import Parting
-from ..model import Failure, Identity, Report, Run
+from ..logs.sharing import Sharing
+from ..model import Failure, Finding, Identity, Report, Run
 from ..running.totals import Totals
 from ..triage.finish import finishing
 from ..triage.rerun import rerun_command
@@ -36,38 +38,55 @@ def compare(settings: CompareSettings, report: Report) -> None:
     comparison = LogComparison(logs, Parting(tolerances, untyped, words(settings.match_by)))
     options = [*settings.log_options(), *tolerances.options()]
     rerun = rerun_command("compare", *options, arguments=[*map(str, paths)])
-    totals = Totals()
-    with finishing(report, totals, "", lambda failure: failure.finding.but(reproduce=rerun)):
+    with reporting_logs(report, rerun) as totals:
         comparison.run()
         _count(comparison, totals)
         report.warnings += [warning(d.name, d.message, d.fix, d.log) for d in comparison.doubts()]
-    report.covered = []
+
+
+@contextmanager
+def reporting_logs(report: Report, rerun: str) -> Iterator[Totals]:
+    """Totals for logs, whose findings cannot be shrunk, and which cover no program's runs."""
+    totals, covered = Totals(), [*report.covered]
+
+    def as_found(failure: Failure) -> Finding:
+        return failure.finding.but(reproduce=rerun)
+
+    try:
+        with finishing(report, totals, "", as_found, as_found):
+            yield totals
+    finally:
+        report.covered = covered
 
 
 def _count(comparison: LogComparison, totals: Totals) -> None:
-    """Each log but the first is counted, as passed, failed or not judged."""
-    parting, names = comparison.parting, [*comparison.logs]
+    """Each log but the first is counted."""
+    parting, (first, *others) = comparison.parting, comparison.logs
     totals.notes += comparison.notes()
-    reasons = {name: _why_not_judged(comparison, name) for name in names}
-    for name in names[1:]:
-        if finding := parting.findings.get(name):
-            totals.count_failed([Failure(finding, Run())], None)
-        elif reasons[name]:
-            totals.counts.not_judged += 1
-        else:
-            totals.counts.passed += 1
-    unjudged = [f"{name}: {reason}" for name, reason in reasons.items() if reason]
-    totals.errors += unjudged[-1:] if len(names) == 2 else unjudged
+    other = first if len(others) == 1 else "any other log"
+    if others[1:] and (reason := why_not_judged(first, other, comparison.sharing, parting)):
+        totals.errors.append(reason)
+    for name in others:
+        reason = why_not_judged(name, other, comparison.sharing, parting)
+        count_log(totals, parting.findings.get(name), reason)
 
 
-def _why_not_judged(comparison: LogComparison, name: str) -> str | None:
-    others: Sequence[str] = [other for other in comparison.logs if other != name]
-    other = others[0] if len(others) == 1 else "any other log"
-    if not comparison.sharing.shared(name):
-        return f"shares no step with {other}, so nothing was compared"
-    if not comparison.parting.judged(name):
+def count_log(totals: Totals, finding: Finding | None, not_judged_because: str | None) -> None:
+    if finding:
+        totals.count_failed([Failure(finding, Run())], None)
+    elif not_judged_because:
+        totals.counts.not_judged += 1
+        totals.errors.append(not_judged_because)
+    else:
+        totals.counts.passed += 1
+
+
+def why_not_judged(name: str, other: str, sharing: Sharing, parting: Parting) -> str | None:
+    if not sharing.shared(name):
+        return f"{name}: shares no step with {other}, so nothing was compared"
+    if not parting.judged(name):
         return (
-            f"shares no field with {other}, besides the step's number and any that are ignored,"
-            " so nothing was compared"
+            f"{name}: shares no field with {other}, besides the step's number and any that are"
+            " ignored, so nothing was compared"
         )
     return None

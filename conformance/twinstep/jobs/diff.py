@@ -10,6 +10,7 @@ from ..family import Phase
 from ..model import Program, Report
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
+from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
 from ..running.sampling import FULL_LENGTH_PICKS, PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..running.self_checks import check_against_themselves
@@ -20,6 +21,7 @@ from ..text import counted
 from .context import open_job, run_phases
 from .job import Paths, argument, in_range, job, number, option, paths_in, reporting
 from .programs import programs_in
+from .run_settings import RunsSettings
 from .settings import ClusterSettings, EngineSettings, SamplingSettings
 from .timed import compare_until
 
@@ -32,14 +34,17 @@ MAX_DEFAULT_JOBS = 3
 
 
 @dataclass(frozen=True)
-class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings):
+class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings, RunsSettings):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
+    paths: int | None = number(  # type: ignore[assignment]
+        None, "How many runs to sample. By default 500, or none with --runs.", 1, MAX_PATHS
+    )
     final_only: bool = option(False, "Compare the sampled runs' final states alone.")
     explore: int | None = number(
         None,
         f"Runs for the explorer, after the sampled ones. By default {DEFAULT_EXPLORE}, or 0 with"
-        " --final-only.",
+        " --final-only or --runs.",
         0,
         MAX_PATHS,
     )
@@ -56,26 +61,38 @@ class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings):
     def explored_runs(self) -> int:
         if self.explore is not None:
             return self.explore
-        return 0 if self.final_only else DEFAULT_EXPLORE  # The explorer compares every step.
+        if self.final_only or (self.runs and not self.time):  # The explorer compares every step.
+            return 0
+        return DEFAULT_EXPLORE
+
+    @property
+    def sampled_runs(self) -> int:
+        return self.paths or (0 if self.runs and not self.time else SamplingSettings.paths)
 
 
 @job("diff", DiffSettings)
 def diff(settings: DiffSettings, report: Report) -> None:
     """Compare engines with the first of them, on programs or folders of programs."""
     shard = settings.shard
-    in_range("--paths", settings.paths, shard.count, MAX_PATHS)
+    files = settings.run_files(report)
+    in_range("--paths", settings.sampled_runs, 0 if files else shard.count, MAX_PATHS)
+    if files and max(len(files.runs), settings.sampled_runs) < shard.count:
+        raise JobError("--shard: there are more shards than runs")
     if settings.time is not None and not 0 < settings.time < math.inf:
         raise JobError("--time must be a number of seconds above 0")
     if settings.time and (shard.count > 1 or settings.scheduler):
         raise JobError("--time cannot be split, so it cannot go with --shard or --scheduler")
     with open_job(settings, report) as context:
         report.settings = {
-            **settings.values("paths", "seed", "max_steps", "final_only"),
+            "paths": settings.sampled_runs,
+            **settings.values("seed", "max_steps", "final_only"),
             "explore": settings.explored_runs,
             **settings.values("exhaustive", "max_states"),
             "rules": context.rule_names,
             **(settings.values("time") if settings.time else {}),
         }
+        if not settings.sampled_runs and not settings.explored_runs:
+            del report.settings["max_steps"]  # It does not cut a recorded run short.
         context.require_two_engines("diff")
         if settings.final_only and context.rules:
             raise JobError(
@@ -83,13 +100,16 @@ def diff(settings: DiffSettings, report: Report) -> None:
             )
         if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = [partial(_timed if settings.time else _sampled, settings)]
+        phases: list[Phase] = [partial(compare_recorded, files, shard=shard)] if files else []
+        if settings.sampled_runs:
+            phases.append(partial(_timed if settings.time else _sampled, settings))
         if shard.index == 1:
             if settings.explored_runs and not settings.time:
                 phases.append(partial(_explored, settings))
             if settings.exhaustive:
                 phases.append(context.family.exhaustive_phase(settings.max_states))
-            phases.append(partial(_repeated, settings))
+            if settings.sampled_runs:
+                phases.append(partial(_repeated, settings))
 
         def compare(program: Program) -> None:
             run_phases(context.runner(program), phases, report)
@@ -103,9 +123,12 @@ def diff(settings: DiffSettings, report: Report) -> None:
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
     seed, max_steps = settings.seed, settings.max_steps
-    worth_a_pilot = settings.paths * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
+    worth_a_pilot = settings.sampled_runs * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
     picks = picks_needed(runner, seed, max_steps) if worth_a_pilot else max_steps
-    numbers, mode = settings.shard.share(settings.paths), Mode(every_step=not settings.final_only)
+    numbers, mode = (
+        settings.shard.share(settings.sampled_runs),
+        Mode(every_step=not settings.final_only),
+    )
     cores = min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if len(numbers) >= LARGE_JOB else 1
     workers = Workers(settings.jobs or cores, settings.scheduler)
     compare_sampled(runner, totals, Unit(numbers, seed, max_steps, picks, mode), workers)
@@ -128,11 +151,13 @@ def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
             advance(explorer.epoch(runs - explorer.runs))
     totals.notes.append(
         f"{runner.program.name}: explored {counted(totals.coverage.runs - before, 'run')}"
-        f" after sampling {settings.paths:,}"
+        f" after sampling {settings.sampled_runs:,}"
     )
 
 
 def _repeated(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
-    count = min(settings.paths, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps))
+    count = min(
+        settings.sampled_runs, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps)
+    )
     runs = runner.sampled(settings.seed, range(count), settings.max_steps)
     check_against_themselves(runner, totals, runs)

@@ -11,6 +11,7 @@ from ..inputs.space import InputSpace
 from ..model import Report
 from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
+from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
@@ -21,6 +22,7 @@ from ..search.summary import best_run, how_to_replay, summarise, trace_of
 from ..text import counted, quoted
 from .context import open_job, run_phases
 from .job import PathLike, argument, in_range, job, number, option, words
+from .run_settings import RunsSettings
 from .settings import EngineSettings, SeedSettings
 
 DEFAULT_PATHS = 2_000
@@ -31,7 +33,7 @@ SAVE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class ExploreSettings(EngineSettings, SeedSettings):
+class ExploreSettings(EngineSettings, SeedSettings, RunsSettings):
     program: PathLike = argument("A story, or another family's program.", "FILE")
     _: KW_ONLY
     paths: int | None = number(
@@ -83,12 +85,15 @@ class ExploreSettings(EngineSettings, SeedSettings):
 @job("explore", ExploreSettings)
 def explore(settings: ExploreSettings, report: Report) -> None:
     """Search for deep states, comparing the engines and checking rules on every run."""
-    in_range("--paths", settings.budget, 0 if settings.population else 1, MAX_PATHS)
+    in_range(
+        "--paths", settings.budget, 0 if settings.population or settings.runs else 1, MAX_PATHS
+    )
     if settings.time is not None and not 0 < settings.time < math.inf:
         raise JobError("--time must be a number of seconds above 0")
+    files = settings.run_files(report)
     with open_job(settings, report) as context:
         runner = context.runner(context.family.prepare(Path(settings.program)))
-        plan = _plan(settings, runner.inputs)
+        plan = _plan(settings, runner.inputs, files.longest() if files else 0)
         report.runs, report.endings = 0, {}
         report.settings = {
             "paths": settings.budget,
@@ -108,13 +113,14 @@ def explore(settings: ExploreSettings, report: Report) -> None:
         def search(runner: Runner, totals: Totals) -> None:
             explorer, file = Explorer(runner, totals, plan), settings.population
             store = Store(Path(file), explorer, context.family.name) if file else None
-            report.runs = _search(settings, explorer, store)
+            starts = recorded_runs(files, runner, totals) if files else []
+            report.runs = _search(settings, explorer, store, starts)
             _report_best(settings, explorer, report)
 
         run_phases(runner, [search], report)
 
 
-def _plan(settings: ExploreSettings, inputs: InputSpace) -> Plan:
+def _plan(settings: ExploreSettings, inputs: InputSpace, longest_start: int) -> Plan:
     tiers, select = parse_tiers(words(settings.score)), settings.select
     if select not in SELECTIONS:
         raise JobError(f"--select must be one of {', '.join(SELECTIONS)}, not {quoted(select)}")
@@ -122,7 +128,7 @@ def _plan(settings: ExploreSettings, inputs: InputSpace) -> Plan:
         raise JobError("--select best needs a --score")
     return Plan(
         seed=settings.seed,
-        max_steps=_or(settings.max_steps, inputs.explored_steps),
+        max_steps=_or(settings.max_steps, longest_start + inputs.explored_steps),
         tiers=tiers,
         deaths=words(settings.death),
         selection=select,
@@ -151,11 +157,19 @@ def _report_best(settings: ExploreSettings, explorer: Explorer, report: Report) 
         report.notes.append(f"one engine ran, so none was compared; {checked} checked")
 
 
-def _search(settings: ExploreSettings, explorer: Explorer, store: Store | None) -> int:
+def _search(
+    settings: ExploreSettings, explorer: Explorer, store: Store | None, starts: Sequence[Run]
+) -> int:
     """Run epochs until a bound is met, and give the number of new runs."""
     if store:
         store.restore()
         _check_score(explorer, early=True)
+    for run, result in explorer.play(starts):
+        if result:
+            explorer.learn(run.seed, result)
+    if starts:
+        explorer.population.clean()
+        explorer.totals.notes.append(f"started from {counted(len(starts), 'recorded run')}")
     budget, failures = settings.budget, explorer.totals.budget
     deadline = monotonic() + (settings.time or math.inf)
     runs, next_save = 0, 0.0

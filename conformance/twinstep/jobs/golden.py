@@ -10,24 +10,28 @@ import msgspec
 from ..errors import JobError
 from ..files import leading_bytes
 from ..formats.golden import GoldenFile
-from ..formats.golden_rows import Sampling
+from ..formats.golden_rows import Sampling, to_run
 from ..golden.check import check_recording
-from ..golden.record import RowChanges, record, relative_path
+from ..golden.record import RECORDED, RowChanges, record, relative_path
 from ..model import Aborted, Logic, Program, Report
 from ..model.report import Interrupted
+from ..model.runs import DEFAULT_MAX_STEPS
+from ..running.recorded_runs import every_recorded_run
 from ..text import counted
 from ..triage.rerun import rerun_command
 from .check_recorded import open_for, recording_of, update_command
 from .context import JobContext, open_job
 from .job import PathLike, Paths, argument, job, option, paths_in, reporting
 from .programs import SKIPPED_FOLDERS
+from .run_settings import RunsSettings
 from .settings import EngineSettings, SamplingSettings
 
 LISTED_CHANGES = 40
+DEFAULT_PATHS = SamplingSettings.paths
 
 
 @dataclass(frozen=True)
-class RecordSettings(EngineSettings, SamplingSettings):
+class RecordSettings(EngineSettings, SamplingSettings, RunsSettings):
     program: PathLike = argument("A story, or another family's program.", "FILE")
     out: PathLike = option(MISSING, "The golden file, which must not exist yet.", "FILE")
     _: KW_ONLY
@@ -55,19 +59,31 @@ def golden_record(settings: RecordSettings, report: Report) -> None:
     out, paths = Path(settings.out), settings.paths
     if out.exists():
         raise JobError(f"{out} exists, and record never overwrites; use `twinstep golden update`")
+    files = settings.run_files(report)
+    if files and (
+        settings.strategy or (paths, settings.max_steps) != (DEFAULT_PATHS, DEFAULT_MAX_STEPS)
+    ):
+        raise JobError("--runs takes the place of --paths, --max-steps and --strategy")
     with open_job(settings, report) as context:
         strategy = settings.strategy or context.family.strategies[0]
         sampling = Sampling(strategy, settings.seed, settings.max_steps)
         runner = context.runner(context.family.prepare(Path(settings.program)))
         report.settings = settings.values("paths", "seed", "max_steps")
+        options = [f"--paths={paths}", f"--strategy={strategy}", f"--seed={sampling.seed}"]
+        options.append(f"--max-steps={sampling.max_steps}")
+        given = every_recorded_run(files, runner) if files else []
+        if files:
+            paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))
+            report.settings, options = {}, settings.runs_options()
         _certify(context, report)
         try:
-            covered = record(context.family, runner, out, sampling, paths, None, settings.digests)
+            covered = record(
+                context.family, runner, out, sampling, paths, None, settings.digests, given
+            )
         except Aborted as aborted:
             report.notes.append("nothing was recorded")
-            options = [f"--out={out}", f"--paths={paths}", f"--strategy={strategy}"]
-            options += [f"--seed={sampling.seed}", f"--max-steps={sampling.max_steps}"]
-            options += [*["--digests"] * settings.digests, *context.options]
+            options = [f"--out={out}", *options, *["--digests"] * settings.digests]
+            options += context.options
             arguments = [runner.program.name]
             rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
             findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
@@ -114,6 +130,7 @@ def _update(
         report.notes.append(f"{path}: up to date")
     else:
         changes, runner = RowChanges(golden), context.runner(program)
+        rows = golden.rows() if header.sampling.strategy == RECORDED else ()
         record(
             context.family,
             runner,
@@ -122,6 +139,7 @@ def _update(
             header.rows,
             changes,
             header.holds_digests,
+            [(f"{path}, row {row.i}", to_run(row)) for row in rows],
         )
         listed = context.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
         if len(listed) > LISTED_CHANGES:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from ..model import Step
 from .alignment import Stretch, stretches
-from .fields import may_be_cut_from, variables
+from .fields import mended, variables
 from .log import Doubt, Entry, Log
 from .ordering import OrderedLog, ReadAgain
 from .parting import Parting
@@ -50,13 +50,11 @@ class LogComparison:
 
     def _steps(self, entries: Mapping[str, Entry]) -> dict[str, Step]:
         sides = {name: variables(self.logs[name], entry) for name, entry in entries.items()}
-        open_ends = {name: self.logs[name].open_end_of(entry) for name, entry in entries.items()}
-        # Where both files end with no line break, that is how the game writes them.
-        whole = [name for name, end in open_ends.items() if end is None]
-        for name, end in open_ends.items():
-            if end and whole and may_be_cut_from(end, sides[name], sides[whole[0]]):
-                sides[name] = {**sides[name], end.field: sides[whole[0]][end.field]}
-                self._doubts[name] = self.logs[name].leave_out(end)
+        # Where every file ends with no line break, that is how the game writes them.
+        whole = [name for name in entries if not self.logs[name].open_end_of(entries[name])]
+        for name, entry in entries.items() if whole else ():
+            sides[name], doubt = mended(self.logs[name], entry, sides[name], sides[whole[0]])
+            self._doubts |= {name: doubt} if doubt else {}
         return {name: Step(vars=own) for name, own in sides.items()}
 
     def notes(self) -> Iterator[str]:

@@ -11,7 +11,7 @@ from ..model import Value
 from ..model.values import flatten
 from ..text import quoted
 from .cells import cell_value
-from .log import Entry, Log, OpenEnd
+from .log import Doubt, Entry, Log, OpenEnd
 
 Vars = Mapping[str, Value]
 
@@ -35,7 +35,15 @@ def variables(log: Log, entry: Entry) -> Vars:
     return flat
 
 
-def may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
+def mended(log: Log, entry: Entry, own: Vars, other: Vars) -> tuple[Vars, Doubt | None]:
+    """With the other side's value in place of one that the end of the file seems to have cut."""
+    end = log.open_end_of(entry)
+    if end is None or not _may_be_cut_from(end, own, other):
+        return own, None
+    return {**own, end.field: other[end.field]}, log.leave_out(end)
+
+
+def _may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
     """Whether the value at the end of a file differs from the other's, but is how that starts."""
     whole = other.get(end.field)
     if whole is None or end.field not in own or _same(own[end.field], whole, typed=False):

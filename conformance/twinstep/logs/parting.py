@@ -1,4 +1,4 @@
-"""Where sources part. Every aligned step that is not plainly alike passes through `Parting.add`."""
+"""Where sources part. Every aligned step that is not plainly alike passes through `Parting`."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -68,6 +68,10 @@ class Parting:
     def add(self, number: int, steps: Mapping[str, Step]) -> None:
         """One step, from two sources or more, by rising number. It may raise ReadAgain."""
         sides = {name: matched_by(step.vars, self.match_by) for name, step in steps.items()}
+        self.add_matched(number, sides)
+
+    def add_matched(self, number: int, sides: dict[str, Vars]) -> None:
+        """Like `add`, for variables whose lists are paired already."""
         if self.tolerances and not self.tolerances.all_matched():
             self.tolerances.notice(f"vars.{name}" for own in sides.values() for name in own)
         for index, name in enumerate(sides):
@@ -146,6 +150,9 @@ class Parting:
             detail="\n".join(detail) or None,
         )
         return True
+
+    def last_agreed(self, name: str) -> int:
+        return self._agreed[name]
 
     def judged(self, name: str) -> bool:
         """Whether any field of the source has been compared with another's."""

@@ -7,9 +7,10 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from ..comparison.comparator import Comparator
-from ..model import Counts, Failure, Finding, Key, RunOutcome
+from ..model import Counts, Failure, Finding, Key, Run, RunOutcome
 from ..parallel import Unfinished
 from ..progress import progress
+from ..text import clipped, quoted
 from .coverage import Coverage
 from .extent import ExtentMeter
 
@@ -39,6 +40,15 @@ def run_order(finding: Finding) -> float:
     return math.inf if finding.run is None else finding.run
 
 
+def _starts_with(whole: Run, run: Run) -> bool:
+    start = whole.prefix(run.length() or whole.length())
+    return (start.seed, [*start.choices], [*start.picks]) == (
+        run.seed,
+        [*run.choices],
+        [*run.picks],
+    )
+
+
 class Totals:
     """Counts, coverage, and the first failure of each key.
 
@@ -59,6 +69,12 @@ class Totals:
         self.errors: list[str] = []
         self._first: dict[Key, Failure] = {}
         self._occurrences: Counter[Key] = Counter()
+        self.recorded: list[tuple[str, Run]] = []
+        """The runs that came from files, each with its name."""
+
+    def name_of(self, run: Run) -> str | None:
+        """The first recorded run that starts with this one, as a failing run may be cut short."""
+        return next((name for name, whole in self.recorded if _starts_with(whole, run)), None)
 
     def failures(self) -> list[Failure]:
         first = [f.reworded(occurrences=self._occurrences[key]) for key, f in self._first.items()]
@@ -77,8 +93,20 @@ class Totals:
             self.coverage.add(result)
         if outcome.failures:
             self.count_failed(outcome.failures, number)
+        elif result and result.error and self.name_of(outcome.run):
+            self._count_refused(outcome.run, len(result.choices) + 1, result.error.code)
         else:
             self.counts.passed += 1
+
+    def _count_refused(self, run: Run, step: int, code: str) -> None:
+        self.counts.not_judged += 1
+        errors = [
+            f"{name} is not judged: every engine refuses its choice"
+            f" {clipped(quoted(run.choices[step - 1]))} at step {step} of {whole.length()}: {code}"
+            for name, whole in self.recorded
+            if _starts_with(whole, run)
+        ]
+        self.errors += [error for error in errors if error not in self.errors]
 
     def count_failed(self, failures: Sequence[Failure], number: int | None) -> None:
         self.counts.failed += 1
@@ -101,7 +129,8 @@ class Totals:
 
     def add_all(self, outcomes: Iterable[RunOutcome], numbers: Sequence[int]) -> None:
         """Count the numbered runs. Those that the budget does not reach are not judged."""
-        self.counts.not_judged += len(numbers) - sum(1 for _ in self.counting(outcomes, numbers))
+        reached = sum(1 for _ in self.counting(outcomes, numbers))
+        self.counts.not_judged += len(numbers) - reached
 
     def merge(self, later: "Totals") -> None:
         self.counts += later.counts

@@ -42,13 +42,18 @@ def finishing(
     finally:
         failures, across = totals.failures(), totals.across_programs
         findings += map(as_found, failures[len(findings) : MAX_FINDINGS])
+        files = {totals.name_of(failure.run) for failure in failures} - {None}
         findings = [
-            _in_place_of(f.finding, each, across)
+            _in_place_of(f.finding, each, across).but(case=totals.name_of(f.run) or each.case)
             for f, each in zip(failures, findings, strict=False)
         ]
+
+        def key(finding: Finding) -> Hashable:
+            return (finding.but(case=None) if finding.case in files else finding).key(across)
+
         # `merge` groups the findings of shards, which it must first match by their symptoms.
         whole = report.shard == WHOLE
-        report.findings += grouped(findings, lambda f: f.key(across)) if whole else findings
+        report.findings += grouped(findings, key) if whole else findings
         if totals.coverage.compared_nothing and not failures:
             totals.counts.not_judged += totals.counts.passed
             totals.counts.passed = 0

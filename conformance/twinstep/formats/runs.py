@@ -1,0 +1,150 @@
+"""Files of recorded inputs, which `--runs` names. `docs/reference/runs.md` describes them."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import JobError
+from ..files import file_errors, read_text
+from ..model import sha256
+from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS
+from ..text import clipped, quoted
+
+MEMBERS = ("seed", "choices", "picks")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
+
+
+@dataclass(frozen=True)
+class RecordedRun:
+    name: str
+    """Its file, with its line if the file holds several."""
+    values: Sequence[object]
+    """The choices as the file has them, which only an `InputSpace` can check."""
+    seed: int | None = None
+    picks: Sequence[int] = ()
+    lines: Sequence[int] | None = None
+    """In a text file, the line of each value."""
+
+    def place(self, index: int) -> str:
+        within = f"line {self.lines[index]}" if self.lines else f"choice {index + 1}"
+        return f"{self.name}, {within}"
+
+
+@dataclass
+class RunFiles:
+    """What some files and folders hold. A bad file is an error, and hides no other file."""
+
+    runs: list[RecordedRun] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    unread_members: set[str] = field(default_factory=set)
+
+    def longest(self) -> int:
+        return max(len(run.values) + len(run.picks) for run in self.runs)
+
+    def hash(self) -> str:
+        return sha256(json.dumps([(run.seed, run.values, run.picks) for run in self.runs]).encode())
+
+
+def read_run_files(paths: Sequence[Path]) -> RunFiles:
+    found = RunFiles()
+    for path in dict.fromkeys(file for given in paths for file in _files(given)):
+        try:
+            found.runs += _runs_in(path, found.unread_members)
+        except JobError as error:
+            found.errors.append(str(error))
+    if not found.runs:
+        raise JobError("\n".join(found.errors))
+    return found
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        with file_errors(Path(error.filename), "read"):
+            raise error
+
+    files = []
+    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(folder, n) for n in names if not n.lower().startswith((".", "readme"))]
+    if not files:
+        raise JobError(f"{path}: this folder holds no file of runs")
+    return sorted(files)
+
+
+def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    lines = {number: s for number, line in enumerate(text.split("\n"), 1) if (s := line.strip())}
+    if not lines:
+        raise JobError(f"{path}: it is empty")
+    documents = [*_documents(path, text, lines)]
+    runs = [_run(name, document, unread) for name, document in documents]
+    runs = runs or [RecordedRun(str(path), [*lines.values()], lines=[*lines])]
+    for run in runs:
+        if len(run.values) + len(run.picks) > MAX_STEPS:
+            raise JobError(f"{run.name}: longer than the limit of {MAX_STEPS:,} steps")
+    return runs
+
+
+def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[str, Any]]:
+    """Each run's name and JSON, or nothing for a text file, whose lines may be JSON too."""
+    number, first = next(iter(lines.items()))
+    named_json = path.suffix.lower() in JSON_SUFFIXES
+    if not named_json and not first.startswith(("[", "{")):
+        return
+    try:
+        whole = _decode(text, path, 1)
+    except JobError as error:
+        try:
+            _decode(first, path, number)
+        except JobError:
+            if named_json or '"choices"' in text:
+                raise error from None
+            return
+    else:
+        if isinstance(whole, list) and whole and all(map(_is_run, whole)):
+            yield from ((f"{path}, run {n}", each) for n, each in enumerate(whole, 1))
+        elif named_json or isinstance(whole, list) or _is_run(whole):
+            yield str(path), whole
+        return
+    if named_json or _is_run(_decode(first, path, number)):
+        yield from ((f"{path}:{n}", _decode(line, path, n)) for n, line in lines.items())
+
+
+def _is_run(document: object) -> bool:
+    return isinstance(document, dict) and "choices" in document
+
+
+def _decode(text: str, path: Path, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
+        raise JobError(f"{path}, {place}: not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise JobError(f"{path}: its JSON is nested too deeply, or has too long a number") from None
+
+
+def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
+    if isinstance(document, list):
+        return RecordedRun(name, document)
+    if not _is_run(document) or not isinstance(document["choices"], list):
+        raise JobError(f"{name}: not a run; {SHAPES}")
+    seed, picks = document.get("seed"), document.get("picks", [])
+    if seed is not None and not _is_within(seed, 1, MAX_SEED):
+        shown = clipped(quoted(seed))
+        raise JobError(f"{name}: a seed is a whole number from 1 to {MAX_SEED}, not {shown}")
+    if not isinstance(picks, list) or not all(_is_within(pick, 0, MAX_PICK) for pick in picks):
+        raise JobError(f"{name}: picks are an array of whole numbers from 0 to {MAX_PICK}")
+    unread |= document.keys() - MEMBERS
+    return RecordedRun(name, document["choices"], seed, picks)
+
+
+def _is_within(value: object, low: int, high: int) -> bool:
+    return type(value) is int and low <= value <= high

@@ -1,0 +1,129 @@
+"""Holding logs against engines that play the same inputs."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from ..model import Step
+from ..model.values import flat_vars
+from ..text import counted, listed
+from .fields import Vars, matched_by, mended, root, variables
+from .log import Doubt, Entry, Log
+from .opening import spell_columns
+from .ordering import OrderedLog, ReadAgain
+from .parting import Parting
+from .sharing import Sharing
+
+ELEMENT = re.compile(r"(?<!\\)\[[^\]]*\]")
+
+Play = Callable[[], Iterable[Mapping[str, Step]]]
+"""Plays the run, and gives each of its steps by engine."""
+
+
+class _LoggedFields:
+    """Cuts an engine's state down to what a log holds, but hides nothing that the log has lost.
+
+    A log may leave out any top-level field. Of a map, it may leave out the members that it starts
+    without, and of a list's elements, those that it has never had.
+    """
+
+    def __init__(self) -> None:
+        self.left_out: set[str] = set()
+        self._seen: set[str] = set()
+        self._started = False
+
+    def of(self, state: Vars, logged: Vars) -> Vars:
+        self._seen.update(ELEMENT.sub("[*]", name) for name in logged if "[" in name)
+        kept = {n: value for n, value in state.items() if n in logged or self._lost(n, logged)}
+        self._started = True
+        return kept
+
+    def _lost(self, name: str, logged: Vars) -> bool:
+        if root(name) not in logged:
+            self.left_out.add(root(name))
+            return False
+        general = ELEMENT.sub("[*]", name)
+        if general not in self._seen and (not self._started or general != name):
+            self.left_out.add(general)
+            return False
+        return general in self._seen or general not in self.left_out
+
+
+class HeldLog:
+    """One log, against each engine in turn. The first engine is its reference."""
+
+    def __init__(self, log: Log, engines: Sequence[str], parting: Callable[[], Parting]) -> None:
+        self.log, self.reference = log, engines[0]
+        self._ordered = OrderedLog(log)
+        self.partings = {engine: parting() for engine in engines}
+        self.start()
+
+    def start(self) -> None:
+        self.partings = {engine: each.afresh() for engine, each in self.partings.items()}
+        self.sharing = Sharing([self.reference, self.log.name])
+        self._fields = {engine: _LoggedFields() for engine in self.partings}
+        self._open_end: Doubt | None = None
+        self._entries = (entry for batch in self._ordered.batches() for entry in batch.entries())
+        self._ahead: Entry | None = None
+
+    def add(self, number: int, steps: Mapping[str, Step], states: dict[str, Vars]) -> None:
+        """`states` are the steps' flat variables, as far as any log has needed them."""
+        entry = self._entry_for(number)
+        names = (self.reference,) * (self.reference in steps) + (self.log.name,) * bool(entry)
+        if names:
+            self.sharing.add(names, [number])
+        wanted = [e for e in steps if len(self.partings[e].wanted([e, self.log.name])) > 1]
+        if entry is None or not wanted:
+            return
+        logged = variables(self.log, entry)
+        for engine in wanted:
+            if engine not in states:
+                states[engine] = flat_vars(steps[engine].vars)
+            own, doubt = mended(self.log, entry, logged, states[engine])
+            self._open_end = self._open_end or doubt
+            parting = self.partings[engine]
+            own, state = (matched_by(each, parting.match_by) for each in (own, states[engine]))
+            state = self._fields[engine].of(state, own)
+            parting.add_matched(number, {engine: state, self.log.name: own})
+
+    def _entry_for(self, number: float) -> Entry | None:
+        while entry := self._ahead or next(self._entries, None):
+            self._ahead = entry if entry.step > number else None
+            if entry.step >= number:
+                return entry if entry.step == number else None
+            self.sharing.add((self.log.name,), [entry.step])
+        return None
+
+    def finish(self) -> None:
+        self._entry_for(float("inf"))
+
+    def notes(self) -> Iterator[str]:
+        yield from self.sharing.notes()
+        yield from self._ordered.notes()
+        if fields := sorted(self._fields[self.reference].left_out - {self.log.key}):
+            yield (
+                f"not compared where {self.log.name} leaves them out:"
+                f" {counted(len(fields), 'field')} of {self.reference} ({listed(fields)})"
+            )
+
+    def doubts(self) -> Iterator[Doubt]:
+        yield from self._ordered.doubts()
+        yield from filter(None, [self._open_end])
+        yield from self.partings[self.reference].doubts()
+
+
+def hold_against_engines(logs: Sequence[HeldLog], play: Play) -> None:
+    while True:
+        with suppress(ReadAgain):
+            for number, steps in enumerate(play()):
+                if not number:
+                    names = [name for step in steps.values() for name in step.vars]
+                    spell_columns([held.log for held in logs], names)
+                states: dict[str, Vars] = {}
+                for held in logs:
+                    held.add(number, steps, states)
+            for held in logs:
+                held.finish()
+            return
+        for held in logs:
+            held.start()

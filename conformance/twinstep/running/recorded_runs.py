@@ -1,0 +1,73 @@
+"""Runs that players recorded, on their way into a job."""
+
+from ..errors import JobError
+from ..formats.runs import RecordedRun, RunFiles
+from ..inputs.space import InputSpace
+from ..model import WHOLE, Run, Shard
+from ..text import clipped
+from .runner import Runner
+from .sampling import FULL_LENGTH_PICKS
+from .self_checks import check_against_themselves
+from .totals import Totals
+
+REPEATED_RUNS = 40
+
+
+def recorded_runs(
+    files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
+) -> list[Run]:
+    """The runs that the runner's engines can be given. `seed` is for those that have none.
+
+    The totals count the others as not judged. They also learn each run's file, so a finding names
+    it, and `Totals.add` does not pass a run that every engine refuses.
+    """
+    if shard.index == 1:
+        totals.errors += files.errors
+        totals.counts.not_judged += len(files.errors)
+    if files.unread_members:
+        members = clipped(", ".join(sorted(files.unread_members)))
+        totals.notes.append(f"of the runs' members, these are not read: {members}")
+    runs = []
+    for index in shard.share(len(files.runs)):
+        recorded = files.runs[index]
+        try:
+            run = Run(_choices(recorded, runner.inputs), recorded.picks, recorded.seed or seed)
+            run = runner.inputs.given(run) if run.picks else run
+        except JobError as error:
+            totals.errors.append(str(error))
+            totals.counts.not_judged += 1
+        else:
+            runs.append(run)
+            totals.recorded.append((recorded.name, runs[-1]))
+    return runs
+
+
+def compare_recorded(
+    files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
+) -> None:
+    """Compare the engines on every step of the runs, and then each with itself on the first few."""
+    runs = recorded_runs(files, runner, totals, seed, shard)
+    first = shard.share(len(files.runs)).start
+    totals.add_all(runner.play(runs), range(first, first + len(runs)))
+    count = min(REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // max(1, files.longest())))
+    if runs and shard.index == 1 and not totals.budget.spent:
+        check_against_themselves(runner, totals, runs[:count])
+
+
+def every_recorded_run(files: RunFiles, runner: Runner, seed: int = 1) -> list[tuple[str, Run]]:
+    """Each run with its name, for a job that cannot leave one out. A bad one raises JobError."""
+    totals = Totals()
+    recorded_runs(files, runner, totals, seed)
+    if totals.errors:
+        raise JobError("\n".join(totals.errors))
+    return totals.recorded
+
+
+def _choices(recorded: RecordedRun, inputs: InputSpace) -> list[str]:
+    choices: list[str] = []
+    try:
+        for value in recorded.values:
+            choices.append(inputs.recorded_choice(value, as_text=recorded.lines is not None))
+    except ValueError as error:
+        raise JobError(f"{recorded.place(len(choices))}: {error}") from None
+    return choices
