@@ -9,11 +9,14 @@ from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
 from ..family import Family
 from ..suite.case import Suite
+from .functions.family import FunctionsFamily
 from .ink.family import InkFamily
 from .kit.family import KitFamily
 from .story.family import TWINS, StoryFamily
 
-KNOWN = {family.name: family for family in (StoryFamily(), InkFamily(), KitFamily())}
+KNOWN = {
+    family.name: family for family in (StoryFamily(), InkFamily(), KitFamily(), FunctionsFamily())
+}
 BUILT_IN = {
     name: locate for family in KNOWN.values() for name, locate in family.built_in_engines().items()
 }

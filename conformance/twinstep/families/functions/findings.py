@@ -9,18 +9,16 @@ from ...inputs.structured import parsed
 from ...model import Failure, Finding, Result, Run, RunOutcome
 from ...running.runner import Runner
 from ...triage.investigate import explained
-from ...triage.reproduce import Reproducer
 from ...triage.rerun import with_replay_command
-from ...triage.shrink import shrink
 from .calls import Calls, as_a_call
+from .kept_state import afresh, after_other_calls, shows_afresh
 from .kinds import Kind, Scan, kinds_among
 from .results import outcome_in
 
 # Patterns such as `rounding` are judged by the results on which the engines agree too.
 PASSING_CALLS_BEFORE = 6
 OTHER_RUNS = 24
-MAX_FRESH_TRIES = 120
-KEEPS_STATE = "the last call gives this result only after the others, so an engine keeps state"
+TRIED_AFTER_OTHER_CALLS = 3
 
 
 class CallComparator(Comparator):
@@ -50,7 +48,7 @@ def of_each_kind(runner: Runner, pair: Runner, calls: Calls, found: Scan) -> lis
     """Only failures that fresh processes show exactly, so none that is left to chance."""
     findings: dict[object, Finding] = {}
     kinds = kinds_among(pair, calls, found.failing)
-    alone = [kind for kind in kinds if _shows_afresh(pair, kind.failure)]
+    alone = [kind for kind in kinds if shows_afresh(pair, kind.failure)]
     for kind in alone:
         finding = _finished(runner, pair, kind.failure, [*_examples(kind, found.passing)])
         # Where a pattern explains two variants of a subject, the first will do.
@@ -58,38 +56,12 @@ def of_each_kind(runner: Runner, pair: Runner, calls: Calls, found: Scan) -> lis
         earlier = findings.get(key)
         count = kind.calls.total() + (earlier.occurrences if earlier else 0)
         findings[key] = (earlier or finding).but(occurrences=count)
-    if not alone and found.differing and (failure := _after_other_calls(pair, found.history)):
-        stateful = failure.reworded(detail=KEEPS_STATE) if failure.run.length() > 1 else failure
-        return [_finished(runner, pair, stateful, [])] if _shows_afresh(pair, failure) else []
+    sorted_calls = {call for kind in alone for call in kind.calls}
+    others = [call for call in found.passed_before if call not in sorted_calls]
+    for call in others[:TRIED_AFTER_OTHER_CALLS]:
+        if failure := after_other_calls(pair, found.passing[: found.passed_before[call]], call):
+            return [*findings.values(), _finished(runner, pair, failure, [])]
     return [*findings.values()]
-
-
-def _shows_afresh(pair: Runner, failure: Failure) -> bool:
-    return _afresh(pair, failure.run).results == failure.results
-
-
-def _afresh(pair: Runner, run: Run) -> RunOutcome:
-    """As its rerun will play it. A function's state outlasts `reset` and `load`."""
-    pair.pool.restart()
-    return pair.play_one(run)
-
-
-def _after_other_calls(pair: Runner, history: Sequence[str]) -> Failure | None:
-    tries = 0
-
-    def play(runs: Sequence[Run]) -> Iterator[RunOutcome]:
-        nonlocal tries
-        for run in runs:
-            tries += 1
-            # Past the budget, each run counts as one that passes.
-            outcome = _afresh(pair, run) if tries <= MAX_FRESH_TRIES else pair.play_one(Run())
-            yield outcome
-            if outcome.failures:
-                return
-
-    reproducer = Reproducer(play, lambda finding: finding.kind == "mismatch", pair)
-    failure = reproducer.failure_of(Run(history))
-    return failure and shrink(reproducer, failure)
 
 
 def _examples(kind: Kind, passing: Sequence[str]) -> Iterator[Run]:
@@ -101,5 +73,5 @@ def _examples(kind: Kind, passing: Sequence[str]) -> Iterator[Run]:
 def _finished(runner: Runner, pair: Runner, failure: Failure, others: list[Run]) -> Finding:
     finding = explained(pair, failure)
     if len(runner.pool.names) > 2:
-        finding = worded(finding, _afresh(runner, failure.run).results)
+        finding = worded(finding, afresh(runner, failure.run).results)
     return with_replay_command(runner, finding)

@@ -7,7 +7,7 @@ shrunk without becoming a call of a kind that is known.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from ...comparison.differences import differences
@@ -23,11 +23,11 @@ from .calls import Calls
 from .traits import Traits, names_in, own_traits, sort_of, traits_of
 
 MAX_FAILING_CALLS = 4_000
-PASSING_CALLS = 200
+MAX_PASSING_CALLS = 100_000
 MAX_SHRINKS = 60
 # Of kinds that differ only in the values of their arguments.
 MAX_VARIANTS = 3
-PROBES = 16
+PROBES = 48
 MAX_PROBED_PARTS = 24
 
 Sorts = tuple[str, str]
@@ -42,8 +42,8 @@ class Scan:
     differing: int = 0
     failing: Counter[tuple[str, Sorts]] = field(default_factory=Counter)
     passing: list[str] = field(default_factory=list)
-    history: list[str] = field(default_factory=list)
-    """The calls in order, up to the first that differs."""
+    passed_before: dict[str, int] = field(default_factory=dict)
+    """For each failing call, how many of the passing ones came before it."""
 
 
 @dataclass
@@ -80,13 +80,12 @@ def scan(pair: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
 
 def _count(found: Scan, call: str, sorts: Sorts | None) -> None:
     found.calls += 1
-    if not found.differing:
-        found.history.append(call)
     if sorts:
         found.differing += 1
         if len(found.failing) < MAX_FAILING_CALLS or (call, sorts) in found.failing:
             found.failing[call, sorts] += 1
-    elif len(found.passing) < PASSING_CALLS:
+            found.passed_before.setdefault(call, len(found.passing))
+    elif len(found.passing) < MAX_PASSING_CALLS:
         found.passing.append(call)
 
 
@@ -113,7 +112,7 @@ def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]])
         if not (failure := reproducer.failure_of(Run([call]))):
             continue
         failure = shrink(reproducer, failure)
-        kind = Kind(failure, sorts, _needs(reproducer, calls, failure.run.choices[0]))
+        kind = Kind(failure, sorts, _needs(pair, calls, failure.run.choices[0]))
         kinds.append(kind)
         kind.calls[call] = failing[call, sorts]
         variants = [each for each in kinds if each.subject == kind.subject]
@@ -127,24 +126,22 @@ def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]])
     return kinds
 
 
-def _needs(reproducer: Reproducer, calls: Calls, call: str) -> Traits:
-    """A part's trait is needed, unless most calls fail too in which that part lacks it."""
+def _needs(pair: Runner, calls: Calls, call: str) -> Traits:
+    """A part's trait is needed, unless most of the nearest values without it fail too."""
     draws, needs = Draws(Rng(0)), {*names_in(traits_of(calls, call))}
-    any_mismatch = replace(reproducer, is_same=lambda finding: finding.kind == "mismatch")
     for path, shape, value in [*calls.parts_of(call)][-MAX_PROBED_PARTS:]:
-        if not (own := {*own_traits(shape, value)} - needs):
-            continue
-        others = [shape.draw(draws) for _ in range(PROBES)]
-        probes = [(other, replaced(parsed(call), path, other)) for other in others]
-        probes = [(other, probe) for other, probe in probes if calls.shape.fits(probe)]
-        outcomes = reproducer.play([Run([spelled(probe)]) for _, probe in probes])
-        fails = [bool(any_mismatch.match(outcome)) for outcome in outcomes]
+        own = {*own_traits(shape, value)}
+        others = [shape.draw(draws) for _ in range(PROBES if own - needs else 0)]
+        probes = {
+            spelled(probe): own & {*own_traits(shape, other)}
+            for other in others
+            if calls.shape.fits(probe := replaced(parsed(call), path, other))
+        }
+        outcomes = until_unanswered(pair.play([Run([probe]) for probe in probes]))
+        tried = [*zip(probes.values(), outcomes, strict=False)]
         for trait in own:
-            without = [
-                failed
-                for (other, _), failed in zip(probes, fails, strict=False)
-                if trait not in own_traits(shape, other)
-            ]
-            if 2 * sum(without) <= len(without):
+            without = [(len(kept), bool(o.failures)) for kept, o in tried if trait not in kept]
+            nearest = [fails for kept, fails in without if kept == max(without)[0]]
+            if 2 * sum(nearest) <= len(nearest):
                 needs.add(trait)
     return frozenset(needs)

@@ -121,6 +121,8 @@ def conclude_function(
         theirs = [finding for finding in mismatches if finding.engine == engine]
         found.failing |= scan(pair, [[Run(f.choices or ()) for f in theirs]]).failing
         if kinds := of_each_kind(runner, pair, calls, found):
+            if len(kinds[-1].choices or ()) > 1:  # It shows the state that these only sensed.
+                theirs += [finding for finding in own if finding.kind == "nondeterministic"]
             findings = [finding for finding in findings if finding not in theirs] + kinds
     report.findings[first:] = [
         each.but(case=each.function or names[0], run=None, symptom=None) for each in findings

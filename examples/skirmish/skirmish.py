@@ -1,6 +1,6 @@
 """A small strategy game, in which two players give one order each at every turn.
 
-`game.ts` is its twin. A unit's id comes from the seed, so only the state can tell it.
+`skirmish.ts` is its twin. A unit's id comes from the seed, so only the state can tell it.
 """
 
 import json

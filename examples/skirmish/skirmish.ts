@@ -1,7 +1,7 @@
 /**
  * A small strategy game, in which two players give one order each at every turn.
  *
- * `game.py` is its twin. A unit's id comes from the seed, so only the state can tell it.
+ * `skirmish.py` is its twin. A unit's id comes from the seed, so only the state can tell it.
  */
 
 import { readFileSync } from "node:fs";
