@@ -1,15 +1,17 @@
-"""Where a graph's nodes and edges go. fast-sugiyama places them in ranks, from the top down."""
+"""Where a graph's nodes and edges go: in ranks from the top down, by Sugiyama's method.
+
+The libraries for this are under the GPL, or need a compiler where glibc is older than 2.34.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
-
-from fast_sugiyama import from_edges
+from graphlib import TopologicalSorter
+from itertools import accumulate, pairwise
+from statistics import fmean
 
 from .graphs import Graph
 
 Point = tuple[int, int]
-Place = tuple[float, float]
 Link = tuple[int, int]
 
 # Steering edges round nodes costs a hidden node for each rank crossed: too many in a large graph.
@@ -18,7 +20,9 @@ MAX_LABEL = 20
 CHARACTER_WIDTH = 7.3
 HALF_HEIGHT = 12
 RANK_GAP = 58
-NODE_GAP = 26
+NODE_GAP = 40
+EDGE_GAP = 28
+SWEEPS = 4
 MARGIN = 40
 
 
@@ -50,7 +54,7 @@ def draw(graph: Graph) -> Drawing:
         successors[at].append(to)
     routed = max(len(links), len(labels)) <= MAX_ROUTED_EDGES
     downward = _all_downward(successors) if routed else _between_ranks(successors)
-    points, bends = _place(len(labels), downward, max(widths) + NODE_GAP, routed)
+    points, bends = _place(widths, downward, routed)
     boxes = [Box(label, points[n], widths[n] // 2) for n, label in enumerate(labels)]
     both_ways = set(links)
     paths = [
@@ -62,9 +66,9 @@ def draw(graph: Graph) -> Drawing:
         )
         for at, to in links
     ]
-    width = max(x for x, _ in points.values()) + max(widths) // 2 + MARGIN
+    width = max(x for x, _ in points) + max(widths) // 2 + MARGIN
     return Drawing(
-        graph, (width, max(y for _, y in points.values()) + MARGIN), boxes, links, paths, not routed
+        graph, (width, max(y for _, y in points) + MARGIN), boxes, links, paths, not routed
     )
 
 
@@ -105,56 +109,64 @@ def _between_ranks(successors: list[list[int]]) -> list[Link]:
     return sorted({(at, to) for at, to in links if ranks[to] == ranks[at] + 1})
 
 
-def _packed(placed: dict[int, Place], spacing: int) -> dict[int, Place]:
-    """Each rank in the library's order, without the gaps that spread a large graph too thin."""
-    ranks: defaultdict[float, list[int]] = defaultdict(list)
-    for node in sorted(placed, key=placed.__getitem__):
-        ranks[placed[node][1]].append(node)
-    return {
-        node: ((index - len(rank) / 2) * spacing, y)
-        for y, rank in ranks.items()
-        for index, node in enumerate(rank)
-    }
+def _ranks(count: int, downward: list[Link]) -> list[int]:
+    """Each node is one rank below the lowest of those that lead to it."""
+    above: dict[int, list[int]] = {node: [] for node in range(count)}
+    for at, to in downward:
+        above[to].append(at)
+    ranks = [0] * count
+    for node in TopologicalSorter(above).static_order():
+        ranks[node] = max((ranks[at] + 1 for at in above[node]), default=0)
+    return ranks
+
+
+def _spread(wanted: list[float], widths: list[int]) -> list[float]:
+    """Places near the wanted ones, in their order, at which nothing overlaps."""
+    offsets = [*accumulate(((a + b) / 2 for a, b in pairwise(widths)), initial=0.0)]
+    slack = [x - offset for x, offset in zip(wanted, offsets, strict=True)]
+    pushed_right, pushed_left = accumulate(slack, max), [*accumulate(slack[::-1], min)][::-1]
+    return [o + (a + b) / 2 for o, a, b in zip(offsets, pushed_right, pushed_left, strict=True)]
+
+
+def _across(ranks: list[int], segments: list[Link], widths: list[int], packed: bool) -> list[float]:
+    """Sweep down and up, moving each node towards the mean of its neighbours in the rank before."""
+    rows: list[list[int]] = [[] for _ in range(max(ranks) + 1)]
+    for node, rank in enumerate(ranks):
+        rows[rank].append(node)
+    above: defaultdict[int, list[int]] = defaultdict(list)
+    below: defaultdict[int, list[int]] = defaultdict(list)
+    for at, to in segments:
+        above[to].append(at)
+        below[at].append(to)
+    xs = [0.0] * len(ranks)
+    for order, neighbours in [(rows, above), *[(rows[::-1], below), (rows, above)] * SWEEPS]:
+        for row in order:
+            wanted = {node: fmean([xs[n] for n in neighbours[node] or [node]]) for node in row}
+            row.sort(key=wanted.__getitem__)
+            # Gaps would spread a large graph too thin.
+            near = [0.0 if packed else wanted[node] for node in row]
+            for node, x in zip(row, _spread(near, [widths[node] for node in row]), strict=True):
+                xs[node] = x
+    return xs
 
 
 def _place(
-    count: int, downward: list[Link], spacing: int, routed: bool
-) -> tuple[dict[int, Point], dict[Link, list[Point]]]:
+    widths: list[int], downward: list[Link], routed: bool
+) -> tuple[list[Point], dict[Link, list[Point]]]:
     """The place of each node, hidden ones included, and the bends in each link."""
-    # A hidden root joins the parts of the graph, which the library would lay on top of each other.
-    root = count
-    tops = sorted(set(range(count)) - {to for _, to in downward})
-    [(positions, _, _, segments)] = from_edges(
-        [*downward, *((root, top) for top in tops)],
-        vertex_spacing=spacing,
-        dummy_vertices=routed,
-        dummy_size=0.1,
-        ranking_type="minimize" if routed else "up",
-        transpose=routed,
-    )
-    placed: dict[int, Place] = {int(node): place for node, place in positions if node != root}
-    if not routed:
-        placed = _packed(placed, spacing)
-    left, top = min(x for x, _ in placed.values()), max(y for _, y in placed.values())
-    width = max(x for x, _ in placed.values()) - left
-    ranks = max(1, (top - min(y for _, y in placed.values())) / spacing)
+    ranks, hidden = _ranks(len(widths), downward), {}
+    for at, to in downward:
+        crossed = range(ranks[at] + 1, ranks[to])
+        hidden[at, to] = range(len(ranks), len(ranks) + len(crossed))
+        ranks += crossed
+    segments = [pair for (at, to), way in hidden.items() for pair in pairwise([at, *way, to])]
+    room = [width + NODE_GAP for width in widths] + [EDGE_GAP] * (len(ranks) - len(widths))
+    xs = _across(ranks, segments, room, packed=not routed)
+    left = min(xs) - max(room) / 2 - MARGIN
     # Long edges need room to be told apart, the more so the wider the graph.
-    gap = max(RANK_GAP if routed else 2 * RANK_GAP, width / 5 / ranks)
-    points = {
-        node: (round(x - left + spacing / 2 + MARGIN), round((top - y) / spacing * gap + MARGIN))
-        for node, (x, y) in placed.items()
-    }
-    joined = [(int(at), int(to)) for at, to in segments or ()]
-    after_hidden = {at: to for at, to in joined if at > root}
-    bends = {}
-    for at, to in joined:
-        if at < root:
-            through = []
-            while to > root:
-                through.append(points[to])
-                to = after_hidden[to]
-            bends[at, to] = through
-    return points, bends
+    gap = max(RANK_GAP if routed else 2 * RANK_GAP, (max(xs) - min(xs)) / 5 / max(1, *ranks))
+    points = [(round(x - left), round(r * gap + MARGIN)) for x, r in zip(xs, ranks, strict=True)]
+    return points, {link: [points[node] for node in way] for link, way in hidden.items()}
 
 
 def _path(start: Box, end: Box, bends: list[Point], shift: int) -> str:
