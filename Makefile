@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance test lint ports kits packaging mutation bench build clean
+.PHONY: conformance test lint ports kits godot windows packaging mutation bench build clean
 
 conformance: build
 	$(VENV)/bin/twinstep check --strict
@@ -26,6 +26,12 @@ ports: build
 
 kits: build
 	bash kits/check.sh
+
+godot: build
+	$(VENV)/bin/twinstep diff examples/godot/target.txt --config examples/godot/twinstep.toml
+
+windows: build
+	bash tests/windows.sh
 
 packaging: $(VENV)/.dev
 	bash tests/packaging.sh

@@ -156,6 +156,17 @@ def test_the_job_ends_when_such_an_engine_does(tmp_path):
     assert "remote closed its connection before it replied" in report["errors"][0]
 
 
+def test_cases_that_need_a_fresh_process_are_unsupported(tmp_path):
+    only = ["--only=handshake", "--only=repeatability"]
+    status, report = with_hand_started_engine(
+        tmp_path, BUILT_IN["python"](), "check", "--engine=remote", *only
+    )
+    outcomes = {case["case"].partition("/")[2]: case["outcome"] for case in report["cases"]}
+    assert status == 0
+    assert outcomes["again"] == outcomes["long-line"] == "passed"
+    assert outcomes["exit"] == outcomes["fresh-process"] == outcomes["c-locale"] == "unsupported"
+
+
 def test_the_wait_has_a_limit(tmp_path):
     path = config(tmp_path, transport="tcp", port=free_port(), wait_seconds=0.1)
     report = twinstep.check(config=path, engines=["remote"])

@@ -99,6 +99,10 @@ class EngineClient:
         )
 
     @property
+    def is_running(self) -> bool:
+        return self._transport is not None
+
+    @property
     def has_program(self) -> bool:
         return self._program is not None
 

@@ -1,7 +1,6 @@
 """Reading and writing golden files, a line at a time."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import JobError
-from ..files import file_errors
+from ..files import file_errors, relative_path
 from .golden_rows import DIGESTS_VERSION, VECTORS_VERSION, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
@@ -33,7 +32,7 @@ class GoldenFile:
 
     @property
     def program_path(self) -> Path:
-        return Path(os.path.relpath(self.path.resolve().parent / self.header.program))
+        return relative_path(self.path.resolve().parent / self.header.program)
 
     def rows(self) -> Iterator[Row]:
         """The rows. Reading them to the end checks their count and the checksum."""

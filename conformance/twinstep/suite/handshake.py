@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..engines.replies import Hello, Reply
+from ..engines.spec import CannotRestart
 from ..text import clipped, quoted
 from .case import Attempt, Case
 
@@ -43,6 +44,8 @@ def _long_line(client: EngineClient) -> None:
 
 
 def exits(client: EngineClient) -> None:
+    if not client.spec.restartable:
+        raise CannotRestart(client.spec.name)
     try:
         exited, output = client.transport().finish(client.timeout)
         if output:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..engines.client import EngineFailure
 from ..engines.pool import EnginePool
+from ..engines.spec import NOT_RESTARTABLE, CannotRestart
 from ..errors import JobError
 from ..model import Failure, Finding, Run
 from ..model.report import Interrupted, Outcome, Report, Verdict
@@ -145,6 +146,10 @@ class SuiteRun:
             return None
         try:
             attempt = case.attempt(self.pool)
+        except CannotRestart:
+            if not self.pool.client.is_running:  # It has failed, and nothing more can be tried.
+                raise
+            attempt = Attempt(unsupported=f"for want of a fresh process; {NOT_RESTARTABLE}")
         except EngineFailure as failure:
             attempt = Attempt(failure.finding)
         if attempt.finding and not attempt.evidence and not (known or case.advisory):

@@ -11,6 +11,7 @@ from ....comparison.coherence import fnv1a
 from ....engines.client import EngineClient, EngineFailure
 from ....engines.pool import EnginePool
 from ....engines.replies import Played, Reply
+from ....engines.spec import CannotRestart
 from ....errors import JobError
 from ....model import Cause, Condition, Finding, Result
 from ....running.locales import has_locale, locale_environment
@@ -158,7 +159,7 @@ def unsteady(pool: EnginePool, case: Case, first: Attempt) -> Finding | None:
     repeats = REPEATS_FOR_ORDER if order_alone else REPEATS
     try:
         series = [_in_a_fresh_process(pool, case, repeats) for _ in range(processes)]
-    except EngineFailure:
+    except (EngineFailure, CannotRestart):
         return None
     answers = [answer for each in series for answer in each]
     if all(answer == wrong for answer in answers):
