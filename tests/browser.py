@@ -1,5 +1,6 @@
 """Headless Chromium, driven over its DevTools pipe."""
 
+import base64
 import json
 import os
 import select
@@ -20,6 +21,8 @@ FLAGS = [
     "--remote-debugging-pipe",
 ]
 TIMEOUT = 120
+KEY_CODES = {"Tab": 9, "Enter": 13, "ArrowRight": 39}
+MAX_TABS = 80
 
 
 class Browser:
@@ -71,6 +74,32 @@ class Browser:
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+
+    def theme(self, scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.call("Emulation.setEmulatedMedia", features=features)
+
+    def press(self, *keys):
+        """As a keyboard does. A key is a character, or one of `KEY_CODES`."""
+        for key in keys:
+            text = "\r" if key == "Enter" else "" if key in KEY_CODES else key
+            event = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
+            self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **event)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **event)
+
+    def tab_to(self, selector):
+        for _ in range(MAX_TABS):
+            self.press("Tab")
+            if self.run(f"document.activeElement.matches({json.dumps(selector)})"):
+                return
+        raise AssertionError(f"the keyboard does not reach {selector}")
+
+    def screenshot(self, path, height=None):
+        """The whole page, or its top."""
+        size = self.call("Page.getLayoutMetrics")["cssContentSize"]
+        clip = {**size, "height": min(size["height"], height or size["height"]), "scale": 1}
+        picture = self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
+        path.write_bytes(base64.b64decode(picture["data"]))
 
     def open(self, path):
         self.events.clear()

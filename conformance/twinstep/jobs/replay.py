@@ -11,12 +11,13 @@ from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import resolve_engine
 from ..formats.regression import Case, Found, is_regression_file, read_regressions
-from ..model import Aborted, Counts, Outcome, Program, Report, Trace, Verdict, sha256
+from ..model import Aborted, Counts, Outcome, Program, Report, Verdict, sha256
 from ..model.report import Interrupted
-from ..model.runs import MAX_PICK, MAX_SEED, Run
+from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS, Run
 from ..running.runner import Runner
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
+from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..selection import require_matches, selects
 from ..text import counted, quoted
 from ..triage.rerun import rerun_command
@@ -43,6 +44,10 @@ class ReplaySettings(EngineSettings):
     )
     seed: int = number(1, "The run's seed. Stories ignore it.", 1, MAX_SEED)
     allow_refusal: bool = option(False, "Pass even if every engine refuses the last choice.")
+    show: Sequence[str] = option(
+        (), "Show these variables, and those that differ. * is a wildcard.", "FIELD", many=True
+    )
+    around: int | None = number(None, "Show the steps around this one.", 0, MAX_STEPS)
 
 
 @job("replay", ReplaySettings)
@@ -54,27 +59,26 @@ def replay(settings: ReplaySettings, report: Report) -> None:
     )
     if any("\ud800" <= letter <= "\udfff" for letter in "".join(run.choices)):
         raise JobError("a choice is not valid UTF-8")
+    view = View(words(settings.show), settings.around)
     with open_job(settings, report) as context:
         if not is_regression_file(path):
-            _replay_run(
-                context.runner(context.family.prepare(path)), run, report, settings.allow_refusal
-            )
+            runner = context.runner(context.family.prepare(path))
+            _replay_run(runner, run, report, view, settings.allow_refusal)
         elif run.length() or run.seed != 1:
             raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
         else:
-            replay_cases(context, report, [path])
+            replay_cases(context, report, [path], view=view)
 
 
-def _replay_run(runner: Runner, run: Run, report: Report, allow_refusal: bool) -> None:
+def _replay_run(runner: Runner, run: Run, report: Report, view: View, allow_refusal: bool) -> None:
     """Compare the engines on the run, then each with itself. The report gets the run's trace."""
     run = runner.inputs.given(run)
 
     def play(runner: Runner, totals: Totals) -> None:
         outcome = runner.play_one(run)
         totals.add(outcome)
-        results = outcome.results
-        taken = max([list(run.choices), *(result.choices for result in results.values())], key=len)
-        report.traces.append(Trace(runner.program.name, taken, results))
+        report.traces.append(trace := trace_of(runner, outcome, view))
+        totals.notes += view.unmatched(trace)
         if outcome.failures or not (result := outcome.result):
             return
         if result.error:
@@ -95,7 +99,11 @@ def _replay_run(runner: Runner, run: Run, report: Report, allow_refusal: bool) -
 
 
 def replay_cases(
-    context: JobContext, report: Report, files: Sequence[Path], only: Sequence[str] = ()
+    context: JobContext,
+    report: Report,
+    files: Sequence[Path],
+    only: Sequence[str] = (),
+    view: View = USUAL_VIEW,
 ) -> None:
     cases = [case for path in dict.fromkeys(files) for case in _cases_in(context, report, path)]
     require_matches("--only", only, [case.name for _, case, _ in cases])
@@ -111,7 +119,7 @@ def replay_cases(
             rerun = rerun_command("check", *options, pool=context.pool)
             started = time.monotonic()
             try:
-                part = _replay(replace(context.runner(program), pool=pool), case)
+                part = _replay(replace(context.runner(program), pool=pool), case, view)
             except Interrupted as interrupted:
                 found = interrupted.report.findings
                 found[:] = [f.but(case=case.name, reproduce=rerun) for f in found]
@@ -162,16 +170,17 @@ def _with_a_reference(
         yield pool
 
 
-def _replay(runner: Runner, case: Case) -> Report:
+def _replay(runner: Runner, case: Case, view: View) -> Report:
     if reason := _why_not_judged(runner, case.found):
         return Report(job="replay", errors=[reason])
     part = Report(job="replay")
     with reporting(part):
-        _replay_run(runner, Run(case.choices, case.picks, case.seed), part, allow_refusal=True)
+        _replay_run(
+            runner, Run(case.choices, case.picks, case.seed), part, view, allow_refusal=True
+        )
     if part.findings or not part.traces:
         return part
-    result = next(iter(part.traces[0].results.values()))
-    unplayed = case.choices[len(result.choices) :]
+    unplayed = case.choices[part.traces[0].steps_played() :]
     if unplayed and case.found.kind == "rule":
         # The bug may have been that the choice was on offer at all.
         part.errors = []

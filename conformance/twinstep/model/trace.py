@@ -51,6 +51,10 @@ class Trace(Struct, frozen=True, omit_defaults=True):
         longest = max(map(len, self.plays().values()), default=0)
         return range(self.first_step, self.first_step + longest)
 
+    def steps_played(self) -> int:
+        """The number of the last step, whether or not it is here."""
+        return self.numbers().stop - 1 if self.last_step is None else self.last_step
+
     def steps_at(self, number: int) -> list[Step | None]:
         index = number - self.first_step
         return [s[index] if 0 <= index < len(s) else None for s in self.plays().values()]

@@ -75,7 +75,7 @@ def trace_table(trace: Trace, found: Differences | None = None) -> tuple[Table, 
 
 
 def left_out(trace: Trace, numbers: range, names: Collection[str] | None) -> Iterator[str]:
-    last = trace.numbers().stop - 1 if trace.last_step is None else trace.last_step
+    last = trace.steps_played()
     if 0 < len(numbers) <= last:
         steps = f"steps {numbers[0]:,} to {numbers[-1]:,} of {last:,}"
         yield f"{steps} are shown; `replay --around STEP` shows others"

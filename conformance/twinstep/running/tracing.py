@@ -13,6 +13,7 @@ from ..inputs.space import InputSpace
 from ..model import Finding, Result, RunOutcome, Step
 from ..model.trace import Trace, Unfinished
 from ..model.values import DROPPED, flat_vars
+from ..text import quoted
 from .runner import Runner
 
 # For each engine. A step counts as one value more than it has variables.
@@ -33,13 +34,23 @@ class View:
     """Patterns of fields, written as those of tolerances are."""
     around: int | None = None
 
+    def unmatched(self, trace: Trace) -> list[str]:
+        names = [field.removeprefix("vars.") for field in trace.asked]
+        unused = [pattern for pattern in self.show if not any(map(_matcher([pattern]), names))]
+        return [
+            f"--show {quoted(pattern)} matches no variable of these steps" for pattern in unused
+        ]
 
-def trace_of(runner: Runner, outcome: RunOutcome, view: View | None = None) -> Trace:
+
+USUAL_VIEW = View()
+
+
+def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Trace:
     """Steps that the outcome no longer holds are played again."""
-    view, results, tolerances = view or View(), outcome.results, runner.comparator.tolerances
+    results, tolerances = outcome.results, runner.comparator.tolerances
     stops = {name: each for name, each in outcome.answers.items() if isinstance(each, Finding)}
-    taken = (each.choices or () for each in outcome.answers.values())
-    choices = list(max([outcome.run.choices, *taken], key=len))
+    taken = [list(each.choices or ()) for each in (outcome.run, *outcome.answers.values())]
+    choices = max(taken, key=len)
     # When an engine fails in a large run, those that were still playing have no answer either.
     names = runner.pool.names if stops else list(results)
     ends = [len(result.steps) - 1 for result in results.values()]
