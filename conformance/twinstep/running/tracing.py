@@ -93,9 +93,8 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
 
 
 def labels_of(inputs: InputSpace, choices: Iterable[str]) -> dict[str, str]:
-    """How each choice is shown, where that is not as it is written."""
-    shown = {choice: inputs.show([choice]) for choice in dict.fromkeys(choices)}
-    return {choice: label for choice, label in shown.items() if label != choice}
+    """What a report needs to show these choices. Listed ones are shown as they are."""
+    return {} if inputs.listed else {each: inputs.show([each]) for each in dict.fromkeys(choices)}
 
 
 def _window(centre: int, length: int, last: int) -> range:
