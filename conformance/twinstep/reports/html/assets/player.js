@@ -80,7 +80,8 @@
       const names = [...new Set(sides.flatMap((side) => [...side.keys()]))];
       const wanted = part(".filter").value.trim().toLowerCase();
       const wide = names.length > MAX_FIELDS;
-      const isEmpty = (name) => textsOf(sides, name).every((t) => /^(null|\[\]|""|nothing)$/.test(t));
+      const isEmpty = (name) =>
+        textsOf(sides, name).every((t) => /^(null|\[\]|""|nothing)$/.test(t));
       const chosen = names.filter((name) => {
         if (wanted) return name.toLowerCase().includes(wanted);
         if (failing.has(name) || tolerated.has(name) || asked.has(name)) return true;
