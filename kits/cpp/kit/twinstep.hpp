@@ -590,7 +590,7 @@ public:
         if (count == 10000) return;
         Packer packer;
         packer.value(value);
-        const std::string name = readable(std::string(file.substr(file.find_last_of("/\\") + 1)));
+        const std::string name = readable(std::string(file));
         std::string mark = "{\"label\":" + json(label) + ",\"value\":";
         append_base64(mark, packer.bytes);
         mark += ",\"frames\":[" + json(name + ':' + std::to_string(line)) + "]}";

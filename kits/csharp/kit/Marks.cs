@@ -13,7 +13,6 @@ namespace Twinstep
     {
         private const int MaxMarks = 10_000;
         private const int MaxFrames = 5;
-        private static readonly char[] Slashes = { '/', '\\' };
         private static readonly Packer Packer = new();
         private static readonly List<Bytes> Made = new();
 
@@ -72,6 +71,6 @@ namespace Twinstep
             frame.GetMethod()?.DeclaringType?.Namespace is "Twinstep" or "Twinstep.Internal";
 
         private static string Place(string file, int line) =>
-            $"{file[(file.LastIndexOfAny(Slashes) + 1)..]}:{line.ToString(CultureInfo.InvariantCulture)}";
+            $"{file}:{line.ToString(CultureInfo.InvariantCulture)}";
     }
 }
