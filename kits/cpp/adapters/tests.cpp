@@ -46,6 +46,9 @@ int main() {
         assert(refuses([&] { packed(text); }, "variable v: a string is not UTF-8"));
     }
     assert(refuses([] { packed(Map{{"x", 1}, {"x", 2}}); }, "twice"));
+    Value deep = 0;
+    for (int i = 0; i < 200; ++i) deep = List(1, deep);
+    assert(refuses([&] { packed(deep); }, "200 deep"));  // The map of variables counts too.
 
     const Value input = twinstep::detail::JsonReader::parse(R"({"aim":[1,2.5],"n":-1})");
     assert((input["aim"].as<std::vector<float>>() == std::vector{1.0F, 2.5F}));

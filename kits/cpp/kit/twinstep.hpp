@@ -481,6 +481,7 @@ public:
     }
 
     void variables(const Map& vars) {
+        descend();
         start_map(vars);
         for (const Member& variable : vars) {
             try {
