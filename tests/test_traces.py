@@ -5,6 +5,7 @@ import pytest
 from in_memory import memory_game
 from twinstep import replay
 from twinstep.formats.report import render_json
+from twinstep.inputs.masks import ButtonMasks
 from twinstep.model import Finding, Step
 from twinstep.reports.terminal import print_report
 from twinstep.reports.trace import trace_table
@@ -121,3 +122,14 @@ def test_a_finding_that_keeps_a_window_shows_its_own_step():
         engine="e", kind="rule", message="", step=100, first_step=98, actual_steps=steps
     )
     assert 'step 100: at room  {"x": 100}' in describe(finding)
+
+
+def test_masks_are_shown_by_name_with_repeats_folded(level):
+    masks = ["2"] * 40 + ["3", "0", "0"]
+    shown = "right \N{MULTIPLICATION SIGN}40, left+right, (none) \N{MULTIPLICATION SIGN}2"
+    assert ButtonMasks(["left", "right"]).show(masks) == shown
+    report = replay(level, masks, engines=walkers(theirs={"slips": 43}))
+    assert [row[1] for row in trace_table(report.traces[0])[0].rows[40:42]] == [
+        "right",
+        "left+right",
+    ]

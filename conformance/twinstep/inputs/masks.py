@@ -5,11 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import groupby
 
 from ..errors import JobError
 from ..model import Mode, Result, Run, Step
-from ..text import clipped, quoted
+from ..text import clipped, quoted, shown_choices
 from .rng import Rng
 from .space import InputSpace, Violation
 
@@ -87,12 +86,13 @@ class ButtonMasks(InputSpace):
         return [] if result.ending else sorted({"0", *choices}, key=int)
 
     def show(self, choices: Sequence[str]) -> str:
-        """As `--move` spells them."""
-        return ",".join(
-            "+".join(name for bit, name in enumerate(self.buttons) if int(mask) >> bit & 1)
-            + f":{len(list(frames))}"
-            for mask, frames in groupby(choices)
-        )
+        return shown_choices(choices, {mask: self._names(mask) for mask in set(choices)})
+
+    def _names(self, mask: str) -> str:
+        if mask not in _mask_names(len(self.buttons)):
+            return quoted(mask)
+        held = [name for bit, name in enumerate(self.buttons) if int(mask) >> bit & 1]
+        return "+".join(held) or "(none)"
 
 
 @cache

@@ -19,8 +19,8 @@ from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
 from ..text import counted
 from .context import open_job, run_phases
-from .job import Paths, argument, in_range, job, number, option, paths_in, reporting
-from .programs import programs_in
+from .job import Paths, argument, in_range, job, number, option, paths_in
+from .programs import judging, programs_in
 from .run_settings import RunsSettings
 from .settings import ClusterSettings, EngineSettings, SamplingSettings
 from .timed import compare_until
@@ -115,7 +115,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
             run_phases(context.runner(program), phases, report)
 
         for path in programs_in(context.family, paths_in(settings.programs), report):
-            with reporting(report):
+            with judging(report, path):
                 program = context.family.prepare(path)
                 report.add_input(program.name, program.hash)
                 context.family.diff(program, context.pool, report, compare)

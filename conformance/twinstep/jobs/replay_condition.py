@@ -5,12 +5,13 @@ from functools import partial
 import msgspec
 
 from ..errors import JobError
-from ..model import Report, Run, RunOutcome, Trace
+from ..model import Report, Run, RunOutcome
 from ..model.conditions import Circumstance
 from ..running.conditions import condition_for, not_installed, what_to_add
 from ..running.runner import Runner
 from ..running.self_checks import alone, play_twice
 from ..running.totals import Totals
+from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..text import quoted
 from ..triage.self_disagreement import can_judge, described, other_runs
 from ..triage.tries import tries_to_show
@@ -34,10 +35,11 @@ def replay_under(
     run: Run,
     report: Report,
     found_in: str | None = None,
+    view: View = USUAL_VIEW,
 ) -> None:
     """Engines that cannot support the condition are left out, but never `found_in`."""
     run = runner.inputs.given(run)
-    run_phases(runner, [partial(_play, circumstance, run, report, found_in)], report, False)
+    run_phases(runner, [partial(_play, circumstance, run, report, found_in, view)], report, False)
     report.covered = []
 
 
@@ -58,6 +60,7 @@ def _play(
     run: Run,
     report: Report,
     found_in: str | None,
+    view: View,
     runner: Runner,
     totals: Totals,
 ) -> None:
@@ -72,14 +75,12 @@ def _play(
             continue
         one = alone(runner, name)
         outcome = _first_to_fail(one, circumstance, run)
-        results = {
-            f"{name}, {occasion if source == name else 'plain play'}": result
-            for source, result in outcome.results.items()
-        }
-        if len(outcome.answers) == 1:  # It failed in plain play.
-            results = outcome.results
-        taken = max([list(run.choices), *(result.choices for result in results.values())], key=len)
-        report.traces.append(Trace(runner.program.name, taken, results))
+        trace = trace_of(one, outcome, view)
+        totals.notes += view.unmatched(trace)
+        if len(outcome.answers) > 1:  # Or else it failed in plain play.
+            plays = {s: occasion if s == name else "plain play" for s in trace.plays()}
+            trace = trace.renamed({source: f"{name}, {play}" for source, play in plays.items()})
+        report.traces.append(trace)
         if not outcome.failures and (doubt := _doubt(one, circumstance, run, outcome)):
             totals.errors.append(f"{name}: {doubt}")
             totals.counts.not_judged += 1

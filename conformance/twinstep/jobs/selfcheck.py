@@ -22,8 +22,8 @@ from ..running.self_check_plans import (
 from ..running.self_checks import alone
 from ..running.totals import Totals
 from .context import open_job, run_phases
-from .job import Paths, argument, job, number, paths_in, reporting
-from .programs import programs_in
+from .job import Paths, argument, job, number, paths_in
+from .programs import judging, programs_in
 from .settings import EngineSettings, SamplingSettings
 
 # Runs are checked in rounds, whose plain play is kept on disk meanwhile.
@@ -59,7 +59,7 @@ def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
             del report.covered[covered + 1 :]  # Every engine played the same runs.
 
         for path in programs_in(context.family, paths_in(settings.programs), report):
-            with reporting(report):
+            with judging(report, path):
                 program = context.family.prepare(path)
                 report.add_input(program.name, program.hash)
                 context.family.diff(program, context.pool, report, check)

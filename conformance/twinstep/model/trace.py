@@ -1,7 +1,9 @@
 """One run as each engine played it, for showing side by side."""
 
+from itertools import compress
+
 from msgspec import Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from .runs import Result, Step
 from .values import plain_result
@@ -47,6 +49,13 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     def plays(self) -> dict[str, list[Step]]:
         return {name: each.steps for name, each in (self.results | self.unfinished).items()}
 
+    def renamed(self, names: dict[str, str]) -> "Trace":
+        return replace(
+            self,
+            results={names[name]: each for name, each in self.results.items()},
+            unfinished={names[name]: each for name, each in self.unfinished.items()},
+        )
+
     def numbers(self) -> range:
         longest = max(map(len, self.plays().values()), default=0)
         return range(self.first_step, self.first_step + longest)
@@ -76,9 +85,9 @@ class Trace(Struct, frozen=True, omit_defaults=True):
 
         What is compared after the last step counts as a part of that step.
         """
-        found = {}
+        found, plays = {}, self.plays().values()  # One with no step at all tells nothing.
         for number in self.numbers():
-            steps = self.steps_at(number)
+            steps = [*compress(self.steps_at(number), plays)]
             if steps.count(steps[0]) < len(steps):
                 found[number] = _unlike([fields_of(step) for step in steps if step])
                 if None in steps:

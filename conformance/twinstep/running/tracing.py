@@ -52,7 +52,8 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
     taken = [list(each.choices or ()) for each in (outcome.run, *outcome.answers.values())]
     choices = max(taken, key=len)
     # When an engine fails in a large run, those that were still playing have no answer either.
-    names = runner.pool.names if stops else list(results)
+    recorded = [name for name in outcome.answers if name not in runner.pool.names]
+    names = [*recorded, *runner.pool.names] if stops else list(results)
     ends = [len(result.steps) - 1 for result in results.values()]
     last = max(ends + [stop.step or 0 for stop in stops.values()])
     failed = [f.finding.step for f in outcome.failures if f.finding.step is not None]
@@ -70,6 +71,10 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
         length = MAX_VALUES // (min(asked, MAX_ASKED) + len(differing) + 1)
         length = min(length, MAX_DECODED_VALUES // (size + 1)) if asked else 0
     window = _window(centre, length, last)
+    if recorded:  # Playing again would not give these steps, so only those at hand are shown.
+        dropped = (sum(step.vars is DROPPED for step in r.steps) for r in results.values())
+        start = max([window.start, *dropped])
+        window = range(start, min(last + 1, start + len(window)))
 
     trace = Trace(runner.program.name, choices, {}, first_step=window.start)
     for name in names:
@@ -79,7 +84,7 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
         elif steps:
             trace.results[name] = _part(results.get(name), steps, choices, window)
         else:
-            trace.unfinished[name] = Unfinished("its run ends before these steps")
+            trace.unfinished[name] = Unfinished("none of these steps is known")
     kept = {name for steps in trace.plays().values() for step in steps for name in step.vars}
     return replace(
         trace,
@@ -132,7 +137,7 @@ def _steps(
     elif answer:
         end = min(end, answer.step or 0)  # It is not made to fail again.
     earlier: Iterable[Step] = ()
-    if end > window.start:
+    if end > window.start and set(outcome.answers) <= set(runner.pool.names):
         again = runner.only([name]).aligned_steps(outcome.run.prefix(end - 1))
         earlier = (by_name[name] for by_name in islice(again, window.start, None))
     return [_reduced(step, wanted) for step in chain(earlier, held)]
