@@ -76,7 +76,7 @@ def as_a_rerun_shows_it(
 
 def needing_earlier_runs(runner: Runner, failure: Failure, budget: int) -> Failure | None:
     """For a failure that does not show when its run is played alone."""
-    if failure.finding.kind == "timeout":
+    if failure.finding.kind in ("timeout", "protocol"):  # Those come of a request, not of a run.
         return None
     found = smallest_case(runner, replace(failure, condition=FRESH_PROCESS), budget)
     return found if found.finding.condition and can_judge(found.finding.condition) else None
