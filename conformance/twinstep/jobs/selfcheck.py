@@ -1,15 +1,17 @@
 """`twinstep selfcheck`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import chain
 
+from ..formats.runs import RunFiles
 from ..model import Program, Report, Run
 from ..model.conditions import MAX_ROLLBACK, Name
 from ..model.runs import MAX_PATHS
 from ..progress import progress
 from ..running.conditions import INTERRUPTIONS
+from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
 from ..running.self_check_plans import (
     Checked,
@@ -24,6 +26,7 @@ from ..running.totals import Totals
 from .context import open_job, run_phases
 from .job import Paths, argument, job, number, paths_in
 from .programs import judging, programs_in
+from .run_settings import RunsSettings
 from .settings import EngineSettings, SamplingSettings
 
 # Runs are checked in rounds, whose plain play is kept on disk meanwhile.
@@ -32,19 +35,29 @@ ROUND_STEPS = 40_000
 
 
 @dataclass(frozen=True)
-class SelfcheckSettings(EngineSettings, SamplingSettings):
+class SelfcheckSettings(EngineSettings, SamplingSettings, RunsSettings):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
-    paths: int = number(ROUND_RUNS, "How many runs to play under each condition.", 1, MAX_PATHS)
+    paths: int | None = number(  # type: ignore[assignment]
+        None, f"Runs to sample. By default {ROUND_RUNS}, or none with --runs.", 1, MAX_PATHS
+    )
     rollback: int = number(8, "Roll back up to N steps; 0 for no rollback.", 0, MAX_ROLLBACK)
+
+    @property
+    def sampled_runs(self) -> int:
+        return self.paths or (0 if self.runs else ROUND_RUNS)
 
 
 @job("selfcheck", SelfcheckSettings)
 def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
     """Check each engine against itself: repeated, rolled back, joined late, in other locales."""
+    files = settings.run_files(report)
     with open_job(settings, report) as context:
         report.settings = {
-            **settings.values("paths", "seed", "max_steps", "rollback"),
+            "paths": settings.sampled_runs,
+            **settings.values("seed", "rollback"),
+            # It does not cut a recorded run short.
+            **(settings.values("max_steps") if settings.sampled_runs else {}),
             "rules": context.rule_names,
         }
         for engine in context.pool.engines:
@@ -55,7 +68,7 @@ def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
             covered = len(report.covered)
             for name in context.pool.names:
                 runner = alone(context.runner(program), name)
-                run_phases(runner, [partial(_checked, settings)], report)
+                run_phases(runner, [partial(_checked, settings, files)], report)
             del report.covered[covered + 1 :]  # Every engine played the same runs.
 
         for path in programs_in(context.family, paths_in(settings.programs), report):
@@ -65,12 +78,12 @@ def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
                 context.family.diff(program, context.pool, report, check)
 
 
-def _checked(settings: SelfcheckSettings, runner: Runner, totals: Totals) -> None:
+def _checked(settings: SelfcheckSettings, files: RunFiles | None, runner: Runner, totals: Totals) -> None:
     [name], checked = runner.pool.names, None
-    with progress(f"{name} against itself", settings.paths) as advance:
-        for numbers, runs in _rounds(settings, runner):
-            runner.pool.restart()
-            totals.add_all(runner.play(runs), numbers)
+    recorded, done = recorded_runs(files, runner, totals) if files else [], 0
+    with progress(f"{name} against itself", len(recorded) + settings.sampled_runs) as advance:
+        for runs in _rounds(chain(recorded, _sampled(settings, runner))):
+            totals.add_all(runner.play(runs), range(done, done := done + len(runs)))
             if totals.failures():
                 totals.notes.append(f"{name} fails in plain play, so it was checked no further")
                 return
@@ -86,14 +99,23 @@ def _checked(settings: SelfcheckSettings, runner: Runner, totals: Totals) -> Non
         totals.notes += _notes(name, checked, settings.rollback)
 
 
-def _rounds(
-    settings: SelfcheckSettings, runner: Runner
-) -> Iterator[tuple[Sequence[int], list[Run]]]:
-    # Two at least, so that one of them comes after another.
-    size = max(2, min(ROUND_RUNS, ROUND_STEPS // settings.max_steps))
-    for start in range(0, settings.paths, size):
-        numbers = range(start, min(settings.paths, start + size))
-        yield numbers, runner.sampled(settings.seed, numbers, settings.max_steps)
+def _rounds(runs: Iterable[Run]) -> Iterator[list[Run]]:
+    some, steps = list[Run](), 0
+    for run in runs:
+        some.append(run)
+        steps += run.length()
+        if len(some) == ROUND_RUNS or (steps >= ROUND_STEPS and len(some) > 1):
+            yield some
+            some, steps = [], 0
+    if some:
+        yield some
+
+
+def _sampled(settings: SelfcheckSettings, runner: Runner) -> Iterator[Run]:
+    size = max(1, min(ROUND_RUNS, ROUND_STEPS // settings.max_steps))
+    for start in range(0, settings.sampled_runs, size):
+        numbers = range(start, min(settings.sampled_runs, start + size))
+        yield from runner.sampled(settings.seed, numbers, settings.max_steps)
 
 
 def _notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:

@@ -19,6 +19,7 @@ from .totals import Totals
 # Of plain play, as a Spool counts it: 45,000 small steps, or 3,000 steps of 6 kB.
 DEFAULT_BYTES = 18_000_000
 FIRST_RUN_SHARE = 0.5
+EARLIER_RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ class Effort:
 
 REPEATS = Effort()
 # A leak that shows in a third of runs escapes 12 first runs less than once in a hundred times.
-LIGHT = Effort(12, 2, [7], [*PLACES][:3], shares_locales=True, bounded=True)
+LIGHT = Effort(12, 2, [7], [*PLACES][:3], shares_locales=True)
 
 
 def thorough(runs: int, rollback: int) -> Effort:
-    return Effort(runs, runs, [2, 7, 0], [*PLACES], rollback=rollback)
+    return Effort(max(2, runs), runs, [2, 7, 0], [*PLACES], rollback=rollback)
 
 
 @dataclass
@@ -82,8 +83,8 @@ def check_engine(runner: Runner, runs: Sequence[Run], effort: Effort) -> Checked
                 checked.held += dict.fromkeys(each.circumstance.name for each in conditions)
             return True
 
-        if holds("same-load", repeats(runner, plain.runs) + _as_first_runs(plain, effort)):
-            checked.held += ["after-runs"] * (min(effort.first_runs, checked.runs) > 1)
+        if holds("same-load", repeats(runner, plain.runs) + _as_first_runs(runner, plain, effort)):
+            checked.held += ["after-runs"] * (effort.first_runs > 1)
             _check_locales(runner, plain, effort, checked)
             sparse = [Circumstance("unobserved", every=every) for every in effort.observed_every]
             observing_is_safe = holds("unobserved", [*map(condition_for, sparse)])
@@ -109,18 +110,24 @@ def _play_within_budget(runner: Runner, runs: Sequence[Run], plain: Spool) -> li
     return play_plainly(runner, [run.prefix(length) for run in runs[1:]], plain)
 
 
-def _as_first_runs(plain: Spool, effort: Effort) -> list[Condition]:
+def _as_first_runs(runner: Runner, plain: Spool, effort: Effort) -> list[Condition]:
+    if effort.first_runs > 1 == len(plain.runs):  # So far it has come after itself alone.
+        others = runner.sampled(plain.runs[0].seed, range(EARLIER_RUNS), DEFAULT_MAX_STEPS)
+        return [condition_for(Circumstance("after-runs", tuple(others)))]
     # The first run has been a process's first, and so will those that start a locale's share.
-    start = 1 + len(effort.locales) * effort.shares_locales
+    start = 1 + len(effort.locales) * _shares_locales(effort, plain)
     numbers = range(min(effort.first_runs, len(plain.runs)))[start:]
     return [condition_for(Circumstance("fresh-process"), part=slice(n, n + 1)) for n in numbers]
+
+
+def _shares_locales(effort: Effort, plain: Spool) -> bool:
+    return effort.shares_locales and len(plain.runs) > len(effort.locales)
 
 
 def _check_locales(runner: Runner, plain: Spool, effort: Effort, checked: Checked) -> None:
     [engine], count = runner.pool.engines, len(effort.locales)
     for number, locale in enumerate(effort.locales, 1):
-        shares = effort.shares_locales and checked.runs > count
-        part = slice(number, None, count) if shares else slice(None)
+        part = slice(number, None, count) if _shares_locales(effort, plain) else slice(None)
         condition = condition_for(in_place(locale), part=part)
         missing = not_installed(engine, condition.circumstance.settings)
         if not (failures := first_departure(runner, plain.runs, plain.results, [condition])):
