@@ -44,6 +44,8 @@ class Family:
     needs_digests = False
     lists_variables = False
     """Whether `conclude` reads `Coverage.variables`."""
+    self_checks_widely = True
+    """Whether `diff` by default spends a dozen more processes on each engine's self-checks."""
     frozen = False
     """Whether a program's results may never change."""
     records_vectors = False

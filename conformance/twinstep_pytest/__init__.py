@@ -7,19 +7,27 @@ until an option asks for items.
 import pytest
 
 ROOT_ID = "twinstep"
-SELECTORS = ("twinstep", "twinstep_engine", "twinstep_golden", "twinstep_diff")
+SELECTORS = (
+    "twinstep",
+    "twinstep_engine",
+    "twinstep_golden",
+    "twinstep_diff",
+    "twinstep_selfcheck",
+)
 
 LISTS = {
     "engine": ("NAME[=COMMAND]", "An engine to test; by default those of twinstep.toml"),
     "golden": ("FILE", "A golden file, or a wildcard, to check each engine against"),
     "diff": ("PROGRAM", "A program, a folder or a wildcard to compare the engines on"),
+    "selfcheck": ("PROGRAM", "A program, a folder or a wildcard to check each engine alone on"),
     "ignore": ("FIELD", "A field that golden files and diffs leave out"),
     "float32": ("FIELD", "A field that golden files and diffs compare as a 32-bit float"),
     "ulps": ("FIELD=N", "A field whose floats may differ by N units in the last place"),
     "within": ("FIELD=X", "A field whose numbers may differ by X"),
 }
 NUMBERS = {
-    "paths": ("N", "Sampled runs for each diff"),
+    "paths": ("N", "Sampled runs for each diff and selfcheck"),
+    "rollback": ("N", "How many steps each diff and selfcheck rolls back"),
     "timeout": ("SECONDS", "How long an engine may take over one reply"),
 }
 FLAGS = {

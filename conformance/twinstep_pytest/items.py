@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from twinstep import Finding, Report, check, diff
+from twinstep import Finding, Report, check, diff, selfcheck
 from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.reports.wording import describe, remarks, verdict_line
 from twinstep.text import printable, printable_lines
@@ -52,9 +52,13 @@ class Root(pytest.Collector):
             for name, file in plan.golden.items():
                 job = partial(plan.run, check, [engine], golden=file, **plan.tolerances)
                 yield JobItem.from_parent(self, name=f"{engine}::golden::{name}", job=job)
+            for name, program in plan.selfcheck.items():
+                settings = {"programs": program, **plan.sampling, **plan.tolerances}
+                job = partial(plan.run, selfcheck, [engine], **settings)
+                yield JobItem.from_parent(self, name=f"{engine}::selfcheck::{name}", job=job)
         for name, program in plan.diff.items():
             job = partial(
-                plan.run, diff, plan.engines, programs=program, paths=plan.paths, **plan.tolerances
+                plan.run, diff, plan.engines, programs=program, **plan.sampling, **plan.tolerances
             )
             yield JobItem.from_parent(self, name=f"diff::{name}", job=job)
 
@@ -140,7 +144,7 @@ class CaseItem(_Item):
 
 
 class JobItem(_Item):
-    """A whole job: one engine on a golden file, or all of them on a program."""
+    """A whole job: one engine on a golden file or against itself, or all of them on a program."""
 
     def __init__(self, *, job: Callable[[], Report], **node: Any) -> None:
         super().__init__(**node)

@@ -15,7 +15,7 @@ from twinstep.engines.config import DEFAULT_PATH, read_config
 from twinstep.errors import JobError
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
-from twinstep.jobs.settings import SamplingSettings, ToleranceSettings
+from twinstep.jobs.settings import ToleranceSettings
 
 
 class Plan:
@@ -33,9 +33,15 @@ class Plan:
         if len(self.engines) < len(options):
             raise JobError("two engines have the same name")
         self.golden, self.diff = _files(config, "twinstep_golden"), _files(config, "twinstep_diff")
-        self.suite = _setting(config, "twinstep") or not (self.golden or self.diff)
+        self.selfcheck = _files(config, "twinstep_selfcheck")
+        self.has_programs = bool(self.golden or self.diff or self.selfcheck)
+        self.suite = _setting(config, "twinstep") or not self.has_programs
         self.strict = _setting(config, "twinstep_strict")
-        self.paths = _number(config, "twinstep_paths", int, SamplingSettings.paths)
+        self.sampling = {  # What is left out takes each job's own default.
+            name: _number(config, f"twinstep_{name}", int, 0)
+            for name in ("paths", "rollback")
+            if _setting(config, f"twinstep_{name}")
+        }
         self.timeout = _number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT)
         self.tolerances: dict[str, Any] = {
             name: tuple(_setting(config, f"twinstep_{name}"))

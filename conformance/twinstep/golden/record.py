@@ -21,7 +21,7 @@ from ..progress import progress
 from ..running.coverage import NOTHING_COMPARED, Coverage
 from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
-from ..running.self_checks import check_against_themselves
+from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
 from ..text import clipped, counted, quoted
 from ..triage.finish import findings_in, keeping_findings

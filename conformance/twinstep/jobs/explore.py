@@ -13,7 +13,7 @@ from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
 from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
-from ..running.self_checks import check_against_themselves
+from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
 from ..search.explorer import DEFAULT_EXTEND, SELECTIONS, Explorer, Plan, parse_resume
 from ..search.ranking import Ranking, parse_tiers

@@ -78,7 +78,9 @@ def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
                 context.family.diff(program, context.pool, report, check)
 
 
-def _checked(settings: SelfcheckSettings, files: RunFiles | None, runner: Runner, totals: Totals) -> None:
+def _checked(
+    settings: SelfcheckSettings, files: RunFiles | None, runner: Runner, totals: Totals
+) -> None:
     [name], checked = runner.pool.names, None
     recorded, done = recorded_runs(files, runner, totals) if files else [], 0
     with progress(f"{name} against itself", len(recorded) + settings.sampled_runs) as advance:

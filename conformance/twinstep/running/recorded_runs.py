@@ -7,7 +7,7 @@ from ..model import WHOLE, Run, Shard
 from ..text import clipped
 from .runner import Runner
 from .sampling import FULL_LENGTH_PICKS
-from .self_checks import check_against_themselves
+from .self_check_plans import check_against_themselves
 from .totals import Totals
 
 REPEATED_RUNS = 40

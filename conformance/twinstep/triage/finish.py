@@ -12,6 +12,7 @@ from ..running.runner import Runner
 from ..running.totals import Totals
 from .investigate import investigate
 from .rerun import with_replay_command
+from .self_disagreement import as_it_was_found
 
 MAX_FINDINGS = 10
 
@@ -91,6 +92,8 @@ def keeping_findings(totals: Totals, runner: Runner) -> Iterator[None]:
 
 
 def uninvestigated(runner: Runner, failure: Failure) -> Finding:
+    if failure.condition:
+        return with_replay_command(runner, as_it_was_found(runner, failure).finding)
     return with_replay_command(runner, cut_at_its_step(failure))
 
 
@@ -99,7 +102,7 @@ def cut_at_its_step(failure: Failure) -> Finding:
     finding, run = failure.finding, failure.run
     if finding.choices is None or failure.unanswered:
         return finding.but(choices=[*run.choices], picks=[*run.picks] or None)
-    if finding.step is None or finding.kind not in ("mismatch", "rule") or failure.condition:
+    if finding.step is None or finding.kind not in ("mismatch", "rule"):
         return finding
     if finding.field in ("choices", "error") and run.picks:  # The engines took different choices.
         return finding.but(choices=[*run.choices], picks=[*run.picks[: finding.step]])

@@ -28,6 +28,7 @@ INCLUDE = re.compile(r"^[ \t]*INCLUDE[ \t]*(\S[^\r\n]*)", re.MULTILINE)
 
 
 class InkFamily(Family):
+    self_checks_widely = False  # A story is compared in many variants.
     lists_variables = True
 
     def __init__(self) -> None:

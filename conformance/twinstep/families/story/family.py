@@ -25,6 +25,7 @@ TWINS = ("python", "typescript")
 
 class StoryFamily(Family):
     seeded = False
+    self_checks_widely = False  # `check` tries locales and carried-over state.
     needs_digests = True
     frozen = True
     strategies = ("random", "deterministic", "greedy", "cover")
