@@ -4,7 +4,7 @@ import gc
 import signal
 import sys
 
-import typer
+import click
 
 from ..parallel import ENDING_SIGNALS, collect_garbage_rarely
 from .commands import application
@@ -22,9 +22,9 @@ def main() -> None:
     app = application(arguments[0] if arguments else None)
     collect_garbage_rarely()
     try:
-        status = app(arguments, prog_name="twinstep", standalone_mode=False)
+        status = app.main(arguments, prog_name="twinstep", standalone_mode=False)
         sys.exit(status or (2 if lost_output() else 0))
-    except typer.TyperException as error:
+    except click.ClickException as error:
         sys.exit(report_usage_error(error, arguments))
     finally:
         gc.freeze()  # Spares Python its last collection, which is an eighth of a short job.

@@ -1,13 +1,12 @@
 """The commands. A job's command is made from its settings, so that each option is declared once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import MISSING, fields
-from inspect import Parameter, Signature
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-import typer
+import click
 
 import twinstep
 
@@ -53,49 +52,23 @@ OUTPUTS = {
 MORE_GOLDEN = Option("A golden file, named as for check.", "FILE", many=True, flag="--golden")
 
 
-def application(first_word: str | None) -> typer.Typer:
+def application(first_word: str | None) -> click.Group:
     """Only the command that was asked for is imported, so that it does not wait for the others."""
-    app = typer.Typer(
+    app = click.Group(
         help="Show that engines in different languages reach the same state, or say where and why"
         " not.",
         epilog="Exit status: 0 all agree, 1 a finding, 2 the job could not be done.",
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        callback=_global_options,
+        commands=[new_port_command, kit_command],
     )
-    groups = {
-        "": app,
-        "golden": typer.Typer(help="Record runs, and bring recorded files up to date."),
-    }
-    app.add_typer(groups["golden"], name="golden")
+    click.version_option(package_name="twinstep", message="twinstep %(version)s")(app)
+    golden = click.Group("golden", help="Record runs, and bring recorded files up to date.")
+    app.add_command(golden)
     for name in [name for name in COMMANDS if name.split()[0] == first_word] or COMMANDS:
-        group, _, word = name.rpartition(" ")
-        groups[group].command(word)(_job_command(name))
-    app.command("new-port")(new_port_command)
-    app.command("kit")(kit_command)
+        (golden if " " in name else app).add_command(_job_command(name))
     return app
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version  # Slow to import.
-
-        print(f"twinstep {version('twinstep')}")
-        raise typer.Exit
-
-
-_VERSION = typer.Option(
-    "--version", callback=_show_version, is_eager=True, help="Show the version."
-)
-
-
-def _global_options(version: Annotated[bool, _VERSION] = False) -> None:
-    pass
-
-
-def _job_command(name: str) -> Callable[..., None]:
+def _job_command(name: str) -> click.Command:
     run = getattr(twinstep, name.replace(" ", "_"))
     command = COMMANDS[name]
     # The job's own settings come first in its help, and the shared ones after them.
@@ -114,8 +87,9 @@ def _job_command(name: str) -> Callable[..., None]:
     def call(**typed: Any) -> None:
         files = {output: typed.pop(output) for output in outputs}
         if more := typed.pop("more_golden", None):
-            typed["golden"] = [*(typed["golden"] or ()), *more]
-        given = {key: value for key, value in typed.items() if value not in (None, [])}
+            typed["golden"] = (*typed["golden"], *more)
+        # What is left out takes the job's own default.
+        given = {key: value for key, value in typed.items() if value not in (None, ())}
 
         def job() -> Report:
             parsers = {key: declared[key][0].parse for key in given}
@@ -124,27 +98,32 @@ def _job_command(name: str) -> Callable[..., None]:
                 values["trace"] = files["html"] is not None
             return cast(Report, run(**values))
 
-        values = chain.from_iterable(v if isinstance(v, list) else [v] for v in given.values())
+        values = chain.from_iterable(v if isinstance(v, tuple) else [v] for v in given.values())
         run_and_exit(name, job, [value for value in values if isinstance(value, Path)], **files)
 
-    call.__doc__ = run.__doc__
-    vars(call)["__signature__"] = Signature([_parameter(key, *d) for key, d in declared.items()])
-    return call
+    parameters = [_parameter(key, option, default) for key, (option, default) in declared.items()]
+    return click.Command(name.split()[-1], callback=call, params=parameters, help=run.__doc__)
 
 
-def _parameter(name: str, option: Option, default: Any) -> Parameter:
+def _parameter(name: str, option: Option, default: Any) -> click.Parameter:
     kind: Any = {"": bool, "N": int, "SECONDS": float}.get(option.metavar, str)
     if option.metavar.startswith(("FILE", "DIR")):
-        kind = Path
-    help_text = option.help
+        kind = click.Path(path_type=Path, readable=False)
+    required = default is MISSING
     if option.flag == "":
-        info = typer.Argument(help=help_text, metavar=name.upper() + "..." * option.many)
-    else:
-        help_text += " Repeatable." * option.many
-        flag = option.flag or f"--{name.replace('_', '-')}"
-        info = typer.Option(flag, help=help_text, metavar=option.metavar or None)
-    if option.many or option.parse:  # Left out, it takes the job's own default.
-        kind, default = list[kind] if option.many else kind, default if default is MISSING else None
-    default = Parameter.empty if default is MISSING else default
-    annotation: Any = Annotated[kind | None if default is None else kind, info]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+        count = -1 if option.many else 1
+        return click.Argument([name], required, type=kind, nargs=count, help=option.help)
+    help_text = option.help + " Repeatable." * option.many
+    if type(default) in (int, float, str):
+        help_text += f" [default: {default}]"
+    flag = option.flag or f"--{name.replace('_', '-')}"
+    if kind is bool:
+        return click.Option([flag, name], is_flag=True, help=help_text)
+    return click.Option(
+        [flag, name],
+        type=kind,
+        metavar=option.metavar,
+        multiple=option.many,
+        required=required,
+        help=help_text,
+    )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-import typer
+import click
 
 from ..comparison.rules import describe_exception
 from ..engines.config import DEFAULT_PATH
@@ -63,7 +63,7 @@ def run_and_exit(
     if len(report.errors) > errors:  # The files must not pass where the exit status does not.
         again = {form: path for form, path in files.items() if path.is_file()}
         _write_reports(report, again, None, seconds)
-    raise typer.Exit(INTERRUPTED if interrupted else report.status)
+    raise click.exceptions.Exit(INTERRUPTED if interrupted else report.status)
 
 
 def _safe_to_write(
@@ -122,10 +122,10 @@ def _save_regression(report: Report, path: Path) -> None:
     save_regressions(report, path)
 
 
-def report_usage_error(error: typer.TyperException, arguments: Sequence[str]) -> int:
+def report_usage_error(error: click.ClickException, arguments: Sequence[str]) -> int:
     """Show the error, and still write the reports, so that no earlier pass is left to be read."""
     message = error.format_message()
-    typer.echo(
+    click.echo(
         f"error: {printable(message)}\nTry `twinstep COMMAND --help`." if arguments else message,
         err=True,
     )

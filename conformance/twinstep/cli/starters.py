@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from ..errors import JobError
 from ..families.story.new_port import LANGUAGES, new_port
@@ -16,33 +14,34 @@ from ..text import command_line, printable
 
 KITS = ROOT / "kits"
 KIT_LANGUAGES = sorted(usage.parent.name for usage in KITS.glob("*/usage.txt"))
+PATH = click.Path(path_type=Path, readable=False)
 
 
-def new_port_command(
-    language: Annotated[str, Argument(help=f"One of {', '.join(LANGUAGES)}.")],
-    directory: Annotated[Path, Argument(metavar="DIR", help="A new or empty directory.")],
-) -> None:
+@click.command("new-port")
+@click.argument("language", help=f"One of {', '.join(LANGUAGES)}.")
+@click.argument("directory", type=PATH, metavar="DIR", help="A new or empty directory.")
+def new_port_command(language: str, directory: Path) -> None:
     """Start a port: a project that already speaks the protocol, with a copy of the spec."""
     with _exit_on_error():
         new_port(language, directory)
     folder = str(directory)
     enter = command_line(["cd", f"./{folder}" if folder.startswith("-") else folder])
-    typer.echo(f"Started a {language} port in {printable(folder)}, with the spec in spec/.")
-    typer.echo(f"Next, let the suite name the first op to write:\n  {enter}\n  twinstep check")
+    click.echo(f"Started a {language} port in {printable(folder)}, with the spec in spec/.")
+    click.echo(f"Next, let the suite name the first op to write:\n  {enter}\n  twinstep check")
 
 
-def kit_command(
-    directory: Annotated[Path, Argument(metavar="DIR", help="A folder for the kit.")],
-    language: Annotated[
-        str, Option(metavar="L", help=f"One of {', '.join(KIT_LANGUAGES)}.")
-    ] = "javascript",
-) -> None:
+@click.command("kit")
+@click.argument("directory", type=PATH, metavar="DIR", help="A folder for the kit.")
+@click.option(
+    "--language", default="javascript", metavar="L", help=f"One of {', '.join(KIT_LANGUAGES)}."
+)
+def kit_command(directory: Path, language: str) -> None:
     """Copy the source of a language's adapter kit into a folder."""
     with _exit_on_error():
         copy_kit(directory, language)
     usage = (KITS / language / "usage.txt").read_text(encoding="utf-8")
     for line in usage.splitlines():
-        typer.echo(printable(line.replace("{directory}", directory.as_posix())))
+        click.echo(printable(line.replace("{directory}", directory.as_posix())))
 
 
 def _kit_files(language: str) -> dict[Path, bytes]:
@@ -85,5 +84,5 @@ def _exit_on_error() -> Iterator[None]:
     try:
         yield
     except JobError as error:
-        typer.echo(f"error: {printable(str(error))}", err=True)
-        raise typer.Exit(2) from None
+        click.echo(f"error: {printable(str(error))}", err=True)
+        raise click.exceptions.Exit(2) from None
