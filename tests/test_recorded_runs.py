@@ -66,6 +66,7 @@ def write(name, content):
         ("a.txt", '{"dx":1}\n{"dx":2}\n', [(None, ['{"dx":1}', '{"dx":2}'])]),
         ("a.json", '[\n "on", 3\n]', [(None, ["on", 3])]),
         ("a", '{"seed": 7,\n "choices": ["on"]}', [(7, ["on"])]),
+        ("a.json", '{"seed":7.0,"choices":[]}', [(7, [])]),
         ("a.jsonl", '{"seed":7,"choices":[1]}\r\n\r\n{"choices":[]}', [(7, [1]), (None, [])]),
     ],
 )
@@ -81,6 +82,7 @@ def test_the_formats(name, content, runs):
         ("a.json", '["on",\n "ba', "a.json, line 2"),
         ("a.txt", '{"choices":[]}\n{"choices":[\n', "a.txt, line 2"),
         ("a.json", '{"inputs":[]}', "not a run"),
+        ("a.json", '{"seed":null,"choices":[]}', "not null"),
         ("a.json", '{"seed":0,"choices":[]}', "a seed is a whole number from 1"),
     ],
 )
@@ -107,7 +109,7 @@ def test_diff_samples_and_explores_only_if_asked():
     assert twinstep.diff("level", explore=4, **options).counts.passed == 5
 
 
-@pytest.mark.parametrize("job", [twinstep.diff, twinstep.explore])
+@pytest.mark.parametrize("job", [twinstep.diff, twinstep.replay, twinstep.explore])
 def test_a_run_that_every_engine_refuses_is_not_judged(job):
     runs = [write("a.txt", "on\nfly\non"), write("b.txt", "on"), write("c.json", [1.5])]
     report = job(
@@ -118,6 +120,15 @@ def test_a_run_that_every_engine_refuses_is_not_judged(job):
     assert (
         'a.txt is not judged: every engine refuses its choice "fly" at step 2' in report.errors[1]
     )
+
+
+def test_masks_may_be_numbers():
+    engines = [memory_game(name, Walk, buttons=["on", "back"]) for name in "ab"]
+    report = twinstep.replay("level", runs=write("a.json", [1, "1", 2]), engines=engines)
+    assert report.ok
+    assert report.traces[0].results["a"].steps[-1].vars["hero.x"] == 1
+    report = twinstep.diff("level", runs=write("a.txt", "1\n\n4\n"), engines=engines)
+    assert report.errors[0].startswith("a.txt, line 3: a mask of the buttons on, back is")
 
 
 def test_shards_share_the_runs_out():
@@ -156,3 +167,66 @@ def test_a_story_can_be_recorded_from_runs():
     runs = write("a.txt", "jump\nswim\n")
     assert twinstep.golden_record(FERRY, "g.jsonl", runs=runs, engines=["python"]).ok
     assert twinstep.check(golden="g.jsonl", engines=["python"]).ok
+
+
+def log_of(name, game, change=lambda state: state, length=None):
+    game.load("9")
+    game.reset(7)
+    states = [game.observe()["vars"]]
+    for choice in LONG[:length]:
+        game.choose(choice)
+        states.append(game.observe()["vars"])
+    return write(
+        name, "".join(json.dumps({"frame": n, **change(s)}) + "\n" for n, s in enumerate(states))
+    )
+
+
+def held(*logs, engines=(RIGHT,), **options):
+    runs = write("inputs.json", {"seed": 7, "choices": LONG})
+    return twinstep.replay("level", runs=runs, logs=logs, engines=engines, **options)
+
+
+def test_two_logs_tell_whose_machine_went_wrong():
+    report = held(log_of("ann", Walk()), log_of("bob", Walk(slips=True)))
+    [finding] = report.findings
+    assert (finding.engine, finding.reference, finding.step) == ("bob", "right", 9)
+    assert "ann agrees with right up to step 10" in report.notes
+    assert "going by right, the machine that wrote bob went wrong" in report.notes
+    assert "--log=bob" in finding.reproduce and "--runs=inputs.json" in finding.reproduce
+    assert held("ann").ok
+    both = held("ann", "bob", engines=[RIGHT, SLIPS])
+    assert "bob parts from right at step 9, and agrees with slips up to step 10" in both.notes
+
+
+def test_a_log_that_ends_early_blames_nobody():
+    report = held(log_of("ann", Walk(), length=4), log_of("bob", Walk(slips=True)))
+    assert not any("went wrong" in note for note in report.notes)
+
+
+def test_a_log_is_held_to_the_fields_that_it_has():
+    def part(state):
+        return {"hero": {"x": float(state["hero"]["x"])}, "units": [{"id": 2}, {"id": 1}]}
+
+    report = held(log_of("ann", Walk(), part), match_by="id")
+    assert report.ok
+    assert any("(hero.half, seed, units[*].hp)" in note for note in report.notes)
+    assert held("ann").findings
+    assert held(write("a.csv", "Frame;HERO.X\n0;0\n4;2\n")).ok
+    assert held(write("a.csv", "Frame;HERO.X\n0;0\n4;3\n")).findings[0].step == 4
+
+
+def test_what_a_log_loses_is_a_difference():
+    def losing(member):
+        return lambda state: (
+            state | {member: type(state[member])()} if state["hero"]["x"] else state
+        )
+
+    for member in ("hero", "units"):
+        assert held(log_of("ann", Walk(), losing(member))).findings[0].step == 2
+
+
+def test_a_log_with_nothing_to_compare_is_no_pass():
+    assert "shares no field" in held(write("a", '{"frame":1,"fps":60}\n')).errors[0]
+    assert "shares no step" in held(write("a", '{"frame":11,"seed":7}\n')).errors[0]
+    two = [write("a.txt", "on"), write("b.txt", "on")]
+    assert "one run" in twinstep.replay("level", runs=two, logs="a", engines=[RIGHT]).errors[0]

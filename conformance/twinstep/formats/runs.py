@@ -42,6 +42,10 @@ class RunFiles:
     errors: list[str] = field(default_factory=list)
     unread_members: set[str] = field(default_factory=set)
 
+    def notes(self) -> list[str]:
+        members = clipped(", ".join(sorted(self.unread_members)))
+        return [f"of the runs' members, these are not read: {members}"] if members else []
+
     def longest(self) -> int:
         return max(len(run.values) + len(run.picks) for run in self.runs)
 
@@ -136,14 +140,19 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
         return RecordedRun(name, document)
     if not _is_run(document) or not isinstance(document["choices"], list):
         raise JobError(f"{name}: not a run; {SHAPES}")
-    seed, picks = document.get("seed"), document.get("picks", [])
-    if seed is not None and not _is_within(seed, 1, MAX_SEED):
+    seed, picks = _whole(document.get("seed")), document.get("picks", [])
+    if "seed" in document and not _is_within(seed, 1, MAX_SEED):
         shown = clipped(quoted(seed))
         raise JobError(f"{name}: a seed is a whole number from 1 to {MAX_SEED}, not {shown}")
     if not isinstance(picks, list) or not all(_is_within(pick, 0, MAX_PICK) for pick in picks):
         raise JobError(f"{name}: picks are an array of whole numbers from 0 to {MAX_PICK}")
     unread |= document.keys() - MEMBERS
     return RecordedRun(name, document["choices"], seed, picks)
+
+
+def _whole(value: Any) -> Any:
+    """Some languages have only floats, and write 7 as 7.0."""
+    return int(value) if type(value) is float and value.is_integer() else value
 
 
 def _is_within(value: object, low: int, high: int) -> bool:

@@ -5,24 +5,41 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import resolve_engine
 from ..formats.regression import Case, Found, is_regression_file, read_regressions
+from ..logs.opening import open_logs
 from ..model import Aborted, Counts, Outcome, Program, Report, Verdict, sha256
 from ..model.report import Interrupted
 from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS, Run
+from ..running.recorded_runs import compare_recorded, every_recorded_run
 from ..running.runner import Runner
 from ..running.self_checks import check_against_themselves
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..selection import require_matches, selects
 from ..text import counted, quoted
-from ..triage.rerun import rerun_command
+from ..triage.rerun import replay_command, rerun_command
 from .context import JobContext, open_job, run_phases
-from .job import PathLike, argument, in_range, job, number, option, reporting, words
+from .job import (
+    PathLike,
+    Paths,
+    argument,
+    in_range,
+    job,
+    number,
+    option,
+    paths_in,
+    reporting,
+    words,
+)
+from .log_settings import LogSettings
+from .replay_logs import replay_logs
+from .run_settings import RunsSettings
 from .settings import EngineSettings
 
 SAVE_RESTORE_RULE = "play.save-restore"
@@ -35,7 +52,7 @@ def _parse_picks(text: str) -> list[int]:
 
 
 @dataclass(frozen=True)
-class ReplaySettings(EngineSettings):
+class ReplaySettings(EngineSettings, RunsSettings, LogSettings):
     program: PathLike = argument("A program, or a regression file.", "FILE")
     choices: Sequence[str] = argument("The ids of the choices to take.", "CHOICE", (), many=True)
     _: KW_ONLY
@@ -43,6 +60,13 @@ class ReplaySettings(EngineSettings):
         (), "After the choices, take offered choice N mod their count.", "N,N,…", parse=_parse_picks
     )
     seed: int = number(1, "The run's seed. Stories ignore it.", 1, MAX_SEED)
+    logs: Paths = option(
+        (),
+        "A player's log of the run, to compare with the engines.",
+        "FILE",
+        many=True,
+        flag="--log",
+    )
     allow_refusal: bool = option(False, "Pass even if every engine refuses the last choice.")
     show: Sequence[str] = option(
         (), "Show these variables, and those that differ. * is a wildcard.", "FIELD", many=True
@@ -60,28 +84,75 @@ def replay(settings: ReplaySettings, report: Report) -> None:
     if any("\ud800" <= letter <= "\udfff" for letter in "".join(run.choices)):
         raise JobError("a choice is not valid UTF-8")
     view = View(words(settings.show), settings.around)
+    if settings.runs and run.length():
+        raise JobError("--runs takes the place of choices and --picks")
+    if settings.log_options() and not settings.logs:
+        raise JobError("--key, --match-by and --pattern go with --log")
+    files = settings.run_files(report)
+    several = files is not None and len(files.runs) + len(files.errors) > 1
+    if several and settings.logs:
+        raise JobError("a log is of one run, but --runs names several")
+    logs = open_logs(paths_in(settings.logs), settings.key, settings.pattern)
     with open_job(settings, report) as context:
-        if not is_regression_file(path):
-            runner = context.runner(context.family.prepare(path))
-            _replay_run(runner, run, report, view, settings.allow_refusal)
-        elif run.length() or run.seed != 1:
-            raise JobError(f"{path}: a regression file has its own choices and seeds; give none")
-        else:
+        if is_regression_file(path):
+            if run.length() or run.seed != 1 or files or logs:
+                raise JobError(
+                    f"{path}: a regression file has its own choices and seeds; give none"
+                )
             replay_cases(context, report, [path], view=view)
+            return
+        runner = context.runner(context.family.prepare(path))
+        if files and several:
+            phase = partial(compare_recorded, files, seed=settings.seed)
+            run_phases(runner, [phase], report, shrinking=False)
+            return
+        name = None
+        if files:
+            [(name, run)] = every_recorded_run(files, runner, settings.seed)
+            report.add_notes(files.notes())
+        _replay_run(runner, run, report, view, settings.allow_refusal, name)
+        if logs:
+            report.traces = []  # The table would bury what is said of the logs.
+            rerun = _command_with_logs(settings, runner, run)
+            replay_logs(
+                runner, runner.inputs.given(run), logs, words(settings.match_by), rerun, report
+            )
 
 
-def _replay_run(runner: Runner, run: Run, report: Report, view: View, allow_refusal: bool) -> None:
+def _command_with_logs(settings: ReplaySettings, runner: Runner, run: Run) -> str:
+    options = [f"--log={log}" for log in paths_in(settings.logs)]
+    options += [*settings.runs_options(), *settings.log_options()]
+    given = Run(seed=settings.seed) if settings.runs else run
+    return replay_command(replace(runner, options=[*runner.options, *options]), given)
+
+
+def _replay_run(
+    runner: Runner,
+    run: Run,
+    report: Report,
+    view: View,
+    allow_refusal: bool,
+    name: str | None = None,
+) -> None:
     """Compare the engines on the run, then each with itself. The report gets the run's trace."""
     run = runner.inputs.given(run)
 
     def play(runner: Runner, totals: Totals) -> None:
         outcome = runner.play_one(run)
+        # With a name, a run that every engine refuses is not judged.
+        refused_last = (
+            outcome.result
+            and outcome.result.error
+            and len(outcome.result.choices) + 1 == len(run.choices)
+        )
+        if name and not (allow_refusal and refused_last):
+            totals.recorded.append((name, run))
         totals.add(outcome)
         report.traces.append(trace := trace_of(runner, outcome, view))
         totals.notes += view.unmatched(trace)
         if outcome.failures or not (result := outcome.result):
             return
-        if result.error:
+        if result.error and not totals.recorded:
             refused, *unplayed = run.choices[len(result.choices) :]
             refusal = f"every engine refuses the choice {quoted(refused)}: {result.error.code}"
             if unplayed:

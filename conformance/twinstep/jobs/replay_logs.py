@@ -27,7 +27,9 @@ def replay_logs(
     rerun: str,
     report: Report,
 ) -> None:
-    """Add each log's outcome to the report. The runner's program is loaded."""
+    """Add each log's outcome to the report of a replay of the run."""
+    if any(finding.field == "load" for finding in report.findings):
+        return
     engines = runner.pool.names
     for log in logs:
         log.name = f"./{log.name}" if log.name in engines else log.name

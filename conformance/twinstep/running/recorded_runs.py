@@ -4,7 +4,6 @@ from ..errors import JobError
 from ..formats.runs import RecordedRun, RunFiles
 from ..inputs.space import InputSpace
 from ..model import WHOLE, Run, Shard
-from ..text import clipped
 from .runner import Runner
 from .sampling import FULL_LENGTH_PICKS
 from .self_check_plans import check_against_themselves
@@ -24,9 +23,7 @@ def recorded_runs(
     if shard.index == 1:
         totals.errors += files.errors
         totals.counts.not_judged += len(files.errors)
-    if files.unread_members:
-        members = clipped(", ".join(sorted(files.unread_members)))
-        totals.notes.append(f"of the runs' members, these are not read: {members}")
+    totals.notes += files.notes()
     runs = []
     for index in shard.share(len(files.runs)):
         recorded = files.runs[index]
