@@ -12,13 +12,13 @@ from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
 from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
-from ..running.sampling import FULL_LENGTH_PICKS, PILOT_RUNS, Unit, compare_sampled, picks_needed
-from ..running.self_checks import check_against_themselves
+from ..running.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
 from ..text import counted
 from .context import open_job, run_phases
+from .diff_self_checks import SelfChecksSettings, self_checked
 from .job import Paths, argument, in_range, job, number, option, paths_in
 from .programs import judging, programs_in
 from .run_settings import RunsSettings
@@ -26,7 +26,6 @@ from .settings import ClusterSettings, EngineSettings, SamplingSettings
 from .timed import compare_until
 
 DEFAULT_EXPLORE = 200
-REPEATED_RUNS = 40
 # From this many paths, sampling uses several cores unless --jobs says otherwise.
 LARGE_JOB = 50_000
 # Each job is a process of about 65 MB, and the harness as a whole stays under 300 MB.
@@ -34,7 +33,7 @@ MAX_DEFAULT_JOBS = 3
 
 
 @dataclass(frozen=True)
-class DiffSettings(EngineSettings, ClusterSettings, SamplingSettings, RunsSettings):
+class DiffSettings(EngineSettings, ClusterSettings, SelfChecksSettings, RunsSettings):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
@@ -87,7 +86,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
             "paths": settings.sampled_runs,
             **settings.values("seed", "max_steps", "final_only"),
             "explore": settings.explored_runs,
-            **settings.values("exhaustive", "max_states"),
+            **settings.values("exhaustive", "max_states", "self_checks", "rollback"),
             "rules": context.rule_names,
             **(settings.values("time") if settings.time else {}),
         }
@@ -100,7 +99,9 @@ def diff(settings: DiffSettings, report: Report) -> None:
             )
         if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = [partial(compare_recorded, files, shard=shard)] if files else []
+        phases: list[Phase] = []
+        if files:
+            phases.append(partial(compare_recorded, files, shard=shard, repeating=False))
         if settings.sampled_runs:
             phases.append(partial(_timed if settings.time else _sampled, settings))
         if shard.index == 1:
@@ -108,8 +109,7 @@ def diff(settings: DiffSettings, report: Report) -> None:
                 phases.append(partial(_explored, settings))
             if settings.exhaustive:
                 phases.append(context.family.exhaustive_phase(settings.max_states))
-            if settings.sampled_runs:
-                phases.append(partial(_repeated, settings))
+            phases.append(partial(self_checked, settings, settings.sampled_runs, context.family))
 
         def compare(program: Program) -> None:
             run_phases(context.runner(program), phases, report)
@@ -153,11 +153,3 @@ def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
         f"{runner.program.name}: explored {counted(totals.coverage.runs - before, 'run')}"
         f" after sampling {settings.sampled_runs:,}"
     )
-
-
-def _repeated(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
-    count = min(
-        settings.sampled_runs, REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // settings.max_steps)
-    )
-    runs = runner.sampled(settings.seed, range(count), settings.max_steps)
-    check_against_themselves(runner, totals, runs)

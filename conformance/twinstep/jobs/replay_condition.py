@@ -1,9 +1,11 @@
 """Replaying one run under a condition: each engine against its own plain play."""
 
+from dataclasses import replace
 from functools import partial
 
 import msgspec
 
+from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..model import Report, Run, RunOutcome
 from ..model.conditions import Circumstance
@@ -75,7 +77,7 @@ def _play(
             continue
         one = alone(runner, name)
         outcome = _first_to_fail(one, circumstance, run)
-        trace = trace_of(one, outcome, view)
+        trace = trace_of(_as_each_source(one, outcome), outcome, view)
         totals.notes += view.unmatched(trace)
         if len(outcome.answers) > 1:  # Or else it failed in plain play.
             plays = {s: occasion if s == name else "plain play" for s in trace.plays()}
@@ -86,6 +88,13 @@ def _play(
             totals.counts.not_judged += 1
         else:
             totals.add(outcome)
+
+
+def _as_each_source(runner: Runner, outcome: RunOutcome) -> Runner:
+    """The steps that a large run has dropped were alike in both plays, so plain play gives them."""
+    [engine] = runner.pool.engines
+    named = [replace(engine, spec=replace(engine.spec, name=name)) for name in outcome.answers]
+    return replace(runner, pool=EnginePool(named))
 
 
 def _first_to_fail(runner: Runner, circumstance: Circumstance, run: Run) -> RunOutcome:

@@ -40,14 +40,19 @@ def recorded_runs(
 
 
 def compare_recorded(
-    files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
+    files: RunFiles,
+    runner: Runner,
+    totals: Totals,
+    seed: int = 1,
+    shard: Shard = WHOLE,
+    repeating: bool = True,
 ) -> None:
-    """Compare the engines on every step of the runs, and then each with itself on the first few."""
+    """Compare the engines on the runs, and if `repeating` each with itself on the first few."""
     runs = recorded_runs(files, runner, totals, seed, shard)
     first = shard.share(len(files.runs)).start
     totals.add_all(runner.play(runs), range(first, first + len(runs)))
     count = min(REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // max(1, files.longest())))
-    if runs and shard.index == 1 and not totals.budget.spent:
+    if runs and repeating and not totals.budget.spent:
         check_against_themselves(runner, totals, runs[:count])
 
 
