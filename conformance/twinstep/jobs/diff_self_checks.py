@@ -14,6 +14,8 @@ from .settings import SamplingSettings
 
 DEFAULT_RUNS = 40
 MAX_RUNS = 10_000
+# The runs' inputs are all held at once.
+MAX_INPUTS = 1_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +33,17 @@ class SelfChecksSettings(SamplingSettings):
         super().validate()
         if self.rollback and self.self_checks == 0:
             raise JobError("--rollback is a self-check, so it cannot go with --self-checks 0")
+        if (self.self_checks or 0) * self.max_steps > MAX_INPUTS:
+            raise JobError(
+                f"--self-checks times --max-steps may be at most {MAX_INPUTS:,};"
+                " for more, use `twinstep selfcheck`"
+            )
 
 
 def self_checked(
     settings: SelfChecksSettings, sampled: int, family: Family, runner: Runner, totals: Totals
 ) -> None:
-    """On the first of the runs that the job has compared, of which `sampled` were sampled."""
+    """On the job's first runs, both recorded and sampled. It has sampled `sampled` of them."""
     count, effort = settings.self_checks, LIGHT
     if count == 0:
         totals.notes.append("no engine was checked against itself, as --self-checks is 0")
@@ -45,7 +52,7 @@ def self_checked(
         count, effort = DEFAULT_RUNS, LIGHT if family.self_checks_widely else REPEATS
         sampled = min(sampled, max(2, FULL_LENGTH_PICKS // settings.max_steps))
     else:
-        effort = replace(effort, first_runs=count)
+        effort, sampled = replace(effort, first_runs=count), sampled and count
     effort = replace(effort, rollback=settings.rollback, bounded=settings.self_checks is None)
     runs = [run for _, run in totals.recorded[: count - min(sampled, count // 2)]]
     numbers = range(min(sampled, count - len(runs)))
