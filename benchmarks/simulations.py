@@ -1,6 +1,6 @@
 """Large games against their own bare simulation: python -m benchmarks.simulations [PART...]
 
-The parts are rapier, self-checks, floats, explore and shrink. Rapier is fetched from npm.
+The parts are rapier, self-checks, floats, explore, shrink and digests. Rapier is fetched from npm.
 """
 
 import json
@@ -18,6 +18,7 @@ from twinstep.engines.spec import node
 from twinstep.families.registry import resolve_engines
 from twinstep.inputs.picks import sampled_runs
 from twinstep.model.runs import DEFAULT_SEED
+from twinstep.parallel import thread_map
 
 from .measure import ROOT, Measured, machine, timed, twinstep
 
@@ -47,16 +48,18 @@ def against_bare(folder: Path, bodies: int, runs: int, target: float, *options: 
     program, inputs = RAPIER / f"{bodies}-bodies.json", folder / "runs.json"
     inputs.write_bytes(msgspec.json.encode(sampled_runs(DEFAULT_SEED, range(runs), FRAMES, True)))
     words = ("diff", program, *SAME, f"--paths={runs}", f"--max-steps={FRAMES}", *options)
-    # Interleaved, so that a change in the machine's speed falls on both alike.
-    rounds = [
-        (timed(node(), ENGINES / "bare_rapier.mjs", program, inputs), twinstep(*words))
-        for _ in range(ROUNDS if runs == 1 else 1)
-    ]
-    bare, job = (statistics.median(pair[side].seconds for pair in rounds) for side in (0, 1))
+    command = (node(), ENGINES / "bare_rapier.mjs", program, inputs)
+    alone, pairs, jobs = [], [], []
+    # Interleaved, so that a change in the machine's speed falls on all alike.
+    for _ in range(ROUNDS if runs == 1 else 1):
+        alone.append(timed(*command).seconds)
+        pairs.append(max(thread_map(lambda _: timed(*command).seconds, "ab")))
+        jobs.append(twinstep(*words))
+    bare, pair, job = map(statistics.median, (alone, pairs, [job.seconds for job in jobs]))
     print(
         f"Rapier, {bodies} bodies, {runs} x {FRAMES:,} frames, {' '.join(options)}: bare"
-        f" {bare:.2f} s, diff {job:.2f} s, {job / bare:.2f}x (target {target}x);"
-        f" {memory(rounds[0][1])}"
+        f" {bare:.2f} s, two at once {pair:.2f} s, diff {job:.2f} s, {job / bare:.2f}x"
+        f" (target {target}x), {job / pair:.2f}x of two at once; {memory(jobs[0])}"
     )
 
 
@@ -97,12 +100,20 @@ def shrink(folder: Path) -> None:
         print(f"a bug after frame 3,000, 20 bodies: {job.seconds:.1f} s to {held}; {memory(job)}")
 
 
+def digests(folder: Path) -> None:
+    golden = folder / "golden.json"
+    words = (RAPIER / "200-bodies.json", SAME[0], "--paths=10", f"--max-steps={FRAMES}")
+    twinstep("golden", "record", *words, "--digests", "--out", golden)
+    print(f"digests of 10 runs, 200 bodies: {golden.stat().st_size / 1e6:.2f} MB (target 5 MB)")
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "rapier": rapier,
     "self-checks": self_checks,
     "floats": floats,
     "explore": explore,
     "shrink": shrink,
+    "digests": digests,
 }
 
 if __name__ == "__main__":

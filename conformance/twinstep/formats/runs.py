@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import JobError
-from ..files import file_errors, read_text
+from ..files import file_errors, read_text, write_file
 from ..model import sha256
 from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS
 from ..text import clipped, quoted
 
-MEMBERS = ("seed", "choices", "picks")
+VERSION = 1
+MEMBERS = ("twinstep_runs", "seed", "choices", "picks")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 
@@ -63,6 +64,14 @@ def read_run_files(paths: Sequence[Path]) -> RunFiles:
     if not found.runs:
         raise JobError("\n".join(found.errors))
     return found
+
+
+def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int], seed: int) -> Path:
+    """The file is named after its content, so that no other run can replace it."""
+    data = json.dumps(dict(zip(MEMBERS, (VERSION, seed, values, picks), strict=True))).encode()
+    path = folder / f"{sha256(data)[:12]}.json"
+    write_file(path, data + b"\n")
+    return path
 
 
 def _files(path: Path) -> list[Path]:
@@ -140,6 +149,8 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
         return RecordedRun(name, document)
     if not _is_run(document) or not isinstance(document["choices"], list):
         raise JobError(f"{name}: not a run; {SHAPES}")
+    if document.get("twinstep_runs", VERSION) != VERSION:
+        raise JobError(f"{name}: written by a later twinstep; upgrade to read it")
     seed, picks = _whole(document.get("seed")), document.get("picks", [])
     if "seed" in document and not _is_within(seed, 1, MAX_SEED):
         shown = clipped(quoted(seed))

@@ -88,6 +88,10 @@ class InputSpace:
             raise ValueError(f"a choice is the text of its id, not {clipped(quoted(value))}")
         return value
 
+    def recorded_value(self, choice: str) -> object:
+        """What stands for the choice in a JSON file of runs."""
+        return choice
+
     def can_go_on(self, result: Result) -> bool:
         return bool(result.steps[-1].offered)
 

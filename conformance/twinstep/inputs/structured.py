@@ -122,6 +122,9 @@ class StructuredInputs(InputSpace):
     def recorded_choice(self, value: object, as_text: bool) -> str:
         return self.checked(str(value) if as_text else json.dumps(value))
 
+    def recorded_value(self, choice: str) -> object:
+        return json.loads(choice)
+
     def misfit(self, value: Any) -> str | None:
         return misfit(self.schema, value)
 

@@ -1,12 +1,19 @@
 """Commands that show a finding again."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from ..engines.client import DEFAULT_TIMEOUT
 from ..engines.pool import EnginePool
+from ..errors import JobError
+from ..formats.runs import write_run_file
 from ..model import Finding, Run
 from ..running.runner import Runner
 from ..text import command_line
+
+RUNS_FOLDER = Path("twinstep-runs")
+MOST_CHARACTERS_OF_A_RUN = 2_000
 
 
 def rerun_command(
@@ -23,13 +30,24 @@ def rerun_command(
 
 
 def replay_command(runner: Runner, run: Run, allow_refusal: bool = False) -> str:
-    options = [*runner.options, *(["--seed", str(run.seed)] if run.seed != 1 else [])]
-    if run.picks:
-        options += ["--picks", ",".join(map(str, run.picks))]
-    if allow_refusal:
-        options.append("--allow-refusal")
-    arguments = [runner.program.name, *run.choices]
+    choices, options = _words_for(runner, run)
+    options = [*runner.options, *options, *(["--allow-refusal"] if allow_refusal else [])]
+    arguments = [runner.program.name, *choices]
     return rerun_command("replay", *options, pool=runner.pool, arguments=arguments)
+
+
+def _words_for(runner: Runner, run: Run) -> tuple[Sequence[str], list[str]]:
+    """The arguments and options that give the run, which goes to a file if it is long."""
+    picks = ",".join(map(str, run.picks))
+    if len(" ".join(run.choices) + picks) > MOST_CHARACTERS_OF_A_RUN:
+        values = [*map(runner.inputs.recorded_value, run.choices)]
+        with suppress(
+            JobError
+        ):  # Where nothing can be written, a long command is better than none.
+            path = write_run_file(RUNS_FOLDER, values, [*map(int, run.picks)], run.seed)
+            return (), ["--runs", path.as_posix()]
+    seed = ["--seed", str(run.seed)] if run.seed != 1 else []
+    return run.choices, [*seed, *(["--picks", picks] if picks else [])]
 
 
 def with_replay_command(runner: Runner, finding: Finding) -> Finding:
