@@ -16,9 +16,10 @@ from ..logs.opening import open_logs
 from ..model import Aborted, Counts, Outcome, Program, Report, Verdict, sha256
 from ..model.report import Interrupted
 from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS, Run
+from ..running.conditions import REPEATABLE, SELF_CHECK_RULES
 from ..running.recorded_runs import compare_recorded, every_recorded_run
 from ..running.runner import Runner
-from ..running.self_checks import check_against_themselves
+from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..selection import require_matches, selects
@@ -38,6 +39,12 @@ from .job import (
     words,
 )
 from .log_settings import LogSettings
+from .replay_condition import (
+    GivenCondition,
+    read_condition,
+    replay_under,
+    replay_without_its_condition,
+)
 from .replay_logs import replay_logs
 from .run_settings import RunsSettings
 from .settings import EngineSettings
@@ -68,6 +75,11 @@ class ReplaySettings(EngineSettings, RunsSettings, LogSettings):
         flag="--log",
     )
     allow_refusal: bool = option(False, "Pass even if every engine refuses the last choice.")
+    condition: GivenCondition | None = option(
+        None,
+        "Compare each engine with itself under a finding's condition, or a file of it.",
+        "JSON",
+    )
     show: Sequence[str] = option(
         (), "Show these variables, and those that differ. * is a wildcard.", "FIELD", many=True
     )
@@ -93,11 +105,14 @@ def replay(settings: ReplaySettings, report: Report) -> None:
     if several and settings.logs:
         raise JobError("a log is of one run, but --runs names several")
     logs = open_logs(paths_in(settings.logs), settings.key, settings.pattern)
+    condition = None if settings.condition is None else read_condition(settings.condition)
+    if condition and (several or logs):
+        raise JobError("--condition is of one run, and cannot go with several or with --log")
     with open_job(settings, report) as context:
         if is_regression_file(path):
-            if run.length() or run.seed != 1 or files or logs:
+            if run.length() or run.seed != 1 or files or logs or condition:
                 raise JobError(
-                    f"{path}: a regression file has its own choices and seeds; give none"
+                    f"{path}: a regression file has its own choices, seeds and conditions; give none"
                 )
             replay_cases(context, report, [path], view=view)
             return
@@ -110,7 +125,10 @@ def replay(settings: ReplaySettings, report: Report) -> None:
         if files:
             [(name, run)] = every_recorded_run(files, runner, settings.seed)
             report.add_notes(files.notes())
-        _replay_run(runner, run, report, view, settings.allow_refusal, name)
+        if condition:
+            replay_under(runner, condition, run, report, view=view)
+        else:
+            _replay_run(runner, run, report, view, settings.allow_refusal, name)
         if logs:
             report.traces = []  # The table would bury what is said of the logs.
             rerun = _command_with_logs(settings, runner, run)
@@ -219,7 +237,7 @@ def _cases_in(
 
 
 def _is_divergence(found: Found) -> bool:
-    return found.kind == "mismatch" and found.rule != SAVE_RESTORE_RULE
+    return found.kind == "mismatch" and found.rule not in SELF_CHECK_RULES
 
 
 @contextmanager
@@ -244,12 +262,15 @@ def _with_a_reference(
 def _replay(runner: Runner, case: Case, view: View) -> Report:
     if reason := _why_not_judged(runner, case.found):
         return Report(job="replay", errors=[reason])
-    part = Report(job="replay")
+    part, run = Report(job="replay"), Run(case.choices, case.picks, case.seed)
     with reporting(part):
-        _replay_run(
-            runner, Run(case.choices, case.picks, case.seed), part, view, allow_refusal=True
-        )
-    if part.findings or not part.traces:
+        if case.condition:
+            replay_under(runner, case.condition, run, part, case.found.engine, view)
+        else:
+            _replay_run(runner, run, part, view, allow_refusal=True)
+        if case.found.rule == REPEATABLE and not case.condition and part.ok:
+            replay_without_its_condition(runner, case.name, run, part)
+    if part.findings or not part.traces or case.condition:
         return part
     unplayed = case.choices[part.traces[0].steps_played() :]
     if unplayed and case.found.kind == "rule":

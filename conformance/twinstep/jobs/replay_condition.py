@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from ..engines.pool import EnginePool
 from ..errors import JobError
+from ..files import read_text
 from ..model import Report, Run, RunOutcome
 from ..model.conditions import Circumstance
 from ..running.conditions import condition_for, not_installed, what_to_add
@@ -23,6 +25,9 @@ GivenCondition = Circumstance | dict[str, object] | str
 
 
 def read_condition(given: GivenCondition) -> Circumstance:
+    """Text that is no JSON object names a file that holds one."""
+    if isinstance(given, str) and not given.lstrip().startswith("{"):
+        given = read_text(Path(given))
     try:
         if isinstance(given, str):
             return msgspec.json.decode(given, type=Circumstance)

@@ -23,7 +23,6 @@ from .conditions import (
 )
 from .runner import Recorded, Runner, slimmed, until_unanswered
 from .spool import Spool, open_spool
-from .totals import Totals
 
 # An engine that flips a coin at each load escapes 20 of them once in a million times.
 FRESH_LOADS = 20
@@ -64,12 +63,6 @@ def under(pool: EnginePool, condition: Condition, ask: Callable[[], T]) -> T:
     if condition.environment:
         pool.restart()
     return answer
-
-
-def check_against_themselves(runner: Runner, totals: Totals, runs: Sequence[Run]) -> None:
-    from . import self_check_plans  # It imports this module.
-
-    self_check_plans.check_against_themselves(runner, totals, runs)
 
 
 def starts(runner: Runner, condition: Condition) -> bool:
