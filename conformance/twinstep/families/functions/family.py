@@ -77,7 +77,10 @@ class FunctionsFamily(Family):
     ) -> None:
         if report.settings.get("final_only"):
             raise JobError("every call has a result of its own, so leave out --final-only")
-        compare_each(program, pool, report, compare)
+        if report.settings.get("paths"):
+            compare_each(program, pool, report, compare)
+        else:  # Recorded runs alone say nothing of the functions that they do not call.
+            compare(program)
 
     def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
         report.findings[first:] = [f if f.call else worded(f, {}) for f in report.findings[first:]]
