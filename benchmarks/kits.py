@@ -20,7 +20,7 @@ ROUNDS = 5
 
 def requests(steps: int) -> bytes:
     batch = [["take", "1"], ["observe"]] * STEPS_PER_REQUEST
-    messages = [
+    messages: list[dict[str, object]] = [
         {"op": "hello"},
         {"op": "load", "program": str(FLOATS)},
         {"op": "execute", "instructions": [["resume"], ["reset", 1]]},
