@@ -44,9 +44,9 @@ class Engine:
         return "execute" in self.hello.ops
 
     def play(
-        self, runs: Sequence[Run], mode: Mode, inputs: InputSpace | None = None, start: int = 0
+        self, runs: Sequence[Run], mode: Mode, inputs: InputSpace, start: int = 0
     ) -> Iterator[Piece]:
-        requests = partial(stream, inputs=inputs) if self.streams and inputs else play_in_batches
+        requests = partial(stream, inputs=inputs) if self.streams else play_in_batches
         size = -(-(len(runs) - start) // len(self.clients)) or 1
         shares = zip(self.clients, range(start, len(runs), size), strict=False)
         return chain.from_iterable(
