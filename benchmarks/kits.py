@@ -24,7 +24,9 @@ def requests(steps: int) -> bytes:
         {"op": "hello"},
         {"op": "load", "program": str(FLOATS)},
         {"op": "execute", "instructions": [["resume"], ["reset", 1]]},
-        *({"op": "execute", "instructions": batch} for _ in range(steps // STEPS_PER_REQUEST)),
+    ]
+    messages += [
+        {"op": "execute", "instructions": batch} for _ in range(steps // STEPS_PER_REQUEST)
     ]
     return "".join(json.dumps({"id": 1, **message}) + "\n" for message in messages).encode()
 
