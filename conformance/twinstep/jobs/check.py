@@ -14,7 +14,8 @@ from ..suite.case import Case, Suite, select
 from ..suite.ladder import run_suite
 from .check_recorded import check_recorded
 from .context import engines_of, open_job
-from .job import PathLike, Paths, job, option, paths_in, reporting, words
+from .job import PathLike, Paths, job, option, paths_in, words
+from .programs import judging
 from .replay import replay_cases
 from .settings import EngineSettings, ShardSettings
 
@@ -59,7 +60,7 @@ def check(settings: CheckSettings, report: Report) -> None:
             if saved:
                 replay_cases(context, report, saved, only)
             for path in files:
-                with reporting(report):
+                with judging(report, path):
                     check_recorded(context, report, path, Path(story) if story else None, only)
     elif story:
         raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")

@@ -1,5 +1,6 @@
 """How each program of a job fared, for the table that leads its report."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ..model import Counts, Finding, Report, Table
@@ -25,14 +26,21 @@ def program_rows(report: Report) -> list[ProgramRow]:
     by_name = {each.program: list[Judged]() for each in report.programs}
     for each in report.programs:
         by_name[each.program].append(each)  # One for each shard.
-    rows = [_row(report, name, parts) for name, parts in by_name.items()]
+    uses = Counter(name for parts in by_name.values() for name in _variants(parts))
+    shared = {name for name, count in uses.items() if count > 1}
+    rows = [_row(report, name, parts, shared) for name, parts in by_name.items()]
     return sorted(rows, key=lambda row: VERDICTS.index(row.verdict)) if len(rows) > 1 else []
 
 
-def _row(report: Report, program: str, parts: list[Judged]) -> ProgramRow:
+def _variants(parts: list[Judged]) -> set[str]:
+    return {name for part in parts for name in part.variants}
+
+
+def _row(report: Report, program: str, parts: list[Judged], shared: set[str]) -> ProgramRow:
     counts = sum((part.counts for part in parts), Counts())
     errors = [*dict.fromkeys(error for part in parts for error in part.errors)]
-    names = {program, *(name for part in parts for name in part.variants)}
+    # Two golden files may be of one story, and its findings are not those of the one that passed.
+    names = {program} | _variants(parts) - (set() if counts.failed else shared)
     findings, warnings = (
         [number for number, finding in enumerate(some, 1) if finding.program in names]
         for some in (report.findings, report.warnings)
