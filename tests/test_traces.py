@@ -56,6 +56,7 @@ def small_limits(monkeypatch):
     """So that a few hundred frames are a large run, whose early steps are dropped."""
     monkeypatch.setattr(long_runs, "WINDOW_BYTES", 500)
     monkeypatch.setattr(tracing, "MAX_VALUES", 600)
+    monkeypatch.setattr(tracing, "WINDOW_VALUES", 600)
 
 
 def rows(report):

@@ -18,6 +18,7 @@ from .runner import Runner
 
 # For each engine. A step counts as one value more than it has variables.
 MAX_VALUES = 100_000
+WINDOW_VALUES = 40_000
 # Variables are slow to decode, even those that are then left out.
 MAX_DECODED_VALUES = 1_000_000
 MAX_WHOLE_STATE = 100
@@ -64,11 +65,12 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
     samples = samples or _steps(runner, outcome, names[0], range(1), None)
     variables = {name for step in samples for name in step.vars}
     is_asked, size = _matcher(view.show), len(variables)
-    length, wanted = MAX_VALUES // (size + 1), None
-    if length <= last and (size > MAX_WHOLE_STATE or view.show):
+    large = (last + 1) * (size + 1) > MAX_VALUES
+    length, wanted = WINDOW_VALUES // (size + 1) if large else last + 1, None
+    if large and (size > MAX_WHOLE_STATE or view.show):
         asked, differing = sum(map(is_asked, variables)), _differing(outcome, parting, tolerances)
         wanted = cache(lambda name: name in differing or is_asked(name))
-        length = MAX_VALUES // (min(asked, MAX_ASKED) + len(differing) + 1)
+        length = WINDOW_VALUES // (min(asked, MAX_ASKED) + len(differing) + 1)
         length = min(length, MAX_DECODED_VALUES // (size + 1)) if asked else 0
     window = _window(centre, length, last)
     if recorded:  # Playing again would not give these steps, so only those at hand are shown.
