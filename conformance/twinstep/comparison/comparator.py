@@ -7,8 +7,9 @@ from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import Finding, Mode, Result, Run, RunOutcome
 from ..model.values import plain_result
+from .agreement import agreeing
 from .coherence import incoherence, wrong_digest
-from .differences import mismatch, with_steps
+from .differences import first_difference, mismatch, with_steps
 from .rules import Rule, describe_exception
 from .tolerances import EXACT, Tolerances
 
@@ -33,7 +34,30 @@ class Comparator:
             return [shared.but(engine=name) for name in [*answers][recorded:]] if shared else []
         if unanswered := [answer for answer in every if isinstance(answer, Finding)]:
             return unanswered
-        (_, expected), *others = outcome.results.items()
+        results = outcome.results
+        findings = self._against(reference, outcome, recorded)
+        if len(results) > 2 and not recorded:
+            agreement = self._agreement(results, findings)
+            if agreement and reference not in agreement[0]:
+                findings = self._against(agreement[0][0], outcome, recorded)
+            findings = [_with_agreement(finding, agreement) for finding in findings]
+        return findings
+
+    def _agreement(self, results: dict[str, Result], findings: list[Finding]) -> list[list[str]]:
+        """Which sources are alike up to the first step at which any differs."""
+        steps = [f.step for f in findings if f.kind == "mismatch" and f.step is not None]
+        if not steps or any(finding.kind == "protocol" for finding in findings):
+            return []
+
+        def alike(one: str, other: str) -> bool:
+            difference = first_difference(results[one], results[other], self.tolerances)
+            return difference is None or difference.step > min(steps)
+
+        return agreeing(results, alike)
+
+    def _against(self, reference: str, outcome: RunOutcome, recorded: bool) -> list[Finding]:
+        run, mode, results = outcome.run, outcome.mode, outcome.results
+        expected, others = results.pop(reference), results.items()
         own = None if recorded else self._alone(reference, run, expected, mode)
         findings = [own] if own else []
         for name, actual in others:
@@ -76,6 +100,12 @@ class Comparator:
                 )
                 return with_steps(finding, result)
         return None
+
+
+def _with_agreement(finding: Finding, agreement: list[list[str]]) -> Finding:
+    if finding.kind != "mismatch" or not agreement or finding.engine in agreement[0]:
+        return finding
+    return finding.but(agreement=agreement)
 
 
 def _missing_member(name: str, result: Result) -> Finding | None:

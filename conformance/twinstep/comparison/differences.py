@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..model import Finding, Result, Step
 from ..model.digests import Digests, digests_of
 from ..model.values import DROPPED, PackedVars, flat_vars, plain_steps
+from .groups import Grouping
 from .tolerances import EXACT, Tolerances
 
 # Steps up to the differing one are kept for the side-by-side view, and then this many more.
@@ -52,6 +53,7 @@ def mismatch(
         choices=expected.choices,
         step=difference.step,
         field=difference.field,
+        group=_group_of(difference, expected, actual),
         expected=difference.expected,
         actual=difference.actual,
     )
@@ -59,6 +61,14 @@ def mismatch(
         detail = "the file holds digests; to see values, replay these choices beside an older build"
         return finding.but(detail=detail if difference.field.startswith("vars.") else None)
     return with_steps(finding, actual, expected)
+
+
+def _group_of(difference: Difference, expected: Result, actual: Result) -> str | None:
+    """The first state is read too, since keys that come and go tell a map from an object."""
+    index = difference.step - expected.first_step()
+    steps = [*expected.steps[index : index + 1], *actual.steps[index : index + 1], actual.steps[0]]
+    group = Grouping().group_of(difference.field, (step.vars for step in steps))
+    return None if group == difference.field else group
 
 
 def with_steps(finding: Finding, actual: Result, expected: Result | None = None) -> Finding:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
+from ..comparison.following import AlignedSteps
 from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..errors import JobError
@@ -12,10 +14,12 @@ from ..formats.golden_rows import Row, to_result, to_run
 from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Report, Run
 from ..parallel import thread_map
 from ..progress import progress
+from ..running.failing_runs import failing_runs
 from ..running.runner import Recorded, Runner
 from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..text import counted
+from ..triage.examine import OTHER_RUNS, followed, with_advice
 from ..triage.finish import cut_at_its_step, finishing
 from ..triage.investigate import explained, unrepeatable
 
@@ -116,7 +120,27 @@ def _investigate(runner: Runner, recording: Recording, failure: Failure) -> Find
     """A row is not shrunk, since no other run has a recorded result."""
     unstable = unrepeatable(runner, failure)
     finding = unstable.finding if unstable else explained(runner, failure)
+    if not unstable and finding.kind == "mismatch" and not recording.digests:
+        own, others = _aligned(runner, recording, failure)
+        finding = with_advice(runner, followed(finding, runner.comparator.tolerances, own, others))
     return _as_case(runner, recording, finding, f"row/{failure.finding.run}")
+
+
+def _aligned(
+    runner: Runner, recording: Recording, failure: Failure
+) -> tuple[AlignedSteps, Iterator[AlignedSteps]]:
+    """The failure's row beside the engine's play of it, and then the others that failed alike."""
+
+    def beside(row: Row) -> AlignedSteps:
+        recorded = to_result(row)
+        played = runner.aligned_steps(to_run(row), recording.mode)
+        pairs = zip(recorded.steps, played, strict=False)
+        return enumerate(({SOURCE: step, **own} for step, own in pairs), recorded.first_step())
+
+    first = failure.finding.run
+    numbers = {first, *(number for number, _ in islice(failing_runs(failure), OTHER_RUNS))}
+    rows = islice((row for row in recording.rows() if row.i in numbers), len(numbers))
+    return beside(next(rows)), map(beside, rows)
 
 
 def _as_found(runner: Runner, recording: Recording, failure: Failure) -> Finding:

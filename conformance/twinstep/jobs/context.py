@@ -18,6 +18,7 @@ from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import quoted
 from ..triage.finish import finishing, uninvestigated
+from ..triage.hidden import look_behind
 from ..triage.investigate import investigate
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
@@ -114,13 +115,15 @@ def run_phases(
         return
     totals, first = Totals(comparator=runner.comparator), len(report.findings)
     totals.coverage.lists_variables = runner.lists_variables
-    investigation = partial(investigate, runner, shrinking=shrinking)
+    investigation_on = partial(investigate, shrinking=shrinking)
+    investigation = partial(investigation_on, runner)
     with finishing(
         report, totals, runner.program.name, investigation, partial(uninvestigated, runner)
     ):
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)
+    look_behind(runner, totals.failures(), report, first, investigation_on)
     family_named(runner.pool.family()).conclude(runner, totals.coverage, report, first)
 
 

@@ -12,7 +12,7 @@ from ..text import counted
 
 def save_regressions(report: Report, path: Path) -> None:
     """Add the report's failing runs to the file, and tell of it in the report's notes."""
-    findings = [finding for finding in report.findings if _can_be_replayed(finding)]
+    findings = [f.as_the_state_shows_it() for f in report.findings if _can_be_replayed(f)]
     if unsaved := len(report.findings) - len(findings):
         report.notes.append(f"{path}: left out {counted(unsaved, 'finding')} with no run to replay")
     if not findings:

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..comparison.agreement import agreeing
 from ..comparison.differences import Difference, step_differences
+from ..comparison.following import Follower
+from ..comparison.groups import Grouping
 from ..comparison.tolerances import Tolerances
 from ..model import Finding, Step
 from ..text import counted, listed
@@ -38,14 +41,18 @@ class Parting:
     untyped: Collection[str] = ()
     """The sources that do not tell numbers from text."""
     match_by: Sequence[str] = ()
-    steps_to_follow: int = 0
-    """How many more steps of a source are wanted after its first difference."""
     events: set[tuple[Pair, str]] = field(default_factory=set)
     """Fields that an earlier reading took for always one-sided, until they came or went."""
-    findings: dict[str, Finding] = field(default_factory=dict, init=False)
     _pairs: dict[Pair, _Shared] = field(default_factory=dict, init=False)
     _agreed: dict[str, int] = field(default_factory=dict, init=False)
-    _followed: dict[str, int] = field(default_factory=dict, init=False)
+    _followers: dict[str, Follower] = field(default_factory=dict, init=False)
+    _outvoted: dict[str, str] = field(default_factory=dict, init=False)
+    """References that were the odd one out, by the source that took the place of each."""
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """By source. That about an outvoted reference is under the source that took its place."""
+        return {name: follower.explained() for name, follower in self._followers.items()}
 
     def afresh(self) -> "Parting":
         """For a second reading of the same sources."""
@@ -53,17 +60,21 @@ class Parting:
 
     def wanted(self, names: Sequence[str]) -> list[str]:
         """Of the sources that have a step, the reference and those that are still compared."""
-        limit = self.steps_to_follow
-        return [names[0], *(name for name in names[1:] if self._followed.get(name, -1) < limit)]
+        done = {name for name, each in self._followers.items() if each.cut_short}
+        return [names[0], *(n for n in names[1:] if n not in done or n in self._outvoted)]
 
     def may_pass_over(self, names: Sequence[str]) -> bool:
         """Whether steps that are alike in these sources would tell nothing new."""
+        if any(self._followers[n].needs_every_step for n in names if n in self._followers):
+            return False
         pairs = (self._pairs.get((names[0], name)) for name in names[1:])
         return all(p and p.judged and not (p.reference_only or p.source_only) for p in pairs)
 
     def pass_over(self, number: int, names: Sequence[str]) -> None:
         """These sources are alike up to this step."""
         self._agreed |= dict.fromkeys(names[1:], number)
+        for name in self._followers.keys() & names[1:]:
+            self._followers[name].alike_until(number)
 
     def add(self, number: int, steps: Mapping[str, Step]) -> None:
         """One step, from two sources or more, by rising number. It may raise ReadAgain."""
@@ -74,11 +85,54 @@ class Parting:
         """Like `add`, for variables whose lists are paired already."""
         if self.tolerances and not self.tolerances.all_matched():
             self.tolerances.notice(f"vars.{name}" for own in sides.values() for name in own)
-        for index, name in enumerate(sides):
-            if name in self.findings:
-                self._followed[name] += 1
-            elif index:
-                self._compare(number, name, sides)
+        earlier = [*self._followers]
+        sound = {name: own for name, own in sides.items() if name not in self._outvoted.values()}
+        for name in [*sound][1:]:
+            if name not in earlier:
+                self._compare(number, name, sound)
+        if len(self._followers) > len(earlier):
+            self._vote(
+                number, {n: v for n, v in sound.items() if n not in earlier or n in self._outvoted}
+            )
+        for follower in self._followers.values():
+            pair = follower.finding.reference or "", follower.finding.engine
+            if not follower.cut_short and pair[0] in sides and pair[1] in sides:
+                follower.add(number, dict(zip(pair, self._lined_up(pair, sides), strict=True)))
+
+    def _lined_up(self, pair: Pair, sides: dict[str, Vars]) -> tuple[Step, Step]:
+        """The two on the fields that they are known to share."""
+        ours, theirs = sides[pair[0]], sides[pair[1]]
+        shared = self._pairs.get(pair) or _Shared(only_in(ours, theirs), only_in(theirs, ours))
+        expected = without(ours, theirs, shared.reference_only)
+        actual = without(theirs, ours, shared.source_only)
+        typed = not any(name in self.untyped for name in pair)
+        return Step(vars=expected), Step(vars=spelled_like(actual, expected, typed))
+
+    def _vote(self, number: int, sides: dict[str, Vars]) -> None:
+        """Tell who agrees at a step where some part, and turn on a reference that stands alone."""
+
+        def alike(one: str, other: str) -> bool:
+            return not self._differences(number, *self._lined_up((one, other), sides))
+
+        parted = {n: f for n, f in self._followers.items() if f.finding.step == number}
+        # Sources that log different fields may agree only because they share none that differs.
+        if len(sides) < 3 or len(agreement := agreeing(sides, alike)) < 2:
+            return
+        for follower in parted.values():
+            follower.finding = follower.finding.but(agreement=agreement)
+        first, (lead, *rest) = next(iter(sides)), agreement[0]
+        against = [name for name, each in parted.items() if each.finding.reference == first]
+        if rest and {lead, *rest} <= {*against} and first not in self._outvoted:
+            parted[lead].finding = parted[lead].finding.turned_round()
+            self._outvoted[lead] = first
+            for name in rest:
+                del self._followers[name]
+                self._agreed[name] = number
+
+    def _differences(self, number: int, expected: Step, actual: Step) -> list[Difference]:
+        differences = step_differences(number, expected, actual)
+        allow = self.tolerances.allow
+        return _without_sizes([d for d in differences if not allow(d.field, d.expected, d.actual)])
 
     def _compare(self, number: int, name: str, sides: dict[str, Vars]) -> None:
         remaining: set[str] | None = None
@@ -121,27 +175,21 @@ class Parting:
     def _parts(self, number: int, pair: Pair, expected: Vars, actual: Vars) -> bool:
         reference, name = pair
         steps = Step(vars=dict(expected)), Step(vars=dict(actual))
-        differences = [
-            each
-            for each in step_differences(number, *steps)
-            if not self.tolerances.allow(each.field, each.expected, each.actual)
-        ]
-        if not (differences := _without_sizes(differences)):
+        if not (differences := self._differences(number, *steps)):
             return False
         differences.sort(key=lambda each: is_checksum(each.field))  # It is only a consequence.
         first = differences[0]
         names = [each.field.removeprefix("vars.") for each in differences]
         detail = [*advice(number, self._agreed.get(name), expected, actual, names)]
-        if len(names) > 1:
-            detail.insert(0, f"{counted(len(names), 'field')} differ: {listed(names, 12)}.")
-        self._followed[name] = 0
-        self.findings[name] = Finding(
+        group = Grouping().group_of(first.field, (expected, actual))
+        finding = Finding(
             engine=name,
             kind="mismatch",
             message=f"differs from {reference}",
             reference=reference,
             step=number,
             field=first.field,
+            group=None if group == first.field else group,
             expected=first.expected,
             actual=first.actual,
             first_step=number,
@@ -149,6 +197,7 @@ class Parting:
             actual_steps=[steps[1]],
             detail="\n".join(detail) or None,
         )
+        self._followers[name] = Follower(finding, self.tolerances)
         return True
 
     def last_agreed(self, name: str) -> int:

@@ -79,7 +79,7 @@ class Timeline(Struct, frozen=True):
 
 
 class Aftermath(Struct, frozen=True, omit_defaults=True):
-    """What follows a difference, on a run that starts with the finding's choices and goes on."""
+    """What follows a difference, on a run that starts as the finding's rerun does and goes on."""
 
     groups: list[GroupCourse]
     """In the order in which they part. The timeline has a row for each, in the same order."""
@@ -88,6 +88,8 @@ class Aftermath(Struct, frozen=True, omit_defaults=True):
     """How many other groups part, which are left out."""
     cut_short: bool = False
     """Whether the run goes on past the timeline's `last_step`, but was not followed further."""
+    elsewhere: list[GroupCourse] = []
+    """Groups that part only in other runs that fail in this way, with the steps of those runs."""
 
 
 class Mark(Struct, frozen=True):
@@ -107,3 +109,16 @@ class MarkDifference(Struct, frozen=True):
     """How many marks of that step came before it, alike on both sides."""
     expected: Mark | None
     actual: Mark | None
+
+    def at(self, step: int) -> "MarkDifference":
+        return MarkDifference(step, self.index, self.expected, self.actual)
+
+
+class Effect(Struct, frozen=True):
+    """Where a difference in the marks first shows in the state, on a run of its own."""
+
+    choices: list[str]
+    step: int
+    field: str
+    expected: Any
+    actual: Any

@@ -3,10 +3,10 @@
 from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from .conditions import Circumstance
-from .divergence import Aftermath, GroupAtStep, MarkDifference, Pattern
+from .divergence import Aftermath, Effect, GroupAtStep, MarkDifference, Pattern
 from .runs import Step
 
 Kind = Literal[
@@ -50,6 +50,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     outcomes: dict[str, str] | None = None
     """What that call did on each engine, in words."""
     field: str | None = None
+    group: str | None = None
+    """The fields that count as one with `field`, if there are others: `vars.bodies[*].v`."""
     # UNSET where nothing was compared; None where one side lacks the field.
     expected: Any = UNSET
     actual: Any = UNSET
@@ -67,6 +69,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agreement: list[list[str]] | None = None
     """With three sources or more: those that agree with one another, the largest set first."""
     mark: MarkDifference | None = None
+    effect: Effect | None = None
+    """Set if the run was shrunk to `mark`. The rerun and a regression case play this instead."""
     advice: str | None = None
     """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None
@@ -83,13 +87,31 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             mistake=cause.mistake, rule=cause.rule, cause=cause.description, fix=cause.fix
         )
 
+    def turned_round(self) -> Self:
+        """The same difference, with the reference to blame."""
+        return self.but(
+            engine=self.reference,
+            reference=self.engine,
+            message=f"differs from {self.engine}",
+            expected=self.actual,
+            actual=self.expected,
+            expected_steps=self.actual_steps,
+            actual_steps=self.expected_steps,
+        )
+
+    def as_the_state_shows_it(self) -> Self:
+        """With a run that fails for as long as the bug is there, with or without marks."""
+        return self.but(**asdict(self.effect)) if self.effect else self
+
     def key(self, across_programs: bool = False) -> Key:
         """Findings with one key are the same failure. Nothing else decides that.
 
         `across_programs` is for generated programs: it leaves out the program and the names in it.
         """
         # One mistake, or one engine that does not repeat itself, shows in many fields.
-        field = None if self.mistake or self.kind == "nondeterministic" else self.field
+        field = (
+            None if self.mistake or self.kind == "nondeterministic" else self.group or self.field
+        )
         if self.function:  # Its kinds of failure are told apart once each has a case and a call.
             field = self.call if self.named_case else self.function
         program = self.program

@@ -35,6 +35,10 @@ class Failure:
     """By source. An engine that failed to answer has none."""
     condition: Condition | None = None
     """Set if the engine differs from its own plain play under this condition."""
+    uncut: Run | None = None
+    """The run as it was asked for, if it was large and `run` stops at the failure."""
+    failing_runs: Sequence[bytes] = ()
+    """From `Totals`: runs that failed in this way, which `failing_runs` unpacks."""
     histories: Sequence[Sequence[Run]] = ()
     """Runs that the engine is known to have played just before this one, in order."""
 
@@ -56,6 +60,8 @@ class RunOutcome(Struct, gc=False):
     failures: Sequence[Failure] = ()
     result: Result | None = None
     """The reference's result, if every source answered."""
+    uncut: Run | None = None
+    """The run as it was asked for, if it was large and `run` stops at a failure."""
 
     @property
     def results(self) -> dict[str, Result]:

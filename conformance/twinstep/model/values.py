@@ -21,6 +21,8 @@ TAGS = ("int:", "f64:", "bool:", "null:", "list:", "map:", "str:")
 KEY_PUNCTUATION = str.maketrans({".": r"\.", "[": r"\[", "\\": "\\\\"})
 # By ext type, from 1.
 ARRAY_CODES = "bBhHiIqQfd"
+# About what a mark takes, with its frames.
+MARK_BYTES = 600
 
 Flat = dict[str, Value]
 
@@ -229,7 +231,8 @@ def marks_of(step: Step) -> Sequence[PackedMark]:
 
 
 def packed_size(steps: Iterable[Step]) -> int:
-    return sum(len(step.vars.text) for step in steps if type(step.vars) is PackedVars)
+    packed = (step.vars for step in steps if type(step.vars) is PackedVars)
+    return sum(len(each.text) + MARK_BYTES * len(each.marks) for each in packed)
 
 
 def plain_steps(steps: Sequence[Step]) -> list[Step]:

@@ -19,6 +19,7 @@ from ..text import (
     shared_length,
     shown_choices,
 )
+from .explanation import explanation
 
 VALUE_WIDTH = 160
 CHOICES_WIDTH = 600
@@ -48,6 +49,7 @@ def _body(finding: Finding) -> Iterator[str]:
     else:
         yield from [f"choices: {choices_line(finding)}"] * (finding.choices is not None)
         yield from _difference(finding)
+    yield from explanation(finding, show_value)
     if finding.cause:
         yield f"cause: {finding.cause}"
     if finding.fix:
@@ -88,6 +90,8 @@ def choices_line(finding: Finding, width: int = CHOICES_WIDTH) -> str:
 
 def _difference(finding: Finding) -> Iterator[str]:
     step = "" if finding.step is None else f"step {finding.step}"
+    if finding.effect:  # Its mark says the same, and more.
+        return
     if finding.expected is UNSET:
         if finding.actual_steps:
             steps = finding.actual_steps

@@ -133,7 +133,7 @@ class LongRun:
         if len(steps) == len(findings) and (end or math.inf) > max(steps) + 1:
             end = max(steps) + 1
         cut = [f.but(choices=f.choices and f.choices[: end and end - 1]) for f in findings]
-        return self._outcome(0, end), cut
+        return replace(self._outcome(0, end), uncut=self._run), cut
 
     def _drop(self, compared: int, kept_from: int) -> None:
         for number, source in enumerate(self._sources.values()):

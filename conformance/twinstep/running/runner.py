@@ -181,7 +181,7 @@ class Runner:
         seed = run.seed if self.seeded else None
         finding = finding.but(program=self.program.name, choices=choices, seed=seed)
         results = {name: _evidence(r, finding.step) for name, r in outcome.results.items()}
-        return Failure(finding, run, outcome.mode, results)
+        return Failure(finding, run, outcome.mode, results, uncut=outcome.uncut)
 
 
 def _after(runs: Sequence[Run], number: int, outcome: RunOutcome) -> RunOutcome:

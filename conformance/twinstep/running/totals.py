@@ -1,10 +1,10 @@
 """What a job has found so far, and when it gives up."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..comparison.comparator import Comparator
 from ..model import Counts, Failure, Finding, Key, Run, RunOutcome
@@ -13,6 +13,7 @@ from ..progress import progress
 from ..text import clipped, quoted
 from .coverage import Coverage
 from .extent import ExtentMeter
+from .failing_runs import FailingRuns
 
 JOB_RESTARTS = 5
 
@@ -69,6 +70,7 @@ class Totals:
         self.errors: list[str] = []
         self._first: dict[Key, Failure] = {}
         self._occurrences: Counter[Key] = Counter()
+        self._runs: defaultdict[Key, FailingRuns] = defaultdict(FailingRuns)
         self.recorded: list[tuple[str, Run]] = []
         """The runs that came from files, each with its name."""
 
@@ -77,7 +79,12 @@ class Totals:
         return next((name for name, whole in self.recorded if _starts_with(whole, run)), None)
 
     def failures(self) -> list[Failure]:
-        first = [f.reworded(occurrences=self._occurrences[key]) for key, f in self._first.items()]
+        first = [
+            replace(f, failing_runs=self._runs[key].packed).reworded(
+                occurrences=self._occurrences[key]
+            )
+            for key, f in self._first.items()
+        ]
         return sorted(first, key=lambda failure: run_order(failure.finding))
 
     def add_failure(self, failure: Failure) -> None:
@@ -86,6 +93,7 @@ class Totals:
         if run_order(failure.finding) < run_order(first.finding):
             self._first[key] = failure
         self._occurrences[key] += failure.finding.occurrences
+        self._runs[key].add(failure)
 
     def add(self, outcome: RunOutcome, number: int | None = None) -> None:
         """Count a run. `number` is its number in the job, if it has one."""

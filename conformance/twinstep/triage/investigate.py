@@ -1,14 +1,25 @@
 """From a failure to a finding that says what to fix."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 from ..engines.client import EngineClient
+from ..errors import JobError
 from ..model import Failure, Finding
 from ..parallel import thread_map
 from ..running.runner import Runner
 from ..running.self_checks import alone, first_departure, repeats
+from .examine import (
+    examined,
+    from_its_results,
+    going_on,
+    led_by_its_reference,
+    other_runs,
+    with_advice,
+)
 from .locate import located
+from .marks import with_first_mark
 from .reproduce import reproducer_for
 from .rerun import with_replay_command
 from .self_disagreement import as_a_rerun_shows_it, needing_earlier_runs, smallest_case
@@ -17,28 +28,46 @@ from .shrink import shrink
 
 def investigate(runner: Runner, failure: Failure, shrinking: bool = True) -> Finding:
     """Rule out an engine that disagrees with itself; then locate, shrink and explain."""
+    led = replace(runner, pool=led_by_its_reference(runner.pool, failure.finding))
+    finding = _investigated(led, failure, shrinking)
+    if finding.choices is None:
+        return finding
+    rerun = with_replay_command(runner, finding.as_the_state_shows_it())
+    return finding.but(reproduce=rerun.reproduce) if finding.effect else rerun
+
+
+def _investigated(runner: Runner, failure: Failure, shrinking: bool) -> Finding:
     origin, budget = failure, runner.shrink_steps * shrinking
+    tolerances = runner.comparator.tolerances
     if failure.finding.kind != "nondeterministic" and not failure.condition:
         failure = unrepeatable(runner, failure) or located(runner, failure)
     if failure.finding.choices is None:
         failure = needing_earlier_runs(runner, origin, budget) or failure
     if failure.condition:
-        return with_replay_command(runner, smallest_case(runner, failure, budget).finding)
-    finding = failure.finding
-    if finding.choices is None:
+        return from_its_results(smallest_case(runner, failure, budget), tolerances)
+    found, finding = failure, failure.finding
+    if finding.choices is None or finding.kind == "nondeterministic":
         return finding
-    if finding.kind == "nondeterministic":
-        return with_replay_command(runner, finding)
     if failure.run.picks:
         failure = failure.reworded(choices=[*failure.run.choices], picks=[*failure.run.picks])
     elif shrinking and finding.kind != "timeout":
         shrunk = shrink(reproducer_for(runner, failure), failure)
         failure = as_a_rerun_shows_it(runner, [shrunk, failure], origin, budget)
         if failure.condition:
-            return with_replay_command(runner, failure.finding)
+            return from_its_results(failure, tolerances)
     if failure.unanswered and len(runner.pool.names) > 1:
         failure = _beside_the_others(runner, failure)
-    return with_replay_command(runner, explained(runner, failure))
+    finding = explained(runner, failure)
+    if finding.kind != "mismatch" or failure.unanswered:
+        return finding
+    finding = finding.but(agreement=origin.finding.agreement)
+    run, others = going_on(failure, found, origin.uncut or origin.run), [*other_runs(origin)]
+    # A state that only this visits may be too large, or badly packed. The finding stands.
+    with suppress(JobError):
+        finding = examined(runner, finding, run, others)
+        if not finding.cause:
+            finding = with_first_mark(runner, finding, run, others, shrinking=budget > 0)
+    return with_advice(runner, finding)
 
 
 def unrepeatable(runner: Runner, failure: Failure) -> Failure | None:
@@ -93,13 +122,5 @@ def _with_cause(runner: Runner, failure: Failure) -> Finding:
         return finding
     if cause := runner.explain(failure.run, failure.mode, failure.results[reference]):
         # Being listed first does not make an engine right.
-        return finding.caused_by(cause).but(
-            engine=reference,
-            reference=finding.engine,
-            message=f"differs from {finding.engine}",
-            expected=finding.actual,
-            actual=finding.expected,
-            expected_steps=finding.actual_steps,
-            actual_steps=finding.expected_steps,
-        )
+        return finding.caused_by(cause).turned_round()
     return finding

@@ -8,7 +8,9 @@ from ...engines.pool import EnginePool
 from ...inputs.structured import parsed
 from ...model import Failure, Finding, Result, Run, RunOutcome
 from ...running.runner import Runner
+from ...triage.examine import examined
 from ...triage.investigate import explained
+from ...triage.marks import with_first_mark
 from ...triage.rerun import with_replay_command
 from .calls import Calls, as_a_call
 from .kept_state import afresh, after_other_calls, shows_afresh
@@ -71,7 +73,8 @@ def _examples(kind: Kind, passing: Sequence[str]) -> Iterator[Run]:
 
 
 def _finished(runner: Runner, pair: Runner, failure: Failure, others: list[Run]) -> Finding:
-    finding = explained(pair, failure)
+    finding = examined(pair, explained(pair, failure), failure.run, others)
+    finding = with_first_mark(pair, finding, failure.run, [], shrinking=False)
     if len(runner.pool.names) > 2:
         finding = worded(finding, afresh(runner, failure.run).results)
     return with_replay_command(runner, finding)

@@ -12,6 +12,7 @@ from ....running.runner import Runner
 from ....running.self_checks import FRESH_PROCESS, under
 from ....running.totals import FailureBudget
 from ....text import clipped
+from ....triage.examine import pair_of
 from ....triage.finish import cut_at_its_step
 from ....triage.investigate import investigate
 from ....triage.reproduce import reproducer_for
@@ -36,7 +37,7 @@ class FuzzTriage:
         assert isinstance(first, FuzzFailure) and first.finding.run is not None
         number, key = first.finding.run, first.finding.key(across_programs=True)
         seed, restarts = case_seed(self.seed, number), FailureBudget(MAX_RESTARTS)
-        pair = self.pool.only([self.pool.names[0], first.finding.engine])
+        pair = pair_of(self.pool, first.finding)
 
         def same_in(program: Program) -> Failure | None:
             case = FuzzCase(pair, program, seed, self.paths)
@@ -72,8 +73,8 @@ class FuzzTriage:
 
     def about(self, program: Program, seed: int, failure: Failure) -> Finding:
         """The finding for a failure that this story shows with this seed."""
-        finding, pair = failure.finding, [self.pool.names[0], failure.finding.engine]
-        runner = FuzzCase(self.pool.only(pair), program, seed, self.paths).runner
+        finding = failure.finding
+        runner = FuzzCase(pair_of(self.pool, finding), program, seed, self.paths).runner
         if is_of_a_run(failure) and not runner.load():
             finding = investigate(runner, failure)
             if _shows_in_replay(runner, finding, failure):

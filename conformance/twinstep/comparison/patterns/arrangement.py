@@ -1,0 +1,61 @@
+"""Patterns of the same values in other places, or at other times."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from ...model.divergence import FieldValues
+from .evidence import History, Onset, histories, text_of
+
+BLANKS = {0, -1, "", " ", ".", None, "null:", "bool:false", "f64:0000000000000000"}
+LAGGING_STEPS = 3
+
+
+def order(onsets: Sequence[Onset]) -> str | None:
+    moved = [*map(_moved_values, onsets)]
+    # One piece on the wrong square of an empty board is in another order, but only by chance.
+    if all(moved) and any(len(values - BLANKS) > 1 for values in moved):
+        return (
+            "both sides have the same values, in another order. Look for a walk over a hash table,"
+            " a sort with ties, or the order in which arguments are evaluated."
+        )
+    return None
+
+
+def _moved_values(onset: Onset) -> set[Any]:
+    """The values that differ, if each side has them all."""
+    for others in ([], onset.neighbours, *([other] for other in onset.neighbours[:8])):
+        fields: list[History | FieldValues] = [*onset.fields, *others]
+        ours = Counter(part for each in fields for part in _parts(each.expected))
+        if ours == Counter(part for each in fields for part in _parts(each.actual)):
+            return {*ours}
+    return set()
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    text = text_of(value)
+    # Not at spaces alone: "the cat bit the dog" is another event, and no other order.
+    return re.split(r"[,;|\n] ?", text.strip("[]{}()")) if text else [value]
+
+
+def step_lag(onsets: Sequence[Onset]) -> str | None:
+    fields = [history for history in histories(onsets) if history.before or history.after]
+    if sum(len(history.after) for history in fields) < LAGGING_STEPS:
+        return None
+    for late, name in enumerate(("expected", "actual")):
+        if all(_lags(history, late) for history in fields):
+            return (
+                f"the {name} value is what the other side had a step earlier. Look at the order of"
+                " the updates within a step, and at when the state is observed."
+            )
+    return None
+
+
+def _lags(history: History, late: int) -> bool:
+    before = [(value, value) for value in history.before[-1:]]
+    values = [*before, (history.expected, history.actual), *history.after]
+    return all(now[late] == earlier[1 - late] for earlier, now in pairwise(values))
