@@ -112,7 +112,7 @@ def replay(settings: ReplaySettings, report: Report) -> None:
         if is_regression_file(path):
             if run.length() or run.seed != 1 or files or logs or condition:
                 raise JobError(
-                    f"{path}: a regression file has its own choices, seeds and conditions; give none"
+                    f"{path}: a regression file has its own runs and conditions; give none"
                 )
             replay_cases(context, report, [path], view=view)
             return

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from ..engines.client import DEFAULT_TIMEOUT
 from ..engines.pool import EnginePool
 from ..errors import JobError
+from ..files import write_file
 from ..formats.runs import write_run_file
-from ..model import Finding, Run
+from ..model import Finding, Run, sha256
+from ..model.conditions import Circumstance
 from ..running.runner import Runner
 from ..text import command_line
 
@@ -57,4 +62,16 @@ def with_replay_command(runner: Runner, finding: Finding) -> Finding:
     # A mended engine may refuse the last choice: the bug was that it took it, or offered it.
     about_refusal = finding.field in ("error", "choices") or finding.kind in ("rule", "protocol")
     allow = about_refusal and bool(run.choices) and not run.picks
+    if finding.condition:
+        options = [*runner.options, "--condition", _word_for(finding.condition)]
+        runner, allow = replace(runner.only([finding.engine]), options=options), False
     return finding.but(reproduce=replay_command(runner, run, allow))
+
+
+def _word_for(condition: Circumstance) -> str:
+    data = msgspec.json.encode(condition)
+    if len(data) > MOST_CHARACTERS_OF_A_RUN:
+        with suppress(JobError):
+            write_file(path := RUNS_FOLDER / f"{sha256(data)[-12:]}.condition", data + b"\n")
+            return path.as_posix()
+    return data.decode()

@@ -34,7 +34,9 @@ def smallest_case(runner: Runner, failure: Failure, budget: int) -> Failure:
     runner = alone(runner, failure.finding.engine)
     tries, cut = Tries(runner, failure.finding), up_to_its_step(failure)
     if failure.finding.kind == "timeout":  # Each try would be slow.
-        return described(runner, cut, circumstance_of(failure))
+        if found := tries.once(circumstance_of(failure), cut.run):
+            return described(runner, found, circumstance_of(failure))
+        return as_it_was_found(runner, failure)
     if not (found := _blamed(tries, failure)):
         unseen = circumstance_of(failure).but(shown=(0, MORE_TRIES))
         return described(runner, cut, unseen)
