@@ -124,7 +124,7 @@ def test_a_run_that_every_engine_refuses_is_not_judged(job):
 
 def test_masks_may_be_numbers():
     engines = [memory_game(name, Walk, buttons=["on", "back"]) for name in "ab"]
-    report = twinstep.replay("level", runs=write("a.json", [1, "1", 2]), engines=engines)
+    report = twinstep.replay("level", runs=write("a.json", [1, "1", 2.0]), engines=engines)
     assert report.ok
     assert report.traces[0].results["a"].steps[-1].vars["hero.x"] == 1
     report = twinstep.diff("level", runs=write("a.txt", "1\n\n4\n"), engines=engines)

@@ -52,7 +52,7 @@ class ButtonMasks(InputSpace):
 
     def recorded_choice(self, value: object, as_text: bool) -> str:
         masks = _mask_names(len(self.buttons))
-        if (choice := str(value)) not in masks:
+        if (choice := str(value).removesuffix(".0")) not in masks:
             raise ValueError(
                 f"a mask of the buttons {', '.join(self.buttons)} is a whole number from 0 to"
                 f" {len(masks) - 1}, not {clipped(quoted(value))}"
