@@ -60,7 +60,9 @@ def explained(name="vars.v"):
 def test_the_player_steps_by_keyboard_to_the_first_failing_difference(show):
     engines = walkers(theirs={"label": "b", "slips": 4})
     page = show(replay(FERRY, ["2"] * 6, engines=engines, ignore=["label"]))
-    assert (page.texts(".state mark"), page.texts(".tolerated")) == ([], ['"a"', '"b"'])
+    assert (page.texts(".state mark"), page.texts(".state .tolerated")) == ([], ['"a"', '"b"'])
+    assert set(page.texts(".steps .tolerated")) == {'"a"', '"b"'}
+    assert set(page.texts(".steps mark")) <= {"25", "75"}
     page.tab_to(".forward")
     page.press("Enter", "Enter")
     assert "vars.cells[1] 2.25" in page.texts(".state .field")
@@ -158,6 +160,11 @@ def test_pages_fit_a_phone_in_either_theme(show, browser, ladder, theme):
     finally:
         browser.resize(1280, 900)
         browser.theme("light")
+
+
+def test_texts_that_look_alike_are_shown_with_their_code_points(show):
+    page = show(replay(FERRY, [], engines=walkers({"label": "\u00e9"}, {"label": "e\u0301"})))
+    assert "U+0301 COMBINING ACUTE ACCENT" in page.texts(".points")[0]
 
 
 def test_backticks_set_off_code_except_in_a_quoted_value():

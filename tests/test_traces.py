@@ -134,3 +134,4 @@ def test_masks_are_shown_by_name_with_repeats_folded(level):
         "right",
         "left+right",
     ]
+    assert f"choices: {shown}\n" in describe(report.findings[0])

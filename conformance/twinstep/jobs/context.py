@@ -12,10 +12,11 @@ from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
-from ..family import Family, Phase
+from ..family import Family, Phase, input_space
 from ..model import Aborted, Program, Report, sha256
 from ..running.runner import Runner
 from ..running.totals import Totals
+from ..running.tracing import for_showing
 from ..text import quoted
 from ..triage.finish import finishing, uninvestigated
 from ..triage.hidden import look_behind
@@ -77,7 +78,15 @@ def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
         family = family_named(pool.family())
         _require_same_buttons(pool)
         options = [*tolerances.options(), *options]
-        yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
+        try:
+            yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
+        finally:
+            report.findings[:] = [
+                for_showing(each, input_space(pool), tolerances)
+                if each.choices is not None
+                else each
+                for each in report.findings
+            ]
 
 
 def _require_same_buttons(pool: EnginePool) -> None:

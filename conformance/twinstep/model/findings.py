@@ -40,6 +40,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run: int | None = None
     seed: int | None = None
     choices: list[str] | None = None
+    labels: dict[str, str] | None = None
+    """How each of the choices is shown, for an engine that does not list its choices."""
     picks: list[int] | None = None
     condition: Circumstance | None = None
     """What the run must be played under for the engine to differ from its own plain play."""
@@ -59,6 +61,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     first_step: int | None = None
     expected_steps: list[Step] | None = None
     actual_steps: list[Step] | None = None
+    tolerated: dict[str, list[int]] | None = None
+    """By field, which of those steps differ only as a tolerance allows."""
     pattern: Pattern | None = None
     """How the two sides' values are related, if one relation fits all that was examined."""
     hint: str | None = None
@@ -81,6 +85,13 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
+
+    def steps_start_at(self) -> int:
+        """The number of the first of `expected_steps` and `actual_steps`."""
+        if self.first_step is not None:
+            return self.first_step
+        longest = max(len(self.expected_steps or ()), len(self.actual_steps or ()))
+        return len(self.choices or ()) if longest == 1 else 0  # A lone step is the final state.
 
     def caused_by(self, cause: Cause) -> Self:
         return self.but(

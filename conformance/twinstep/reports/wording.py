@@ -82,7 +82,7 @@ def _call(finding: Finding) -> Iterator[str]:
 
 
 def choices_line(finding: Finding, width: int = CHOICES_WIDTH) -> str:
-    choices = shown_choices(finding.choices or ())
+    choices = shown_choices(finding.choices or (), finding.labels)
     seed = f" (seed {finding.seed})" if finding.seed not in (None, 1) else ""
     picks = f"; then the picks {clipped(quoted(finding.picks))}" if finding.picks else ""
     return f"{clipped(choices, width) or 'none'}{picks}{seed}"
@@ -95,7 +95,7 @@ def _difference(finding: Finding) -> Iterator[str]:
     if finding.expected is UNSET:
         if finding.actual_steps:
             steps = finding.actual_steps
-            index = min(len(steps) - 1, max(0, (finding.step or 0) - (finding.first_step or 0)))
+            index = min(len(steps) - 1, max(0, (finding.step or 0) - finding.steps_start_at()))
             for shown in steps[max(0, index - 1) : index + 1]:
                 label = step if shown is steps[index] else "before"
                 yield f"{label}: at {shown.at}  {clipped(quoted(shown.vars), 400)}"

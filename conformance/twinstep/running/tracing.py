@@ -104,6 +104,20 @@ def labels_of(inputs: InputSpace, choices: Iterable[str]) -> dict[str, str]:
     return {} if inputs.listed else {each: inputs.show([each]) for each in dict.fromkeys(choices)}
 
 
+def for_showing(finding: Finding, inputs: InputSpace, tolerances: Tolerances) -> Finding:
+    """Add what a report cannot work out without the job: labels, and what is tolerated."""
+    tolerated = {}
+    if tolerances and finding.expected_steps and finding.actual_steps:
+        sides = {"expected": Result(finding.expected_steps), "actual": Result(finding.actual_steps)}
+        tolerated = _tolerated(
+            Trace("", [], sides, first_step=finding.steps_start_at()), tolerances
+        )
+        if finding.step in tolerated.get(finding.field or "", ()):
+            tolerated = {}  # It was found by a comparison that these tolerances have no part in.
+    labels = labels_of(inputs, finding.choices or ())
+    return finding.but(labels=labels or None, tolerated=tolerated or None)
+
+
 def _window(centre: int, length: int, last: int) -> range:
     """About `length` steps, most of them before `centre`."""
     length = max(length, STEPS_BEFORE + 1 + STEPS_AFTER)

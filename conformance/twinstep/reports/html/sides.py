@@ -6,9 +6,10 @@ from itertools import islice
 from msgspec import UNSET
 
 from ...comparison.closeness import spelled_float
-from ...model import Finding
+from ...model import Finding, Step
 from ...model.trace import Fields, fields_of
 from ...text import excerpt, shared_length
+from ..trace import FEW_VARIABLES
 from ..values import short_values
 from ..wording import show_value
 
@@ -26,6 +27,7 @@ class Marked:
     before: str
     different: str = ""
     after: str = ""
+    tolerated: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,23 +50,37 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     sides = [steps for steps in (finding.expected_steps, finding.actual_steps) if steps]
     choices = finding.choices or []
     longest = max(map(len, sides), default=0)
-    first = len(choices) if longest == 1 else 0  # A lone step is the final state.
-    if finding.first_step is not None:
-        first = finding.first_step
+    first = finding.steps_start_at()
     centre = min(longest - 1, longest if finding.step is None else max(0, finding.step - first))
     shown = range(max(0, centre - STEPS_BEFORE), min(longest, centre + STEPS_AFTER + 1))
+    left_out = _never_differing([steps[shown.start : shown.stop] for steps in sides])
     rows = []
     before: Fields = {}
     for index in shown:
         number = first + index
         fields = [fields_of(steps[index]) if index < len(steps) else None for steps in sides]
+        fields = [side and {n: v for n, v in side.items() if n not in left_out} for side in fields]
         choice = choices[number - 1] if 0 < number <= len(choices) else ""
-        rows.append(Row(number, choice, _cells(fields, before)))
+        tolerated = {name for name, steps in (finding.tolerated or {}).items() if number in steps}
+        label = (finding.labels or {}).get(choice, choice)
+        rows.append(Row(number, label, _cells(fields, before, tolerated)))
         before = fields[0] or {}
     return rows
 
 
-def _cells(sides: list[Fields | None], before: Fields) -> list[dict[str, Marked] | None]:
+def _never_differing(sides: list[list[Step]]) -> set[str]:
+    """The variables of a large state that would only bury those that differ."""
+    names = {name for steps in sides for step in steps for name in step.vars}
+    if len(sides) < 2 or len(names) <= FEW_VARIABLES:
+        return set()
+    for ours, theirs in zip(*sides, strict=False):
+        names -= {name for name, _ in ours.vars.items() ^ theirs.vars.items()}
+    return {f"vars.{name}" for name in names}
+
+
+def _cells(
+    sides: list[Fields | None], before: Fields, tolerated: set[str]
+) -> list[dict[str, Marked] | None]:
     """A variable is left out if it is the same on both sides and as it was a step before."""
     present = [side for side in sides if side is not None]
     names = {name for side in (*present, before) for name in side if name.startswith("vars.")}
@@ -75,8 +91,13 @@ def _cells(sides: list[Fields | None], before: Fields) -> list[dict[str, Marked]
         if values[0] != values[-1] or values[0] not in left_out:
             shown[name] = values
     if len(shown) > MAX_FIELDS and len(present) > 1:
-        shown = {name: values for name, values in shown.items() if values[0] != values[-1]}
+        unlike = [name for name, values in shown.items() if values[0] != values[-1]]
+        shown = {name: shown[name] for name in sorted(unlike, key=tolerated.__contains__)}
     marked = {name: marked_pair(values, name) for name, values in islice(shown.items(), MAX_FIELDS)}
+    for name in tolerated & marked.keys():
+        marked[name] = [
+            Marked(m.before + m.different + m.after, tolerated=True) for m in marked[name]
+        ]
     cells = [{name: pair[index] for name, pair in marked.items()} for index in range(len(present))]
     return [None if side is None else cells.pop(0) for side in sides]
 
