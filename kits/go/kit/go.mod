@@ -1,0 +1,3 @@
+module twinstep
+
+go 1.22
