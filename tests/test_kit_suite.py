@@ -147,22 +147,32 @@ def test_a_case_fails_a_broken_kit(case, tmp_path, monkeypatch):
     assert not any(e in report.findings[0].message for e in ("NameError", "SyntaxError"))
 
 
+def as_a_process(folder, kit):
+    (folder / "game.py").write_text(ADAPTER.replace("twinstep_kit", kit), encoding="utf-8")
+    return EngineSpec("broken", (sys.executable, str(folder / "game.py")))
+
+
 def test_a_kit_that_lets_prints_through_is_warned(tmp_path):
     kit = edited_kit(tmp_path, "serve", "    os.dup2(2, 1)\n", "    return replies\n")
-    (tmp_path / "game.py").write_text(ADAPTER.replace("twinstep_kit", kit), encoding="utf-8")
-    engine = EngineSpec("leaky", (sys.executable, str(tmp_path / "game.py")))
-    report = twinstep.check(engines=[engine], only=["game/prints", "game/reset"], timeout=60)
+    only = ["game/prints", "game/reset"]
+    report = twinstep.check(engines=[as_a_process(tmp_path, kit)], only=only, timeout=60)
     assert [warning.case for warning in report.warnings] == ["game/prints"]
+
+
+def test_a_kit_that_does_not_connect_fails(tmp_path):
+    kit = edited_kit(tmp_path, "serve", '"TWINSTEP_PORT"', '"UNSET_PORT"')
+    report = twinstep.check(engines=[as_a_process(tmp_path, kit)], only=["tcp"], timeout=60)
+    assert [finding.case for finding in report.findings] == ["tcp/connects"]
 
 
 def test_every_case_is_shown_to_fail():
     names = [case.name for case in CASES if case.rung != "handshake"]
-    assert sorted(names) == sorted([*BROKEN, "game/prints"])
+    assert sorted(names) == sorted([*BROKEN, "game/prints", "tcp/connects"])
 
 
 def test_every_rule_of_execute_has_a_case():
     cited = {rule for case in CASES for rule in case.rules}
-    assert spec_rules(("execute.md",)).keys() - {"execute.tcp"} <= cited <= spec_rules().keys()
+    assert spec_rules(("execute.md",)).keys() <= cited <= spec_rules().keys()
 
 
 def test_the_cases_are_in_the_order_of_their_rungs():

@@ -24,6 +24,7 @@ from .running.coverage import Coverage
 from .running.runner import Runner
 from .running.sampling import FULL_LENGTH_PICKS
 from .running.totals import Totals
+from .suite.case import Suite
 
 MAX_PIECE_RUNS = 1_000
 
@@ -123,6 +124,10 @@ class Family:
 
     def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
         """Add to the report once a program is done. Its findings begin at index `first`."""
+
+    def suite(self) -> Suite | None:
+        """The cases that `check` runs on an engine of this family."""
+        return None
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report | None:
         """Run the cases, if the family has any, that engines must pass before they record."""

@@ -28,7 +28,7 @@ def family_named(name: str) -> Family:
 
 def suites() -> dict[str, Suite]:
     """By family, the story suite first."""
-    return {each.name: each.suite() for each in (StoryFamily(), KitFamily())}
+    return {each.name: suite for each in KNOWN.values() if (suite := each.suite())}
 
 
 def advice_on_engines(programs: Sequence[Path], family: str | None) -> list[str]:

@@ -3,13 +3,16 @@
 import json
 import math
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Raw
 
-from ...engines.client import EngineFailure
+from ...engines.client import EngineClient, EngineFailure
 from ...engines.pool import EnginePool
 from ...engines.replies import Reply
+from ...engines.tcp import Tcp
 from ...suite import handshake
 from ...suite.case import Attempt, Case, Suite
 from .session import Outcome, Seen, Session, Stopped, WrongAnswer
@@ -25,6 +28,7 @@ RUNGS: dict[str, tuple[str, ...]] = {
     "encodings": ("inputs",),
     "saves": ("stopping", "buttons", "inputs"),
     "functions": ("inputs",),
+    "tcp": ("game",),
 }
 MAX_SEED = 2147483646
 AWKWARD_TEXT = '"\\/ \0\b\t\n\f\r\x1f\x7f é\u0085\u2028\u2029\ufeff\uffff😀 <&> \\u0041'
@@ -43,7 +47,7 @@ class KitSuite(Suite):
     rungs = RUNGS
 
     def cases(self) -> list[Case]:
-        return [*handshake.CASES, *_cases]
+        return [*handshake.CASES, *_cases, TCP]
 
 
 def case(
@@ -436,3 +440,23 @@ def _(game: Session) -> None:
     for name in ("throw", "refuse"):
         game.start(call("echo", 1), call(name), Outcome({"threw": True}))
         game.play(call("echo", 2), Outcome({"result": 2}))
+
+
+def _over_tcp(pool: EnginePool) -> Attempt:
+    spec = replace(pool.client.spec, transport=Tcp)
+    with closing(EngineClient(spec, pool.client.timeout)) as client:
+        client.transport()
+        game = Session(client, "listed")
+        game.load(AWKWARD_TEXT * 10_000)  # So that a line comes in many pieces.
+        game.start(take("print"), take("add"), Seen("add", 1))
+        handshake.exits(client)
+    return Attempt()
+
+
+TCP = Case(
+    "tcp/connects",
+    ("execute.tcp",),
+    "Ignoring TWINSTEP_PORT, or serving on once the connection has closed.",
+    _over_tcp,
+    ("load", "execute"),
+)
