@@ -62,7 +62,8 @@ def programs_table(report: Report) -> Table | None:
 
 def subject(finding: Finding) -> str:
     """A few words that tell a finding from the others of its program."""
-    return f"{finding.engine}: {clipped(finding.function or finding.rule or finding.group or finding.field or finding.kind, 60)}"
+    names = (finding.function, finding.rule, finding.group, finding.field)
+    return f"{finding.engine}: {clipped(next(filter(None, names), finding.kind), 60)}"
 
 
 def _summary(report: Report, row: ProgramRow) -> str:
