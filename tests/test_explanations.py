@@ -225,3 +225,8 @@ def test_logs_get_a_pattern_what_follows_and_the_odd_one_out(tmp_path):
         ("vars.hp", 200, False),
     ]
     assert (third.engine, third.reference, third.step) == (str(logs[2]), str(logs[1]), 300)
+
+
+def test_engines_that_share_a_wrong_answer_share_its_blame():
+    outvoted = FINDING.but(engine="a", reference="b", agreement=[["b", "c"], ["a"]])
+    assert (outvoted.blamed, outvoted.turned_round().blamed) == (["a"], ["b", "c"])

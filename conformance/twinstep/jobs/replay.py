@@ -305,7 +305,7 @@ def _count_as_one_case(part: Report, case: Case, engines: list[str]) -> None:
     part.counts = Counts()
     part.counts.count(outcome)
     part.errors = [f"{case.name} is not judged: {error}" for error in part.errors]
-    failing = {finding.engine for finding in part.findings} & set(engines) or set(engines)
+    failing = {name for f in part.findings for name in f.blamed} & set(engines) or set(engines)
     for engine in engines:
         passes = outcome == "failed" and engine not in failing
         part.cases.append(Verdict(engine, case.name, "passed" if passes else outcome))

@@ -131,6 +131,11 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.engine, self.kind, program, self.named_case, self.rule, self.mistake, field
 
     @property
+    def blamed(self) -> list[str]:
+        """Its engine, and those that give the same wrong answer."""
+        return next((each for each in self.agreement or () if self.engine in each), [self.engine])
+
+    @property
     def named_case(self) -> str | None:
         """The case, unless it is only the number of a run."""
         return self.case if self.rung or self.run is None else None
