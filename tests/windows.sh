@@ -6,6 +6,8 @@ cd "$(dirname "$0")/.."
 home=${TWINSTEP_WINDOWS_HOME:-$PWD/build/windows}
 export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 
+unset PYTHONDONTWRITEBYTECODE # Every engine would compile its modules again.
+
 missing() {
     echo "tests/windows.sh: $1" >&2
     exit 2
