@@ -14,7 +14,7 @@ from support import FERRY, TWINSTEP, ferry, twinstep, write_json
 from twinstep.engines.config import read_config
 from twinstep.engines.spec import split_command
 from twinstep.errors import JobError
-from twinstep.files import atomic_write, relative_path
+from twinstep.files import atomic_write, path_from
 from twinstep.text import powershell_line
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
@@ -90,8 +90,8 @@ def test_redirected_output_is_utf_8(tmp_path):
 
 @windows_only
 def test_a_path_on_another_drive_stays_whole():
-    assert relative_path(Path("D:/a/story.json"), Path("C:/golden")) == Path("D:/a/story.json")
-    assert relative_path(Path("c:/a/story.json"), Path("C:/golden")) == Path("../a/story.json")
+    assert path_from(Path("D:/a/story.json"), Path("C:/golden")) == Path("D:/a/story.json")
+    assert path_from(Path("c:/a/story.json"), Path("C:/golden")) == Path("../a/story.json")
 
 
 def test_a_new_file_never_takes_the_place_of_another(tmp_path):

@@ -86,7 +86,7 @@ def one_writer(path: Path) -> Iterator[None]:
         yield
 
 
-def relative_path(path: Path, start: Path = Path()) -> Path:
+def path_from(path: Path, start: Path = Path()) -> Path:
     """The path as seen from a folder, or whole if it is on another drive."""
     same_drive = path.absolute().drive.lower() == start.absolute().drive.lower()
     return Path(os.path.relpath(path, start)) if same_drive else path.absolute()

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import JobError
-from ..files import file_errors, relative_path
+from ..files import file_errors, path_from
 from .golden_rows import DIGESTS_VERSION, VECTORS_VERSION, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
@@ -32,7 +32,7 @@ class GoldenFile:
 
     @property
     def program_path(self) -> Path:
-        return relative_path(self.path.resolve().parent / self.header.program)
+        return path_from(self.path.resolve().parent / self.header.program)
 
     def rows(self) -> Iterator[Row]:
         """The rows. Reading them to the end checks their count and the checksum."""

@@ -1,6 +1,5 @@
 """Recording runs on which every engine agrees."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ import msgspec
 from ..comparison.differences import Difference, differences
 from ..errors import JobError
 from ..family import Family, pieces
-from ..files import atomic_write
+from ..files import atomic_write, path_from
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
 from ..model import Aborted, Covered, Result, Run
@@ -115,7 +114,7 @@ def record(
 
 
 def relative_path(program: Path, golden: Path) -> str:
-    return Path(os.path.relpath(program.resolve(), golden.resolve().parent)).as_posix()
+    return path_from(program.resolve(), golden.resolve().parent).as_posix()
 
 
 def _agreed_rows(
