@@ -32,12 +32,28 @@ import os
 choose = Pig.choose
 Pig.choose = lambda self, choice: os._exit(3) if choice == "bank" else choose(self, choice)
 """
+SAVES = """
+import json
+Pig.save = lambda self: json.dumps([self.held, self.score, self.random])
+def restore(self, saved):
+    self.held, self.score, self.random = json.loads(saved)
+Pig.restore = restore
+"""
+KEEPS_ITS_GENERATOR = """
+reset = Pig.reset
+Pig.reset = lambda self, seed: reset(self, getattr(self, "random", seed))
+"""
 
 
 def pig(folder, change=""):
     source = (PIG / "pig.py").read_text().replace("if __name__", f"{change}\nif __name__")
     (folder / "changed.py").write_text(source)
     return "{python} changed.py"
+
+
+def changed(folder, change):
+    pig(folder, change)
+    return [sys.executable, "changed.py"]
 
 
 def config(folder, **keys):
@@ -72,7 +88,7 @@ def started_by_hand(folder, command, port):
 def with_hand_started_engine(folder, command, *words):
     """The report of a job whose engine `remote` is started once the harness says that it waits."""
     port = free_port()
-    config(folder, transport="tcp", port=port)
+    config(folder, transport="tcp", port=port, wait_seconds=60)
     job = [*TWINSTEP, *map(str, words), "--json=report.json"]
     with subprocess.Popen(job, cwd=folder, stderr=subprocess.PIPE, text=True) as harness:
         assert f"waiting for remote to connect to 127.0.0.1:{port}" in harness.stderr.readline()
@@ -82,9 +98,8 @@ def with_hand_started_engine(folder, command, *words):
 
 
 def diff_by_hand(folder, change, *options):
-    pig(folder, change)
     words = ["diff", PIG / "target.txt", "--paths=10", "--explore=0", *options]
-    return with_hand_started_engine(folder, [sys.executable, "changed.py"], *words)
+    return with_hand_started_engine(folder, changed(folder, change), *words)
 
 
 def test_standard_output_is_only_a_log(tmp_path):
@@ -154,6 +169,29 @@ def test_the_job_ends_when_such_an_engine_does(tmp_path):
     status, report = diff_by_hand(tmp_path, EXITS_ON_BANKING)
     assert status == 2
     assert "remote closed its connection before it replied" in report["errors"][0]
+
+
+def test_self_checks_that_need_a_fresh_process_are_unsupported(tmp_path):
+    words = ["selfcheck", PIG / "target.txt", "--engine=remote"]
+    status, report = with_hand_started_engine(tmp_path, changed(tmp_path, SAVES), *words)
+    [held] = [note for note in report["notes"] if "plays the same" in note]
+    assert (status, report["counts"]["unsupported"]) == (0, 4)
+    assert "rollback" in held
+    assert "process" not in held
+
+
+@pytest.mark.parametrize("change", [SAVES.replace("[self.held,", "[0,"), KEEPS_ITS_GENERATOR])
+def test_the_other_self_checks_still_find_bugs(tmp_path, change):
+    words = ["selfcheck", PIG / "target.txt", "--engine=remote"]
+    status, report = with_hand_started_engine(tmp_path, changed(tmp_path, change), *words)
+    assert (status, report["errors"]) == (1, [])
+
+
+def test_diff_claims_no_fresh_process_of_such_an_engine(tmp_path):
+    status, report = diff_by_hand(tmp_path, "")
+    [note] = [note for note in report["notes"] if "fresh process" in note and "python" not in note]
+    assert status == 0
+    assert note.startswith("remote was not checked in a fresh process")
 
 
 def test_cases_that_need_a_fresh_process_are_unsupported(tmp_path):

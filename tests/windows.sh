@@ -4,7 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 home=${TWINSTEP_WINDOWS_HOME:-$PWD/build/windows}
-export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+# Without wbemprox, Python's `platform` avoids a query that Wine 8 dies on.
+export WINEPREFIX=$home/wine WINEDEBUG=-all
+export WINEDLLOVERRIDES='mscoree,mshtml,wbemprox,winedbg.exe,winemenubuilder.exe='
 
 unset PYTHONDONTWRITEBYTECODE # Every engine would compile its modules again.
 

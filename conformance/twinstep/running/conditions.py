@@ -14,13 +14,16 @@ from typing import NamedTuple
 from ..engines.client import EngineFailure
 from ..engines.interruptions import RESUME, exported_save
 from ..engines.pool import Engine
+from ..engines.spec import NOT_RESTARTABLE
 from ..model import EVERY_STEP, FINAL_ONLY, Mode
 from ..model.conditions import Circumstance, Condition, InterruptedMode, Name
+from ..parallel import result_of
 from .locales import has_locale, locale_environment
 
 REPEATABLE = "play.repeatable"
 SAVES: tuple[Name, ...] = ("restore", "rollback", "join")
 INTERRUPTIONS: tuple[Name, ...] = ("unobserved", *SAVES)
+IN_FRESH_PROCESSES: tuple[Name, ...] = ("fresh-process", "after-runs", "settings", "join")
 ALL = slice(None)
 
 # The zones are 14 hours ahead, off the hour, and on summer time in December.
@@ -132,6 +135,8 @@ def _has_zone(name: str) -> bool:
 def what_to_add(engine: Engine, name: Name) -> str | None:
     """What the engine lacks for this condition, if anything. It must have loaded its program."""
     lacks = []
+    if name in IN_FRESH_PROCESSES and not engine.spec.restartable:
+        lacks.append(NOT_RESTARTABLE)
     if name in SAVES and "save_restore" not in engine.hello.features:
         lacks.append("give its adapter `save` and `restore`")
     if name in INTERRUPTIONS and name != "restore" and not engine.streams:
@@ -145,5 +150,5 @@ def _exports(engine: Engine) -> bool:
     client = engine.clients[0]
     with suppress(EngineFailure):  # The condition itself will then find and report the failure.
         saving = client.thread.submit(exported_save, client, [RESUME, ("reset", 1)])
-        return saving.result() is not None
+        return result_of(saving) is not None
     return True

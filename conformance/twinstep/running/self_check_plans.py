@@ -4,13 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..engines.spec import NOT_RESTARTABLE
 from ..inputs.rng import Rng
 from ..model import Condition, Failure, Run, RunOutcome
 from ..model.conditions import Circumstance, Name
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..parallel import thread_map
 from ..text import counted
-from .conditions import DESCRIPTIONS, PLACES, condition_for, in_place, not_installed, what_to_add
+from .conditions import (
+    DESCRIPTIONS,
+    IN_FRESH_PROCESSES,
+    PLACES,
+    condition_for,
+    in_place,
+    not_installed,
+    what_to_add,
+)
 from .runner import Runner
 from .self_checks import alone, choices_in, first_departure, play_plainly, repeats, starts
 from .spool import Spool, open_spool
@@ -83,9 +92,14 @@ def check_engine(runner: Runner, runs: Sequence[Run], effort: Effort) -> Checked
                 checked.held += dict.fromkeys(each.circumstance.name for each in conditions)
             return True
 
-        if holds("same-load", repeats(runner, plain.runs) + _as_first_runs(runner, plain, effort)):
-            checked.held += ["after-runs"] * (effort.first_runs > 1)
-            _check_locales(runner, plain, effort, checked)
+        restartable = runner.pool.engines[0].spec.restartable
+        first_runs = _as_first_runs(runner, plain, effort) if restartable else []
+        if holds("same-load", repeats(runner, plain.runs) + first_runs):
+            if restartable:
+                checked.held += ["after-runs"] * (effort.first_runs > 1)
+                _check_locales(runner, plain, effort, checked)
+            else:
+                checked.lacking |= dict.fromkeys(IN_FRESH_PROCESSES, NOT_RESTARTABLE)
             sparse = [Circumstance("unobserved", every=every) for every in effort.observed_every]
             observing_is_safe = holds("unobserved", [*map(condition_for, sparse)])
             if holds("restore", [condition_for(Circumstance("restore"))]):
@@ -177,16 +191,20 @@ def overturn(totals: Totals, failures: Iterable[Failure]) -> None:
 
 
 def _notes(engines: dict[str, Checked], effort: Effort) -> Iterator[str]:
-    if not all("fresh-process" in checked.held for checked in engines.values()):
+    if not all("fresh-load" in checked.held for checked in engines.values()):
         return
     least = min(engines.values(), key=lambda checked: checked.steps)
-    note = f"repeated {counted(least.runs, 'run')} in fresh loads and in fresh processes"
-    if "after-runs" in least.held:
+    note = f"repeated {counted(least.runs, 'run')} in fresh loads"
+    single = [name for name, checked in engines.items() if "fresh-process" in checked.lacking]
+    note += "" if single else " and in fresh processes"
+    if "after-runs" in least.held and not single:
         note += f", {min(effort.first_runs, least.runs):,} of them as a process's first"
     savers = [name for name, checked in engines.items() if "restore" not in checked.lacking]
     yield note + (
         f"; asked {', '.join(savers)} to save and restore at every step" if savers else ""
     )
+    for name in single:
+        yield f"{name} was not checked {occasions(IN_FRESH_PROCESSES)}: {NOT_RESTARTABLE}"
     if least.cut_short:
         yield (
             f"the self-checks' budget held {counted(least.steps, 'step')} in all, so runs were"

@@ -65,6 +65,12 @@ def under(pool: EnginePool, condition: Condition, ask: Callable[[], T]) -> T:
     return answer
 
 
+def anew(pool: EnginePool, ask: Callable[[], T]) -> T:
+    """To confirm a failure: in fresh processes, for the engines that can have one."""
+    pool.restart()
+    return under(pool, Condition(""), ask)
+
+
 def starts(runner: Runner, condition: Condition) -> bool:
     """Whether the engines get as far as loading the program."""
     pool = runner.pool
@@ -79,17 +85,18 @@ def alone(runner: Runner, name: str) -> Runner:
 
 def repeats(runner: Runner, runs: Sequence[Run], mode: Mode = EVERY_STEP) -> list[Condition]:
     """The conditions that need no feature of the runner's one engine."""
+    engine = runner.pool.engines[0]
     by_size = LOAD_BUDGET_CHARACTERS // (len(runner.program.text) + 1)
     by_length = max(len(runs), LOAD_BUDGET_STEPS // (runs[0].length() + 1))
     loads = max(1, min(FRESH_LOADS, by_size, by_length))
     parts = [slice(load % len(runs), None, loads) for load in range(loads)]
     # To `execute`, the final state alone is no other request.
-    final_alone = mode == EVERY_STEP and not runner.pool.engines[0].streams
+    final_alone = mode == EVERY_STEP and not engine.streams
     return [
         condition_for(Circumstance("same-load"), mode, slice(None, None, -1)),
         *[condition_for(Circumstance("final-state"))] * final_alone,
         *(condition_for(Circumstance("fresh-load"), mode, part) for part in parts),
-        condition_for(Circumstance("fresh-process"), mode),
+        *[condition_for(Circumstance("fresh-process"), mode)] * engine.spec.restartable,
     ]
 
 
@@ -124,6 +131,7 @@ def play_twice(
     """A run in plain play, by default as a process's first, and then in the circumstance."""
     [engine], usual = runner.pool.engines, environment_of(circumstance.usual)
     unusual = {name: value for name, value in usual.items() if usual_value(engine, name) != value}
+    fresh = fresh and engine.spec.restartable
     start = Condition("", fresh="process" if fresh or unusual else "nothing", environment=unusual)
     with open_spool() as plain:
         if unanswered := under(runner.pool, start, lambda: play_plainly(runner, [run], plain)):

@@ -15,7 +15,7 @@ from ..running.conditions import (
     usual_value,
 )
 from ..running.runner import Runner
-from ..running.self_checks import FRESH_PROCESS, alone, under
+from ..running.self_checks import FRESH_PROCESS, alone, anew
 from ..text import clipped
 from .reproduce import reproducer_for
 from .shrink_condition import shrunk_case
@@ -68,7 +68,7 @@ def as_a_rerun_shows_it(
     for failure in forms:
         reproducer = reproducer_for(runner, failure)
         showing = partial(reproducer.failure_of, failure.run)
-        if under(reproducer.runner.pool, FRESH_PROCESS, showing):
+        if anew(reproducer.runner.pool, showing):
             return failure
     return needing_earlier_runs(runner, origin, budget) or forms[-1].reworded(
         message=f"{origin.finding.message}; this run does not fail when it is played again",

@@ -43,6 +43,8 @@ class Tries:
 
     def once(self, circumstance: Circumstance, run: Run, fresh: bool = True) -> Failure | None:
         """The failure, on a run of choice ids that ends where it shows."""
+        if circumstance.name in PROCESSES and not self.runner.pool.client.spec.restartable:
+            return None
         outcome = play_twice(
             self.runner, circumstance, run, fresh or circumstance.name == "after-runs"
         )

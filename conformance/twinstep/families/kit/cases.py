@@ -176,7 +176,7 @@ def _(game: Session) -> None:
         game.start(take("print"), Seen("print"))
         handshake.exits(game.client)  # A print that was held in a buffer comes out now.
     finally:
-        game.client.stop()
+        game.client.restart()
 
 
 @case("stopping/not-offered", "execute.stop", "Taking a choice that is not on offer.")
