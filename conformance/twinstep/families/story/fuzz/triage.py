@@ -9,7 +9,7 @@ from pathlib import Path
 from ....engines.pool import EnginePool
 from ....model import EVERY_STEP, Failure, Finding, Program, Run
 from ....running.runner import Runner
-from ....running.self_checks import FRESH_PROCESS, under
+from ....running.self_checks import anew
 from ....running.totals import FailureBudget
 from ....text import clipped
 from ....triage.examine import pair_of
@@ -49,7 +49,7 @@ class FuzzTriage:
             return same_in(Program(UNWRITTEN, text)) is not None
 
         program = self._stored(first.story)
-        if not (failure := under(pair, FRESH_PROCESS, partial(same_in, program))):
+        if not (failure := anew(pair, partial(same_in, program))):
             message = (
                 f"{first.finding.message}; this story alone does not show it in a fresh process,"
                 " so the engine keeps something from earlier requests, or is random"
@@ -57,7 +57,7 @@ class FuzzTriage:
             return self.as_found(first).but(message=message)
         pruned = self._stored(prune(story_draft(self.seed, number), fails, restarts).text())
         # An engine that remembers earlier stories can make a pruned one seem to fail.
-        if again := under(pair, FRESH_PROCESS, partial(same_in, pruned)):
+        if again := anew(pair, partial(same_in, pruned)):
             failure, program = again, pruned
         return self._with_story(self.about(program, seed, failure), program)
 
@@ -112,4 +112,4 @@ def _shows_in_replay(runner: Runner, finding: Finding, failure: Failure) -> bool
         return True  # Found again by its ids already, or by the repeats that `replay` also makes.
     play = reproducer_for(runner, replace(failure, mode=EVERY_STEP)).play
     runs = [Run(choices=finding.choices)]
-    return under(runner.pool, FRESH_PROCESS, lambda: any(each.failures for each in play(runs)))
+    return anew(runner.pool, lambda: any(each.failures for each in play(runs)))
