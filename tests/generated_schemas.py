@@ -7,6 +7,7 @@ import msgspec
 
 from twinstep.families.story.sampling.figures import Sample
 from twinstep.formats.golden_rows import Header, Row
+from twinstep.formats.vectors import Vector
 from twinstep.model.report import Report
 
 FOLDER = Path(__file__).resolve().parents[1] / "spec/schemas"
@@ -14,7 +15,7 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def golden():
-    lines, types = msgspec.json.schema_components([Header, Row])
+    lines, types = msgspec.json.schema_components([Header, Row, Vector])
     return {"title": "A line of a golden file", "oneOf": list(lines), "$defs": types}
 
 

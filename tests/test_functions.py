@@ -203,6 +203,45 @@ def test_a_wrong_declaration_is_refused(declare, declared, message):
     assert report.status == 2
 
 
+def test_vectors_are_plain_and_check_another_sdk(declare, tmp_path):
+    odd = {"$float": "NaN", "a.b[0]": [math.inf, -0.0, 2**70 + 1, "int:3", {"$map": None}]}
+    functions = {"half": lambda n: 1 / n and n / 2, "odd": lambda: odd}
+    file = declare(half={"args": [SMALL], "examples": [[4], [0], [-1]]}, odd=[])
+    vectors = tmp_path / "vectors.golden.jsonl"
+    assert twinstep.golden_record(file, vectors, engines=pair(functions, functions), paths=50).ok
+    header, *lines = vectors.read_text().splitlines()
+    assert (json.loads(header)["twinstep_golden"], len(lines)) == (3, 103)
+    assert lines[:3] == [
+        '{"function":"half","args":[4],"result":2}',
+        '{"function":"half","args":[0],"threw":true}',
+        '{"function":"half","args":[-1],"result":-0.5}',
+    ]
+    assert (
+        '[{"$float":"Infinity"},-0.0,1180591620717411303425,"int:3",{"$map":{"$map":null}}]'
+        in lines[4]
+    )
+    assert twinstep.check(golden=vectors, engines=[engine("c", functions)]).ok
+    assert twinstep.golden_update(vectors, engines=[engine("c", functions)]).ok
+    wrong = engine("c", {"half": lambda n: 1 / n and n // 2, "odd": lambda: 0})
+    report = twinstep.check(golden=vectors, engines=[wrong])
+    assert calls(report) == ["half(-1)", "odd()"]
+    vectors.write_text(vectors.read_text().replace('"result":2}', '"result":3}'))
+    assert twinstep.check(golden=vectors, engines=[engine("c", functions)]).status == 2
+
+
+@pytest.mark.parametrize(
+    ("schema", "ours", "theirs", "pattern"),
+    [
+        (NUMBER, abs, lambda x: abs(x) or -0.0, "signed-zero"),
+        (SMALL, lambda n: n // 7, lambda n: int(n / 7), "rounding"),
+        (SMALL, lambda n: n + 0.1, lambda n: math.nextafter(n + 0.1, 2000), "last-bits"),
+    ],
+)
+def test_a_finding_has_its_pattern(declare, schema, ours, theirs, pattern):
+    report = twinstep.diff(declare(f=[schema]), engines=pair({"f": ours}, {"f": theirs}), paths=10)
+    assert [finding.pattern for finding in report.findings] == [pattern]
+
+
 def test_unflatten_undoes_flatten():
     value = {
         "": [None, True, {"\\": 1.5, ".": {}, "[0]": []}],

@@ -82,7 +82,7 @@ def record(
         raise Aborted(failures)
     logic = family.logic(runner.program)
     header = Header(
-        twinstep_golden=2 if digests else 1,
+        twinstep_golden=2 if digests else 3 if family.records_vectors and not given else 1,
         family=family.name,
         program=relative_path(Path(runner.program.name), path),
         logic_hash=logic.hash,

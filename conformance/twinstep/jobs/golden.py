@@ -72,6 +72,7 @@ def golden_record(settings: RecordSettings, report: Report) -> None:
         options = [f"--paths={paths}", f"--strategy={strategy}", f"--seed={sampling.seed}"]
         options.append(f"--max-steps={sampling.max_steps}")
         given = every_recorded_run(files, runner) if files else []
+        paths = context.family.rows_to_record(runner, paths)
         if files:
             paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))
             report.settings, options = {}, settings.runs_options()

@@ -8,7 +8,7 @@ from ...engines.pool import EnginePool
 from ...inputs.structured import parsed
 from ...model import Failure, Finding, Result, Run, RunOutcome
 from ...running.runner import Runner
-from ...triage.examine import examined
+from ...triage.examine import OTHER_RUNS, examined
 from ...triage.investigate import explained
 from ...triage.marks import with_first_mark
 from ...triage.rerun import with_replay_command
@@ -19,7 +19,6 @@ from .results import outcome_in
 
 # Patterns such as `rounding` are judged by the results on which the engines agree too.
 PASSING_CALLS_BEFORE = 6
-OTHER_RUNS = 24
 TRIED_AFTER_OTHER_CALLS = 3
 
 
