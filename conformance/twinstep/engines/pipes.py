@@ -5,7 +5,6 @@ from contextlib import suppress
 from io import RawIOBase
 
 from .lines import READ_SIZE, Lines
-from .processes import run_build as run_build
 from .processes import start_engine
 from .spec import EngineSpec
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..engines.config import find_config, read_config
+from ..engines.processes import run_build
 from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
 from ..family import Family
@@ -47,8 +48,6 @@ def resolve_engines(
 
     With none given, the engines are those that the configuration declares, or else the twins.
     """
-    from ..engines.pipes import run_build  # Commands that start no engine run on any system.
-
     config = find_config(config)
     declared = read_config(config) if config else {}
     specs = [resolve_engine(option, declared) for option in engines or declared or TWINS]
