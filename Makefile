@@ -44,6 +44,8 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.search
 	$(VENV)/bin/python -m benchmarks.logs
+	$(VENV)/bin/python -m benchmarks.functions
+	$(VENV)/bin/python -m benchmarks.inputs
 
 # After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed

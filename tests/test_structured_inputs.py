@@ -2,12 +2,14 @@
 
 import json
 import math
+from functools import partial
 
 import pytest
 from jsonschema import Draft202012Validator
 
 import twinstep
 from in_memory import loaded, memory_game
+from support import ROOT
 from twinstep.errors import JobError
 from twinstep.inputs.draws import Draws
 from twinstep.inputs.rng import Rng
@@ -228,3 +230,33 @@ def test_no_simplifier_leaves_the_schema():
         assert all(s.fits(v) for _, s, v in walk(inputs.shape, json.loads(choices[0])))
         for simplify in inputs.simplifiers(choices)[:40]:
             assert valid(json.loads(simplify(choices[-1])))
+
+
+def test_recorded_inputs_are_checked_against_the_schema(level):
+    runs, engines = level.with_name("runs.json"), squads(lambda game, order: order["x"] == 42)
+    runs.write_text('[{"x": 1, "unit": 1, "say": ""}, {"x": 42, "unit": 1, "say": ""}]')
+    [finding] = twinstep.diff(level, engines=engines, runs=runs).findings
+    assert finding.choices == ['{"say":"","unit":0,"x":42.0}']
+    runs.write_text('[{"x": 1, "unit": 1}]')
+    report = twinstep.diff(level, engines=engines, runs=runs)
+    assert report.status == 2
+    assert "'say' is a required property" in report.errors[0]
+
+
+def test_rollback_draws_wrong_inputs_from_the_schema(level):
+    class Forgetful(Squad):
+        def restore(self, saved):
+            self.seed, self.turn, _, self.last = saved
+
+    for game, status in ((Squad, 0), (Forgetful, 1)):
+        make = partial(game, lambda game, order: order["x"] > 0)
+        engines = [memory_game("a", make, inputs=ORDER)]
+        assert twinstep.selfcheck(level, engines=engines, paths=3, max_steps=12).status == status
+
+
+def test_the_skirmish_twins_agree():
+    example = ROOT / "examples/skirmish"
+    config = example / "twinstep.toml"
+    report = twinstep.diff(example / "field.json", config=config, paths=60, explore=0)
+    assert report.ok
+    assert {"drawn"} < report.covered[0].endings.keys()
