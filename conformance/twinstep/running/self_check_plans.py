@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..engines.spec import NOT_RESTARTABLE
 from ..inputs.rng import Rng
@@ -29,6 +29,8 @@ from .totals import Totals
 DEFAULT_BYTES = 18_000_000
 FIRST_RUN_SHARE = 0.5
 EARLIER_RUNS = 4
+# A game whose steps are larger is slow to start and warm up too, so it gets half the processes.
+LARGE_STEP_BYTES = 3_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Checked:
     runs: int = 0
     steps: int = 0
     cut_short: bool = False
+    first_runs: int = 0
     failures: list[list[Failure]] = field(default_factory=list)
     """Of each condition that failed, the earliest step first."""
     held: list[Name] = field(default_factory=list)
@@ -80,7 +83,10 @@ def check_engine(runner: Runner, runs: Sequence[Run], effort: Effort) -> Checked
         play = _play_within_budget if effort.bounded else play_plainly
         if unanswered := play(runner, runs, plain):
             return Checked(failures=[[*unanswered[0].failures]])
-        checked = Checked(len(plain.runs), plain.steps, plain.runs != list(runs))
+        if effort.bounded and plain.cost > LARGE_STEP_BYTES * plain.steps:
+            effort = replace(effort, first_runs=effort.first_runs // 2, joins=effort.joins // 2)
+        first_runs = min(effort.first_runs, len(plain.runs))
+        checked = Checked(len(plain.runs), plain.steps, plain.runs != list(runs), first_runs)
 
         def holds(name: Name, conditions: Sequence[Condition]) -> bool:
             if conditions and (lack := what_to_add(runner.pool.engines[0], name)):
@@ -175,7 +181,7 @@ def check_against_themselves(
         # What a save leaves out may be several things.
         for failure in (found if found[0].mode.save_restore else found[:1])
     ]
-    totals.notes += _notes(dict(zip(names, each, strict=True)), effort)
+    totals.notes += _notes(dict(zip(names, each, strict=True)))
     known = {failure.finding.key() for failure in totals.failures()}
     failures = [failure for failure in failures if failure.finding.key() not in known]
     for failure in failures:
@@ -190,7 +196,7 @@ def overturn(totals: Totals, failures: Iterable[Failure]) -> None:
     totals.counts.failed += overturned
 
 
-def _notes(engines: dict[str, Checked], effort: Effort) -> Iterator[str]:
+def _notes(engines: dict[str, Checked]) -> Iterator[str]:
     if not all("fresh-load" in checked.held for checked in engines.values()):
         return
     least = min(engines.values(), key=lambda checked: checked.steps)
@@ -198,7 +204,7 @@ def _notes(engines: dict[str, Checked], effort: Effort) -> Iterator[str]:
     single = [name for name, checked in engines.items() if "fresh-process" in checked.lacking]
     note += "" if single else " and in fresh processes"
     if "after-runs" in least.held and not single:
-        note += f", {min(effort.first_runs, least.runs):,} of them as a process's first"
+        note += f", {least.first_runs:,} of them as a process's first"
     savers = [name for name, checked in engines.items() if "restore" not in checked.lacking]
     yield note + (
         f"; asked {', '.join(savers)} to save and restore at every step" if savers else ""
