@@ -85,8 +85,8 @@ def check_engine(runner: Runner, runs: Sequence[Run], effort: Effort) -> Checked
             return Checked(failures=[[*unanswered[0].failures]])
         if effort.bounded and plain.cost > LARGE_STEP_BYTES * plain.steps:
             effort = replace(effort, first_runs=effort.first_runs // 2, joins=effort.joins // 2)
-        first_runs = min(effort.first_runs, len(plain.runs))
-        checked = Checked(len(plain.runs), plain.steps, plain.runs != list(runs), first_runs)
+        firsts = min(effort.first_runs, len(plain.runs))
+        checked = Checked(len(plain.runs), plain.steps, plain.runs != list(runs), firsts)
 
         def holds(name: Name, conditions: Sequence[Condition]) -> bool:
             if conditions and (lack := what_to_add(runner.pool.engines[0], name)):
