@@ -14,7 +14,6 @@ from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, TWINSTEP, python_engine
 from support import twinstep as run_twinstep
 
-
 WINDOWS = sys.platform == "win32"
 PATIENCE = 10 if WINDOWS else 4  # It includes starting a process.
 
