@@ -12,13 +12,14 @@ from ...triage.examine import OTHER_RUNS, examined
 from ...triage.investigate import explained
 from ...triage.marks import with_first_mark
 from ...triage.rerun import with_replay_command
-from .calls import Calls, as_a_call
+from .calls import as_a_call
 from .kept_state import afresh, after_other_calls, shows_afresh
-from .kinds import Kind, Scan, kinds_among
+from .kinds import Kind, Scan
 from .results import outcome_in
 
 # Patterns such as `rounding` are judged by the results on which the engines agree too.
 PASSING_CALLS_BEFORE = 6
+MAX_KINDS = 12
 TRIED_AFTER_OTHER_CALLS = 3
 
 
@@ -45,11 +46,10 @@ def pair_of(runner: Runner, reference: str, engine: str) -> Runner:
     return replace(runner, pool=EnginePool([engines[reference], engines[engine]]))
 
 
-def of_each_kind(runner: Runner, pair: Runner, calls: Calls, found: Scan) -> list[Finding]:
+def of_each_kind(runner: Runner, pair: Runner, kinds: Sequence[Kind], found: Scan) -> list[Finding]:
     """Only failures that fresh processes show exactly, so none that is left to chance."""
     findings: dict[object, Finding] = {}
-    kinds = kinds_among(pair, calls, found.failing)
-    alone = [kind for kind in kinds if shows_afresh(pair, kind.failure)]
+    alone = [kind for kind in kinds[:MAX_KINDS] if shows_afresh(pair, kind.failure)]
     for kind in alone:
         finding = _finished(runner, pair, kind.failure, [*_examples(kind, found.passing)])
         # Where a pattern explains two variants of a subject, the first will do.
@@ -57,7 +57,7 @@ def of_each_kind(runner: Runner, pair: Runner, calls: Calls, found: Scan) -> lis
         earlier = findings.get(key)
         count = kind.calls.total() + (earlier.occurrences if earlier else 0)
         findings[key] = (earlier or finding).but(occurrences=count)
-    sorted_calls = {call for kind in alone for call in kind.calls}
+    sorted_calls = {call for kind in (*alone, *kinds[MAX_KINDS:]) for call in kind.calls}
     others = [call for call in found.passed_before if call not in sorted_calls]
     for call in others[:TRIED_AFTER_OTHER_CALLS]:
         if failure := after_other_calls(pair, found.passing[: found.passed_before[call]], call):

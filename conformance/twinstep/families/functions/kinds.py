@@ -90,7 +90,7 @@ def _count(found: Scan, call: str, sorts: Sorts | None) -> None:
 
 
 def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]]) -> list[Kind]:
-    """The kinds, each with a call that is shrunk. Calls that do not fail alone have none."""
+    """The kinds, each with a call that is shrunk, and one of each subject before any variant."""
     traits = cache(partial(traits_of, calls))
     left = sorted(failing, key=lambda each: order_of(each[0]))
     kinds: list[Kind] = []
@@ -123,7 +123,8 @@ def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]])
                 kind.calls[call] = failing[call, sorts]
             elif not (same_subject and len(variants) >= MAX_VARIANTS):
                 left.append((call, sorts))
-    return kinds
+    earlier = {id(k): sum(e.subject == k.subject for e in kinds[:n]) for n, k in enumerate(kinds)}
+    return sorted(kinds, key=lambda kind: earlier[id(kind)])
 
 
 def _needs(pair: Runner, calls: Calls, call: str) -> Traits:

@@ -10,8 +10,8 @@ from ...text import counted, listed
 from ...triage.rerun import rerun_command
 from .calls import Calls
 from .declarations import SomeFunctions, functions_in
-from .findings import of_each_kind, pair_of
-from .kinds import scan
+from .findings import MAX_KINDS, of_each_kind, pair_of
+from .kinds import kinds_among, scan
 
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
@@ -120,7 +120,11 @@ def conclude_function(
         # These may come from recorded runs, or lie beyond the runs that are scanned.
         theirs = [finding for finding in mismatches if finding.engine == engine]
         found.failing |= scan(pair, [[Run(f.choices or ()) for f in theirs]]).failing
-        if kinds := of_each_kind(runner, pair, calls, found):
+        every_kind = kinds_among(pair, calls, found.failing)
+        if len(every_kind) > MAX_KINDS:
+            shown = f"{MAX_KINDS} of at least {len(every_kind)} kinds of failure are shown"
+            report.add_notes([f"{listed(names)}: on {engine}, {shown}"])
+        if kinds := of_each_kind(runner, pair, every_kind, found):
             if len(kinds[-1].choices or ()) > 1:  # It shows the state that these only sensed.
                 theirs += [finding for finding in own if finding.kind == "nondeterministic"]
             findings = [finding for finding in findings if finding not in theirs] + kinds
