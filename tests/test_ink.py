@@ -206,8 +206,9 @@ def test_what_a_step_holds(tmp_path):
 
 def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     story = write(tmp_path, {"a.ink": "VAR x = 1.5\n~ x = x * 2\n{x / 2}"})
-    [found] = api.replay(story, engines=BOTH).findings
+    [found, behind] = api.replay(story, engines=BOTH).findings
     assert (found.field, found.expected, found.actual) == ("vars.x", 3, f64(3))
+    assert behind.field == "output"
     assert found.expected_steps[0].output == ["text: 1\n"]
     assert found.actual_steps[0].output == ["text: 1.5\n"]
 

@@ -15,6 +15,7 @@ from twinstep.engines.spec import EngineSpec
 from twinstep.families.kit.cases import KitSuite
 from twinstep.formats.report import render_json
 from twinstep.resources import spec_rules
+from twinstep.running.conditions import DESCRIPTIONS
 
 CASES = KitSuite().cases()
 ADAPTER = (KITS / "python/adapters/kit_game.py").read_text(encoding="utf-8")
@@ -172,6 +173,8 @@ def test_every_case_is_shown_to_fail():
 
 def test_every_rule_of_execute_has_a_case():
     cited = {rule for case in CASES for rule in case.rules}
+    # These bind a game and not its kit, so `selfcheck` tests them.
+    cited |= {DESCRIPTIONS[name].rule for name in ("unobserved", "rollback", "join")}
     assert spec_rules(("execute.md",)).keys() <= cited <= spec_rules().keys()
 
 

@@ -102,7 +102,7 @@ def _frames(mark: Mark | None) -> Iterator[str]:
 def _what_follows(aftermath: Aftermath, show: Show) -> Iterator[str]:
     groups, last = aftermath.groups, aftermath.timeline.last_step
     start = groups[0].first_step
-    if last > start or len(groups) > 1:
+    if last > start:
         yield f"what follows, to step {last:,}{' of a longer run' * aftermath.cut_short}:"
         for course in groups[:GROUPS_SHOWN]:
             first = f" ({_values(course.first, show)})" * (course.first_step > start)
