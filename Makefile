@@ -44,6 +44,10 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.growth
 	$(VENV)/bin/python -m benchmarks.search
 	$(VENV)/bin/python -m benchmarks.logs
+	$(VENV)/bin/python -m benchmarks.simulations
+	$(VENV)/bin/python -m benchmarks.functions
+	$(VENV)/bin/python -m benchmarks.inputs
+	$(VENV)/bin/python -m benchmarks.marks
 	$(VENV)/bin/python -m benchmarks.functions
 	$(VENV)/bin/python -m benchmarks.inputs
 
