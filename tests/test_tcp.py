@@ -127,7 +127,7 @@ def test_both_kits_pass_the_handshake(tmp_path, twin):
     ("change", "timeout", "words"),
     [
         ("raise SystemExit('no licence')", 30, "status 1 before it connected\nno licence"),
-        ("import time; time.sleep(600)", 0.5, "did not connect within 0.5 s"),
+        ("import time; time.sleep(600)", 0.5, "did not connect within 1 s"),
     ],
 )
 def test_an_engine_that_never_connects_does_not_start(tmp_path, change, timeout, words):

@@ -138,6 +138,8 @@ class EngineClient:
         self._next_id += 1
         try:
             timeout = self.timeout * (1 + len(request.get("program", "")) // LOADED_PER_TIMEOUT)
+            if request["op"] == "hello":
+                timeout += self.timeout  # For the process to start.
             line = transport.exchange(msgspec.json.encode(request) + line_end, timeout)
             self.bytes_received += len(line)
             return _read_reply(request, line, kind)
