@@ -137,6 +137,7 @@ def test_an_engine_that_never_connects_does_not_start(tmp_path, change, timeout,
     assert words in report.errors[0]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Wine does not list a process's sockets")
 def test_it_listens_on_the_loopback_address_for_one_connection(tmp_path):
     port = free_port()
     pig(tmp_path)
