@@ -53,6 +53,10 @@ class RowChanges:
                 place = f"row {new.i}, step {first.step}, {first.field}"
                 self._examples[field] = f"{place}: {old} is now {now}"
 
+    def finish(self) -> None:
+        """Read the old file to its end, which closes it. Windows cannot replace an open file."""
+        next(self._old_rows, None)
+
     def describe(self) -> list[str]:
         lines = [
             f"{field} in {counted(rows, 'row')}, such as {self._examples[field]}"
@@ -110,6 +114,8 @@ def record(
                 advance(1)
 
         write_golden(file, header, counted_rows())
+        if changes:
+            changes.finish()
     return coverage.summary(runner.program.name)
 
 
