@@ -81,9 +81,10 @@ function writeObject(value: object, depth: number): void {
   if (depth > MAX_DEPTH) throw new TypeError(`a value is nested more than ${MAX_DEPTH} deep`);
   if (isPlainObject(value)) {
     if (Object.getOwnPropertySymbols(value).length > 0) throw new TypeError("a key is a symbol");
-    writeLength(0x80, 16, 0xde, Object.keys(value).length);
+    let own = Object.keys(value).length;
+    writeLength(0x80, 16, 0xde, own);
     for (const name in value) {
-      if (!Object.hasOwn(value, name)) continue;
+      if (own-- === 0) break; // Inherited names come last, and counting is quicker than asking.
       writeKey(name);
       const member = value[name];
       if (typeof member === "number" && !Number.isInteger(member)) writeFloat(member);
