@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance test lint ports kits godot windows packaging mutation bench build clean
+.PHONY: conformance test test-slow lint ports kits godot windows packaging mutation bench build clean
 
 conformance: build
 	$(VENV)/bin/twinstep check --strict
@@ -12,7 +12,10 @@ conformance: build
 
 test: build $(VENV)/.dev
 	$(VENV)/bin/python ts_engine/build.py test
-	$(VENV)/bin/pytest -n auto -q
+	$(VENV)/bin/pytest -n auto -q -m 'not slow'
+
+test-slow: build $(VENV)/.dev
+	$(VENV)/bin/pytest -n auto -q -m slow
 
 lint: build $(VENV)/.dev
 	$(VENV)/bin/ruff check
@@ -48,8 +51,6 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.functions
 	$(VENV)/bin/python -m benchmarks.inputs
 	$(VENV)/bin/python -m benchmarks.marks
-	$(VENV)/bin/python -m benchmarks.functions
-	$(VENV)/bin/python -m benchmarks.inputs
 
 # After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed

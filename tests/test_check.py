@@ -16,6 +16,7 @@ def outcomes(report, rung):
     return {verdict.outcome for verdict in report.cases if verdict.rung == rung}
 
 
+@pytest.mark.slow
 def test_the_twins_pass_every_case():
     done = twinstep("check", "--strict", report=True)
     assert done.status == 0

@@ -126,6 +126,7 @@ def test_an_engine_that_cannot_load_twice_fails(program, pair):
     assert twinstep(*shlex.split(finding.reproduce)[1:]).status == 1
 
 
+@pytest.mark.slow
 def test_a_crash_late_in_a_long_run_is_narrowed(program, pair):
     program.write_text("2000")
     late = "Game.said = lambda self: os._exit(1) if self.total >= 900 else 'so far'"

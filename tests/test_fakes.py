@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 import twinstep
 from fakes import fake_engine, fake_handlers
 from support import FERRY, ferry, write_json
 from twinstep_kit.serve import responder
 
 
+@pytest.mark.slow
 def test_the_port_is_correct_without_a_fake():
     report = twinstep.check(engines=[fake_engine("port")], strict=True)
     assert report.ok

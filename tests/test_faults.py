@@ -125,6 +125,7 @@ def test_a_pattern_that_matches_nothing_is_an_error():
     assert "did you mean no-clamp" in report.errors[0]
 
 
+@pytest.mark.slow
 def test_the_command_proves_the_floating_point_builds():
     done = twinstep("faults", "--only", "float-multiply-*", "--timeout", 60, report=True)
     assert done.status == 0, done.out

@@ -99,6 +99,7 @@ def test_stories_do_not_depend_on_the_process_or_what_it_imported(tmp_path):
     assert not (tmp_path / ".hypothesis").exists()
 
 
+@pytest.mark.slow
 def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch):
     monkeypatch.setattr(pruning, "MAX_STORIES", 50)
     report = against(tmp_path, "on_second_choice=exit", stories=10**9)

@@ -125,6 +125,7 @@ def test_prose_and_formatting_leave_the_file_valid(files, recorded, ungated):
     assert golden.read_bytes() == recorded
 
 
+@pytest.mark.slow
 def test_changed_logic_is_said_shown_and_re_recorded(files, recorded):
     story, golden = files
     story.write_text(story.read_text().replace('"mu": 10', '"mu": 3'))
@@ -140,6 +141,7 @@ def test_changed_logic_is_said_shown_and_re_recorded(files, recorded):
 
 
 @pytest.mark.parametrize("edit_the_story", [False, True])
+@pytest.mark.slow
 def test_engines_that_changed_alike_fail_and_cannot_update(files, recorded, edit_the_story):
     story, golden = files
     engines = [fake_engine(name, DRIFT) for name in ("first", "second")]

@@ -46,11 +46,13 @@ def findings_of(report, probe):
     return [finding for finding in report.findings if Path(finding.program).stem == probe]
 
 
+@pytest.mark.slow
 def test_the_runtimes_are_the_pinned_ones(probes):
     assert {e.name: e.version for e in probes.engines} == {"inkjs": "2.4.0", "bink": "0.7.1"}
     assert json.loads((ROOT / "package.json").read_text())["dependencies"]["inkjs"] == "2.4.0"
 
 
+@pytest.mark.slow
 def test_a_crash_or_hang_stops_no_other_story(probes):
     judged = {Path(c.program).stem for c in probes.covered if c.runs}
     failed = {Path(finding.program).stem for finding in probes.findings}
@@ -69,12 +71,14 @@ def test_a_crash_or_hang_stops_no_other_story(probes):
         ("float_sum_branch", f64(0.1 + 0.2), f32(0.3)),
     ],
 )
+@pytest.mark.slow
 def test_a_global_differs(probes, probe, inkjs, bink):
     [found] = findings_of(probes, probe)
     assert (found.kind, found.engine, found.field) == ("mismatch", "bink", "vars.x")
     assert (found.expected, found.actual) == (inkjs, bink)
 
 
+@pytest.mark.slow
 def test_floats_still_show_in_text_and_choices_under_float32():
     stories = [PROBES / "float_third.ink", PROBES / "float_sum_branch.ink"]
     report = api.diff(stories, engines=BOTH, paths=1, float32=["x"])
@@ -89,17 +93,20 @@ def test_floats_still_show_in_text_and_choices_under_float32():
     assert branch.actual_steps[0].output[-1] == "choice: equal"
 
 
+@pytest.mark.slow
 def test_a_no_break_space_is_not_trimmed_away(probes):
     [found] = findings_of(probes, "nbsp_choice")
     assert (found.kind, found.engine, found.field) == ("mismatch", "bink", "output")
     assert (found.expected[-1], found.actual[-1]) == ("choice: a\xa0", "choice: a")
 
 
+@pytest.mark.slow
 def test_bink_drops_a_tag_of_the_older_style(probes):
     [found] = findings_of(probes, "old_tag.ink")
     assert (found.expected, found.actual) == (["text: Hi\n", "tag: t"], ["text: Hi\n"])
 
 
+@pytest.mark.slow
 def test_a_load_failure_on_one_side(probes):
     """inkjs finds floats with a faulty pattern where JSON.parse does not give it the source."""
     has_source = "JSON.parse('0', (key, value, context) => context !== undefined)"
@@ -111,6 +118,7 @@ def test_a_load_failure_on_one_side(probes):
         assert "fails to load a program that bink loads" in found.message
 
 
+@pytest.mark.slow
 def test_a_panic_is_reported_with_its_cause(probes):
     [found] = findings_of(probes, "div_zero")
     assert (found.kind, found.engine) == ("crash", "bink")
@@ -119,18 +127,21 @@ def test_a_panic_is_reported_with_its_cause(probes):
     assert trace.results["inkjs"].steps[0].output == ["text: Infinity\n"]
 
 
+@pytest.mark.slow
 def test_a_tie_that_varies_between_loads_is_nondeterministic(probes):
     [found] = findings_of(probes, "list_tie_max")
     assert (found.kind, found.engine, found.field) == ("nondeterministic", "bink", "vars.x.list")
     assert {found.expected, found.actual} == {"A.a=1", "B.b=1"}
 
 
+@pytest.mark.slow
 def test_a_restored_fallback_becomes_a_choice(probes):
     [found] = findings_of(probes, "fallback_save")
     assert (found.engine, found.rule, found.field) == ("bink", "play.save-restore", "offered")
     assert found.actual_steps[0].output == [*found.expected_steps[0].output, "choice: "]
 
 
+@pytest.mark.slow
 def test_both_crash(probes):
     inkjs, bink = findings_of(probes, "ref_temp")
     assert [(f.engine, f.kind) for f in (inkjs, bink)] == [("inkjs", "crash"), ("bink", "crash")]
@@ -138,6 +149,7 @@ def test_both_crash(probes):
     assert "SIGSEGV" in bink.message
 
 
+@pytest.mark.slow
 def test_both_hang(probes):
     found = findings_of(probes, "loop")
     assert [(f.engine, f.kind) for f in found] == [("inkjs", "timeout"), ("bink", "timeout")]
@@ -286,6 +298,7 @@ def test_which_files_of_a_folder_are_stories(tmp_path):
     assert [path.name for path in InkFamily().find_programs(tmp_path)] == sorted(stories)
 
 
+@pytest.mark.slow
 def test_a_golden_file_guards_a_change_of_runtime(tmp_path):
     story, golden = PROBES / "neg_div.ink", tmp_path / "neg_div.golden.jsonl"
     assert api.golden_record(story, golden, engines=["inkjs"], paths=1).ok

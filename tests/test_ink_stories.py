@@ -135,6 +135,7 @@ def test_an_external_function_needs_a_fallback(story):
     assert report.errors[0].count("no fallback for EXTERNAL ring; add an ink function") == 2
 
 
+@pytest.mark.slow
 def test_a_storys_own_errors_are_said_once_and_stop_no_other_run(story):
     text = "VAR x = 0\n* [A] -> well\n* [B] {RANDOM(5, 1)} -> END\n* [C]\n  ~ x = -7 / 2\n  -> END"
     report = diff(story(text + "\n* [D] -> END\n== well\n* [Drop] -> well"), paths=30)
@@ -153,6 +154,7 @@ def test_a_storys_error_fails_on_one_engine_too():
     assert [finding.rule for finding in report.findings] == ["ink.story-error"]
 
 
+@pytest.mark.slow
 def test_a_draw_hides_no_later_difference(story):
     draw = "{~a|b|c|d|e|f} {RANDOM(1, 99)} {LIST_RANDOM(L)} "
     text = f"LIST L = (a), (b), (c)\nVAR x = 0\n{draw * 9}\n* [Go]\n  ~ x = -7 / 2\n  -> END"

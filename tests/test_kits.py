@@ -307,6 +307,7 @@ def dice(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 def test_the_guides_game_agrees_until_its_division_truncates(dice):
     assert api.diff("rules.json", paths=50).ok
     engine = dice / "dice.mjs"

@@ -57,6 +57,7 @@ def clock(monkeypatch):
 
 
 @pytest.mark.usefixtures("clock")
+@pytest.mark.slow
 def test_time_lengthens_runs_that_reach_the_cap_and_says_how_to_repeat_them(program):
     engines = [field("a"), field("b", "blip", 35)]
     assert twinstep.diff(program, engines=engines, max_steps=10, paths=8, explore=0).ok

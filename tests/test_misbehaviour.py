@@ -83,6 +83,7 @@ def test_a_failure_is_named_and_narrowed_to_its_choice(fake, kind, words):
         ("on_jump=half_a_line,hang", "half a line"),
     ],
 )
+@pytest.mark.slow
 def test_a_hang_is_narrowed_and_stops_the_job(fake, words):
     report = diff_against(fake, timeout=PATIENCE)
     [finding] = report.findings
@@ -110,6 +111,7 @@ def test_a_flood_on_standard_error_neither_blocks_nor_fails():
     assert diff_against("on_jump=flood_stderr", paths=5).ok
 
 
+@pytest.mark.slow
 def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out():
     engine = fake_engine("slow", "slow")
     report = twinstep.check(engines=[engine], only="stories/lighthouse-random", timeout=PATIENCE)
@@ -146,6 +148,7 @@ def test_an_engine_that_only_logs_does_not_start(tmp_path):
     assert "no reply" in report.errors[0]
 
 
+@pytest.mark.slow
 def test_replies_that_are_never_flushed_are_named(tmp_path):
     source = """
 import json, sys

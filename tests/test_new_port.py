@@ -30,6 +30,7 @@ def test_the_python_project_stands_on_the_first_rung(tmp_path):
     assert_on_the_first_rung(tmp_path / "my ports/one")
 
 
+@pytest.mark.slow
 def test_the_typescript_project_stands_on_the_first_rung(tmp_path):
     new_port("typescript", tmp_path)
     # The checkout's compiler stands in for `npm install`, which ports/check.sh runs for real.

@@ -54,6 +54,7 @@ def test_the_explorer_wins_each_level_and_the_twins_agree_on_the_way(twins, leve
 
 
 @pytest.mark.parametrize("level", LEVELS[1:], ids=lambda level: level.stem)
+@pytest.mark.slow
 def test_uniform_input_wins_none_of_the_last_three(twins, level):
     results = []
 
@@ -115,6 +116,7 @@ def first_slip(masks):
     return None
 
 
+@pytest.mark.slow
 def test_diff_gives_the_frame_and_field_of_a_floor_division(twins, tmp_path):
     slipped = edited(tmp_path, TRUNCATING, "dividend // divisor")
     report = diff(LEVELS[0], paths=10, explore=0, max_steps=30, engines=[twins[1], slipped])

@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+import pytest
+
 import twinstep as api
 from fakes import fake_engine
 from support import FERRY
@@ -155,6 +157,7 @@ def test_xdist_builds_once(tmp_path):
     assert (tmp_path / "builds").read_text() == "x"
 
 
+@pytest.mark.slow
 def test_settings_give_items_for_golden_files_and_diffs(tmp_path):
     story = shutil.copy(FERRY, tmp_path)
     assert api.golden_record(story, tmp_path / "a.golden.jsonl", paths=3, engines=["python"]).ok

@@ -113,6 +113,7 @@ def quality(count, seed):
     return [(finding.choices, best[number]) for number, finding in enumerate(found)]
 
 
+@pytest.mark.slow
 def test_planted_faults_shrink_to_their_simplest_routes():
     pairs = quality(4, seed=1)
     assert [ours for ours, _ in pairs] == [best for _, best in pairs]

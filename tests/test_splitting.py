@@ -44,6 +44,7 @@ def test_the_shards_of_a_diff_add_up_to_the_whole(tmp_path, engines, final_only)
     assert outcome(merged(tmp_path, job, 3)) == outcome(whole)
 
 
+@pytest.mark.slow
 def test_the_shards_of_a_fuzz_add_up_to_the_whole(tmp_path, engines):
     def job(**split):
         return fuzz(stories=50, out=tmp_path / "found", engines=engines, **split)
@@ -92,6 +93,7 @@ def test_merge_refuses_anything_but_every_shard_of_one_job(tmp_path):
         assert words in report.errors[0]
 
 
+@pytest.mark.slow
 def test_more_processes_give_the_same_outcome(engines):
     options = {"paths": 11_000, "final_only": True, "engines": engines}
     assert outcome(diff(FERRY, jobs=2, **options)) == outcome(diff(FERRY, **options))
@@ -116,11 +118,13 @@ def cluster():
         yield local
 
 
+@pytest.mark.slow
 def test_fuzz_on_dask_gives_the_same_outcome(cluster, engines, tmp_path):
     options = {"stories": 50, "out": tmp_path / "found", "engines": engines}
     assert outcome(fuzz(scheduler=cluster.scheduler_address, **options)) == outcome(fuzz(**options))
 
 
+@pytest.mark.slow
 def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
     parents = tmp_path / "parents"
     stalls = f"waits_for_its_worker_to_die={os.getpid()},{parents}"

@@ -254,6 +254,7 @@ def test_rollback_draws_wrong_inputs_from_the_schema(level):
         assert twinstep.selfcheck(level, engines=engines, paths=3, max_steps=12).status == status
 
 
+@pytest.mark.slow
 def test_the_skirmish_twins_agree():
     example = ROOT / "examples/skirmish"
     config = example / "twinstep.toml"

@@ -224,6 +224,7 @@ def test_one_command_under_two_names_is_a_warning():
     assert rules(report.findings) == ["pass.same-engines"]
 
 
+@pytest.mark.slow
 def test_pytest_shows_warnings_and_fails_on_them_if_strict():
     def run(*options):
         words = [f"--twinstep-diff={STORY}", "--twinstep-paths=8", "--twinstep-ulps=absent=1"]
