@@ -43,8 +43,20 @@ class LineDecoder:
         self._keys = msgspec.json.Decoder(keyed)
         self._packer = Packer(key)
         self._recent: deque[tuple[Log, Batch]] = deque(maxlen=RECENT_BATCHES)
+        self._blocks: deque[tuple[tuple[int, int, bytes], Batch]] = deque(maxlen=RECENT_BATCHES)
         self._found_share = 0.0
         """How many of the latest lines were found in another log."""
+
+    def known(self, block: bytes, line: int, at: int) -> Batch | None:
+        """The batch of a block that another log has just given, in the very same place."""
+        for place, batch in self._blocks:
+            if place == (line, at, block):
+                self._count_found(1)
+                return batch
+        return None
+
+    def _count_found(self, share: float) -> None:
+        self._found_share += (1 - SHARE_MEMORY) * (share - self._found_share)
 
     def batch(self, log: Log, block: bytes, texts: list[bytes], line: int, at: int) -> Batch | None:
         """The lines from `line`, which is entry number `at`. None if any of them needs care."""
@@ -57,7 +69,7 @@ class LineDecoder:
                 texts[start : start + len(same)] = same.texts
                 steps += same.steps
                 packed += same.packed
-        self._found_share += (1 - SHARE_MEMORY) * (len(steps) / len(texts) - self._found_share)
+        self._count_found(len(steps) / len(texts))
         if rest := texts[len(steps) :]:
             if (new := self._decode(block, rest)) is None:
                 return None
@@ -65,7 +77,10 @@ class LineDecoder:
             packed += new[1]
         if self._key is None:
             steps = [*range(at, at + len(texts))]
+        if abs(steps[-1]) > MAX_STEP:
+            return None
         batch = Batch(steps, range(line, line + len(texts)), texts, packed)
+        self._blocks.append(((line, at, block), batch))
         self._recent.append((log, batch))
         return batch
 
@@ -82,10 +97,9 @@ class LineDecoder:
 
 def _same_start(known: Batch, texts: list[bytes], start: int) -> Batch | None:
     """The end of `known`, if `texts` go on like it from `start`."""
-    try:
-        index = known.texts.index(texts[start])
-    except ValueError:
+    if texts[start] not in known.texts:
         return None
+    index = known.texts.index(texts[start])
     same = known[index : index + len(texts) - start]
     return same if same.texts == texts[start : start + len(same)] else None
 
@@ -110,12 +124,13 @@ class JsonLines(Log):
         with self.opened() as file:
             while block := file.read(BATCH_BYTES):
                 block += (rest := file.readline(MAX_ENTRY_BYTES))
-                texts = io.BytesIO(block).readlines()
                 if len(rest) == MAX_ENTRY_BYTES:
-                    raise self.damage(line + len(texts) - 1, "longer than the limit of 16 MiB")
-                batch = decoder.batch(self, block, texts, line, position)
-                if batch is None or abs(batch.steps[-1]) > MAX_STEP:
-                    batch = Batch.of(self._one_by_one(file, texts, line, position))
+                    last = line + block.count(b"\n", 0, -1)
+                    raise self.damage(last, "longer than the limit of 16 MiB")
+                batch = decoder.known(block, line, position)
+                texts = batch.texts if batch else io.BytesIO(block).readlines()
+                batch = batch or decoder.batch(self, block, texts, line, position)
+                batch = batch or Batch.of(self._one_by_one(file, texts, line, position))
                 line, position = line + len(texts), position + len(batch)
                 if batch:
                     yield batch

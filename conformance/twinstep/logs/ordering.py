@@ -12,7 +12,9 @@ from ..errors import JobError
 from ..text import counted
 from .log import BATCH_BYTES, Batch, Doubt, Entry, Log, in_batches
 
-# So much of a log is held back, since a rollback may yet replace it.
+# Entries are held back, since a rollback may yet replace them, up to the first of these limits.
+# Holding more would push them out of the processor's cache before they are compared.
+HELD_ENTRIES = 256
 HELD_BATCHES = 2**21 // BATCH_BYTES
 MIN_REPEATS = 2
 
@@ -89,7 +91,7 @@ class OrderedLog:
                 held.append(batch)
             else:
                 _replace(held, batch, lowest)
-            while len(held) > HELD_BATCHES:
+            while len(held) > HELD_BATCHES or _entries_after_first(held) >= HELD_ENTRIES:
                 given = held[0].steps[-1]
                 yield held.popleft()
         yield from held
@@ -107,6 +109,10 @@ class OrderedLog:
             raise JobError(
                 f"{self.log.path}: cannot sort it in a temporary file: {error}"
             ) from None
+
+
+def _entries_after_first(held: deque[Batch]) -> int:
+    return sum(len(batch.steps) for batch in islice(held, 1, None))
 
 
 def _replace(held: deque[Batch], later: Batch, lowest: int) -> None:
