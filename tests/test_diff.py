@@ -134,6 +134,21 @@ def test_a_crash_late_in_a_long_run_is_narrowed(program, pair):
     assert sum(1 if choice == "one" else 2 for choice in finding.choices) in (900, 901)
 
 
+def test_one_exception_hides_no_other_and_its_values_do_not_split_it(program, pair):
+    throws = """
+def said(self):
+    if self.total >= 5 and self.luck % 2:
+        raise KeyError(f"unit{self.luck}")
+    if self.total >= 1 and not self.luck % 2:
+        raise ValueError(f"bad luck {self.luck}")
+    return "so far"
+Game.said = said
+"""
+    report = diff(program, engines=pair(throws), paths=20, explore=0)
+    steps = {("KeyError" in f.message, "ValueError" in f.message): f.step for f in report.findings}
+    assert (len(report.findings), steps) == (2, {(True, False): 3, (False, True): 1})
+
+
 def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pair):
     lossy = "Game.save = lambda self: self.total & 3"
     report = diff(program, engines=pair(lossy, lossy), paths=5, max_steps=10, explore=0)

@@ -1,5 +1,6 @@
 """What is wrong, and when two such things are the same."""
 
+import re
 from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct
@@ -13,6 +14,8 @@ Kind = Literal[
     "mismatch", "crash", "timeout", "protocol", "nondeterministic", "unimplemented", "rule"
 ]
 Key = tuple[str | None, ...]
+# Up to three words, such as an exception's type. Later ones often hold the run's own values.
+START_OF_ERROR = re.compile(r'with the error "engine_error": "?((?:[^\W\d]+ ?){0,3})')
 
 
 class Cause(Struct, frozen=True):
@@ -125,6 +128,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
         if self.function:  # Its kinds of failure are told apart once each has a case and a call.
             field = self.call if self.named_case else self.function
+        elif self.kind == "crash" and (error := START_OF_ERROR.search(self.message)):
+            field = error[1]
         program = self.program
         if across_programs:
             program, field = None, field and ".".join(field.split(".")[:2])
