@@ -80,6 +80,15 @@ def test_a_divergence_has_a_command_that_repeats_it(program, pair):
     assert (found["step"], found["expected"]) == (4, finding.expected)
 
 
+def test_a_rerun_command_names_its_configuration_once(program, pair):
+    config = program.with_name("other.toml")
+    engines = (engine.split("=", 1) for engine in pair(OFF_AT_SEVEN))
+    config.write_text("".join(f"[engines.{n}]\ncommand = {json.dumps(c)}\n" for n, c in engines))
+    [finding] = replay(program, ["one"] * 7, config=config).findings
+    words = shlex.split(finding.reproduce)[1:]
+    assert (words.count("--config"), twinstep(*words).status) == (1, 1)
+
+
 def test_final_only_misses_what_is_erased_but_locates_what_is_not(program, pair):
     options = {"paths": 30, "explore": 0, "final_only": True}
     assert diff(program, engines=pair(OFF_AT_SEVEN), **options).ok

@@ -25,7 +25,9 @@ def rerun_command(
     job: str, *options: str, pool: EnginePool | None = None, arguments: Sequence[str] = ()
 ) -> str:
     """A command to paste into a shell. `pool` adds the words that select its engines."""
-    engines = [word for engine in pool.engines for word in engine.spec.options] if pool else []
+    engines: list[str] = []
+    for own in (engine.spec.options for engine in pool.engines) if pool else ():
+        engines += own[2:] if own[:1] == ("--config",) and "--config" in engines else own
     if pool and pool.client.timeout != DEFAULT_TIMEOUT:
         engines.append(f"--timeout={pool.client.timeout:g}")
     words = [*arguments, *engines, *options]
@@ -46,9 +48,8 @@ def _words_for(runner: Runner, run: Run) -> tuple[Sequence[str], list[str]]:
     picks = ",".join(map(str, run.picks))
     if len(" ".join(run.choices) + picks) > MOST_CHARACTERS_OF_A_RUN:
         values = [*map(runner.inputs.recorded_value, run.choices)]
-        with suppress(
-            JobError
-        ):  # Where nothing can be written, a long command is better than none.
+        # Where nothing can be written, a long command is better than none.
+        with suppress(JobError):
             path = write_run_file(RUNS_FOLDER, values, [*map(int, run.picks)], run.seed)
             return (), ["--runs", path.as_posix()]
     seed = ["--seed", str(run.seed)] if run.seed != 1 else []
