@@ -23,6 +23,7 @@ from .model import Cause, Finding, Logic, Mode, Program, Report, Result, Run, sh
 from .running.coverage import Coverage
 from .running.runner import Runner
 from .running.sampling import FULL_LENGTH_PICKS
+from .running.self_check_plans import LIGHT
 from .running.totals import Totals
 from .suite.case import Suite
 
@@ -45,8 +46,8 @@ class Family:
     needs_digests = False
     lists_variables = False
     """Whether `conclude` reads `Coverage.variables`."""
-    self_checks_widely = True
-    """Whether `diff` by default spends a dozen more processes on each engine's self-checks."""
+    self_check_effort = LIGHT
+    """How hard `diff` looks by default, when it checks each engine against itself."""
     frozen = False
     """Whether a program's results may never change."""
     records_vectors = False

@@ -7,7 +7,7 @@ from ..family import Family
 from ..model.conditions import MAX_ROLLBACK
 from ..running.runner import Runner
 from ..running.sampling import FULL_LENGTH_PICKS
-from ..running.self_check_plans import LIGHT, REPEATS, check_against_themselves
+from ..running.self_check_plans import LIGHT, check_against_themselves
 from ..running.totals import Totals
 from .job import number
 from .settings import SamplingSettings
@@ -49,7 +49,7 @@ def self_checked(
         totals.notes.append("no engine was checked against itself, as --self-checks is 0")
         return
     if count is None:
-        count, effort = DEFAULT_RUNS, LIGHT if family.self_checks_widely else REPEATS
+        count, effort = DEFAULT_RUNS, family.self_check_effort
         sampled = min(sampled, max(2, FULL_LENGTH_PICKS // settings.max_steps))
     else:
         effort, sampled = replace(effort, first_runs=count), sampled and count

@@ -18,6 +18,7 @@ from ...inputs.space import InputSpace
 from ...model import Program, Report, Run
 from ...running.coverage import Coverage
 from ...running.runner import Runner
+from ...running.self_check_plans import LIGHT
 from .calls import CALLS_PER_RUN, Calls
 from .declarations import SomeFunctions, functions_in
 from .findings import CallComparator, worded
@@ -31,6 +32,8 @@ class FunctionsFamily(Family):
     seeded = False
     lists_variables = True
     records_vectors = True
+    # Each function is checked alone, so it gets few processes. It has no `observe` to leave out.
+    self_check_effort = replace(LIGHT, first_runs=4, observed_every=())
 
     def __init__(self) -> None:
         super().__init__("functions/1")

@@ -17,6 +17,7 @@ from ...model import Finding, Program, Report
 from ...resources import typescript_build
 from ...running.coverage import Coverage
 from ...running.runner import Runner
+from ...running.self_check_plans import REPEATS
 from .emptiness import is_empty
 from .summary import NO_STORY_ERROR, coverage_note, said_once, without_repeats
 from .variants import ALIGNED, KNOTS, draws_at_random, outline_of, split_variant, variant
@@ -28,7 +29,7 @@ INCLUDE = re.compile(r"^[ \t]*INCLUDE[ \t]*(\S[^\r\n]*)", re.MULTILINE)
 
 
 class InkFamily(Family):
-    self_checks_widely = False  # A story is compared in many variants.
+    self_check_effort = REPEATS  # A story is compared in many variants.
     lists_variables = True
 
     def __init__(self) -> None:

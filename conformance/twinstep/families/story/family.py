@@ -13,6 +13,7 @@ from ...formats.golden_rows import Row, Sampling
 from ...model import Cause, Finding, Logic, Mode, Program, Report, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
+from ...running.self_check_plans import REPEATS
 from ...suite.case import Suite
 from .exhaustive import visit_every_state
 from .legacy import UNRECORDED, read_legacy_rows
@@ -25,7 +26,7 @@ TWINS = ("python", "typescript")
 
 class StoryFamily(Family):
     seeded = False
-    self_checks_widely = False  # `check` tries locales and carried-over state.
+    self_check_effort = REPEATS  # `check` tries locales and carried-over state.
     needs_digests = True
     frozen = True
     strategies = ("random", "deterministic", "greedy", "cover")
