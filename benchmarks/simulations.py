@@ -26,6 +26,7 @@ RAPIER = ROOT / "examples/rapier"
 ENGINES = ROOT / "benchmarks/engines"
 FRAMES = 3_600
 ROUNDS = 5
+LONG_ROUNDS = 3
 PLAIN = ("--explore=0", "--self-checks=0")
 
 
@@ -50,17 +51,22 @@ def against_bare(folder: Path, bodies: int, runs: int, target: float, *options: 
     words = ("diff", program, *SAME, f"--paths={runs}", f"--max-steps={FRAMES}", *options)
     command = (node(), ENGINES / "bare_rapier.mjs", program, inputs)
     alone, pairs, jobs = [], [], []
-    # Interleaved, so that a change in the machine's speed falls on all alike.
-    for _ in range(ROUNDS if runs == 1 else 1):
+    # Each ratio is taken within a round, so that a change in the machine's speed falls on both.
+    for _ in range(ROUNDS if runs == 1 else LONG_ROUNDS):
         alone.append(timed(*command).seconds)
-        pairs.append(max(thread_map(lambda _: timed(*command).seconds, "ab")))
         jobs.append(twinstep(*words))
-    bare, pair, job = map(statistics.median, (alone, pairs, [job.seconds for job in jobs]))
+        pairs.append(max(thread_map(lambda _: timed(*command).seconds, "ab")))
+    seconds = [job.seconds for job in jobs]
     print(
         f"Rapier, {bodies} bodies, {runs} x {FRAMES:,} frames, {' '.join(options)}: bare"
-        f" {bare:.2f} s, two at once {pair:.2f} s, diff {job:.2f} s, {job / bare:.2f}x"
-        f" (target {target}x), {job / pair:.2f}x of two at once; {memory(jobs[0])}"
+        f" {statistics.median(alone):.1f} s; diff {ratios(seconds, alone)} (target {target}x);"
+        f" two bare at once {ratios(pairs, alone)}; {memory(jobs[0])}"
     )
+
+
+def ratios(seconds: list[float], against: list[float]) -> str:
+    each = [one / other for one, other in zip(seconds, against, strict=True)]
+    return f"{statistics.median(each):.2f}x ({min(each):.2f} to {max(each):.2f})"
 
 
 def rapier(folder: Path) -> None:
