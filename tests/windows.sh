@@ -24,10 +24,13 @@ which fetches one, or put a 64-bit Python 3.12 for Windows in $home/python"
 fi
 
 # Python needs Windows 10, and Wine may start as an older one.
-[[ -d $WINEPREFIX ]] || wine winecfg -v win10 >/dev/null 2>&1
+if [[ ! -d $WINEPREFIX ]]; then
+    wine winecfg -v win10 >/dev/null 2>&1
+    wineserver --wait # The server that this started would keep the next one from starting.
+fi
 # Wine's server would otherwise start and stop with each command.
 wineserver --persistent || true
-trap 'wineserver --kill' EXIT
+trap 'wineserver --kill || true' EXIT
 wine cmd /c exit >/dev/null 2>&1 # Starts Wine's services, which would hold a pipe below open.
 
 # pip reads markers for this system, so they are taken off. colorama is one that others need there.
