@@ -99,7 +99,7 @@ def explore(folder: Path) -> None:
 
 def shrink(folder: Path) -> None:
     late = engine("late", node(), ENGINES / "late_rapier.mjs")
-    words = [RAPIER / "20-bodies.json", SAME[0], late, "--paths=3", f"--max-steps={FRAMES}", *PLAIN]
+    words = [RAPIER / "20-bodies.json", SAME[0], late, "--paths=9", f"--max-steps={FRAMES}", *PLAIN]
     job = twinstep("diff", *words, status=1)
     for finding in job.report["findings"]:
         held = json.dumps([(mask, len([*same])) for mask, same in groupby(finding["choices"])])
