@@ -69,6 +69,7 @@ def test_the_twins_agree_and_the_pass_says_what_it_covered():
     assert "48 places" in done.out
 
 
+@pytest.mark.slow
 def test_a_divergence_has_a_command_that_repeats_it(program, pair):
     [finding] = diff(program, engines=pair(OFF_AT_SEVEN), paths=30, explore=0).findings
     assert (finding.engine, finding.field, finding.actual) == ("second", "vars.luck", -1)
@@ -89,6 +90,7 @@ def test_a_rerun_command_names_its_configuration_once(program, pair):
     assert (words.count("--config"), twinstep(*words).status) == (1, 1)
 
 
+@pytest.mark.slow
 def test_final_only_misses_what_is_erased_but_locates_what_is_not(program, pair):
     options = {"paths": 30, "explore": 0, "final_only": True}
     assert diff(program, engines=pair(OFF_AT_SEVEN), **options).ok
@@ -97,6 +99,7 @@ def test_final_only_misses_what_is_erased_but_locates_what_is_not(program, pair)
     assert (finding.step, finding.field) == (4, "vars.luck")
 
 
+@pytest.mark.slow
 def test_runs_longer_than_the_pilot_saw_are_played_to_their_end(tmp_path):
     story = tmp_path / "loop.json"
     choices = [{"id": "again", "goto": "a"}, {"id": "stop", "goto": "end"}]
@@ -109,6 +112,7 @@ def test_runs_longer_than_the_pilot_saw_are_played_to_their_end(tmp_path):
     assert covered.endings == {"end": 20_000}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "patch",
     [
@@ -158,6 +162,7 @@ Game.said = said
     assert (len(report.findings), steps) == (2, {(True, False): 3, (False, True): 1})
 
 
+@pytest.mark.slow
 def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pair):
     lossy = "Game.save = lambda self: self.total & 3"
     report = diff(program, engines=pair(lossy, lossy), paths=5, max_steps=10, explore=0)
@@ -166,6 +171,7 @@ def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pai
     }
 
 
+@pytest.mark.slow
 def test_a_crash_in_a_restore_says_so_and_spares_no_other_engine(program, pair):
     engines = pair("Game.save = lambda self: 0", "Game.restore = lambda self, saved: 1 / 0")
     report = diff(program, engines=engines, paths=5, max_steps=10, explore=0)
@@ -185,6 +191,7 @@ def test_a_load_failure_on_one_side_is_a_finding_and_on_both_is_no_pass(program,
     assert "no engine loads it" in both.errors[0]
 
 
+@pytest.mark.slow
 def test_a_tolerance_is_explicit_and_is_listed_in_every_report(program, pair, tmp_path):
     engines = [f"--engine={engine}" for engine in pair(NARROW_FLOATS)]
     words = ["diff", program, *engines, "--paths=5", "--explore=0"]
@@ -203,6 +210,7 @@ def test_a_difference_in_white_space_is_visible(program, pair):
     assert r'["so\u00a0far "]' in twinstep("replay", program, *engines).out
 
 
+@pytest.mark.slow
 def test_an_engine_upgrade_is_guarded_and_a_reviewed_change_is_accepted(program, pair):
     old, new = pair(OFF_AT_SEVEN)
     golden = program.with_name("goal.golden.jsonl")
@@ -227,6 +235,7 @@ def test_an_engine_upgrade_is_guarded_and_a_reviewed_change_is_accepted(program,
     assert "choose others with --engine" in check(golden=golden).errors[0]
 
 
+@pytest.mark.slow
 def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
     (tmp_path / "empty").mkdir()
     for report, words in (

@@ -53,6 +53,7 @@ def test_one_wrong_choice_in_one_state_is_found(grid, kind):
     assert not any("visited all" in note for note in report.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignore", [[], ["output"]])
 def test_step_rules_are_checked_and_a_finding_outranks_the_limit(grid, ignore):
     @twinstep.causal

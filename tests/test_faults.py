@@ -81,6 +81,7 @@ def test_a_faulty_engine_can_be_selected_by_its_options():
     assert finding.mistake == "float-multiply-signed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["second-load-ignored", "sorted-after-joining"])
 def test_a_fault_is_caught_and_named(name):
     trial = try_fault(FAULTS[name], select(spec_cases(), ["state"]), timeout=60)

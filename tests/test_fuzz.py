@@ -40,6 +40,7 @@ def rerun(finding):
     return twinstep(*words.decode().split("\0")[1:-1], report=True)
 
 
+@pytest.mark.slow
 def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
     done = twinstep("fuzz", "--stories", 3, cwd=tmp_path, report=True)
     assert (done.status, done.report["counts"]["passed"]) == (0, 3)
@@ -49,6 +50,7 @@ def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
 
 
 # The most nodes and listed choices that the spec's rule needs, and the most choices to take.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "nodes", "listed", "taken", "command"),
     [
@@ -133,6 +135,7 @@ def test_pruning_pays_for_one_hang():
     assert [pruning.prune(draft, hangs, budget).text()] == tried
 
 
+@pytest.mark.slow
 def test_a_failure_that_needs_earlier_stories_is_reproduced_with_them(tmp_path):
     source = """
 from twinstep_kit import serve

@@ -102,6 +102,7 @@ def test_engines_that_fail_the_spec_record_nothing(files, tmp_path):
     assert "the spec's own cases" in report.errors[0]
 
 
+@pytest.mark.slow
 def test_known_failures_do_not_excuse_an_engine_that_records(files, tmp_path):
     command = fake_engine("wrong", "empty_reply_to=prng")
     config = tmp_path / "engines.toml"

@@ -186,6 +186,7 @@ Gate. -> END
 """
 
 
+@pytest.mark.slow
 def test_what_a_step_holds(tmp_path):
     story = write(tmp_path, {"tour.ink": TOUR})
     report = api.replay(story, ["0.c-0"], engines=BOTH)
@@ -225,6 +226,7 @@ def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     assert found.actual_steps[0].output == ["text: 1.5\n"]
 
 
+@pytest.mark.slow
 def test_the_seed_decides_a_storys_randomness(tmp_path):
     story = write(tmp_path, {"die.ink": "{RANDOM(1, 1000000)}"})
     plays = [api.replay(story, engines=BOTH, seed=seed).traces[0].results for seed in (5, 5, 6)]
@@ -232,6 +234,7 @@ def test_the_seed_decides_a_storys_randomness(tmp_path):
         assert plays[0][engine] == plays[1][engine] != plays[2][engine]
 
 
+@pytest.mark.slow
 def test_failing_alike_is_no_pass(tmp_path):
     write(tmp_path, {"broken.ink.json": "{", "unfinished.ink": "-> k\n=== k\nNo end."})
     report = api.diff(tmp_path, engines=BOTH, paths=1)

@@ -51,6 +51,7 @@ Go and see the smith. -> END
 """
 
 
+@pytest.mark.slow
 def test_knots_that_only_code_enters_are_played_one_after_another(story, tmp_path):
     report = diff(story(QUEST), paths=30)
     [found] = report.findings
@@ -106,6 +107,7 @@ def test_which_places_are_entries(story):
     assert sorted(outline.entries()) == ["first", "ping", "start.side"]
 
 
+@pytest.mark.slow
 def test_a_pass_names_the_knots_that_it_never_entered(story):
     report = diff(story(KINDS.replace("* -> END\n", "")), paths=30)
     assert report.ok
@@ -163,6 +165,7 @@ def test_a_draw_hides_no_later_difference(story):
     assert (later.field, later.expected, later.actual) == ("vars.x", -4, -3)
 
 
+@pytest.mark.slow
 def test_aligned_draws_reach_every_value_and_no_other(story):
     path = story(
         "LIST L = (a), b, (c)\nLIST None = n\n"
@@ -174,6 +177,7 @@ def test_aligned_draws_reach_every_value_and_no_other(story):
     assert lines == {"x", "y", "z", "-1", "0", "1", "2", "<a>", "<c>"}
 
 
+@pytest.mark.slow
 def test_a_restored_fallback_is_set_aside(story):
     path = story("-> k\n== k\n* [One] -> k\n* -> END\n* [Two] -> k")
     report = diff(path)

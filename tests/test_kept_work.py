@@ -151,6 +151,7 @@ serve_game(Game(), name="game", family="game/1")
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_workers_found_in_half_a_unit(tmp_path):
     (tmp_path / "p").write_text("")
     engines = [python_engine(tmp_path, f"e{n}", f"SLIP = {n}{STALLING}") for n in (0, 1)]

@@ -130,6 +130,7 @@ def in_memory(kit):
     return EngineSpec("broken", ("broken",), transport=start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["python", "javascript"])
 def test_the_kit_passes_every_case(language):
     config = KITS / language / "twinstep.toml"

@@ -84,6 +84,7 @@ def test_a_time_that_cannot_be_kept_is_refused(program, options):
     assert "--time" in twinstep.diff(program, **options).errors[0]
 
 
+@pytest.mark.slow
 def test_shrink_0_only_cuts_the_run_at_its_failure(program):
     options = {"engines": [field("a"), field("b", "blip", 30)], "paths": 1, "explore": 0}
     [cut], [shrunk] = (twinstep.diff(program, shrink=n, **options).findings for n in (0, 10**5))

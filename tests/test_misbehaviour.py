@@ -52,6 +52,7 @@ def wait_for(condition):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fake", "kind", "words"),
     [
@@ -141,6 +142,7 @@ def test_a_bad_handshake_is_one_finding(tmp_path, source, kind, rule, words):
     assert (report.counts.passed, report.counts.failed) == (0, 1)
 
 
+@pytest.mark.slow
 def test_an_engine_that_only_logs_does_not_start(tmp_path):
     source = "import sys\nwhile True: sys.stderr.write('x' * 999)"
     report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=1)
@@ -191,6 +193,7 @@ def test_an_engine_and_its_children_do_not_outlive_the_job(tmp_path):
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
+@pytest.mark.slow
 def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_job(tmp_path):
     log = tmp_path / "pids"
     engines = ["python", fake_engine("parent", f"leaves_an_orphan={log}")]

@@ -23,6 +23,7 @@ def assert_on_the_first_rung(project):
     assert '{"op":"digest"' in whole.out
 
 
+@pytest.mark.slow
 def test_the_python_project_stands_on_the_first_rung(tmp_path):
     done = twinstep("new-port", "python", "my ports/one", cwd=tmp_path)
     assert done.status == 0

@@ -44,6 +44,7 @@ def states(twins, level, masks):
     return report.traces[0].results["python"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", LEVELS, ids=lambda level: level.stem)
 def test_the_explorer_wins_each_level_and_the_twins_agree_on_the_way(twins, level):
     report = explore(level, seed=2, engines=twins[1:], **SEARCH)

@@ -92,6 +92,7 @@ def test_a_failure_has_the_harnesss_text_and_blocks_the_rungs_above(tmp_path):
     assert "not judged, until the rung digest passes" in ran.texts[max(ran.texts)]
 
 
+@pytest.mark.slow
 def test_known_failures_xfail_and_must_still_fail(tmp_path):
     known = f"known_failures = ['{ONE_LETTER}', 'generator']"
     declare(tmp_path, fake_engine("port", "constant_digest"), known)
@@ -101,6 +102,7 @@ def test_known_failures_xfail_and_must_still_fail(tmp_path):
     assert "listed as a known failure" in ran.out
 
 
+@pytest.mark.slow
 def test_an_advisory_case_warns_unless_strict(tmp_path):
     declare(tmp_path, fake_engine("port", "constant_digest"))
     cases = ["twinstep::port::digest/zero-byte", "twinstep::port::generator"]
@@ -110,6 +112,7 @@ def test_an_advisory_case_warns_unless_strict(tmp_path):
     assert run_pytest(tmp_path, *cases, "--twinstep-strict").status == 1
 
 
+@pytest.mark.slow
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
     declare(tmp_path, fake_engine("port", "logs_each_start=starts", "without=validate"))
     ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
@@ -127,6 +130,7 @@ def test_an_engine_that_cannot_run_fails_whichever_cases_are_selected(tmp_path):
     assert "no-such-command" in ran.texts[f"missing::{ONE_LETTER}"]
 
 
+@pytest.mark.slow
 def test_unjudged_cases_fail_the_run_even_if_no_item_does(tmp_path):
     (tmp_path / "conftest.py").write_text(
         "import pytest\n"
@@ -143,6 +147,7 @@ def test_a_mistyped_node_id_is_an_error(tmp_path):
     assert "twinstep::python::digets matches no item" in ran.out
 
 
+@pytest.mark.slow
 def test_xdist_builds_once(tmp_path):
     (tmp_path / "build.py").write_text("open('builds', 'a').write('x')")
     declare(

@@ -163,6 +163,7 @@ def test_a_golden_file_keeps_its_recorded_runs():
     assert refused.status == 2 and not Path("h.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_a_story_can_be_recorded_from_runs():
     runs = write("a.txt", "jump\nswim\n")
     assert twinstep.golden_record(FERRY, "g.jsonl", runs=runs, engines=["python"]).ok

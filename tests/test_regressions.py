@@ -38,6 +38,7 @@ def saved(folder, *choices, **members):
     return folder / "saved.json"
 
 
+@pytest.mark.slow
 def test_a_case_fails_until_the_bug_is_mended(tmp_path):
     story, path = shutil.copy(FERRY, tmp_path / "my story.json"), tmp_path / "saved.json"
     port = fake_engine("port", f"keeps_coin_until={tmp_path / 'mended'}")
@@ -144,6 +145,7 @@ def test_the_python_twin_alone_is_compared_with_the_other_twin(tmp_path):
     assert [engine.name for engine in report.engines] == ["typescript", "python"]
 
 
+@pytest.mark.slow
 def test_a_case_for_a_rule_needs_that_rule(tmp_path):
     @twinstep.safety
     def dry(step):

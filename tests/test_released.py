@@ -56,6 +56,7 @@ def edit(path, old, new):
 # Stored files
 
 
+@pytest.mark.slow
 def test_a_storys_golden_file_is_checked_and_updated(project):
     golden, twins = project / "ferry.golden.jsonl", ["python", "typescript"]
     assert passed(twinstep.check(golden=golden, engines=twins)) == 2 * (6 + 1)  # Rows and a sample.
@@ -81,6 +82,7 @@ def test_another_familys_golden_file_is_checked_and_updated(project):
     assert passed(twinstep.check(golden=golden, engines=["py"])) == 4
 
 
+@pytest.mark.slow
 def test_a_regression_file_fails_until_the_bug_is_mended(project):
     path = project / "regressions.json"
     [case] = read(path)["cases"]
@@ -92,6 +94,7 @@ def test_a_regression_file_fails_until_the_bug_is_mended(project):
     assert passed(twinstep.replay(path, engines=["kit", "py"])) == 1
 
 
+@pytest.mark.slow
 def test_a_regression_file_gains_a_new_case_but_no_duplicate(project):
     path = project / "regressions.json"
     before = read(path)
@@ -149,6 +152,7 @@ def test_every_key_of_a_config_file_has_its_effect(project, monkeypatch):
 # The released kit, and the released runs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engines", "choices"),
     [(["kit", "py"], ["on", "leap"]), (["kit-masks", "py-masks"], ["2", "6"])],

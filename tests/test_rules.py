@@ -88,6 +88,7 @@ def test_a_bad_rules_file_is_an_error_and_no_verdict(tmp_path, source, error):
     assert error in report.errors[0]
 
 
+@pytest.mark.slow
 def test_diff_and_replay_check_a_rules_file(tmp_path):
     path = tmp_path / "rules.py"
     path.write_text("import twinstep\n@twinstep.safety\ndef dry(step): return step.at != 'e_wet'\n")
@@ -174,6 +175,7 @@ def faulty_twins(folder, fault):
     ]
 
 
+@pytest.mark.slow
 def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypatch):
     engines = faulty_twins(tmp_path, "no-upper-clamp")
     report = twinstep.diff(FERRY, paths=20, explore=0, engines=engines)
@@ -184,6 +186,7 @@ def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypat
     assert twinstep.diff(FERRY, paths=20, explore=0, engines=engines).ok
 
 
+@pytest.mark.slow
 def test_an_example_rule_catches_a_shared_bug_that_the_built_in_rules_allow(tmp_path):
     engines = faulty_twins(tmp_path, "revoke-takes-one")
     assert twinstep.diff(LIGHTHOUSE, paths=20, explore=0, engines=engines).ok

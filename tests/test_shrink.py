@@ -240,6 +240,7 @@ CARTS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_thousand_frames_shrink_to_the_one_button_that_matters():
     dice = random.Random(3)
     route = [str(dice.choice([0, 1, 1, 2, 3, 4, 5, 5, 6, 7])) for _ in range(1000)] + ["6"] * 40
@@ -266,6 +267,7 @@ class LateJump(Cart):
         self.held = self.held + 1 if mask & 4 else 0
 
 
+@pytest.mark.slow
 def test_a_failure_that_needs_its_frame_number_keeps_only_the_button_that_matters():
     buttons = ["left", "right", "horn"]
     engines = [memory_game(f"e{n}", partial(LateJump, n), buttons=buttons) for n in (0, 1)]

@@ -33,6 +33,7 @@ def engines():
     return ["typescript", fake_engine("port", "no_lower_clamp")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("final_only", [False, True])
 def test_the_shards_of_a_diff_add_up_to_the_whole(tmp_path, engines, final_only):
     def job(**split):
@@ -54,6 +55,7 @@ def test_the_shards_of_a_fuzz_add_up_to_the_whole(tmp_path, engines):
     assert outcome(merged(tmp_path, job, 2)) == outcome(whole)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", [{"golden": RECORDED}, {"only": ["digest", "effects"]}])
 def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
     # Wrong in one run of several, and in more than one field.
@@ -70,6 +72,7 @@ def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
     ]
 
 
+@pytest.mark.slow
 def test_merge_refuses_anything_but_every_shard_of_one_job(tmp_path):
     def shard(name, part, *options):
         words = ["diff", FERRY, "--paths=6", "--explore=0", "--shard", part, *options]
@@ -99,6 +102,7 @@ def test_more_processes_give_the_same_outcome(engines):
     assert outcome(diff(FERRY, jobs=2, **options)) == outcome(diff(FERRY, **options))
 
 
+@pytest.mark.slow
 def test_a_failure_that_needs_picks_is_reproduced_and_saved_with_them(tmp_path):
     engines = ["python", fake_engine("port", "picks_from_one")]
     report = diff(FERRY, engines=engines, paths=5, explore=0)
@@ -151,6 +155,7 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
     assert remote.counts.passed + remote.counts.failed == 25_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_jobs_bounds_the_processes_of_each_engine(tmp_path, jobs):
     # At its start, each process logs how many of its kind are running.

@@ -162,6 +162,7 @@ def test_runs_do_not_depend_on_how_the_work_is_split_or_on_their_length():
     assert min(len({*run.picks}) for run in whole) < 8 < 30 < max(len({*r.picks}) for r in whole)
 
 
+@pytest.mark.slow
 def test_a_failure_that_needs_an_id_from_the_state_is_found_and_its_values_shrunk(level):
     def wrong(game, order):
         return order["unit"] in game.ids()[3:] and order["x"] > 17.3
@@ -175,6 +176,7 @@ def test_a_failure_that_needs_an_id_from_the_state_is_found_and_its_values_shrun
     ]
 
 
+@pytest.mark.slow
 def test_the_explorer_uses_the_state_too(level):
     engines = squads(lambda game, order: order["unit"] in game.ids()[3:])
     population = level.with_name("population.json")

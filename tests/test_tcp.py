@@ -102,12 +102,14 @@ def diff_by_hand(folder, change, *options):
     return with_hand_started_engine(folder, changed(folder, change), *words)
 
 
+@pytest.mark.slow
 def test_standard_output_is_only_a_log(tmp_path):
     [finding] = diff(tmp_path, pig(tmp_path, BANNER + BANKS_ONE_MORE)).findings
     assert (finding.kind, finding.field, finding.choices[-1]) == ("mismatch", "vars.score", "bank")
     assert finding.stderr == "Pig 1.0"
 
 
+@pytest.mark.slow
 def test_a_crash_is_narrowed_in_fresh_processes(tmp_path):
     [finding] = diff(tmp_path, pig(tmp_path, EXITS_ON_BANKING)).findings
     assert (finding.kind, finding.choices[-1]) == ("crash", "bank")
@@ -160,6 +162,7 @@ def test_it_listens_on_the_loopback_address_for_one_connection(tmp_path):
         client.close()
 
 
+@pytest.mark.slow
 def test_an_engine_that_the_user_starts_has_its_bug_found(tmp_path):
     status, report = diff_by_hand(tmp_path, BANKS_ONE_MORE, "--jobs=2")
     [finding] = report["findings"]
@@ -195,6 +198,7 @@ def test_diff_claims_no_fresh_process_of_such_an_engine(tmp_path):
     assert note.startswith("remote was not checked in a fresh process")
 
 
+@pytest.mark.slow
 def test_cases_that_need_a_fresh_process_are_unsupported(tmp_path):
     only = ["--only=handshake", "--only=repeatability"]
     status, report = with_hand_started_engine(
