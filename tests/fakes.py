@@ -2,6 +2,7 @@
 
 A fake is a function marked `@fake` that changes a `Port`. Fakes combine, in the order given.
 `fake_engine` gives an `--engine` value, and `fake_handlers` the same engine for use in memory.
+A fake that ends, stalls or writes to its process is marked `@process_fake`, and always gets one.
 """
 
 import itertools
@@ -35,6 +36,7 @@ from twinstep_story import (
 )
 
 FAKES = {}
+PROCESS_FAKES = set()
 BASIS, PRIME = 2166136261, 16777619
 FOR_EVER = 600
 SLEEPER = [sys.executable, "-S", "-c", f"import time; time.sleep({FOR_EVER})"]
@@ -47,9 +49,9 @@ def fake_engine(name, *fakes):
     return f"{name}={shlex.join([sys.executable, __file__, *fakes])}"
 
 
-def fake_handlers(*fakes):
-    """That engine's greeting and handlers. Fakes that exit, hang or print need a process."""
-    port = Port()
+def fake_handlers(*fakes, environment=os.environ):
+    """That engine's greeting and handlers."""
+    port = Port(environment)
     for word in fakes:
         name, _, argument = word.partition("=")
         FAKES[name](port, *([argument] if argument else []))
@@ -61,10 +63,20 @@ def fake(function):
     return function
 
 
+def process_fake(function):
+    PROCESS_FAKES.add(function.__name__)
+    return fake(function)
+
+
+def need_a_process(fakes):
+    return any(word.partition("=")[0] in PROCESS_FAKES for word in fakes)
+
+
 class Port:
     """The Python twin's ops, but playing on the public library in parts that a fake can replace."""
 
-    def __init__(self):
+    def __init__(self, environment):
+        self.environment = environment
         self.hello = dict(adapter.HELLO)
         self.handlers = dict(adapter.handlers())
         self.handlers.update(
@@ -296,7 +308,7 @@ def wrong_basis(port):
 
 @fake
 def basis_skewed_by(port, variable):
-    port.digest = partial(digest_of, basis=BASIS + int(os.environ[variable]))
+    port.digest = partial(digest_of, basis=BASIS + int(port.environment[variable]))
 
 
 @fake
@@ -331,13 +343,13 @@ def order_names_with(port, order):
 
 @fake
 def unsorted_in_turkish(port):
-    if os.environ.get("LC_ALL", "").startswith("tr"):
+    if port.environment.get("LC_ALL", "").startswith("tr"):
         order_names_with(port, list)
 
 
 @fake
 def unsorted_in_c_locale(port):
-    if os.environ.get("LANGUAGE") == "C":
+    if port.environment.get("LANGUAGE") == "C":
         order_names_with(port, list)
 
 
@@ -440,7 +452,7 @@ def after_each_jump(port, misbehave):
     port.wrap("run", wrongly)
 
 
-@fake
+@process_fake
 def on_jump(port, acts):
     after_each_jump(port, lambda result: act(acts))
 
@@ -455,7 +467,7 @@ def boolean_value_on_jump(port):
     after_each_jump(port, lambda result: result["steps"][0]["vars"].update({"aff.mu": True}))
 
 
-@fake
+@process_fake
 def on_second_choice(port, acts):
     def wrongly(take, state, choice):
         if len(state.path) > 1:
@@ -465,7 +477,7 @@ def on_second_choice(port, acts):
     port.wrap("take", wrongly)
 
 
-@fake
+@process_fake
 def on_invalid_story(port, acts):
     def wrongly(validate, request):
         try:
@@ -476,7 +488,7 @@ def on_invalid_story(port, acts):
     port.wrap_op("validate", wrongly)
 
 
-@fake
+@process_fake
 def exits_at_ending(port, ending):
     def wrongly(play, run, every_step):
         result = play(run, every_step)
@@ -487,13 +499,13 @@ def exits_at_ending(port, ending):
     port.wrap("run", wrongly)
 
 
-@fake
+@process_fake
 def exits_in_c_locale(port):
-    if os.environ.get("LANGUAGE") == "C":
+    if port.environment.get("LANGUAGE") == "C":
         sys.exit("no C locale here")
 
 
-@fake
+@process_fake
 def exits_on_prng_with_markup(port):
     port.handlers["prng"] = lambda request: sys.exit("\x1b[2J\x00]]></failure>[red]")
 
@@ -506,12 +518,12 @@ def before_each_run(port, action):
     port.wrap("run", delayed)
 
 
-@fake
+@process_fake
 def slow(port):
     before_each_run(port, lambda: time.sleep(0.01))
 
 
-@fake
+@process_fake
 def hangs_after_making(port, marker):
     before_each_run(port, lambda: (Path(marker).touch(), hang()))
 
@@ -529,7 +541,7 @@ def logs_each_start(port, log):
     append(log, "x")
 
 
-@fake
+@process_fake
 def has_a_stubborn_child(port, log):
     """Both ignore SIGTERM, and both their process ids go in the log."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -537,13 +549,13 @@ def has_a_stubborn_child(port, log):
     append(log, f"{os.getpid()} {child.pid}\n")
 
 
-@fake
+@process_fake
 def leaves_an_orphan(port, log):
     start = f"import subprocess as s; print(s.Popen({SLEEPER}, stdout=s.DEVNULL).pid)"
     append(log, subprocess.check_output([sys.executable, "-S", "-c", start], text=True))
 
 
-@fake
+@process_fake
 def interrupts_on_loading(port, word):
     """Sends Ctrl-C to the process that started it, when a program holds the word."""
 
@@ -556,7 +568,7 @@ def interrupts_on_loading(port, word):
     port.wrap_op("load", interrupting)
 
 
-@fake
+@process_fake
 def waits_for_its_worker_to_die(port, argument):
     """Takes `HARNESS_PID,LOG`. On its thousandth run in a worker, it logs that worker and waits."""
     harness, log = argument.split(",", 1)

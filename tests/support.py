@@ -1,13 +1,22 @@
 """Paths and helpers that the tests share."""
 
+import gc
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from twinstep.cli import main
+from twinstep.parallel import ENDING_SIGNALS
 
 ROOT = Path(__file__).resolve().parents[1]
 FERRY = ROOT / "golden/stories/ferry.json"
@@ -24,20 +33,54 @@ class Finished:
 
 
 def twinstep(*words, cwd=None, env=None, report=False):
-    """Run the real command line. With `report`, also read what `--json` wrote."""
+    """Run the command line. With `report`, also read what `--json` wrote.
+
+    It runs in this process, unless `env` is given or the test is marked `processes`.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "report.json")
-        done = subprocess.run(
-            [*TWINSTEP, *map(str, words), *(["--json", str(path)] if report else [])],
-            cwd=cwd or scratch,
-            env={**os.environ, **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
+        words = [*map(str, words), *(["--json", str(path)] if report else [])]
+        folder = cwd or scratch
+        status, out, err = run_as_process(words, folder, env) if env else run_command(words, folder)
+        assert "Traceback" not in err, err
         written = json.loads(path.read_text()) if report else None
-    return Finished(done.returncode, done.stdout, done.stderr, written)
+    return Finished(status, out, err, written)
+
+
+def run_as_process(words, folder, env=None):
+    done = subprocess.run(
+        [*TWINSTEP, *words],
+        cwd=folder,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=300,
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
+def run_in_this_process(words, folder):
+    """Call the command's `main`, and undo what it does to the process."""
+    with ExitStack() as stack:
+        out, err = (
+            stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8")) for _ in range(2)
+        )
+        for number in ENDING_SIGNALS:
+            stack.callback(signal.signal, number, signal.getsignal(number))
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        stack.enter_context(patch.object(gc, "freeze"))
+        stack.enter_context(patch.multiple(sys, argv=["twinstep", *words], stdout=out, stderr=err))
+        stack.enter_context(chdir(folder))
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+        for file in (out, err):
+            file.seek(0)
+        return exit_.value.code or 0, out.read(), err.read()
+
+
+run_command = run_as_process
 
 
 def python_engine(folder, name, source):

@@ -202,6 +202,7 @@ def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_jo
 
 
 @pytest.mark.skipif(WINDOWS, reason="an engine cannot send Ctrl-C to the harness alone")
+@pytest.mark.processes
 def test_an_interrupt_keeps_what_was_found():
     engine = fake_engine("port", "no_lower_clamp", "interrupts_on_loading=kitchen")
     done = run_twinstep(

@@ -17,6 +17,8 @@ from twinstep.errors import JobError
 from twinstep.files import atomic_write, path_from
 from twinstep.text import powershell_line
 
+pytestmark = pytest.mark.processes
+
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
 POWERSHELLS = [path for name in ("powershell", "pwsh") if (path := shutil.which(name))]
 WORDS = [
