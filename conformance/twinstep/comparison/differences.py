@@ -131,7 +131,7 @@ def differences(expected: Result, actual: Result) -> Iterator[Difference]:
 def step_differences(number: int, expected: Step, actual: Step) -> Iterator[Difference]:
     if expected.vars is DROPPED or actual.vars is DROPPED:
         return
-    if expected.at != actual.at:
+    if (expected.at or None) != (actual.at or None):  # An empty `at` names no place.
         yield Difference(number, "at", expected.at, actual.at)
     if isinstance(expected.vars, PackedVars) and isinstance(actual.vars, PackedVars):
         ours, theirs = expected.vars.unlike(actual.vars)

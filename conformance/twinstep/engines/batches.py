@@ -10,7 +10,7 @@ from ..errors import JobError
 from ..model import Answer, Finding, Mode, Result, Run
 from ..text import counted
 from .client import EngineClient, EngineFailure
-from .replies import Played
+from .replies import Played, PlayedGame
 from .transport import MAX_REPLY, REPLY_TOO_LONG
 
 TARGET_SECONDS = 0.25
@@ -104,7 +104,8 @@ def _request(client: EngineClient, runs: Sequence[Run], mode: Mode) -> list[Resu
     encoded = msgspec.json.encode(runs)
     request = {"id": zlib.crc32(encoded) >> 1, "op": "play", "steps": mode.every_step}
     saving = {"save_restore": True} if mode.save_restore else {}
-    results = client.ask({**request, "runs": msgspec.Raw(encoded), **saving}, Played).runs
+    kind = Played if client.hello.family == "story/1" else PlayedGame
+    results = client.ask({**request, "runs": msgspec.Raw(encoded), **saving}, kind).runs
     if len(results) != len(runs):
         message = f"gave {counted(len(results), 'result')} for {counted(len(runs), 'run')}"
         raise client.failure("protocol", message, "play.results")

@@ -5,15 +5,14 @@ from typing import Any
 
 from ..inputs.space import InputSpace
 from ..model.outcomes import Part
-from ..model.runs import Mode, Refusal, Result, Run, Step
+from ..model.runs import Mode, Result, Run, Step
 from ..model.values import PackedVars
 from .client import EngineClient
-from .replies import Observation
+from .replies import REFUSED, Observation
 
 Instruction = tuple[Any, ...]
 
 OBSERVE = ("observe",)
-REFUSED = Refusal("choice_unavailable")
 
 
 class Script:

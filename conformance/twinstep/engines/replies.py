@@ -1,15 +1,20 @@
 """Decoding replies, with exactly the leniency that `protocol.types` allows."""
 
-from collections import deque
+import json
+from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct, inspect
+from msgspec import Raw, Struct, inspect
+from msgspec.structs import replace
 
-from ..model import Result
+from ..model import Refusal, Result
 from ..model.values import PackedMark
+
+REFUSED = Refusal("choice_unavailable")
 
 
 class Error(Struct):
@@ -38,6 +43,13 @@ class Hello(Reply):
 
 class Played(Reply):
     runs: list[Result] = []
+
+
+class PlayedGame(Played):
+    """The reply to `play` outside stories. No codes are specified there, so all refusals agree."""
+
+    def __post_init__(self) -> None:
+        self.runs = [replace(run, error=REFUSED) if run.error else run for run in self.runs]
 
 
 class Observation(Struct, gc=False):
@@ -72,6 +84,8 @@ def decode(line: bytes, kind: type[T]) -> T:
         if earlier_kind is kind and earlier_line == line:
             return decoded
     decoded = _decode(line, kind)
+    if isinstance(decoded, PlayedGame) and not _has_every_variable(decoded, line):
+        json.loads(line, object_pairs_hook=_refuse_repeated_key, parse_int=str)
     if len(line) <= MAX_SHARED_BYTES:
         _recent.append((line, kind, decoded))
     return decoded
@@ -82,6 +96,34 @@ def _decode(line: bytes, kind: type[T]) -> T:
         return msgspec.json.decode(line, type=kind)
     except msgspec.ValidationError:
         return msgspec.convert(_tighten(msgspec.json.decode(line), _type_info(kind)), kind)
+
+
+class _StepText(Struct, gc=False):
+    vars: Raw = Raw()
+
+
+class _ResultText(Struct, gc=False):
+    steps: list[_StepText]
+
+
+class _PlayedText(Struct):
+    runs: list[_ResultText] = []
+
+
+def _has_every_variable(reply: PlayedGame, line: bytes) -> bool:
+    """Whether decoding surely lost no variable to a repeated key, which takes a colon with it."""
+    with suppress(msgspec.ValidationError):
+        runs = msgspec.json.decode(line, type=_PlayedText).runs
+        sent = b"".join([step.vars for run in runs for step in run.steps])
+        kept = msgspec.json.encode([step.vars for run in reply.runs for step in run.steps])
+        return sent.count(b":") == kept.count(b":") and b"\\u003" not in sent
+    return False
+
+
+def _refuse_repeated_key(members: list[tuple[str, Any]]) -> None:
+    if len(dict(members)) < len(members):
+        [(key, _)] = Counter(key for key, _ in members).most_common(1)
+        raise msgspec.ValidationError(f"an object has the key {key!r} twice")
 
 
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)

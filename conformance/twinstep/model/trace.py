@@ -99,7 +99,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
 
 def fields_of(step: Step) -> Fields:
     variables = {f"vars.{name}": step.vars[name] for name in sorted(step.vars)}
-    return {"at": step.at, **variables, "output": step.output, "offered": step.offered}
+    return {"at": step.at or None, **variables, "output": step.output, "offered": step.offered}
 
 
 def _unlike(sides: list[Fields]) -> dict[str, list[object]]:

@@ -5,7 +5,7 @@ import re
 import struct
 from array import array
 from binascii import a2b_base64
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import lru_cache
@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Raw, Struct, msgpack
 
 from ..errors import JobError
+from .repeated_keys import members_of, refuse_repeated_keys
 from .runs import MAX_SAFE_INTEGER, Result, Step, Value
 
 TAGS = ("int:", "f64:", "bool:", "null:", "list:", "map:", "str:")
@@ -28,6 +29,7 @@ Flat = dict[str, Value]
 
 _ONE_KEY = re.compile(r"(?:[^.\[\\]|\\.)*", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_DECIMAL = re.compile(rb"-?[0-9]+")
 _float_bits = struct.Struct(">d").pack
 
 
@@ -98,6 +100,8 @@ def _escaped(key: str) -> str:
 
 def _extension(code: int, data: memoryview) -> Any:
     if code == 0:
+        if not _DECIMAL.fullmatch(data):
+            raise ValueError(f"a wide integer is spelled {bytes(data[:40])!r}")
         return int(Decimal(str(data, "ascii")))
     if not 1 <= code <= len(ARRAY_CODES):
         raise ValueError(f"there is no ext type {code}")
@@ -106,9 +110,30 @@ def _extension(code: int, data: memoryview) -> Any:
     return numbers
 
 
+def _as_extension(numbers: "array[Any]") -> msgpack.Ext:
+    return msgpack.Ext(ARRAY_CODES.index(numbers.typecode) + 1, numbers.tobytes())
+
+
 _decode = msgpack.Decoder(ext_hook=_extension).decode
-_decode_members = msgpack.Decoder(dict[str, Raw]).decode
+_encode = msgpack.Encoder(enc_hook=_as_extension).encode
 _encode_sorted = msgpack.Encoder(order="sorted").encode
+
+
+def _decoded(packed: bytes | Raw, name: str, decode: Callable[[Any], Any] = _decode) -> Any:
+    """Decode a value, and raise ValueError if a repeated key has cost it a member.
+
+    Nothing was lost if the value encodes to the same bytes again, which is quick to see. The kits
+    write the shortest encodings, so their values seldom need the slower search.
+    """
+    value = decode(packed)
+    if type(value) in (dict, list):
+        try:
+            whole = Raw(_encode(value)) == Raw(packed)
+        except OverflowError:  # It holds an integer of more than 64 bits.
+            whole = False
+        if not whole:
+            refuse_repeated_keys(packed, name)
+    return value
 
 
 @contextmanager
@@ -124,7 +149,7 @@ def _well_packed() -> Iterator[None]:
 def unpack(text: str) -> Any:
     """One packed value, in which a typed array is an `array`."""
     with _well_packed():
-        return _decode(a2b_base64(text))
+        return _decoded(a2b_base64(text), "a value")
 
 
 @lru_cache(maxsize=8)
@@ -175,11 +200,13 @@ class PackedVars(Mapping[str, Value]):
     def members(self) -> dict[str, Raw]:
         """The top-level variables, each still packed."""
         with _well_packed():
-            return _decode_members(a2b_base64(self.text))
+            return members_of(a2b_base64(self.text))
 
     def flat(self, limit: float = math.inf) -> Flat:
         with _well_packed():
-            tree = _decode(a2b_base64(self.text))
+            tree = _decoded(a2b_base64(self.text), "vars")
+            if limit == math.inf and _names_may_clash(tree):
+                return _flat_members(self.members())
             return flatten(tree if limit == math.inf else dict(sorted(dict.items(tree))), limit)
 
     def unlike(self, other: "PackedVars") -> tuple[Flat, Flat]:
@@ -187,19 +214,30 @@ class PackedVars(Mapping[str, Value]):
         ours, theirs = self.members(), other.members()
         with _well_packed():
             for name in [name for name in ours if name in theirs]:
-                if ours[name] == theirs[name] or _sorted(ours[name]) == _sorted(theirs[name]):
+                one, other = ours[name], theirs[name]
+                if one == other or _sorted(name, one) == _sorted(name, other):
                     del ours[name], theirs[name]
             return _flat_members(ours), _flat_members(theirs)
 
 
 def flat_member(name: str, packed: Raw) -> Flat:
     with _well_packed():
-        return flatten({name: _decode(packed)})
+        return flatten({name: _decoded(packed, f"vars.{name}")})
 
 
-def _sorted(packed: Raw) -> bytes:
+def _sorted(name: str, packed: Raw) -> bytes:
     """The same for values that differ only in the order of keys or the width of numbers."""
-    return _encode_sorted(msgpack.decode(packed))
+    return _encode_sorted(_decoded(packed, f"vars.{name}", msgpack.decode))
+
+
+def _names_may_clash(tree: dict[str, Any]) -> bool:
+    """Whether a variable is named like a part of another, as `hero.x` beside a map `hero`."""
+    names = "".join(dict.keys(tree))
+    if "." not in names and "[" not in names:
+        return False
+    owners = [name for name, value in tree.items() if type(value) in (dict, list, array, bytes)]
+    starts = tuple(owner + sign for owner in owners for sign in ".[")
+    return any(name.startswith(starts) for name in tree)
 
 
 def _flat_members(members: dict[str, Raw]) -> Flat:
