@@ -11,7 +11,6 @@ import pytest
 import stand_ins
 import support
 from twinstep.engines import client
-from twinstep.engines.pipes import Pipes
 
 # Loading certificates doubles the time that Node takes to start, and no test uses TLS.
 os.environ.pop("NODE_EXTRA_CA_CERTS", None)
@@ -22,18 +21,17 @@ def pytest_configure(config):
     gc.set_threshold(100_000)  # Jobs make many objects and few cycles.
 
 
-@pytest.fixture(scope="session", autouse=True)
-def in_this_process():
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Not a fixture, so that it also holds for the wider fixtures that the test sets up."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(client, "Pipes", stand_ins.start)
-        patch.setattr(support, "run_command", support.run_in_this_process)
-        yield
+        if not item.get_closest_marker("processes"):
+            patch.setattr(client, "Pipes", stand_ins.start)
+            patch.setattr(support, "run_command", support.run_in_this_process)
+        return (yield)
 
 
-@pytest.fixture(autouse=True)
-def processes_if_marked(request):
-    with pytest.MonkeyPatch.context() as patch:
-        if request.node.get_closest_marker("processes"):
-            patch.setattr(client, "Pipes", Pipes)
-            patch.setattr(support, "run_command", support.run_as_process)
-        yield
+@pytest.fixture
+def without_spec_cases(monkeypatch):
+    """Record golden files of stories without first running the spec's cases, which take seconds."""
+    monkeypatch.setattr("twinstep.families.story.family.StoryFamily.certify", lambda *_: None)

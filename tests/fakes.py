@@ -49,6 +49,10 @@ def fake_engine(name, *fakes):
     return f"{name}={shlex.join([sys.executable, __file__, *fakes])}"
 
 
+STORY_PAIR = ("python", fake_engine("twin"))
+"""Two correct story engines, which start more quickly than the real twins."""
+
+
 def fake_handlers(*fakes, environment=os.environ):
     """That engine's greeting and handlers."""
     port = Port(environment)

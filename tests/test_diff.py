@@ -5,18 +5,21 @@ import shlex
 
 import pytest
 
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY, LIGHTHOUSE, python_engine, twinstep
 from twinstep import check, diff, golden_record, golden_update, replay
 
 COUNTER = """
-import os, random
 from twinstep_kit import serve_game
 
+def crash(status):
+    raise SystemExit(status)
+
 class Game:
+    loads = 0
     def load(self, program):
         self.goal = int(program)
-        self.coin = random.random() < 0.5
+        self.loads += 1
     def reset(self, seed):
         self.total, self.luck = 0, seed % 7
     def observe(self):
@@ -62,6 +65,7 @@ def pair(tmp_path):
     return engines
 
 
+@pytest.mark.processes
 def test_the_twins_agree_and_the_pass_says_what_it_covered():
     done = twinstep("diff", LIGHTHOUSE, "--paths", 300, "--explore", 0, report=True)
     assert (done.status, done.report["counts"]["passed"]) == (0, 300)
@@ -69,7 +73,6 @@ def test_the_twins_agree_and_the_pass_says_what_it_covered():
     assert "48 places" in done.out
 
 
-@pytest.mark.slow
 def test_a_divergence_has_a_command_that_repeats_it(program, pair):
     [finding] = diff(program, engines=pair(OFF_AT_SEVEN), paths=30, explore=0).findings
     assert (finding.engine, finding.field, finding.actual) == ("second", "vars.luck", -1)
@@ -90,17 +93,16 @@ def test_a_rerun_command_names_its_configuration_once(program, pair):
     assert (words.count("--config"), twinstep(*words).status) == (1, 1)
 
 
-@pytest.mark.slow
 def test_final_only_misses_what_is_erased_but_locates_what_is_not(program, pair):
-    options = {"paths": 30, "explore": 0, "final_only": True}
+    options = {"paths": 30, "explore": 0, "self_checks": 0, "final_only": True}
     assert diff(program, engines=pair(OFF_AT_SEVEN), **options).ok
     lasting = OFF_AT_SEVEN.replace("== 7", ">= 7")
     [finding] = diff(program, engines=pair(lasting), **options).findings
     assert (finding.step, finding.field) == (4, "vars.luck")
 
 
-@pytest.mark.slow
-def test_runs_longer_than_the_pilot_saw_are_played_to_their_end(tmp_path):
+def test_runs_longer_than_the_pilot_saw_are_played_to_their_end(tmp_path, monkeypatch):
+    monkeypatch.setattr("twinstep.running.sampling.PILOT_RUNS", 4)
     story = tmp_path / "loop.json"
     choices = [{"id": "again", "goto": "a"}, {"id": "stop", "goto": "end"}]
     nodes = [{"id": "a", "choices": choices}, {"id": "end", "ending": "end"}]
@@ -108,42 +110,42 @@ def test_runs_longer_than_the_pilot_saw_are_played_to_their_end(tmp_path):
     story.write_text(
         json.dumps({"meta": {"start": "a"}, "state": state, "characters": [], "dialogue": nodes})
     )
-    [covered] = diff(story, paths=20_000, explore=0, final_only=True).covered
-    assert covered.endings == {"end": 20_000}
+    options = {"engines": STORY_PAIR, "explore": 0, "self_checks": 0, "final_only": True}
+    [covered] = diff(story, paths=2_000, **options).covered
+    assert covered.endings == {"end": 2_000}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "patch",
     [
-        "Game.said = lambda self: str(random.random())",
-        "Game.said = lambda self: 'so far' if self.coin else 'thus far'",
-        "Game.said = lambda self: str(os.getpid())",
+        "import itertools\nGame.said = lambda self, n=itertools.count(): str(next(n))",
+        "Game.said = lambda self: 'so far' if self.loads % 3 == 2 else 'thus far'",
+        "import os\nGame.said = lambda self: str(os.getpid())",
     ],
     ids=["each-time", "each-load", "each-process"],
 )
 @pytest.mark.parametrize("unsteady", ["first", "second"])
 def test_an_engine_that_disagrees_with_itself_is_not_a_divergence(program, pair, patch, unsteady):
     engines = pair(reference=patch) if unsteady == "first" else pair(patch)
-    report = diff(program, engines=engines, paths=5, explore=0)
+    report = diff(program, engines=engines, paths=2, explore=0, self_checks=0, shrink=0)
     assert [(f.engine, f.kind) for f in report.findings] == [(unsteady, "nondeterministic")]
     assert report.counts.failed
 
 
 def test_an_engine_that_cannot_load_twice_fails(program, pair):
     once = "load = Game.load\n"
-    once += "Game.load = lambda s, p: os._exit(3) if hasattr(s, 'goal') else load(s, p)"
+    once += "Game.load = lambda s, p: crash(3) if hasattr(s, 'goal') else load(s, p)"
     [finding] = diff(program, engines=pair(once), paths=5, explore=0).findings
     assert (finding.engine, finding.field) == ("second", "load")
     assert "status 3" in finding.message
     assert twinstep(*shlex.split(finding.reproduce)[1:]).status == 1
 
 
-@pytest.mark.slow
 def test_a_crash_late_in_a_long_run_is_narrowed(program, pair):
     program.write_text("2000")
-    late = "Game.said = lambda self: os._exit(1) if self.total >= 900 else 'so far'"
-    [finding] = diff(program, engines=pair(late), paths=1, max_steps=2000, explore=0).findings
+    late = "Game.said = lambda self: crash(1) if self.total >= 900 else 'so far'"
+    options = {"paths": 1, "max_steps": 2000, "explore": 0, "self_checks": 0, "shrink": 2000}
+    [finding] = diff(program, engines=pair(late), **options).findings
     assert sum(1 if choice == "one" else 2 for choice in finding.choices) in (900, 901)
 
 
@@ -162,7 +164,6 @@ Game.said = said
     assert (len(report.findings), steps) == (2, {(True, False): 3, (False, True): 1})
 
 
-@pytest.mark.slow
 def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pair):
     lossy = "Game.save = lambda self: self.total & 3"
     report = diff(program, engines=pair(lossy, lossy), paths=5, max_steps=10, explore=0)
@@ -171,7 +172,6 @@ def test_a_save_that_loses_state_fails_even_if_both_engines_lose_it(program, pai
     }
 
 
-@pytest.mark.slow
 def test_a_crash_in_a_restore_says_so_and_spares_no_other_engine(program, pair):
     engines = pair("Game.save = lambda self: 0", "Game.restore = lambda self, saved: 1 / 0")
     report = diff(program, engines=engines, paths=5, max_steps=10, explore=0)
@@ -191,7 +191,6 @@ def test_a_load_failure_on_one_side_is_a_finding_and_on_both_is_no_pass(program,
     assert "no engine loads it" in both.errors[0]
 
 
-@pytest.mark.slow
 def test_a_tolerance_is_explicit_and_is_listed_in_every_report(program, pair, tmp_path):
     engines = [f"--engine={engine}" for engine in pair(NARROW_FLOATS)]
     words = ["diff", program, *engines, "--paths=5", "--explore=0"]
@@ -210,7 +209,6 @@ def test_a_difference_in_white_space_is_visible(program, pair):
     assert r'["so\u00a0far "]' in twinstep("replay", program, *engines).out
 
 
-@pytest.mark.slow
 def test_an_engine_upgrade_is_guarded_and_a_reviewed_change_is_accepted(program, pair):
     old, new = pair(OFF_AT_SEVEN)
     golden = program.with_name("goal.golden.jsonl")
@@ -235,7 +233,6 @@ def test_an_engine_upgrade_is_guarded_and_a_reviewed_change_is_accepted(program,
     assert "choose others with --engine" in check(golden=golden).errors[0]
 
 
-@pytest.mark.slow
 def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
     (tmp_path / "empty").mkdir()
     for report, words in (
@@ -249,7 +246,10 @@ def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
         (diff(FERRY, paths=0), "--paths"),
         (diff(FERRY, seed=0), "--seed"),
         (diff(tmp_path / "empty"), "holds no"),
-        (diff([FERRY, tmp_path / "absent.json"], paths=5), "absent.json"),
+        (
+            diff([FERRY, tmp_path / "absent.json"], paths=5, explore=0, engines=STORY_PAIR),
+            "absent.json",
+        ),
         (replay(FERRY, ["serach", "pay"]), "could not be played"),
     ):
         assert report.status == 2

@@ -1,10 +1,13 @@
-"""The plugin, in real runs of pytest."""
+"""The plugin, in whole runs of pytest."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
@@ -26,21 +29,29 @@ class Ran:
     texts: dict[str, str]
 
 
-def run_pytest(folder, *words):
+def in_a_process(words):
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", *words], capture_output=True, text=True, timeout=300
+    )
+    return done.returncode, done.stdout + done.stderr
+
+
+def in_this_process(words):
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(out):
+        status = pytest.main(["--capture=sys", "--assert=plain", "-pno:faulthandler", *words])
+    sys.modules.pop("test_own", None)
+    return status, out.getvalue()
+
+
+def run_pytest(folder, *words, run=in_this_process):
     """Outcomes and texts are keyed by node id, less its `twinstep::`."""
     xml = folder / "junit.xml"
     xml.unlink(missing_ok=True)
     plugins = ["-p", "twinstep_pytest", *(["-p", "xdist.plugin"] if "-n2" in words else [])]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *plugins, f"--junitxml={xml}", *words],
-        cwd=folder,
-        env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    ran = Ran(done.returncode, done.stdout + done.stderr, {}, {})
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    with chdir(folder), patch.dict(os.environ, environment, clear=True):
+        ran = Ran(*run(["-q", *plugins, f"--junitxml={xml}", *words]), {}, {})
     for test in ElementTree.parse(xml).iter("testcase") if xml.exists() else ():
         name = "::".join([*test.get("classname").split(".")[1:], test.get("name")])
         mark = next((child for child in test if child.tag != "properties"), None)
@@ -62,7 +73,7 @@ def test_it_costs_nothing_where_it_is_not_used(tmp_path):
         "def test_own():\n"
         "    assert [m for m in sys.modules if m.startswith('twinstep')] == ['twinstep_pytest']\n"
     )
-    ran = run_pytest(tmp_path, "-v")
+    ran = run_pytest(tmp_path, "-v", run=in_a_process)
     assert (ran.status, ran.outcomes) == (0, {"test_own": "passed"})
     assert "twinstep" not in ran.out.lower()
 
@@ -92,7 +103,6 @@ def test_a_failure_has_the_harnesss_text_and_blocks_the_rungs_above(tmp_path):
     assert "not judged, until the rung digest passes" in ran.texts[max(ran.texts)]
 
 
-@pytest.mark.slow
 def test_known_failures_xfail_and_must_still_fail(tmp_path):
     known = f"known_failures = ['{ONE_LETTER}', 'generator']"
     declare(tmp_path, fake_engine("port", "constant_digest"), known)
@@ -102,7 +112,6 @@ def test_known_failures_xfail_and_must_still_fail(tmp_path):
     assert "listed as a known failure" in ran.out
 
 
-@pytest.mark.slow
 def test_an_advisory_case_warns_unless_strict(tmp_path):
     declare(tmp_path, fake_engine("port", "constant_digest"))
     cases = ["twinstep::port::digest/zero-byte", "twinstep::port::generator"]
@@ -112,9 +121,10 @@ def test_an_advisory_case_warns_unless_strict(tmp_path):
     assert run_pytest(tmp_path, *cases, "--twinstep-strict").status == 1
 
 
-@pytest.mark.slow
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
-    declare(tmp_path, fake_engine("port", "logs_each_start=starts", "without=validate"))
+    declare(
+        tmp_path, fake_engine("port", f"logs_each_start={tmp_path / 'starts'}", "without=validate")
+    )
     ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
     assert ran.status == 0
     rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
@@ -130,14 +140,14 @@ def test_an_engine_that_cannot_run_fails_whichever_cases_are_selected(tmp_path):
     assert "no-such-command" in ran.texts[f"missing::{ONE_LETTER}"]
 
 
-@pytest.mark.slow
 def test_unjudged_cases_fail_the_run_even_if_no_item_does(tmp_path):
     (tmp_path / "conftest.py").write_text(
         "import pytest\n"
         "def pytest_collection_modifyitems(items):\n"
         "    items[0].add_marker(pytest.mark.skip)\n"
     )
-    ran = run_pytest(tmp_path, "--twinstep-engine=a=no-such-command", "twinstep::a::digest", "-n2")
+    words = ["--twinstep-engine=a=no-such-command", "twinstep::a::digest", "-n2"]
+    ran = run_pytest(tmp_path, *words, run=in_a_process)
     assert (ran.status, set(ran.outcomes.values())) == (1, {"skipped"})
 
 
@@ -147,22 +157,15 @@ def test_a_mistyped_node_id_is_an_error(tmp_path):
     assert "twinstep::python::digets matches no item" in ran.out
 
 
-@pytest.mark.slow
 def test_xdist_builds_once(tmp_path):
     (tmp_path / "build.py").write_text("open('builds', 'a').write('x')")
-    declare(
-        tmp_path,
-        fake_engine(
-            "port",
-        ),
-        "build = '{python} build.py'",
-    )
-    ran = run_pytest(tmp_path, "--twinstep", "-n2", "-k", "digest/")
+    declare(tmp_path, fake_engine("port"), "build = '{python} build.py'")
+    ran = run_pytest(tmp_path, "--twinstep", "-n2", "-k", "digest/", run=in_a_process)
     assert (ran.status, set(ran.outcomes.values())) == (0, {"passed"})
     assert (tmp_path / "builds").read_text() == "x"
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("without_spec_cases")
 def test_settings_give_items_for_golden_files_and_diffs(tmp_path):
     story = shutil.copy(FERRY, tmp_path)
     assert api.golden_record(story, tmp_path / "a.golden.jsonl", paths=3, engines=["python"]).ok
@@ -183,3 +186,12 @@ def test_settings_give_items_for_golden_files_and_diffs(tmp_path):
     assert "field digest" in ran.texts["diff::ferry.json"]
     assert "twinstep tolerance: output is ignored" in ran.out
     assert run_pytest(tmp_path, "test_own.py").outcomes == {"test_own": "passed"}
+
+
+def test_there_is_a_self_check_for_each_engine_and_program(tmp_path):
+    options = ["--twinstep-selfcheck", str(FERRY), "--twinstep-paths=1", "--twinstep-rollback=0"]
+    options += ["--twinstep-engine", fake_engine("port", "unsorted_in_turkish")]
+    ran = run_pytest(tmp_path, *options)
+    assert "twinstep::port::selfcheck::" in ran.out
+    assert "with LC_ALL=tr_TR.UTF-8" in ran.out
+    assert ran.status == 1

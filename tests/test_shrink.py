@@ -113,7 +113,6 @@ def quality(count, seed):
     return [(finding.choices, best[number]) for number, finding in enumerate(found)]
 
 
-@pytest.mark.slow
 def test_planted_faults_shrink_to_their_simplest_routes():
     pairs = quality(4, seed=1)
     assert [ours for ours, _ in pairs] == [best for _, best in pairs]
@@ -240,7 +239,6 @@ CARTS = [
 ]
 
 
-@pytest.mark.slow
 def test_a_thousand_frames_shrink_to_the_one_button_that_matters():
     dice = random.Random(3)
     route = [str(dice.choice([0, 1, 1, 2, 3, 4, 5, 5, 6, 7])) for _ in range(1000)] + ["6"] * 40
@@ -267,7 +265,6 @@ class LateJump(Cart):
         self.held = self.held + 1 if mask & 4 else 0
 
 
-@pytest.mark.slow
 def test_a_failure_that_needs_its_frame_number_keeps_only_the_button_that_matters():
     buttons = ["left", "right", "horn"]
     engines = [memory_game(f"e{n}", partial(LateJump, n), buttons=buttons) for n in (0, 1)]
@@ -281,7 +278,8 @@ def test_diff_reports_the_shrunk_run_once(tmp_path):
     fault = {"at": "kitchen", "vars": {"aff.tam": 60}}
     story = write_json(tmp_path / "story.json", {**STORY, "fault": fault})
     engines = ["python", fake_engine("planted", "planted")]
-    [finding] = twinstep.diff(story, paths=30, explore=0, engines=engines).findings
+    options = {"paths": 30, "explore": 0, "self_checks": 0}
+    [finding] = twinstep.diff(story, engines=engines, **options).findings
     assert finding.choices == ["haul", "coil"]
     assert finding.occurrences > 1
 
