@@ -177,6 +177,15 @@ def test_aligned_draws_reach_every_value_and_no_other(story):
     assert lines == {"x", "y", "z", "-1", "0", "1", "2", "<a>", "<c>"}
 
 
+TIES = "LIST A = (a), (b), c\nLIST B = (x = 1), (y = 1), (z = 3)\n<{LIST_RANDOM(A + B)}>"
+
+
+def test_aligned_draws_agree_among_items_of_one_value(story):
+    golden = (path := story(TIES)).with_name("aligned.golden.jsonl")
+    assert api.golden_record(f"{path}#aligned", golden, engines=BOTH, paths=60).ok
+    assert set(re.findall(r"text: <(.*?)>", golden.read_text())) == {"a", "b", "x", "y", "z"}
+
+
 @pytest.mark.slow
 def test_a_restored_fallback_is_set_aside(story):
     path = story("-> k\n== k\n* [One] -> k\n* -> END\n* [Two] -> k")

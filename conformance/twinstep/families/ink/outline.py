@@ -126,7 +126,7 @@ def _flags(container: Container) -> int:
 
 
 def _resolved(path: str, container: Address) -> Address:
-    """A path that starts with a dot is relative to a token, so its first `^` is the container."""
+    """Make a path absolute. A relative one starts at a token, whose container is its first `^`."""
     if not path.startswith("."):
         return tuple(path.split("."))
     parts = path.split(".")[2:]

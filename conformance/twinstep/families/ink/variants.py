@@ -5,6 +5,8 @@ The built-in adapters read what is asked of them from the story's member `twinst
 """
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,9 @@ from .outline import GLOBALS, Container, Outline, containers
 KNOTS = "#knots"
 ALIGNED = "#aligned"
 RANDOM_COMMANDS = ("seq", "rnd", "lrnd")
+BREAK_TIE = "~tie"
+# The place of the last operation in what `_function` makes.
+LAST_OPERATION = -4
 
 
 def split_variant(path: Path) -> tuple[Path, list[str]]:
@@ -27,7 +32,7 @@ def split_variant(path: Path) -> tuple[Path, list[str]]:
 
 
 def outline_of(program: Program) -> Outline | None:
-    """None for what is no compiled story. The engines say what is wrong with that."""
+    """Read the outline, or give None for what is no compiled story. The engines refuse that."""
     try:
         return Outline(json.loads(program.text)["root"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -43,13 +48,34 @@ def variant(program: Program, suffix: str) -> Program:
         asked["entries"] = outline.entries()
     else:
         asked["aligned"] = True
+        draws_items = _has_command(story["root"], ["lrnd"])
         _draw_in_ink(story["root"])
-    return Program(program.name + suffix, json.dumps(story, separators=(",", ":")))
+        if draws_items and (items := _items_that_tie(story.get("listDefs", {}))):
+            _break_ties(story["root"][-1], items)
+    return Program(program.name + suffix, _encode(story))
+
+
+def without_tie_break(program: Program) -> Program:
+    """Take out what `_break_ties` added. It changes no draw that was certain, so it is no logic."""
+    if not program.name.endswith(ALIGNED):
+        return program
+    story = json.loads(program.text)
+    named = story["root"][-1]
+    if named.pop(BREAK_TIE, None):
+        named["~lrnd"][LAST_OPERATION] = "LIST_MIN"
+    return Program(program.name, _encode(story))
 
 
 def draws_at_random(program: Program) -> bool:
-    root = json.loads(program.text)["root"]
-    return any(token in RANDOM_COMMANDS for _, each in containers(root) for token in each)
+    return _has_command(json.loads(program.text)["root"], RANDOM_COMMANDS)
+
+
+def _encode(story: dict[str, Any]) -> str:
+    return json.dumps(story, separators=(",", ":"))
+
+
+def _has_command(root: Container, commands: Sequence[str]) -> bool:
+    return any(token in commands for _, each in containers(root) for token in each)
 
 
 def _draw_in_ink(root: Container) -> None:
@@ -69,6 +95,29 @@ def _draw_in_ink(root: Container) -> None:
     low, high = "$items LIST_MIN LIST_VALUE", "$items LIST_MAX LIST_VALUE"
     from_a_draw = [*_postfix(f"$items {low} {high}"), {"f()": "~rnd"}]
     named["~lrnd"] = _function("items", from_a_draw + _postfix(f"{high} range LIST_MIN"))
+
+
+def _items_that_tie(lists: dict[str, dict[str, int]]) -> dict[str, int]:
+    """Give the value of each list item whose value another item has too."""
+    items = {f"{name}.{item}": lists[name][item] for name in lists for item in lists[name]}
+    counts = Counter(items.values())
+    return {item: value for item, value in items.items() if counts[value] > 1}
+
+
+def _break_ties(named: dict[str, Any], items: dict[str, int]) -> None:
+    """Draw among the lowest items, since each runtime's LIST_MIN takes another of them."""
+    lowest = "$items LIST_MIN LIST_VALUE"
+    tied = [*_postfix(f"$items {lowest} {lowest} range"), {"temp=": "tied"}]
+    if_no_tie = [*_postfix("$tied LIST_COUNT 2 <"), {"->": f"{BREAK_TIE}.none", "c": True}]
+    drawn = [*_postfix("$~draw 16 / $tied LIST_COUNT %"), {"temp=": "skip"}, {"list": {}}]
+    for item, value in items.items():
+        # Each item that is there lowers `skip`, and the range holds only the one that finds it 0.
+        drawn += [{"list": {item: value}}, *_postfix("$tied L^"), {"temp=": "item"}]
+        drawn += [*_postfix("$item $skip $skip *"), value, "+", value, "range", "+"]
+        drawn += [*_postfix("$skip $item LIST_COUNT -"), {"temp=": "skip", "re": True}]
+    named[BREAK_TIE] = _function("items", tied + if_no_tie + drawn)
+    named[BREAK_TIE][-1] = {"none": [*_postfix("$items LIST_MIN /ev ~ret"), None]}
+    named["~lrnd"][LAST_OPERATION] = {"f()": BREAK_TIE}
 
 
 def _function(parameters: str, result: list[Any]) -> Container:
