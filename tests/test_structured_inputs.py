@@ -11,9 +11,9 @@ import twinstep
 from in_memory import loaded, memory_game
 from support import ROOT
 from twinstep.errors import JobError
-from twinstep.inputs.draws import Draws
+from twinstep.inputs.draws import DrawContext
 from twinstep.inputs.rng import Rng
-from twinstep.inputs.schema import shape_of
+from twinstep.inputs.schema import SchemasDiffer, common_schema, shape_of
 from twinstep.inputs.shape import spelled, walk
 from twinstep.inputs.structured import StructuredInputs
 
@@ -44,11 +44,15 @@ SCHEMAS = [
     {"propertyNames": {"enum": ["a", "b"]}, "additionalProperties": {}, "minProperties": 2},
     {"properties": {"a": {}, "b": {}}, "additionalProperties": False, "minProperties": 1},
     {"properties": {"a": {}, "b": {}}, "maxProperties": 0},
+    {"oneOf": [{"type": "integer"}, {"type": "number"}]},
+    {"oneOf": [{"items": {"type": "integer"}}, {"type": "array", "items": {"type": "number"}}]},
+    {"oneOf": [{"exclusiveMinimum": 2**53}, {"type": "integer", "maximum": 2**53 + 1}]},
+    {"type": "number", "enum": [2**53 + 1, 1]},
 ]
 
 
 def drawn(schema, count):
-    shape, draws = shape_of(schema, "inputs"), Draws(Rng(1))
+    shape, draws = shape_of(schema, "inputs"), DrawContext(Rng(1))
     return [shape.draw(draws) for _ in range(count)]
 
 
@@ -130,12 +134,51 @@ def test_draws_favour_what_breaks_ports():
         ({"type": "integer", "minimum": 0.2, "maximum": 0.8}, "no value fits"),
         ({"type": "string", "enum": [1]}, "no value fits"),
         ({"oneOf": [{"type": "null"}, {"const": None}]}, "overlap"),
+        ({"oneOf": [{}, True]}, "overlap"),
+        ({"minItems": 2000, "items": {"minItems": 2000}}, "inputs: its least sizes"),
         ({"minimum": 1, "anyOf": [{"minimum": 2}]}, '"minimum" both beside'),
     ],
 )
 def test_a_schema_that_cannot_be_drawn_for_is_refused(schema, message):
     with pytest.raises(JobError, match=message):
         drawn(schema, 1)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda inner: {"type": "array", "items": inner},
+        lambda inner: {"type": "array", "items": inner, "minItems": 1, "maxItems": 1000},
+        lambda inner: {"type": "object", "additionalProperties": inner},
+    ],
+)
+def test_deeply_nested_values_stay_small_and_reach_the_bottom(around):
+    schema = {"const": "bottom"}
+    for _ in range(20):
+        schema = around(schema)
+    texts = [*map(spelled, drawn(schema, 8))]
+    assert any('"bottom"' in text for text in texts)
+    assert max(map(len, texts)) < 300_000
+
+
+def test_a_typed_integer_that_no_engine_could_be_sent_is_refused():
+    inputs = StructuredInputs(schema := {"type": "integer"}, shape_of(schema, "inputs"))
+    assert inputs.checked("1e18") == str(10**18)
+    with pytest.raises(ValueError, match="wider than 64 bits"):
+        inputs.checked("1e21")
+
+
+INT64 = {"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1}
+INT64_IN_JAVASCRIPT = INT64 | {"minimum": -9223372036854776000, "maximum": 9223372036854776000}
+
+
+def test_a_schema_that_javascript_has_rounded_is_the_same_schema():
+    assert common_schema(INT64, INT64_IN_JAVASCRIPT, "") == INT64
+    assert common_schema(INT64_IN_JAVASCRIPT, INT64, "") == INT64
+    assert common_schema({"maximum": 1e30}, {"maximum": 10**30}, "") == {"maximum": 1e30}
+    assert drawn(INT64_IN_JAVASCRIPT, 300) == drawn(INT64, 300)
+    with pytest.raises(SchemasDiffer, match="/maximum"):
+        common_schema(INT64, INT64 | {"maximum": 2**63}, "")
 
 
 def test_engines_with_different_schemas_are_refused(level):

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..errors import JobError
-from .draws import Draws
+from .draws import DrawContext
 from .shape import Shape, complexity, spelled
 from .texts import drawn_length, fits_length, shorter
 
-# Longer than the lengths at which sorts commonly change their method.
+# A long array is longer than the lengths at which sorts commonly change their method.
 LONG_ARRAY = 40
 MANY_MEMBERS = 12
+# An array or map that is itself repeated more often than this stays small. Otherwise each level of
+# nesting would multiply the size of a value.
+MAX_REPEATS = 64
 TRIES = 200
 
 
@@ -19,7 +23,7 @@ TRIES = 200
 class Listed(Shape):
     values: Sequence[Any]
 
-    def draw(self, draws: Draws) -> Any:
+    def draw(self, draws: DrawContext) -> Any:
         return draws.one_of(self.values)
 
     def fits(self, value: Any) -> bool:
@@ -40,7 +44,7 @@ class Listed(Shape):
 
 
 def _equal(one: Any, other: Any) -> bool:
-    """Unlike `==`, it does not take true for 1."""
+    """Whether two JSON values are equal. `==` alone would take true for 1."""
     if one != other:
         return False
     if isinstance(one, dict):
@@ -48,6 +52,15 @@ def _equal(one: Any, other: Any) -> bool:
     if isinstance(one, list):
         return all(map(_equal, one, other))
     return isinstance(one, bool) == isinstance(other, bool)
+
+
+def _drawn_size(draws: DrawContext, fewest: int, most: int | None, many: int) -> int:
+    """Draw how many elements or members a value has, and count them in `draws.repeats`."""
+    if draws.repeats > MAX_REPEATS:
+        return fewest or int(most != 0 and draws.fraction() < 0.75)
+    size = drawn_length(draws, fewest, most, many)
+    draws.repeats *= size / max(1, fewest)
+    return size
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +73,19 @@ class Array(Shape):
     def _shapes(self, length: int) -> list[Shape]:
         return [*self.first[:length], *[self.rest] * (length - len(self.first))]
 
-    def draw(self, draws: Draws) -> list[Any]:
-        length = self.shortest
-        if length != self.longest:
-            length = drawn_length(draws, length, self.longest, LONG_ARRAY)
-        return [shape.draw(draws) for shape in self._shapes(length)]
+    @cached_property
+    def least_size(self) -> int:
+        return 1 + sum(shape.least_size for shape in self._shapes(self.shortest))
 
-    def varied(self, value: list[Any], draws: Draws) -> list[Any]:
+    def draw(self, draws: DrawContext) -> list[Any]:
+        length, repeats = self.shortest, draws.repeats
+        if length != self.longest:
+            length = _drawn_size(draws, length, self.longest, LONG_ARRAY)
+        value = [shape.draw(draws) for shape in self._shapes(length)]
+        draws.repeats = repeats
+        return value
+
+    def varied(self, value: list[Any], draws: DrawContext) -> list[Any]:
         if not value or self.shortest != self.longest:
             return self.draw(draws)
         index, copy = draws.below(len(value)), value.copy()
@@ -100,22 +119,32 @@ class Object(Shape):
     required: Sequence[str]
     keys: Shape
     others: Shape | None
-    """The members that are not named, if any are allowed."""
+    """The shape of the members that are not named, or None if none is allowed."""
     draws_others: bool
     fewest: int
     most: int | None
 
-    def draw(self, draws: Draws) -> dict[str, Any]:
+    @cached_property
+    def least_size(self) -> int:
+        size = 1 + sum(self.members[name].least_size for name in self.required)
+        if self.others and self.draws_others:
+            size += max(0, self.fewest - len(self.required)) * self.others.least_size
+        return size
+
+    def draw(self, draws: DrawContext) -> dict[str, Any]:
         value = {name: self.members[name].draw(draws) for name in self.required}
         optional = [name for name in self.members if name not in value]
         if not optional and not self.draws_others:
             return value
-        most = self.most
-        if not self.draws_others and (most is None or most > len(self.members)):
-            most = len(self.members)
-        size = drawn_length(draws, max(self.fewest, len(value)), most, MANY_MEMBERS)
+        fewest, most, repeats = max(self.fewest, len(value)), self.most, draws.repeats
+        if self.draws_others:
+            size = _drawn_size(draws, fewest, most, MANY_MEMBERS)
+        else:
+            most = len(self.members) if most is None else min(most, len(self.members))
+            size = drawn_length(draws, fewest, most, MANY_MEMBERS)
         for attempt in range(TRIES + size):
             if len(value) >= (size if attempt < 2 * size else self.fewest):
+                draws.repeats = repeats
                 return value
             if optional and not (self.draws_others and draws.fraction() < 0.3):
                 name = optional.pop(draws.below(len(optional)))
@@ -125,7 +154,7 @@ class Object(Shape):
                 value[name] = shape.draw(draws)
         raise JobError(f"cannot draw an object with {self.fewest} members, as minProperties asks")
 
-    def varied(self, value: dict[str, Any], draws: Draws) -> dict[str, Any]:
+    def varied(self, value: dict[str, Any], draws: DrawContext) -> dict[str, Any]:
         if not value or (len(self.required) < len(self.members) and draws.fraction() < 0.3):
             return self.draw(draws)
         name, shape = draws.one_of([*self.parts(value)])
@@ -165,22 +194,26 @@ class Object(Shape):
 
     def declared(self, value: dict[str, Any]) -> Iterator[str]:
         for name in value:
-            yield from [name] if name in self.members else self.keys.declared(name)
+            if name in self.members:
+                yield name
+            else:
+                yield from self.keys.declared(name)
 
 
 @dataclass(frozen=True, eq=False)
 class Either(Shape):
     options: Sequence[Shape]
     exclusive: bool = False
-    """For `oneOf`: a value that fits two options fits none."""
+    """Whether a value that fits two options fits none, as with `oneOf`."""
 
-    def draw(self, draws: Draws) -> Any:
+    @cached_property
+    def least_size(self) -> int:
+        return max(option.least_size for option in self.options)
+
+    def draw(self, draws: DrawContext) -> Any:
         for _ in range(TRIES):
-            option = draws.one_of(self.options)
-            value = option.draw(draws)
-            if not self.exclusive or not any(
-                o is not option and o.fits(value) for o in self.options
-            ):
+            value = draws.one_of(self.options).draw(draws)
+            if not self.exclusive or self.fits(value):
                 return value
         raise JobError(f"the options of a oneOf overlap, as at {spelled(value)}; use anyOf")
 
@@ -189,7 +222,7 @@ class Either(Shape):
         return fitting == 1 if self.exclusive else fitting > 0
 
     def _option(self, value: Any) -> Shape:
-        """Of those that fit, the first that leaves the value's numbers as they are."""
+        """Find the first fitting option that leaves the value's numbers as they are."""
         fitting = [option for option in self.options if option.fits(value)]
         exact = (option for option in fitting if repr(option.typed(value)) == repr(value))
         return fitting[0] if len(fitting) == 1 else next(exact, fitting[0])
@@ -214,12 +247,12 @@ class Either(Shape):
 
 @dataclass(frozen=True, eq=False)
 class Untyped(Either):
-    """For a schema with no `type`, which allows more than its options draw."""
+    """A schema with no `type`, which allows more values than its options draw."""
 
     limited: tuple[type, ...] = ()
     """The types that its keywords speak of. Any value of another type fits."""
 
-    def draw(self, draws: Draws) -> Any:
+    def draw(self, draws: DrawContext) -> Any:
         return draws.likely_again(self, self.options).draw(draws)
 
     def fits(self, value: Any) -> bool:

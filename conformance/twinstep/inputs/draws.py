@@ -1,4 +1,4 @@
-"""What the draws of one run remember: the values drawn so far, and those seen in the state."""
+"""The random numbers of one run's structured inputs, and the values that they may repeat."""
 
 from array import array
 from collections import defaultdict
@@ -24,18 +24,22 @@ Fields = dict[tuple[str, ...], list[Any]]
 """A state's numbers and strings by field. The elements of a list or map share their fields."""
 
 
-class Draws:
+class DrawContext:
+    """A context remembers the values drawn so far in a run, and those seen in the game's state."""
+
     def __init__(self, rng: Rng) -> None:
         self.fraction = rng.fraction
         self.numbers: list[float] = []
         self.texts: list[str] = []
+        self.repeats = 1.0
+        """How many times over the arrays and maps around a part have chosen to hold it."""
         self._last: dict[object, Any] = {}
         self._fields: Fields = {}
         self._values: list[list[Any]] = []
         self._ids: dict[object, list[list[Any]]] = {}
 
     def below(self, limit: int) -> int:
-        """Any number below the limit, however large that is."""
+        """Draw any number below the limit, however large that is."""
         if limit <= 2**32:
             return int(self.fraction() * limit)
         return (self.below(limit >> 24) << 32 | self.below(2**32)) % limit
@@ -44,7 +48,7 @@ class Draws:
         return items[int(self.fraction() * len(items))]
 
     def likely_again(self, topic: object, items: Sequence[T]) -> T:
-        """Often the one that was last drawn for the topic, since like is compared with like."""
+        """Draw an item, and often the topic's last one, since programs compare like with like."""
         if topic not in self._last or self.fraction() >= RELATED_CHANCE:
             self._last[topic] = self.one_of(items)
         item: T = self._last[topic]
@@ -67,7 +71,7 @@ class Draws:
         self._values = [*self._fields.values()]
 
     def identifier(self, fits: Callable[[Any], bool], name: str) -> Any:
-        """An id from the state, or None. Some runs give a member ids most of the time."""
+        """Draw an id from the state, or None. In some runs, a member gets ids most of the time."""
         if not self._fields:
             return None
         if (ids := self._ids.get(fits)) is None:
@@ -75,7 +79,7 @@ class Draws:
         return self.one_of(self.one_of(ids)) if ids and self.fraction() < ID_CHANCE else None
 
     def again(self, earlier: list[Any]) -> Any:
-        """An `earlier` value or one of the state's, which may not fit; or None."""
+        """Draw an `earlier` value or one of the state's, or None. The value may not fit."""
         if self._fields and self.fraction() < 0.5:
             return self.one_of(self.one_of(self._values))
         if not earlier:
@@ -84,7 +88,7 @@ class Draws:
         return earlier[-1 - int(self.fraction() * min(reach, len(earlier)))]
 
     def _ids_for(self, fits: Callable[[Any], bool], name: str) -> list[list[Any]]:
-        """The member's name is a clue, as with `unit` and `units[2].id`, but no more than that."""
+        """List the state's ids by field. Fields like `units[2].id` weigh more for a `unit`."""
         paths = [path for path in self._fields if path[-1].endswith(ID_NAMES)]
         named = [path for path in paths if name and any(name in key for key in path)]
         if self.fraction() >= (0.9 if named or name.endswith(ID_NAMES) else 0.3):

@@ -78,7 +78,7 @@ class ButtonMasks(InputSpace):
         return int(choice) < int(than)
 
     def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
-        """Letting go of every button, and then of each one."""
+        """Let go of every button, and then of each one."""
         bits = [1 << bit for bit in range(len(self.buttons))]
         return [partial(_released, buttons) for buttons in (sum(bits), *bits)]
 
@@ -126,7 +126,7 @@ def parse_move(text: str, buttons: Sequence[str]) -> ScriptedMove:
 def sticky_masks(
     rng: Rng, count: int, mask: int, buttons: int, moves: Sequence[ScriptedMove]
 ) -> list[int]:
-    """Masks that follow on from `mask`, as a player holds a button for many frames."""
+    """Draw masks that follow on from `mask`, as a player holds a button for many frames."""
     low, high = FLIP_CHANCES
     chance = low + (high - low) * rng.fraction()
     sources = [None, *moves]

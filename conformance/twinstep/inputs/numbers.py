@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .draws import Draws
+from .draws import DrawContext
 from .shape import Shape, complexity
 
 # The shares of draws, added up: a value seen before, an edge, an everyday value. The rest are wide.
@@ -20,6 +20,9 @@ AWKWARD_FLOATS = (
 )
 HALVINGS = 16
 
+Bounds = tuple[float, float]
+"""The lowest and highest integer that a schema allows. Either may be infinite."""
+
 
 def _word_edges() -> list[int]:
     return [sign * 2**bits + by for bits in WORD_SIZES for sign in (1, -1) for by in (-1, 0, 1)]
@@ -30,7 +33,7 @@ class Integer(Shape):
     low: int
     high: int
     """The bounds of the draws."""
-    allowed: range
+    allowed: Bounds
     name: str = ""
 
     @cached_property
@@ -40,7 +43,7 @@ class Integer(Shape):
         groups = [low, low + 1, high - 1, high], [0, 0, 1, -1], _word_edges(), powers
         return [inside for group in groups if (inside := [n for n in group if low <= n <= high])]
 
-    def draw(self, draws: Draws) -> int:
+    def draw(self, draws: DrawContext) -> int:
         share, value = draws.fraction(), draws.identifier(self.fits, self.name)
         if value is not None:
             value = int(value)
@@ -50,7 +53,7 @@ class Integer(Shape):
         elif share < EDGE:
             value = draws.one_of(draws.one_of(self._edges))
         elif share < EVERYDAY and self.high - self.low > 64:
-            # Of any length alike, so that most are far smaller than wide bounds.
+            # The count of bits is drawn first, so that most values are far below wide bounds.
             bits = 1 + int(
                 draws.fraction() * draws.fraction() * (self.high - self.low).bit_length()
             )
@@ -63,7 +66,7 @@ class Integer(Shape):
 
     def fits(self, value: Any) -> bool:
         whole = type(value) is int or (type(value) is float and value.is_integer())
-        return whole and int(value) in self.allowed
+        return whole and bool(self.allowed[0] <= value <= self.allowed[1])
 
     def simplest(self) -> int:
         return min(max(0, self.low), self.high)
@@ -78,10 +81,12 @@ class Integer(Shape):
 
 @dataclass(frozen=True, eq=False)
 class Number(Shape):
-    """Always a float, and always finite."""
+    """A number, which is always drawn as a finite float."""
 
     low: float
     high: float
+    integers: Bounds
+    """A wide integer may fit although it lies beyond the last float that does."""
 
     @cached_property
     def _edges(self) -> list[list[float]]:
@@ -96,13 +101,13 @@ class Number(Shape):
         )
         return [fitting for group in groups if (fitting := [*filter(self.fits, group)])]
 
-    def draw(self, draws: Draws) -> float:
-        # Only exact operations, since `pow` and the like differ between machines.
+    def draw(self, draws: DrawContext) -> float:
+        # Only exact operations are used, since `pow` and the like differ between machines.
         fraction = draws.fraction
         share, value = fraction(), None
         if share < SEEN:
             value = draws.again(draws.numbers)
-            value = float(value) if self.fits(value) else None
+            value = float(value) if self.fits(value) and self.low <= value <= self.high else None
         elif share < EDGE:
             value = draws.one_of(draws.one_of(self._edges))
         elif share < EVERYDAY:
@@ -118,7 +123,9 @@ class Number(Shape):
         return value
 
     def fits(self, value: Any) -> bool:
-        return type(value) in (int, float) and bool(self.low <= value <= self.high)
+        if type(value) is int:
+            return self.integers[0] <= value <= self.integers[1]
+        return type(value) is float and self.low <= value <= self.high
 
     def simplest(self) -> float:
         nearest = min(max(0.0, self.low), self.high)
@@ -137,14 +144,15 @@ class Number(Shape):
         powers = (0, *_smaller_integers(int(exponent), 0))
         yield from (float(f"{mantissa}e{power}") for power in powers)
         yield float(f"{sign}e{exponent}")
-        yield from (float(f"{value:.{digits}e}") for digits in range(16))
+        rounded = (float(f"{value:.{digits}e}") for digits in range(16))
+        yield from filter(math.isfinite, rounded)  # The largest floats round up to infinity.
 
     def typed(self, value: Any) -> float:
         return float(value)
 
 
 def _smaller_integers(value: int, origin: int) -> list[int]:
-    """From `origin` towards the value: small steps, powers of two, then halves of the rest."""
+    """List integers from `origin` towards the value, by small steps, powers of two and halves."""
     distance, sign = abs(value - origin), 1 if value > origin else -1
     steps = {1, 2, 3, distance - 1, distance - 2}
     steps |= {1 << bits for bits in range(distance.bit_length())}

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Rng:
-    """Python promises a stable sequence from `random()` alone, so every draw is built on it."""
+    """A generator built on `random()`, the one method for which Python promises a sequence."""
 
     def __init__(self, *key: int) -> None:
         self.fraction = Random(":".join(map(str, key))).random
@@ -20,7 +20,7 @@ class Rng:
         return int(self.fraction() * limit)
 
     def weighted(self, items: Sequence[T], weights: Iterable[float], count: int = 1) -> list[T]:
-        """`count` independent draws."""
+        """Make `count` independent draws."""
         totals = list(accumulate(weights))
         last = len(items) - 1
         return [items[bisect(totals, self.fraction() * totals[-1], 0, last)] for _ in range(count)]

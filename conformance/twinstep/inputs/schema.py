@@ -3,18 +3,22 @@
 import json
 import math
 import sys
+from decimal import Decimal
 from typing import Any
 
 from ..errors import JobError
 from ..model.runs import MAX_SAFE_INTEGER
 from ..text import clipped, quoted
 from .compounds import Array, Either, Listed, Object, Untyped
-from .numbers import Integer, Number
+from .numbers import Bounds, Integer, Number
 from .shape import Shape, spelled
 from .texts import Text
 
 LOWEST_INTEGER, HIGHEST_INTEGER = -(2**63), 2**64 - 1
+# From here on, JavaScript writes a whole number with an exponent.
+FIRST_WITH_EXPONENT = 10**21
 MAX_LEAST_SIZE = 100_000
+MAX_LEAST_TOTAL = 2_000_000
 MAX_DEPTH = 32
 
 BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
@@ -35,7 +39,7 @@ Schema = dict[str, Any] | bool
 
 
 def shape_of(schema: Schema, where: str) -> Shape:
-    """Raises JobError, starting with `where`, for a schema that is wrong or cannot be drawn for."""
+    """Read a schema. If it is wrong or cannot be drawn for, raise a JobError that names `where`."""
     from jsonschema import Draft202012Validator, SchemaError  # Slow to import.
 
     _refuse_unknown(schema, where, 0)
@@ -48,7 +52,7 @@ def shape_of(schema: Schema, where: str) -> Shape:
 
 
 def misfit(schema: Schema, value: Any) -> str | None:
-    """Why the value does not fit the schema, or could not reach an engine exactly."""
+    """Say why the value does not fit the schema, or could not reach an engine exactly."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
@@ -64,17 +68,36 @@ def misfit(schema: Schema, value: Any) -> str | None:
     return None
 
 
-def first_unlike(one: Any, other: Any, where: str) -> str | None:
-    """Where two schemas first differ. 1 and 1.0 are alike, as JavaScript cannot tell them apart."""
+class SchemasDiffer(ValueError):
+    """Two schemas differ. The message is the place."""
+
+
+def common_schema(one: Any, other: Any, where: str) -> Any:
+    """Give the schema that two engines both read, or raise SchemasDiffer.
+
+    JavaScript cannot tell 1 from 1.0, and rounds a wide integer. The exact integer is kept.
+    """
     if isinstance(one, dict) and isinstance(other, dict):
-        keys = sorted(one.keys() | other.keys())
-        pairs = [(key, one.get(key, ...), other.get(key, ...)) for key in keys]
-    elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
-        pairs = [*zip(range(len(one)), one, other, strict=True)]
-    else:
-        return None if one == other and isinstance(one, bool) == isinstance(other, bool) else where
-    places = (first_unlike(ours, theirs, f"{where}/{key}") for key, ours, theirs in pairs)
-    return next(filter(None, places), None)
+        return {
+            key: common_schema(one.get(key, ...), other.get(key, ...), f"{where}/{key}")
+            for key in sorted(one.keys() | other.keys())
+        }
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return [common_schema(one[n], other[n], f"{where}/{n}") for n in range(len(one))]
+    if isinstance(one, bool) == isinstance(other, bool):
+        if one == other or other in _as_doubles(one):
+            return one
+        if one in _as_doubles(other):
+            return other
+    raise SchemasDiffer(where)
+
+
+def _as_doubles(value: Any) -> list[float]:
+    """List how a language with only doubles may write a wide number: as an integer, or a float."""
+    if type(value) not in (int, float) or not MAX_SAFE_INTEGER < abs(value) <= sys.float_info.max:
+        return []
+    padded = int(Decimal(repr(float(value))))
+    return [padded, float(value)] if abs(value) >= FIRST_WITH_EXPONENT else [padded]
 
 
 def _sendable_integer(digits: str) -> None:
@@ -100,16 +123,15 @@ def _refuse_unknown(schema: Any, where: str, depth: int) -> None:
 
 
 def _shape(schema: Schema, where: str, name: str) -> Shape:
-    """`name` is that of the nearest member, by which values are looked for in the state."""
+    """Read a part of a schema. `name` is its nearest member's, by which ids are looked for."""
     if isinstance(schema, bool):
         return ANYTHING if schema else _nothing_fits(where)
     if "enum" in schema or "const" in schema:
         values = [schema["const"]] if "const" in schema else schema["enum"]
         values = [value for value in values if not misfit(schema, value)]
-        number = {"number": float, "integer": int}.get(str(schema.get("type")))
-        return (
-            Listed([*map(number, values)] if number else values) if values else _nothing_fits(where)
-        )
+        if number := {"number": float, "integer": int}.get(str(schema.get("type"))):
+            values = [value for value in map(number, values) if not misfit(schema, value)]
+        return Listed(values) if values else _nothing_fits(where)
     for keyword in ("oneOf", "anyOf"):
         if keyword in schema:
             shared = {k: v for k, v in schema.items() if k != keyword and k not in REMARKS}
@@ -130,7 +152,7 @@ def _shape(schema: Schema, where: str, name: str) -> Shape:
 
 
 def _joined(shared: dict[str, Any], option: Schema, where: str) -> Schema:
-    """An option of `oneOf` or `anyOf`, with the keywords that stand beside that."""
+    """Join an option of `oneOf` or `anyOf` with the keywords that stand beside the options."""
     if isinstance(option, bool):
         return option and shared
     clashes = {key for key in shared.keys() & option.keys() if shared[key] != option[key]}
@@ -154,23 +176,41 @@ def _of_type(kind: str, schema: dict[str, Any], where: str, name: str) -> Shape:
         case "string":
             return Text(*_sizes(schema, "Length", where), name)
         case "array":
-            return _array(schema, where, name)
+            return _small_enough(_array(schema, where, name), where)
         case "object":
-            return _object(schema, where)
+            return _small_enough(_object(schema, where), where)
     return Listed([False, True] if kind == "boolean" else [None])
 
 
+def _integer_bounds(schema: dict[str, Any]) -> Bounds:
+    low, high = -math.inf, math.inf
+    if "minimum" in schema:
+        low = math.ceil(schema["minimum"])
+    if "exclusiveMinimum" in schema:
+        low = max(low, math.floor(schema["exclusiveMinimum"]) + 1)
+    if "maximum" in schema:
+        high = math.floor(schema["maximum"])
+    if "exclusiveMaximum" in schema:
+        high = min(high, math.ceil(schema["exclusiveMaximum"]) - 1)
+    return low, high
+
+
 def _integer(schema: dict[str, Any], where: str, name: str) -> Shape:
-    lows = [math.ceil(schema[key]) for key in ["minimum"] if key in schema]
-    lows += [math.floor(schema[key]) + 1 for key in ["exclusiveMinimum"] if key in schema]
-    highs = [math.floor(schema[key]) for key in ["maximum"] if key in schema]
-    highs += [math.ceil(schema[key]) - 1 for key in ["exclusiveMaximum"] if key in schema]
-    low, high = max([*lows, LOWEST_INTEGER]), min([*highs, HIGHEST_INTEGER])
+    lowest, highest = allowed = _integer_bounds(schema)
+    low, high = int(max(lowest, LOWEST_INTEGER)), int(min(highest, HIGHEST_INTEGER))
+    if low > high:
+        return _nothing_fits(where)
     # Without a bound, draws stay where every language holds them exactly.
-    drawn_low = low if lows or high < -MAX_SAFE_INTEGER else -MAX_SAFE_INTEGER
-    drawn_high = high if highs or low > MAX_SAFE_INTEGER else MAX_SAFE_INTEGER
-    allowed = range(low, high + 1)
-    return Integer(drawn_low, drawn_high, allowed, name) if allowed else _nothing_fits(where)
+    if lowest == -math.inf and high >= -MAX_SAFE_INTEGER:
+        low = -MAX_SAFE_INTEGER
+    if highest == math.inf and low <= MAX_SAFE_INTEGER:
+        high = MAX_SAFE_INTEGER
+    # JavaScript writes 2^63 - 1 as 9223372036854776000, so draws keep inside a rounded bound.
+    if high in _as_doubles(high) and float(high) != high:
+        high = max(low, min(high, int(float(high)) - 1))
+    if low in _as_doubles(low):
+        low = min(high, max(low, int(float(low))))
+    return Integer(low, high, allowed, name)
 
 
 def _number(schema: dict[str, Any], where: str) -> Shape:
@@ -182,7 +222,7 @@ def _number(schema: dict[str, Any], where: str) -> Shape:
         if outside or (bound == given and keyword.startswith("exclusive")):
             bound = math.nextafter(bound, math.inf if lower else -math.inf)
         low, high = (max(low, bound), high) if lower else (low, min(high, bound))
-    return Number(low, high) if low <= high else _nothing_fits(where)
+    return Number(low, high, _integer_bounds(schema)) if low <= high else _nothing_fits(where)
 
 
 def _array(schema: dict[str, Any], where: str, name: str) -> Shape:
@@ -224,6 +264,15 @@ def _sizes(schema: dict[str, Any], noun: str, where: str) -> tuple[int, int | No
     return least, None if most is None else int(most)
 
 
+def _small_enough(shape: Shape, where: str) -> Shape:
+    if shape.least_size > MAX_LEAST_TOTAL:
+        raise JobError(
+            f"{where}: its least sizes, multiplied together, pass the limit of"
+            f" {MAX_LEAST_TOTAL:,} parts in one value"
+        )
+    return shape
+
+
 def _nothing_fits(where: str) -> Shape:
     raise JobError(f"{where}: no value fits this schema")
 
@@ -239,3 +288,11 @@ def _anything(depth: int) -> Shape:
 
 
 ANYTHING = _anything(2)
+
+
+def first_unlike(one: Any, other: Any, where: str) -> str | None:
+    try:
+        common_schema(one, other, where)
+    except SchemasDiffer as place:
+        return str(place)
+    return None

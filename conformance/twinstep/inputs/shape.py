@@ -5,12 +5,12 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from .draws import Draws
+from .draws import DrawContext
 
 PLAINEST_LETTERS = "a01A .é€😀"
 """What shrinking puts in a letter's place, the simplest first."""
 
-Path = tuple[str | int, ...]
+PartKeys = tuple[str | int, ...]
 """The keys and indices that lead to a part of a value."""
 
 spelled = json.JSONEncoder(
@@ -20,26 +20,36 @@ spelled = json.JSONEncoder(
 
 
 class Shape:
-    def draw(self, draws: Draws) -> Any:
+    """A shape draws, checks and simplifies the values that one part of a schema allows."""
+
+    @property
+    def least_size(self) -> int:
+        """How many parts and letters a value may have even when each length is the shortest."""
+        return 1
+
+    def draw(self, draws: DrawContext) -> Any:
         raise NotImplementedError
 
     def fits(self, value: Any) -> bool:
-        """As JSON Schema has it, so 2.0 is an integer. It is quick enough to call in a draw."""
+        """Whether JSON Schema allows the value, so 2.0 and 1e21 are integers.
+
+        The answer must be exact, since `oneOf` also draws by what does not fit.
+        """
         raise NotImplementedError
 
     def simplest(self) -> Any:
         raise NotImplementedError
 
     def simpler(self, value: Any) -> Iterator[Any]:
-        """What to try in place of the value as a whole, the boldest first. Not all need fit."""
+        """Give values to try in place of this one, the simplest first. Some may not fit."""
         yield self.simplest()
 
-    def varied(self, value: Any, draws: Draws) -> Any:
-        """The next value of a player who changes one thing."""
+    def varied(self, value: Any, draws: DrawContext) -> Any:
+        """Draw the next value of a player who changes one thing."""
         return self.draw(draws)
 
     def typed(self, value: Any) -> Any:
-        """A value that fits, with each number an integer or a float as the schema says."""
+        """Make each number in a fitting value an integer or a float, as the schema says."""
         return value
 
     def parts(self, value: Any) -> Iterator[tuple[str | int, "Shape"]]:
@@ -51,15 +61,15 @@ class Shape:
         return iter(())
 
 
-def walk(shape: Shape, value: Any, path: Path = ()) -> Iterator[tuple[Path, Shape, Any]]:
-    """The value and all its parts, each before its own parts."""
+def walk(shape: Shape, value: Any, path: PartKeys = ()) -> Iterator[tuple[PartKeys, Shape, Any]]:
+    """Give the value and all its parts, each before its own parts."""
     yield path, shape, value
     for key, part in shape.parts(value):
         yield from walk(part, value[key], (*path, key))
 
 
-def replaced(value: Any, path: Path, part: Any) -> Any:
-    """A copy with `part` at the path. Raises LookupError if the value has no such part."""
+def replaced(value: Any, path: PartKeys, part: Any) -> Any:
+    """Copy the value with `part` at the path. Raises LookupError if it has no such part."""
     if not path:
         return part
     key: Any = path[0]
@@ -71,7 +81,7 @@ def replaced(value: Any, path: Path, part: Any) -> Any:
 
 
 def complexity(value: Any) -> tuple[int, int]:
-    """Less is simpler: first the count of parts and letters, then how plain each one is."""
+    """Rank a value, the simplest lowest: by its count of parts and letters, then by each one."""
     if isinstance(value, str):
         return 1 + len(value), sum(map(_letter_rank, value))
     if isinstance(value, list | dict):

@@ -14,11 +14,11 @@ TRIED_OF_A_WIDE_OFFER = 8
 Violation = tuple[str, str]
 """A rule of the protocol, and how a result breaks it."""
 Look = Callable[[Sequence[Run]], Sequence[Result | None]]
-"""Gives the reference's result of each run, for its last state, or None if it gives no answer."""
+"""A look gives the reference's final state for each run, or None where it gives no answer."""
 
 
 class InputSpace:
-    """Draws, checks, simplifies and shows inputs, so that no other code asks what kind they are.
+    """A space draws, checks, simplifies and shows inputs, so no other code asks for their kind.
 
     An input is always a choice, that is, a string. To add a kind, override these methods, and
     return the new class from `input_space`.
@@ -38,24 +38,23 @@ class InputSpace:
     def sampled(
         self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look
     ) -> list[Run]:
-        """Each run depends on the seed and its own number alone, and a longer one starts alike."""
+        """Draw runs. Each depends on the seed and its number alone; a longer one starts alike."""
         return sampled_runs(seed, numbers, length, seeded)
 
     def after(self, run: Run, look: Look) -> "InputSpace":
-        """This space, with draws that suit the state in which the run ends."""
+        """Give this space with draws that suit the state in which the run ends."""
         return self
 
     def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
-        """`count` picks with which to go on after `choices`."""
+        """Draw `count` picks with which to go on after `choices`."""
         fraction, limit = rng.fraction, self.pick_limit
         return [int(fraction() * limit) for _ in range(count)]
 
     def with_moves(self, moves: Sequence[str]) -> "InputSpace":
-        """This space, with the `--move` options mixed into its draws."""
+        """Give this space with the `--move` options mixed into its draws."""
         if moves:
-            raise JobError(
-                "--move needs engines that take button masks, and these list their choices"
-            )
+            inputs = "list their choices" if self.listed else "have a schema"
+            raise JobError(f"--move needs engines that take button masks, and these {inputs}")
         return self
 
     def moves_of(self, run: Run) -> list[str | int]:
@@ -66,7 +65,7 @@ class InputSpace:
         return [*run.choices, *run.picks]
 
     def given(self, run: Run) -> Run:
-        """A run that a user wrote, as the engines are to get it. Raises JobError if it is none."""
+        """Check a run that a user wrote, and spell it for the engines. Raises JobError."""
         return run
 
     def storable(self, run: Run) -> Run:
@@ -119,11 +118,11 @@ class InputSpace:
         return choice in offered[: offered.index(than)]
 
     def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
-        """Ways to make a choice simpler, which the shrinker applies to spans of these choices."""
+        """List ways to make a choice simpler, which the shrinker applies to spans of choices."""
         return []
 
     def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
-        """What to try after `result`, in search of a run that is simpler than `choices`."""
+        """List choices to try after `result`, in search of a run that is simpler than `choices`."""
         offered = result.steps[-1].offered
         return offered if len(offered) <= PICK_LIMIT else offered[:TRIED_OF_A_WIDE_OFFER]
 

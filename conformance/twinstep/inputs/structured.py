@@ -11,11 +11,11 @@ from typing import Any
 from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
 from ..text import clipped, quoted
-from .draws import Draws
+from .draws import DrawContext
 from .picks import sampled_runs
 from .rng import Rng
 from .schema import Schema, misfit
-from .shape import Path, Shape, complexity, replaced, spelled, walk
+from .shape import PartKeys, Shape, complexity, replaced, spelled, walk
 from .space import InputSpace, Look, Violation
 
 # Each run has one of these chances of keeping its input for another step.
@@ -30,14 +30,14 @@ MAX_SIMPLIFIERS = 2_000
 
 
 class Player:
-    """Draws one run's inputs, holding each for some steps."""
+    """A player draws one run's inputs, and holds each for some steps."""
 
     def __init__(self, shape: Shape, rng: Rng, choices: Sequence[str] = ()) -> None:
-        self.shape, self.draws = shape, Draws(rng)
+        self.shape, self.draws = shape, DrawContext(rng)
         self._hold = self.draws.one_of(HOLD_CHANCES)
         self._choice = choices[-1] if choices else None
         self._value = parsed(self._choice) if self._choice else None
-        if not shape.fits(self._value):  # Such as from a population of an older schema.
+        if not shape.fits(self._value):  # A stored population may be of an older schema.
             self._choice = None
         for choice in choices[-FEW_CHOICES:]:
             self.draws.remember(parsed(choice))
@@ -55,7 +55,7 @@ class Player:
 
 @dataclass(frozen=True)
 class StructuredInputs(InputSpace):
-    """Its picks are choices that a run may leave untaken, if the game ends first."""
+    """Values that fit a schema. A pick is a choice that stays untaken if the game ends first."""
 
     schema: Schema
     shape: Shape
@@ -70,7 +70,7 @@ class StructuredInputs(InputSpace):
     ) -> list[Run]:
         seeds = [run.seed for run in sampled_runs(seed, numbers, 0, seeded)]
         drawn: list[list[str]] = [[] for _ in numbers]
-        # A bounded number at a time, since each player keeps what it has seen of a state.
+        # Few runs are drawn at a time, since each player keeps what it has seen of a state.
         for start in range(0, len(numbers), 256):
             some = range(len(numbers))[start : start + 256]
             players = {index: Player(self.shape, Rng(seed, numbers[index], 0)) for index in some}
@@ -95,11 +95,6 @@ class StructuredInputs(InputSpace):
         player.draws.see(self.state)
         return [player.next() for _ in range(count)]
 
-    def with_moves(self, moves: Sequence[str]) -> InputSpace:
-        if moves:
-            raise JobError("--move needs engines that take button masks, and these have a schema")
-        return self
-
     def given(self, run: Run) -> Run:
         if run.picks:
             raise JobError("--picks cannot name a structured input; give each as its JSON")
@@ -109,15 +104,17 @@ class StructuredInputs(InputSpace):
             raise JobError(str(error)) from None
 
     def checked(self, choice: str) -> str:
-        """The choice in its one spelling. Raises ValueError, which says why it is no input."""
+        """Give the choice its one spelling. Raises ValueError, which says why it is no input."""
         try:
             value = json.loads(choice)
-            reason = self.misfit(value)
+            if not (reason := self.misfit(value)):
+                # As an integer or a float, a number may be too wide or out of bounds.
+                reason = self.misfit(value := self.shape.typed(value))
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{clipped(quoted(choice))} is not JSON: {error}") from None
         if reason:
             raise ValueError(f"{clipped(choice)} does not fit the schema: {reason}")
-        return spelled(self.shape.typed(value))
+        return spelled(value)
 
     def recorded_choice(self, value: object, as_text: bool) -> str:
         return self.checked(str(value) if as_text else json.dumps(value))
@@ -147,7 +144,7 @@ class StructuredInputs(InputSpace):
         return order_of(choice) < order_of(than)
 
     def simplifiers(self, choices: Sequence[str]) -> list[Callable[[str], str]]:
-        """Changing a value wherever it stands, as ids must stay equal; then one part at a time."""
+        """Change a value wherever it stands, as ids must stay equal, and also one part alone."""
         parts = [part for choice in dict.fromkeys(choices) for part in self.parts_of(choice)]
         few = len(choices) <= FEW_CHOICES
         uses = Counter(repr(value) for _, _, value in parts)
@@ -161,11 +158,11 @@ class StructuredInputs(InputSpace):
                     changes[repr([path, simpler])] = partial(replaced, path=path, part=simpler)
         return [partial(self._changed, change) for change in changes.values()]
 
-    def parts_of(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
+    def parts_of(self, choice: str) -> Iterator[tuple[PartKeys, Shape, Any]]:
         return walk(self.shape, parsed(choice)) if self.shape.fits(parsed(choice)) else iter(())
 
     def _changed(self, change: Callable[[Any], Any], choice: str) -> str:
-        """The choice itself, unless the change gives a simpler input."""
+        """Change the choice, or keep it if the change gives no simpler input."""
         try:
             value = change(parsed(choice))
         except LookupError:
@@ -179,7 +176,7 @@ class StructuredInputs(InputSpace):
 
     def show(self, choices: Sequence[str]) -> str:
         held = ((choice, len([*steps])) for choice, steps in groupby(choices))
-        return " ".join(choice + f"*{steps}" * (steps > 1) for choice, steps in held)
+        return " ".join(f"{choice}*{steps}" if steps > 1 else choice for choice, steps in held)
 
 
 @lru_cache(maxsize=1024)

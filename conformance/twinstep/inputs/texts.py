@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .draws import Draws
+from .draws import DrawContext
 from .shape import PLAINEST_LETTERS, Shape
 
 # The shares of draws, added up: a value seen before, one of those changed, the empty string.
@@ -36,19 +36,23 @@ ALPHABETS = (
     "a😀🎲\U00010000\U00020bb7\U0010ffff\ue000\uff5e\ufffd",
 )
 SOURCES = (*LISTED_TEXTS, *ALPHABETS)
-# By hand, since `swapcase` depends on the version of Unicode.
+# This table is written out, since `swapcase` depends on the version of Unicode.
 OTHER_CASE = str.maketrans(LOWER + LOWER.upper() + "éÉжЖ", LOWER.upper() + LOWER + "ÉéЖж")
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Shape):
-    """Lengths count code points, as JSON Schema does."""
+    """A string. Its lengths count code points, as JSON Schema does."""
 
     shortest: int
     longest: int | None
     name: str = ""
 
-    def draw(self, draws: Draws) -> str:
+    @property
+    def least_size(self) -> int:
+        return 1 + self.shortest
+
+    def draw(self, draws: DrawContext) -> str:
         share, value = draws.fraction(), draws.identifier(self.fits, self.name)
         if value is None and share < CHANGED:
             value = draws.again(draws.texts)
@@ -84,13 +88,13 @@ class Text(Shape):
             yield value[:index] + PLAINEST_LETTERS[0] + value[index + 1 :]
 
 
-def _changed(text: str, draws: Draws) -> str:
+def _changed(text: str, draws: DrawContext) -> str:
     letter = draws.one_of(draws.one_of(ALPHABETS))
     return draws.one_of((text.translate(OTHER_CASE), text + letter, text[:-1] + letter, text[:-1]))
 
 
-def drawn_length(draws: Draws, shortest: int, longest: int | None, long: int) -> int:
-    """Most often near the shortest. Now and then the longest, or `long` more if that is less."""
+def drawn_length(draws: DrawContext, shortest: int, longest: int | None, long: int) -> int:
+    """Draw a length, most often near the shortest. With no `longest`, it is up to `long` more."""
     share, room = draws.fraction(), long if longest is None else longest - shortest
     if share < LONG_CHANCE:
         room = min(room, 32 * long)
@@ -103,7 +107,7 @@ def fits_length(length: int, shortest: int, longest: int | None) -> bool:
 
 
 def shorter(value: Any) -> Iterator[Any]:
-    """A string or list with a span left out, the longest spans first."""
+    """Give the string or list with a span left out, the longest spans first."""
     size = len(value) // 2 or len(value)
     while size:
         starts = range(0, len(value), size)

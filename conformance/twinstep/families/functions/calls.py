@@ -6,10 +6,10 @@ from typing import Any
 
 from ...errors import JobError
 from ...inputs.compounds import Array, Either, Listed
-from ...inputs.draws import Draws
+from ...inputs.draws import DrawContext
 from ...inputs.rng import Rng
 from ...inputs.schema import ANYTHING
-from ...inputs.shape import Path, Shape, spelled, walk
+from ...inputs.shape import PartKeys, Shape, spelled, walk
 from ...inputs.space import InputSpace, Look
 from ...inputs.structured import StructuredInputs, parsed
 from ...model import Run
@@ -61,7 +61,7 @@ class Calls(StructuredInputs):
     def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
         if self.lacking:
             raise JobError(self.lacking)
-        draws, calls = Draws(rng), []
+        draws, calls = DrawContext(rng), []
         last, arguments = None, []
         alternatives = min(function.alternatives for function in self.called)
         for _ in range(min(count, max(CALLS_PER_RUN, CALLS_PER_ALTERNATIVE * alternatives))):
@@ -85,7 +85,7 @@ class Calls(StructuredInputs):
                 return f"no function is named {quoted(name)}; use {listed([*self.declared])}"
         return 'write a call as ["NAME", [ARGUMENT, ...]]'
 
-    def parts_of(self, choice: str) -> Iterator[tuple[Path, Shape, Any]]:
+    def parts_of(self, choice: str) -> Iterator[tuple[PartKeys, Shape, Any]]:
         """The arguments and their parts. A call never becomes one of another function."""
         name, arguments = parsed(choice)
         for index, shape in self.declared[name].arguments.parts(arguments):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from ...comparison.differences import differences
-from ...inputs.draws import Draws
+from ...inputs.draws import DrawContext
 from ...inputs.rng import Rng
 from ...inputs.shape import replaced, spelled
 from ...inputs.structured import order_of, parsed
@@ -129,7 +129,7 @@ def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]])
 
 def _needs(pair: Runner, calls: Calls, call: str) -> Traits:
     """A part's trait is needed, unless most of the nearest values without it fail too."""
-    draws, needs = Draws(Rng(0)), {*names_in(traits_of(calls, call))}
+    draws, needs = DrawContext(Rng(0)), {*names_in(traits_of(calls, call))}
     for path, shape, value in [*calls.parts_of(call)][-MAX_PROBED_PARTS:]:
         own = {*own_traits(shape, value)}
         others = [shape.draw(draws) for _ in range(PROBES if own - needs else 0)]
