@@ -9,10 +9,10 @@ from typing import Any
 from twinstep.inputs.masks import parse_move, sticky_masks
 from twinstep.inputs.picks import sampled_runs
 from twinstep.inputs.rng import Rng
-from twinstep.jobs.context import open_job
+from twinstep.job_support.context import open_job
+from twinstep.job_support.settings import EngineSettings
 from twinstep.jobs.explore import explore
-from twinstep.jobs.settings import EngineSettings
-from twinstep.model.report import Report
+from twinstep.model import Record, Report
 from twinstep.model.runs import FINAL_ONLY, Result, Run
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -69,7 +69,7 @@ def unselected(seed: int, numbers: range) -> list[Run]:
 def final_states(
     program: Path, setup: dict[str, Any], batches: Iterable[list[Run]]
 ) -> Iterator[Result]:
-    with open_job(EngineSettings(**setup), Report(job="benchmark")) as context:
+    with open_job(EngineSettings(**setup), Record()) as context:
         runner = context.runner(context.family.prepare(program))
         assert not runner.load()
         for outcome in chain.from_iterable(runner.play(runs, FINAL_ONLY) for runs in batches):

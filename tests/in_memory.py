@@ -4,10 +4,10 @@ from contextlib import contextmanager
 
 from twinstep.engines.spec import EngineSpec
 from twinstep.engines.transport import TransportError
-from twinstep.jobs.context import open_job
-from twinstep.jobs.settings import EngineSettings
+from twinstep.job_support.context import open_job
+from twinstep.job_support.settings import EngineSettings
 from twinstep.model.programs import Program
-from twinstep.model.report import Report
+from twinstep.model.record import Record
 from twinstep_kit.game import game_handlers
 from twinstep_kit.serve import responder
 
@@ -49,7 +49,7 @@ def memory_game(name, make_game, **options):
 @contextmanager
 def loaded(engines, text="", **settings):
     """A runner with this program loaded."""
-    with open_job(EngineSettings(engines=engines, **settings), Report(job="test")) as context:
+    with open_job(EngineSettings(engines=engines, **settings), Record()) as context:
         runner = context.runner(Program("program", text))
         assert runner.load() == []
         yield runner

@@ -37,7 +37,7 @@ def files(tmp_path, recorded):
 @pytest.fixture
 def ungated(monkeypatch):
     """Skip the spec's cases, which take seconds, in tests of something else."""
-    monkeypatch.setattr(StoryFamily, "certify", lambda *_: None)
+    monkeypatch.setattr(StoryFamily, "certify", lambda *_: True)
 
 
 def test_the_file_is_as_the_spec_describes(recorded):

@@ -53,7 +53,7 @@ def test_an_update_keeps_a_file_of_digests_as_one(digests):
 @pytest.fixture
 def clock(monkeypatch):
     """Each look at it takes a second, so that no test depends on the machine's speed."""
-    monkeypatch.setattr("twinstep.jobs.timed.monotonic", iter(range(10**6)).__next__)
+    monkeypatch.setattr("twinstep.search.timed.monotonic", iter(range(10**6)).__next__)
 
 
 @pytest.mark.usefixtures("clock")

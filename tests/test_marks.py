@@ -12,9 +12,9 @@ from in_memory import loaded, memory_game
 from twin_games import diffed, program_in, twins
 from twinstep.comparison.marks import MarkMatcher
 from twinstep.comparison.tolerances import EXACT
-from twinstep.jobs.regressions import save_regressions
 from twinstep.model import Mode, Run, Step
 from twinstep.model.values import PackedMark, PackedVars, marks_of, plain_steps, unpack
+from twinstep.reports.regressions import save_regressions
 from twinstep.reports.wording import describe
 from twinstep_kit import mark
 

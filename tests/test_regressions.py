@@ -12,8 +12,8 @@ from support import FERRY, ROOT, python_engine, write_json
 from support import twinstep as command
 from twinstep import Finding, Report, Shard
 from twinstep.errors import JobError
-from twinstep.jobs.regressions import save_regressions
 from twinstep.model.report import Identity
+from twinstep.reports.regressions import save_regressions
 
 SCHEMA = json.loads((ROOT / "spec/schemas/regression.json").read_text())
 GAME = """
@@ -76,10 +76,10 @@ def test_saving_adds_and_neither_loses_nor_repeats(tmp_path):
 
 def test_nothing_is_written_when_there_is_nothing_to_save(tmp_path):
     failed_start = Report(job="diff", findings=[Finding(engine="a", kind="crash", message="")])
-    for report in (Report(job="diff"), failed_start):
-        save_regressions(report, tmp_path / "saved.json")
+    assert save_regressions(Report(job="diff"), tmp_path / "saved.json") == []
+    [note] = save_regressions(failed_start, tmp_path / "saved.json")
     assert list(tmp_path.iterdir()) == []
-    assert "left out 1 finding" in failed_start.notes[0]
+    assert "left out 1 finding" in note
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from in_memory import InMemory
 from support import ROOT, python_engine
 from support import twinstep as command
 from twinstep.engines.spec import EngineSpec
-from twinstep.jobs.regressions import save_regressions
+from twinstep.reports.regressions import save_regressions
 from twinstep.running import conditions, self_check_plans
 from twinstep_kit.game import game_handlers
 

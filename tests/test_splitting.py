@@ -11,7 +11,7 @@ from fakes import fake_engine
 from support import FERRY, ROOT, python_engine, twinstep
 from twinstep import Shard, check, diff, fuzz, merge, replay
 from twinstep.formats.report import render_json
-from twinstep.jobs.regressions import save_regressions
+from twinstep.reports.regressions import save_regressions
 
 RECORDED = ROOT / "golden/recorded/lighthouse-cover.golden.jsonl"
 

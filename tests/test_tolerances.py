@@ -9,7 +9,7 @@ import pytest
 import twinstep
 from in_memory import memory_game
 from twinstep.comparison.tolerances import Tolerances
-from twinstep.jobs.settings import ToleranceSettings
+from twinstep.job_support.settings import ToleranceSettings
 from twinstep_kit.values import flatten
 
 NAN, INF, LARGEST = math.nan, math.inf, sys.float_info.max

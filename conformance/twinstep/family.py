@@ -1,6 +1,7 @@
 """What the harness may know of a family of programs. By default, that is nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from .inputs.masks import ButtonMasks
 from .inputs.schema import first_unlike, shape_of
 from .inputs.space import InputSpace
 from .inputs.structured import StructuredInputs
-from .model import Cause, Finding, Logic, Mode, Program, Report, Result, Run, sha256
+from .model import WHOLE, Cause, Finding, Logic, Mode, Program, Record, Result, Run, Shard, sha256
 from .running.coverage import Coverage
 from .running.runner import Runner
 from .running.sampling import FULL_LENGTH_PICKS
@@ -31,6 +32,23 @@ MAX_PIECE_RUNS = 1_000
 
 Phase = Callable[[Runner, Totals], None]
 """A part of a job, which plays runs with the runner and counts them in the totals."""
+
+Play = Callable[[Program, Record], None]
+"""Takes a program through a job's phases, and adds the outcomes to the record."""
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """The runs that a job chooses for each program, beside any that the user recorded."""
+
+    paths: int
+    """How many runs it samples, in all its shards."""
+    seed: int
+    max_steps: int
+    """The length at which runs are cut, or 0 if it plays recorded runs alone."""
+    shard: Shard = WHOLE
+    final_only: bool = False
+    exhaustive: bool = False
 
 
 class Family:
@@ -117,22 +135,33 @@ class Family:
         """The mistake that gives exactly this result, if the result is wrong and one does."""
         return None
 
-    def diff(
-        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    def play_program(
+        self, program: Program, pool: EnginePool, plan: RunPlan, record: Record, play: Play
     ) -> None:
-        """Call `compare`, which adds to the report, on each program that stands for this one."""
-        compare(program)
+        """Call `play` on each program that stands for this one, in `diff` and `selfcheck`."""
+        play(program, record)
 
-    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
-        """Add to the report once a program is done. Its findings begin at index `first`."""
+    def conclude(
+        self,
+        runner: Runner,
+        coverage: Coverage,
+        plan: RunPlan | None,
+        record: Record,
+        findings: list[Finding],
+    ) -> list[Finding]:
+        """Give the findings of a program as they are to be recorded, and add any notes or errors.
+
+        There is no plan if the job only replays what it was given.
+        """
+        return findings
 
     def suite(self) -> Suite | None:
         """The cases that `check` runs on an engine of this family."""
         return None
 
-    def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report | None:
-        """Run the cases, if the family has any, that engines must pass before they record."""
-        return None
+    def certify(self, engines: Sequence[EngineSpec], timeout: float, record: Record) -> bool:
+        """Whether the engines pass the cases, if the family has any, that let them record."""
+        return True
 
     def exhaustive_phase(self, max_states: int) -> Phase:
         raise JobError(f"--exhaustive cannot tell the states of {self.name} engines apart")

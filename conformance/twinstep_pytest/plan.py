@@ -15,7 +15,7 @@ from twinstep.engines.config import DEFAULT_PATH, read_config
 from twinstep.errors import JobError
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
-from twinstep.jobs.settings import ToleranceSettings
+from twinstep.job_support.settings import ToleranceSettings
 
 
 class Plan:

@@ -10,7 +10,7 @@ import click
 
 import twinstep
 
-from ..jobs.job import SETTINGS, Option
+from ..job_support.job import SETTINGS, Option
 from ..model import Report
 from .output import run_and_exit
 from .starters import kit_command, new_port_command

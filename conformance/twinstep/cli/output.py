@@ -15,8 +15,8 @@ from ..families.registry import advice_on_engines
 from ..files import write_file
 from ..formats.own_files import holds_other_work, is_own
 from ..formats.report import read_json, render_json
-from ..jobs.job import reporting
-from ..model import WHOLE, Report
+from ..job_support.job import Interrupted
+from ..model import WHOLE, Record, Report
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable
@@ -38,36 +38,39 @@ def run_and_exit(
 
     `outputs` are the files of `FORMATS`, and `save_regression`.
     """
-    report, interrupted, started = Report(job=name), False, time.monotonic()
+    record, interrupted, started = Record(), False, time.monotonic()
+    record.describe(job=name)
     given = [path for path in (*inputs, viewer) if path]
-    files = _safe_to_write(report, outputs, given)
+    files = _safe_to_write(name, record, outputs, given)
     try:
-        with reporting(report):
-            report = report if report.errors else job()
-    except KeyboardInterrupt:
-        report.errors.append("interrupted")
+        if not record.outcomes().errors:
+            with record.catching_errors():
+                record.include_report(job())
+    except KeyboardInterrupt as stop:
         interrupted = True
+        if isinstance(stop, Interrupted):
+            record.include_report(stop.report)
     except Exception as error:  # Still write the reports, or an earlier pass would stand.
-        report.errors.append(f"twinstep itself failed: {describe_exception(error)}")
-    seconds = time.monotonic() - started
+        record.error(f"twinstep itself failed: {describe_exception(error)}")
+    seconds, report = time.monotonic() - started, record.report()
     if report.errors and report.engines:
-        report.notes += advice_on_engines(given, report.engines[0].family)
+        record.note(*advice_on_engines(given, report.engines[0].family))
     if regressions := files.pop("save_regression", None):
-        with reporting(report):
-            _save_regression(report, regressions)
-    errors = len(report.errors)
-    _write_reports(report, files, viewer, seconds)
-    print_report(report)
+        with record.catching_errors():
+            record.note(*_save_regressions(report, regressions))
+    errors = record.outcomes().errors
+    _write_reports(record, files, viewer, seconds)
+    print_report(record.report())
     if lost := lost_output():
-        report.errors.append(lost)
-    if len(report.errors) > errors:  # The files must not pass where the exit status does not.
+        record.error(lost)
+    if (report := record.report()).errors != errors:  # The files must not pass if the job does not.
         again = {form: path for form, path in files.items() if path.is_file()}
-        _write_reports(report, again, None, seconds)
+        _write_reports(record, again, None, seconds)
     raise click.exceptions.Exit(INTERRUPTED if interrupted else report.status)
 
 
 def _safe_to_write(
-    report: Report, outputs: dict[str, Path | None], inputs: Iterable[Path]
+    job: str, record: Record, outputs: dict[str, Path | None], inputs: Iterable[Path]
 ) -> dict[str, Path]:
     """`--json story.json`, typed as if the option were a flag, must not cost the story."""
     taken = {os.path.realpath(path) for path in (*inputs, DEFAULT_PATH)}
@@ -77,12 +80,8 @@ def _safe_to_write(
             continue
         # A regression file is added to, by code that refuses any other kind of file.
         foreign = form in FORMATS and holds_other_work(path)
-        if (
-            foreign
-            or os.path.realpath(path) in taken
-            or (report.job == "merge" and _is_shard(path))
-        ):
-            report.errors.append(f"{path}: not a report, or in use by this job; name another file")
+        if foreign or os.path.realpath(path) in taken or (job == "merge" and _is_shard(path)):
+            record.error(f"{path}: not a report, or in use by this job; name another file")
         else:
             taken.add(os.path.realpath(path))
             safe[form] = path
@@ -97,16 +96,16 @@ def _is_shard(path: Path) -> bool:
 
 
 def _write_reports(
-    report: Report, files: dict[str, Path], viewer: Path | None = None, seconds: float = 0
+    record: Record, files: dict[str, Path], viewer: Path | None = None, seconds: float = 0
 ) -> None:
     renderers: dict[str, Callable[[], bytes]] = {
-        "html": lambda: _render_html(report, viewer),
-        "junit": lambda: render_junit(report, seconds),
-        "json": lambda: render_json(report),
+        "html": lambda: _render_html(record.report(), viewer),
+        "junit": lambda: render_junit(record.report(), seconds),
+        "json": lambda: render_json(record.report()),
     }
     for form in FORMATS:
         if form in files:
-            with reporting(report):
+            with record.catching_errors():
                 write_file(files[form], renderers[form]())
 
 
@@ -116,10 +115,10 @@ def _render_html(report: Report, viewer: Path | None) -> bytes:
     return render_html(report, viewer)
 
 
-def _save_regression(report: Report, path: Path) -> None:
-    from ..jobs.regressions import save_regressions
+def _save_regressions(report: Report, path: Path) -> list[str]:
+    from ..reports.regressions import save_regressions
 
-    save_regressions(report, path)
+    return save_regressions(report, path)
 
 
 def report_usage_error(error: click.ClickException, arguments: Sequence[str]) -> int:
@@ -140,8 +139,10 @@ def report_usage_error(error: click.ClickException, arguments: Sequence[str]) ->
         # The line did not parse, so any other word may name an input.
         others = [Path(word) for place, word in enumerate(words) if place not in places.values()]
         outputs: dict[str, Path | None] = {form: Path(words[at]) for form, at in places.items()}
-        report = Report(job=words[0], errors=[message])
-        _write_reports(report, _safe_to_write(report, outputs, others))
+        record = Record()
+        record.describe(job=words[0])
+        record.error(message)
+        _write_reports(record, _safe_to_write(words[0], record, outputs, others))
     return 2
 
 

@@ -11,7 +11,7 @@ from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..formats.golden_rows import Row, to_result, to_run
-from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Report, Run
+from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Record, Run, Shard
 from ..parallel import thread_map
 from ..progress import progress
 from ..running.failing_runs import failing_runs
@@ -20,7 +20,7 @@ from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..text import counted
 from ..triage.examine import OTHER_RUNS, followed, with_advice
-from ..triage.finish import cut_at_its_step, finishing
+from ..triage.finish import cut_at_its_step, finishing, showing
 from ..triage.investigate import explained, unrepeatable
 
 SOURCE = "the golden file"
@@ -42,10 +42,13 @@ class Recording:
 
 
 def check_recording(
-    runner: Runner, recording: Recording, report: Report, only: Sequence[str] = ()
+    runner: Runner,
+    recording: Recording,
+    record: Record,
+    only: Sequence[str] = (),
+    shard: Shard = WHOLE,
 ) -> None:
     """The cases are `row/0`, `row/1` and so on, and `sample`."""
-    shard = report.shard
     numbers: range | set[int] = shard.share(recording.count)
     sampling = recording.check_sampling if shard.index == 1 else None
     if only:
@@ -59,28 +62,30 @@ def check_recording(
         raise Aborted([_as_case(runner, recording, failure, "load") for failure in failures])
 
     totals = {name: Totals(comparator=runner.comparator) for name in runner.pool.names}
-    covered = len(report.covered)
+    # Every engine plays the same rows.
+    engines = showing(record, runner).child(lambda played: played.but(covered=played.covered[:1]))
     with ExitStack() as stack:
         for name in reversed(totals):
             alone = runner.only([name])
             investigation = partial(_investigate, alone, recording)
             as_found = partial(_as_found, alone, recording)
             stack.enter_context(
-                finishing(report, totals[name], runner.program.name, investigation, as_found)
+                finishing(
+                    engines, totals[name], runner.program.name, investigation, as_found, shard
+                )
             )
         rows = (row for row in recording.rows() if row.i in numbers)
         play_rows(runner, totals, rows, len(numbers), recording.mode, recording.digests)
-    del report.covered[covered + 1 :]  # Every engine played the same rows.
     for name in totals:
         if sampling and not totals[name].failures():
             alone = runner.only([name])
             [finding] = alone.pool.each(sampling)
-            report.counts.count("failed" if finding else "passed")
+            record.count("failed" if finding else "passed")
             if finding:
-                report.findings.append(_as_case(alone, recording, finding, SAMPLE_CASE))
+                record.add(_as_case(alone, recording, finding, SAMPLE_CASE))
     part = "" if shard == WHOLE else f", in shard {shard.index}/{shard.count}"
     rows_checked = counted(len(numbers), "row")
-    report.add_notes([f"{recording.name}: checked {rows_checked} on each engine{part}"])
+    record.note(f"{recording.name}: checked {rows_checked} on each engine{part}")
 
 
 def play_rows(

@@ -14,16 +14,17 @@ from ..family import Family, pieces
 from ..files import atomic_write, path_from
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
-from ..model import Aborted, Covered, Result, Run
+from ..model import Aborted, Covered, Record, Result, Run
 from ..model.digests import with_digests
+from ..model.record import failures_only
 from ..progress import progress
-from ..running.coverage import NOTHING_COMPARED, Coverage
+from ..running.coverage import Coverage
 from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
 from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
 from ..text import clipped, counted, quoted
-from ..triage.finish import findings_in, keeping_findings
+from ..triage.finish import investigating
 
 RECORDED = "recorded"
 """The strategy of a file whose runs were given, and not sampled."""
@@ -65,9 +66,10 @@ class RowChanges:
         return [f"{self._changed:,} of {self._total:,} rows changed", *lines]
 
 
-def record(
+def record_golden(
     family: Family,
     runner: Runner,
+    record: Record,
     path: Path,
     sampling: Sampling,
     paths: int,
@@ -102,7 +104,15 @@ def record(
         )
     else:
         runs = family.runs_to_record(runner, sampling, paths)
-    rows = _agreed_rows(runner, runs, sampling.seed, coverage, digests, [name for name, _ in given])
+    rows = _agreed_rows(
+        runner,
+        record.child(failures_only),
+        runs,
+        sampling.seed,
+        coverage,
+        digests,
+        [name for name, _ in given],
+    )
     overwrite = changes is not None
     with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
 
@@ -125,6 +135,7 @@ def relative_path(program: Path, golden: Path) -> str:
 
 def _agreed_rows(
     runner: Runner,
+    record: Record,
     in_pieces: Iterable[list[Run]],
     seed: int,
     coverage: Coverage,
@@ -134,36 +145,35 @@ def _agreed_rows(
     done, keeping = 0, replace(runner, retain=with_digests if digests else lambda step: step)
     for sampled in in_pieces:
         runs, numbers = sampled, range(done, done + len(sampled))
-        totals, results = _played(keeping, runs, numbers, names[done : numbers.stop])
+        totals, results = _played(keeping, record, runs, numbers, names[done : numbers.stop])
         if totals.coverage.met_wide_offer and not totals.counts.failed and not names:
             runs = widened(runner, seed, numbers, runs)
-            totals, results = _played(keeping, runs, numbers)
-        if not done and not totals.counts.failed:
-            with keeping_findings(totals, runner):
+            totals, results = _played(keeping, record, runs, numbers)
+        if not done and not totals.counts.failed and not totals.errors:
+            with investigating(record, totals, runner):
                 check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
         if totals.failures():
-            raise Aborted(findings_in(totals, runner))
+            raise Aborted
         if totals.errors:
-            raise JobError("\n".join([*totals.errors, "nothing was recorded"]))
+            raise JobError("\n".join([*dict.fromkeys(totals.errors), "nothing was recorded"]))
         if any(result.error for result in results):
             raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
         for number, run, result in zip(numbers, runs, results, strict=True):
             yield to_row(number, run.seed if runner.seeded else None, result)
         coverage.merge(totals.coverage)
         done += len(runs)
-    if coverage.compared_nothing:
-        raise JobError(f"{runner.program.name}: {NOTHING_COMPARED}")
 
 
 def _played(
-    runner: Runner, runs: list[Run], numbers: range, names: Sequence[str] = ()
+    runner: Runner, record: Record, runs: list[Run], numbers: range, names: Sequence[str] = ()
 ) -> tuple[Totals, list[Result]]:
     """The results, with every step as `runner.retain` keeps it."""
     totals = Totals(comparator=runner.comparator)
     totals.recorded += zip(names, runs, strict=False)
     outcomes = totals.counting(until_unanswered(runner.play(runs)), numbers)
-    results = (result for outcome in outcomes if (result := outcome.result))
-    with keeping_findings(totals, runner):
-        return totals, [
-            msgspec.structs.replace(r, steps=[*map(runner.retain, r.steps)]) for r in results
-        ]
+    results: list[Result] = []
+    with investigating(record, totals, runner):
+        for result in filter(None, (outcome.result for outcome in outcomes)):
+            kept = [*map(runner.retain, result.steps)]
+            results.append(msgspec.structs.replace(result, steps=kept))
+    return totals, results

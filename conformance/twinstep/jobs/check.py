@@ -8,16 +8,17 @@ from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import suites
 from ..files import read_text
-from ..model import Finding, Report, sha256
+from ..job_support.context import engines_of, open_job
+from ..job_support.golden_files import check_recorded
+from ..job_support.job import PathLike, Paths, job, option, paths_in, words
+from ..job_support.programs import judging
+from ..job_support.replaying import replay_cases
+from ..job_support.settings import EngineSettings, ShardSettings
+from ..model import Finding, Record, sha256
+from ..model.record import leaving_out
 from ..selection import require_matches, selects
 from ..suite.case import Case, Suite, select
 from ..suite.ladder import run_suite
-from .check_recorded import check_recorded
-from .context import engines_of, open_job
-from .job import PathLike, Paths, job, option, paths_in, words
-from .programs import judging
-from .replay import replay_cases
-from .settings import EngineSettings, ShardSettings
 
 
 def _listed(path: Path) -> list[str]:
@@ -43,11 +44,13 @@ class CheckSettings(EngineSettings, ShardSettings):
 
 
 @job("check", CheckSettings)
-def check(settings: CheckSettings, report: Report) -> None:
+def check(settings: CheckSettings, record: Record) -> None:
     """Check engines against the built-in suite, or your own golden or regression files."""
     only, known, story = words(settings.only), words(settings.known_failures), settings.story
     files, saved = paths_in(settings.golden or ()), paths_in(settings.regression or ())
-    report.settings = {"only": [*only], "strict": settings.strict, "known_failures": [*known]}
+    record.describe(
+        settings={"only": [*only], "strict": settings.strict, "known_failures": [*known]}
+    )
     if any(given is not None and not given for given in (settings.golden, settings.regression)):
         raise JobError("the list of files to check is empty")
     if files and known:
@@ -55,13 +58,20 @@ def check(settings: CheckSettings, report: Report) -> None:
     if saved and (files or story or known):
         raise JobError("--regression cannot go with --golden, --story or --known-failures")
     if saved or files:
-        with open_job(settings, report) as context:
-            report.settings["rules"] = context.rule_names
+        with open_job(settings, record) as context:
+            record.describe(settings={"rules": context.rule_names})
             if saved:
-                replay_cases(context, report, saved, only)
+                replay_cases(
+                    context,
+                    saved,
+                    record.child(leaving_out("traces")),
+                    only,
+                    settings.shard,
+                )
             for path in files:
-                with judging(report, path):
-                    check_recorded(context, report, path, Path(story) if story else None, only)
+                with judging(record, path) as part:
+                    program = Path(story) if story else None
+                    check_recorded(context, part, path, program, only, settings.shard)
     elif story:
         raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
     elif settings.given_tolerances() or settings.rules:
@@ -69,23 +79,24 @@ def check(settings: CheckSettings, report: Report) -> None:
             "the built-in suite is exact: tolerances and rules need --golden or --regression"
         )
     else:
-        _built_in(settings, report)
+        _built_in(settings, record)
 
 
-def _built_in(settings: CheckSettings, report: Report) -> None:
+def _built_in(settings: CheckSettings, record: Record) -> None:
     known = words(settings.known_failures)
     engines = [
-        replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings, report)
+        replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings, record)
     ]
     with open_pool(engines, settings.timeout) as pool:
         bad_hellos = pool.start()
+        record.describe(engines=pool.identities())
         suite = _suite_of(pool, bad_hellos, [*words(settings.only), *engines[0].known_failures])
         cases = suite.cases()
         for engine in engines:
             source = f"known failures of {engine.name}"
             require_matches(source, engine.known_failures, [case.name for case in cases])
-        selected = _selected(cases, settings, report)
-        report.absorb(run_suite(suite, selected, pool, bad_hellos, settings.strict))
+        selected = _selected(cases, settings, record)
+        run_suite(suite, selected, pool, bad_hellos, record, settings.strict)
 
 
 def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding], patterns: Sequence[str]) -> Suite:
@@ -101,9 +112,9 @@ def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding], patterns: Sequenc
     )
 
 
-def _selected(cases: list[Case], settings: CheckSettings, report: Report) -> list[Case]:
+def _selected(cases: list[Case], settings: CheckSettings, record: Record) -> list[Case]:
     selected = select(cases, words(settings.only))
-    report.settings["cases"] = sha256(" ".join(case.name for case in selected).encode())
+    record.describe(settings={"cases": sha256(" ".join(case.name for case in selected).encode())})
     # Shards take cases in turn, so that none holds only what an engine need not support.
     selected = selected[settings.shard.index - 1 :: settings.shard.count]
     if not selected:

@@ -6,8 +6,12 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 from ..errors import JobError
-from ..family import Phase
-from ..model import Program, Report
+from ..family import Phase, RunPlan
+from ..job_support.context import open_job, run_phases
+from ..job_support.job import Paths, argument, in_range, job, number, option, paths_in
+from ..job_support.programs import play_programs
+from ..job_support.settings import ClusterSettings, EngineSettings, RunsSettings, SamplingSettings
+from ..model import Program, Record
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
 from ..running.recorded_runs import compare_recorded
@@ -16,14 +20,9 @@ from ..running.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
+from ..search.timed import compare_until
 from ..text import counted
-from .context import open_job, run_phases
 from .diff_self_checks import SelfChecksSettings, self_checked
-from .job import Paths, argument, in_range, job, number, option, paths_in
-from .programs import judging, programs_in
-from .run_settings import RunsSettings
-from .settings import ClusterSettings, EngineSettings, SamplingSettings
-from .timed import compare_until
 
 DEFAULT_EXPLORE = 200
 # From this many paths, sampling uses several cores unless --jobs says otherwise.
@@ -68,12 +67,19 @@ class DiffSettings(EngineSettings, ClusterSettings, SelfChecksSettings, RunsSett
     def sampled_runs(self) -> int:
         return self.paths or (0 if self.runs and not self.time else SamplingSettings.paths)
 
+    @property
+    def plan(self) -> RunPlan:
+        max_steps = self.max_steps if self.sampled_runs or self.explored_runs else 0
+        return RunPlan(
+            self.sampled_runs, self.seed, max_steps, self.shard, self.final_only, self.exhaustive
+        )
+
 
 @job("diff", DiffSettings)
-def diff(settings: DiffSettings, report: Report) -> None:
+def diff(settings: DiffSettings, record: Record) -> None:
     """Compare engines with the first of them, on programs or folders of programs."""
-    shard = settings.shard
-    files = settings.run_files(report)
+    shard, plan = settings.shard, settings.plan
+    files = settings.run_files(record)
     in_range("--paths", settings.sampled_runs, 0 if files else shard.count, MAX_PATHS)
     if files and max(len(files.runs), settings.sampled_runs) < shard.count:
         raise JobError("--shard: there are more shards than runs")
@@ -81,17 +87,19 @@ def diff(settings: DiffSettings, report: Report) -> None:
         raise JobError("--time must be a number of seconds above 0")
     if settings.time and (shard.count > 1 or settings.scheduler):
         raise JobError("--time cannot be split, so it cannot go with --shard or --scheduler")
-    with open_job(settings, report) as context:
-        report.settings = {
-            "paths": settings.sampled_runs,
-            **settings.values("seed", "max_steps", "final_only"),
-            "explore": settings.explored_runs,
-            **settings.values("exhaustive", "max_states", "self_checks", "rollback"),
-            "rules": context.rule_names,
-            **(settings.values("time") if settings.time else {}),
-        }
-        if not settings.sampled_runs and not settings.explored_runs:
-            del report.settings["max_steps"]  # It does not cut a recorded run short.
+    with open_job(settings, record) as context:
+        record.describe(
+            settings={
+                "paths": settings.sampled_runs,
+                "seed": settings.seed,
+                **({"max_steps": plan.max_steps} if plan.max_steps else {}),
+                "final_only": settings.final_only,
+                "explore": settings.explored_runs,
+                **settings.values("exhaustive", "max_states", "self_checks", "rollback"),
+                "rules": context.rule_names,
+                **(settings.values("time") if settings.time else {}),
+            }
+        )
         context.require_two_engines("diff")
         if settings.final_only and context.rules:
             raise JobError(
@@ -111,14 +119,10 @@ def diff(settings: DiffSettings, report: Report) -> None:
                 phases.append(context.family.exhaustive_phase(settings.max_states))
             phases.append(partial(self_checked, settings, settings.sampled_runs, context.family))
 
-        def compare(program: Program) -> None:
-            run_phases(context.runner(program), phases, report)
+        def compare(program: Program, part: Record) -> None:
+            run_phases(context.runner(program), phases, part, plan)
 
-        for path in programs_in(context.family, paths_in(settings.programs), report):
-            with judging(report, path):
-                program = context.family.prepare(path)
-                report.add_input(program.name, program.hash)
-                context.family.diff(program, context.pool, report, compare)
+        play_programs(context, paths_in(settings.programs), plan, record, compare)
 
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

@@ -7,8 +7,13 @@ from pathlib import Path
 from time import monotonic
 
 from ..errors import JobError
+from ..family import RunPlan
 from ..inputs.space import InputSpace
-from ..model import Report
+from ..job_support.context import open_job, run_phases
+from ..job_support.job import PathLike, argument, in_range, job, number, option, words
+from ..job_support.programs import planned
+from ..job_support.settings import EngineSettings, RunsSettings, SeedSettings
+from ..model import Record
 from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
 from ..running.recorded_runs import recorded_runs
@@ -20,10 +25,6 @@ from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
 from ..search.summary import best_run, how_to_replay, summarise, trace_of
 from ..text import counted, quoted
-from .context import open_job, run_phases
-from .job import PathLike, argument, in_range, job, number, option, words
-from .run_settings import RunsSettings
-from .settings import EngineSettings, SeedSettings
 
 DEFAULT_PATHS = 2_000
 REPEATED_RUNS = 10
@@ -83,41 +84,44 @@ class ExploreSettings(EngineSettings, SeedSettings, RunsSettings):
 
 
 @job("explore", ExploreSettings)
-def explore(settings: ExploreSettings, report: Report) -> None:
+def explore(settings: ExploreSettings, record: Record) -> None:
     """Search for deep states, comparing the engines and checking rules on every run."""
     in_range(
         "--paths", settings.budget, 0 if settings.population or settings.runs else 1, MAX_PATHS
     )
     if settings.time is not None and not 0 < settings.time < math.inf:
         raise JobError("--time must be a number of seconds above 0")
-    files = settings.run_files(report)
-    with open_job(settings, report) as context:
+    files = settings.run_files(record)
+    with open_job(settings, record) as context:
         runner = context.runner(context.family.prepare(Path(settings.program)))
         plan = _plan(settings, runner.inputs, files.longest() if files else 0)
-        report.runs, report.endings = 0, {}
-        report.settings = {
-            "paths": settings.budget,
-            **settings.values("time", "until", "seed"),
-            "max_steps": plan.max_steps,
-            "score": [*map(str, plan.tiers)],
-            "death": list(plan.deaths),
-            "select": plan.selection,
-            "resume": list(plan.resume),
-            "backtrack": plan.backtrack,
-            "extend": plan.extend,
-            "moves": list(plan.moves),
-            "rules": context.rule_names,
-        }
-        report.add_input(runner.program.name, runner.program.hash)
+        record.describe(runs=0, endings={})
+        record.describe(
+            settings={
+                "paths": settings.budget,
+                **settings.values("time", "until", "seed"),
+                "max_steps": plan.max_steps,
+                "score": [*map(str, plan.tiers)],
+                "death": list(plan.deaths),
+                "select": plan.selection,
+                "resume": list(plan.resume),
+                "backtrack": plan.backtrack,
+                "extend": plan.extend,
+                "moves": list(plan.moves),
+                "rules": context.rule_names,
+            }
+        )
+        record.describe(inputs={runner.program.name: runner.program.hash})
 
         def search(runner: Runner, totals: Totals) -> None:
             explorer, file = Explorer(runner, totals, plan), settings.population
             store = Store(Path(file), explorer, context.family.name) if file else None
             starts = recorded_runs(files, runner, totals) if files else []
-            report.runs = _search(settings, explorer, store, starts)
-            _report_best(settings, explorer, report)
+            record.describe(runs=_search(settings, explorer, store, starts))
+            _record_best(settings, explorer, record)
 
-        run_phases(runner, [search], report)
+        chosen = RunPlan(0, plan.seed, plan.max_steps)
+        run_phases(runner, [search], planned(record, chosen), chosen)
 
 
 def _plan(settings: ExploreSettings, inputs: InputSpace, longest_start: int) -> Plan:
@@ -139,22 +143,22 @@ def _plan(settings: ExploreSettings, inputs: InputSpace, longest_start: int) -> 
     )
 
 
-def _report_best(settings: ExploreSettings, explorer: Explorer, report: Report) -> None:
+def _record_best(settings: ExploreSettings, explorer: Explorer, record: Record) -> None:
     runner, totals, until = explorer.runner, explorer.totals, settings.until
-    summarise(explorer, report)
+    summarise(explorer, record)
     if until is not None and until not in explorer.endings:
-        report.notes.append(f"no run reached the ending {until}, which --until names")
+        record.note(f"no run reached the ending {until}, which --until names")
     if best := best_run(explorer, until):
-        report.notes.append(how_to_replay(explorer, best))
+        record.note(how_to_replay(explorer, best))
         if settings.trace and not totals.budget.spent and (shown := trace_of(explorer, best)):
-            report.traces.append(shown)
+            record.add(shown)
         # A path is worth nothing on an engine that does not repeat itself.
         found = list(dict.fromkeys([best, *explorer.endings.values()]))[:REPEATED_RUNS]
         if not totals.failures():
             check_against_themselves(runner, totals, [Run(p.choices, seed=p.seed) for p in found])
     if len(runner.pool.names) == 1:
         checked = counted(len(runner.comparator.rules), "rule")
-        report.notes.append(f"one engine ran, so none was compared; {checked} checked")
+        record.note(f"one engine ran, so none was compared; {checked} checked")
 
 
 def _search(

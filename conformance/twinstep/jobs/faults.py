@@ -11,14 +11,14 @@ from ..families.story.faults.fault import CONTROLS, Fault, catalogue
 from ..families.story.faults.result import FaultResult, try_fault, wrong_digests
 from ..families.story.suite.catalogue import all_cases
 from ..families.story.suite.recorded import recording
-from ..model import Finding, Outcome, Report, Table, Verdict
+from ..job_support.job import job, number, option, words
+from ..job_support.settings import MAX_JOBS, TimeoutSettings
+from ..model import Finding, Outcome, Record, Table, Verdict
 from ..parallel import thread_map
 from ..progress import progress
 from ..selection import require_matches, selects
 from ..text import counted
 from ..triage.rerun import rerun_command
-from .job import job, number, option, words
-from .settings import MAX_JOBS, TimeoutSettings
 
 FLOAT_BUILDS = ("float-multiply-unsigned", "float-multiply-signed")
 
@@ -32,9 +32,9 @@ class FaultsSettings(TimeoutSettings):
 
 
 @job("faults", FaultsSettings)
-def faults(settings: FaultsSettings, report: Report) -> None:
+def faults(settings: FaultsSettings, record: Record) -> None:
     """Prove that the suite catches and names each catalogued mistake."""
-    report.settings = {"only": list(words(settings.only))}
+    record.describe(settings={"only": list(words(settings.only))})
     selected = _select(words(settings.only))
     twins = {fault.twin for fault in selected}
     engines = [*(control for control in CONTROLS if control.twin in twins), *selected]
@@ -42,13 +42,13 @@ def faults(settings: FaultsSettings, report: Report) -> None:
     with progress("faults", len(engines)) as advance:
         for result in thread_map(attempt, engines, settings.jobs or os.cpu_count() or 1):
             results.append(result)
-            _count(report, result)
+            _count(record, result)
             advance(1)
     columns = ["fault", "rule", "caught", "diagnosed", "by case"]
-    report.tables.append(Table("Faulty engines", columns, [_row(result) for result in results]))
-    report.notes += _totals([result for result in results if result.fault.edits])
+    record.add(Table("Faulty engines", columns, [_row(result) for result in results]))
+    record.note(*_totals([result for result in results if result.fault.edits]))
     if floats := [fault for fault in selected if fault.name in FLOAT_BUILDS]:
-        report.tables.append(_digest_table(floats, settings.timeout))
+        record.add(_digest_table(floats, settings.timeout))
 
 
 def _select(patterns: Sequence[str]) -> list[Fault]:
@@ -60,15 +60,15 @@ def _select(patterns: Sequence[str]) -> list[Fault]:
     return [f for f in everything if selects(patterns, f.name) or selects(patterns, f.rule)]
 
 
-def _count(report: Report, result: FaultResult) -> None:
+def _count(record: Record, result: FaultResult) -> None:
     fault, shortfall = result.fault, result.shortfall()
     outcome: Outcome = "failed" if shortfall else "passed"
-    report.counts.count(outcome)
+    record.count(outcome)
     rules = [fault.rule] if fault.rule else []
-    report.cases.append(Verdict(fault.twin, fault.name, outcome, rules=rules))
+    record.add(Verdict(fault.twin, fault.name, outcome, rules=rules))
     if shortfall:
         only = ["--only", fault.name] if fault.edits else []
-        report.findings.append(
+        record.add(
             Finding(
                 engine=fault.twin,
                 kind="mismatch",

@@ -12,14 +12,14 @@ from ..families.story.fuzz.triage import FuzzTriage
 from ..families.story.fuzz.units import UNIT_STORIES, UNWRITTEN, FuzzUnit, examine, judge_fuzz_unit
 from ..families.story.loading import FAMILY, read_story
 from ..files import write_file
-from ..model import WHOLE, Program, Report
+from ..job_support.context import JobContext, open_job
+from ..job_support.job import PathLike, job, number, option
+from ..job_support.settings import ClusterSettings, EngineSettings, SeedSettings
+from ..model import WHOLE, Program, Record
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..text import counted
 from ..triage.finish import finishing
-from .context import JobContext, open_job
-from .job import PathLike, job, number, option
-from .settings import ClusterSettings, EngineSettings, SeedSettings
 
 DEFAULT_OUT = Path("twinstep-fuzz")
 
@@ -37,25 +37,25 @@ class FuzzSettings(EngineSettings, ClusterSettings, SeedSettings):
 
 
 @job("fuzz", FuzzSettings)
-def fuzz(settings: FuzzSettings, report: Report) -> None:
+def fuzz(settings: FuzzSettings, record: Record) -> None:
     """Compare engines with the first of them, on generated stories."""
-    report.settings = settings.values("paths", "seed")
-    with open_job(settings, report) as context:
+    record.describe(settings=settings.values("paths", "seed"))
+    with open_job(settings, record) as context:
         _require_story_engines(context)
-        report.notes.append(_what_is_asked(context.pool, settings.paths))
+        record.note(_what_is_asked(context.pool, settings.paths))
         triage = FuzzTriage(context.pool, settings.seed, settings.paths, Path(settings.out), {})
         if settings.story is None:
-            _generated(settings, triage, report)
+            _generated(settings, triage, record)
         elif settings.shard == WHOLE:
-            _given(read_story(Path(settings.story)), triage, report)
+            _given(read_story(Path(settings.story)), triage, record)
         else:
             raise JobError("--story is one story, so it cannot go with --shard")
 
 
-def _generated(settings: FuzzSettings, triage: FuzzTriage, report: Report) -> None:
+def _generated(settings: FuzzSettings, triage: FuzzTriage, record: Record) -> None:
     from importlib.metadata import version  # Slow to import.
 
-    report.settings |= {"stories": settings.stories, "hypothesis": version("hypothesis")}
+    record.describe(settings={"stories": settings.stories, "hypothesis": version("hypothesis")})
     indexes = settings.shard.share(-(-settings.stories // UNIT_STORIES))
     if not indexes:
         raise JobError(
@@ -69,22 +69,24 @@ def _generated(settings: FuzzSettings, triage: FuzzTriage, report: Report) -> No
     )
     workers, totals = Workers(settings.jobs or 1, settings.scheduler), Totals(across_programs=True)
     try:
-        with finishing(report, totals, UNWRITTEN, triage.about_generated, triage.as_found):
+        with finishing(
+            record, totals, UNWRITTEN, triage.about_generated, triage.as_found, settings.shard
+        ):
             parts = workers.map(triage.pool, lambda pool: partial(judge_fuzz_unit, pool), units, 1)
             totals.merge_all(parts, len(numbers), "stories")
     finally:
-        for name in dict.fromkeys(str(finding.program) for finding in report.findings):
+        for name in dict.fromkeys(str(finding.program) for finding in record.outcomes().findings):
             write_file(Path(name), triage.stories[name].encode())
 
 
-def _given(program: Program, triage: FuzzTriage, report: Report) -> None:
-    report.add_input(program.name, program.hash)
+def _given(program: Program, triage: FuzzTriage, record: Record) -> None:
+    record.describe(inputs={program.name: program.hash})
     totals = Totals(across_programs=True)
     about, as_found = (
         partial(triage.about, program, triage.seed),
         partial(triage.as_found_in, program),
     )
-    with finishing(report, totals, program.name, about, as_found):
+    with finishing(record, totals, program.name, about, as_found):
         examine(FuzzCase(triage.pool, program, triage.seed, triage.paths), totals, None)
 
 

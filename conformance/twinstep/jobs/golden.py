@@ -8,23 +8,23 @@ from pathlib import Path
 import msgspec
 
 from ..errors import JobError
+from ..family import RunPlan
 from ..files import leading_bytes
 from ..formats.golden import GoldenFile
 from ..formats.golden_rows import Sampling, to_run
 from ..golden.check import check_recording
-from ..golden.record import RECORDED, RowChanges, record, relative_path
-from ..model import Aborted, Logic, Program, Report
-from ..model.report import Interrupted
+from ..golden.record import RECORDED, RowChanges, record_golden, relative_path
+from ..job_support.context import JobContext, open_job
+from ..job_support.golden_files import open_for, recording_of, update_command
+from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
+from ..job_support.programs import SKIPPED_FOLDERS, planned
+from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
+from ..model import Logic, Outcomes, Program, Record
+from ..model.record import failures_only
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.recorded_runs import every_recorded_run
 from ..text import counted
 from ..triage.rerun import rerun_command
-from .check_recorded import open_for, recording_of, update_command
-from .context import JobContext, open_job
-from .job import PathLike, Paths, argument, job, option, paths_in, reporting
-from .programs import SKIPPED_FOLDERS
-from .run_settings import RunsSettings
-from .settings import EngineSettings, SamplingSettings
 
 LISTED_CHANGES = 40
 DEFAULT_PATHS = SamplingSettings.paths
@@ -54,87 +54,101 @@ class UpdateSettings(EngineSettings):
 
 
 @job("golden record", RecordSettings)
-def golden_record(settings: RecordSettings, report: Report) -> None:
+def golden_record(settings: RecordSettings, record: Record) -> None:
     """Record runs on which all the engines agree, in a file that does not exist yet."""
     out, paths = Path(settings.out), settings.paths
     if out.exists():
         raise JobError(f"{out} exists, and record never overwrites; use `twinstep golden update`")
-    files = settings.run_files(report)
+    files = settings.run_files(record)
     if files and (
         settings.strategy or (paths, settings.max_steps) != (DEFAULT_PATHS, DEFAULT_MAX_STEPS)
     ):
         raise JobError("--runs takes the place of --paths, --max-steps and --strategy")
-    with open_job(settings, report) as context:
+    with open_job(settings, record) as context:
         strategy = settings.strategy or context.family.strategies[0]
         sampling = Sampling(strategy, settings.seed, settings.max_steps)
         runner = context.runner(context.family.prepare(Path(settings.program)))
-        report.settings = settings.values("paths", "seed", "max_steps")
         options = [f"--paths={paths}", f"--strategy={strategy}", f"--seed={sampling.seed}"]
         options.append(f"--max-steps={sampling.max_steps}")
         given = every_recorded_run(files, runner) if files else []
         paths = context.family.rows_to_record(runner, paths)
         if files:
             paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))
-            report.settings, options = {}, settings.runs_options()
-        _certify(context, report)
-        try:
-            covered = record(
-                context.family, runner, out, sampling, paths, None, settings.digests, given
+            options = settings.runs_options()
+        else:
+            record.describe(settings=settings.values("paths", "seed", "max_steps"))
+        _certify(context, record)
+        options = [f"--out={out}", *options, *context.options]
+        if settings.digests:
+            options.append("--digests")
+        arguments = [runner.program.name]
+        rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
+        plan = RunPlan(paths, sampling.seed, 0 if files else sampling.max_steps)
+        recording = planned(record, plan).child(partial(_or_nothing_recorded, rerun))
+        with recording.catching_errors():
+            covered = record_golden(
+                context.family,
+                runner,
+                recording,
+                out,
+                sampling,
+                paths,
+                None,
+                settings.digests,
+                given,
             )
-        except Aborted as aborted:
-            report.notes.append("nothing was recorded")
-            options = [f"--out={out}", *options, *["--digests"] * settings.digests]
-            options += context.options
-            arguments = [runner.program.name]
-            rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
-            findings = [f.but(reproduce=f.reproduce or rerun) for f in aborted.findings]
-            raise Aborted(findings) from None
-    report.covered.append(covered)
-    report.counts.passed = paths
-    report.notes.append(f"recorded {counted(paths, 'row')} in {out}")
+            recording.add(covered)
+            recording.count("passed", paths)
+            recording.note(f"recorded {counted(paths, 'row')} in {out}")
+
+
+def _or_nothing_recorded(rerun: str, outcomes: Outcomes) -> Outcomes:
+    if not outcomes.findings:
+        return outcomes
+    findings = [each.but(reproduce=each.reproduce or rerun) for each in outcomes.findings]
+    return outcomes.but(findings=findings, notes=["nothing was recorded"])
 
 
 @job("golden update", UpdateSettings)
-def golden_update(settings: UpdateSettings, report: Report) -> None:
+def golden_update(settings: UpdateSettings, record: Record) -> None:
     """Show what has changed in the programs of golden files, and re-record them."""
     files = [file for path in paths_in(settings.golden) for file in _golden_files(path)]
     story = Path(settings.story) if settings.story else None
     if story and len(files) > 1:
         raise JobError("--story goes with one golden file")
-    with open_job(settings, report) as context:
-        _certify(context, report)
+    with open_job(settings, record) as context:
+        _certify(context, record)
         for path in files:
-            with reporting(report):
-                _update(context, report, open_for(context, path), story, settings.accept)
+            with record.catching_errors():
+                _update(context, record, open_for(context, path), story, settings.accept)
 
 
-def _certify(context: JobContext, report: Report) -> None:
+def _certify(context: JobContext, record: Record) -> None:
     context.pool.restart()  # The suite starts processes of its own.
     specs = [engine.spec for engine in context.pool.engines]
-    suite = context.family.certify(specs, context.pool.client.timeout)
-    if suite is not None and not suite.ok:
-        report.findings += suite.findings
-        report.counts.failed += suite.counts.failed
+    timeout = context.pool.client.timeout
+    if not context.family.certify(specs, timeout, record.child(failures_only)):
         raise JobError("nothing was recorded: an engine must pass the spec's own cases first")
 
 
 def _update(
-    context: JobContext, report: Report, golden: GoldenFile, story: Path | None, accept: bool
+    context: JobContext, record: Record, golden: GoldenFile, story: Path | None, accept: bool
 ) -> None:
     header, path = golden.header, golden.path
     program = context.family.prepare(story or golden.program_path)
     logic = context.family.logic(program)
     changed = logic.hash != header.logic_hash
-    holds = _old_results_hold(context, report, golden, program, changed, accept)
+    holds = _old_results_hold(context, record, golden, program, changed, accept)
     moved = relative_path(Path(program.name), path) != header.program
     if holds and not changed and not moved:
-        report.notes.append(f"{path}: up to date")
+        record.note(f"{path}: up to date")
     else:
         changes, runner = RowChanges(golden), context.runner(program)
         rows = golden.rows() if header.sampling.strategy == RECORDED else ()
-        record(
+        record_golden(
             context.family,
             runner,
+            record,
             path,
             header.sampling,
             header.rows,
@@ -146,15 +160,13 @@ def _update(
         if len(listed) > LISTED_CHANGES:
             listed[LISTED_CHANGES:] = [f"and {len(listed) - LISTED_CHANGES:,} more changes"]
         why = f"the logic of {program.name} has changed" if changed else "its program is unchanged"
-        report.notes.append(
-            "\n  ".join([f"{path}: re-recorded; {why}", *listed, *changes.describe()])
-        )
-    report.counts.passed += header.rows
+        record.note("\n  ".join([f"{path}: re-recorded; {why}", *listed, *changes.describe()]))
+    record.count("passed", header.rows)
 
 
 def _old_results_hold(
     context: JobContext,
-    report: Report,
+    record: Record,
     golden: GoldenFile,
     program: Program,
     changed: bool,
@@ -169,17 +181,12 @@ def _old_results_hold(
     rerun = partial(update_command, golden.path, program, options=context.options)
     if changed:
         program = Program(str(golden.path), msgspec.json.encode(golden.header.logic).decode())
-    recording, replayed = recording_of(context, golden, lambda _, pool: rerun(pool)), Report(job="")
-    try:
-        check_recording(context.runner(program), recording, replayed)
-    except KeyboardInterrupt:
-        raise Interrupted(replayed) from None
-    if replayed.ok:
-        return True
-    if accept and not context.family.frozen:
-        return False
-    report.findings += replayed.findings
-    report.counts.failed += replayed.counts.failed
+    recording = recording_of(context, golden, lambda _, pool: rerun(pool))
+    accepted = accept and not context.family.frozen
+    replayed = Record() if accepted else record.child(failures_only)
+    check_recording(context.runner(program), recording, replayed)
+    if (holds := replayed.outcomes().ok) or accepted:
+        return holds
     remedy = (
         f"{context.family.name} never changes meaning, so mend the engines"
         if context.family.frozen

@@ -10,8 +10,8 @@ from ..errors import JobError
 from ..families.story.lint import remarks_on
 from ..families.story.lint.places import Remark
 from ..files import read_text
-from ..model import Finding, Report
-from .job import Paths, Settings, argument, job, option, paths_in
+from ..job_support.job import Paths, Settings, argument, job, option, paths_in
+from ..model import Finding, Record
 
 
 @dataclass(frozen=True)
@@ -22,23 +22,21 @@ class LintSettings(Settings):
 
 
 @job("lint", LintSettings)
-def lint(settings: LintSettings, report: Report) -> None:
+def lint(settings: LintSettings, record: Record) -> None:
     """List the errors in stories, and warn of what is valid but probably a mistake."""
-    report.settings = settings.values("strict")
-    doubtful = 0
-    for path in dict.fromkeys(paths_in(settings.stories)):
-        errors, warnings = _lint_file(path)
-        report.errors += errors
-        report.warnings += warnings
-        report.counts.count("not_judged" if errors else "passed")
-        doubtful += bool(warnings)
+    record.describe(settings=settings.values("strict"))
+    files = [_lint_file(path) for path in dict.fromkeys(paths_in(settings.stories))]
     # A finding would turn the exit status of an invalid story from 2 into 1.
-    if settings.strict and not report.errors:
-        report.findings, report.warnings = report.warnings, []
-        report.counts.passed -= doubtful
-        report.counts.failed = doubtful
-    else:
-        report.counts.warned = doubtful
+    failing = settings.strict and not any(errors for errors, _ in files)
+    for errors, warnings in files:
+        record.error(*errors)
+        if warnings and failing:
+            record.add(*warnings)
+            record.count("failed")
+        else:
+            record.warn(*warnings)
+            record.count("not_judged" if errors else "passed")
+            record.count("warned", bool(warnings))
 
 
 def _lint_file(path: Path) -> tuple[list[str], list[Finding]]:

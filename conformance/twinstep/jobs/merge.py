@@ -4,18 +4,19 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from ..errors import JobError
 from ..families.registry import suites
 from ..formats.report import read_json
-from ..model import Covered, Finding, Report
+from ..job_support.job import Paths, argument, job, paths_in
+from ..job_support.settings import StrictSettings
+from ..job_support.warnings import about_runs, about_unused, fail_on_warnings, without_own_judgement
+from ..model import Covered, Finding, Outcomes, Record, Report
 from ..model.worth import Matched
-from ..running.coverage import Coverage
+from ..running.coverage import joined_coverage
 from ..running.totals import run_order
 from ..triage.finish import MAX_FINDINGS, grouped
-from .job import Paths, argument, job, paths_in
-from .settings import StrictSettings
-from .warnings import take_back_warnings
 
 
 @dataclass(frozen=True)
@@ -24,22 +25,46 @@ class MergeSettings(StrictSettings):
 
 
 @job("merge", MergeSettings)
-def merge(settings: MergeSettings, whole: Report) -> None:
+def merge(settings: MergeSettings, record: Record) -> None:
     """Join the reports of a job's shards. A missing shard is an error."""
     shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
-    for shard in shards:
-        take_back_warnings(shard, whole)
-        whole.absorb(shard)
-    first = shards[0]
-    whole.job, whole.tolerances, whole.engines = first.job, first.tolerances, first.engines
+    first, parts = shards[0], [without_own_judgement(Outcomes.of(shard)) for shard in shards]
     columns = zip(*(shard.matched for shard in shards if shard.matched), strict=True)
-    whole.matched = [reduce(Matched.joined, column) for column in columns]
-    whole.rule_hashes = first.rule_hashes
-    whole.errors = list(dict.fromkeys(whole.errors))
-    whole.findings = _findings(whole.job, _in_case_order(shards))
+    matched = [reduce(Matched.joined, column) for column in columns]
+    record.describe(
+        job=first.job, engines=first.engines, settings=_settings_of(first), matched=matched
+    )
+    record.describe(tolerances=first.tolerances, rule_hashes=first.rule_hashes)
+    for shard in shards:
+        record.describe(inputs=_inputs_of(shard))
+    whole = Outcomes.joined(parts)
     programs = dict.fromkeys(covered.program for covered in whole.covered)
-    whole.covered = [_covered([c for c in whole.covered if c.program == p]) for p in programs]
-    whole.notes.append(f"merged {len(shards):,} of {len(shards):,} shards")
+    warnings = [*{repr(each): each for each in whole.warnings}.values(), *about_unused(matched)]
+    whole = whole.but(
+        findings=_findings(first.job, _in_case_order(parts)),
+        warnings=[],
+        covered=[_covered([c for c in whole.covered if c.program == p]) for p in programs],
+    )
+    asked = _settings_of(first)
+    whole = about_runs(whole, asked.get("max_steps", 0), asked.get("exhaustive", False))
+    whole = whole.but(warnings=whole.warnings + warnings)
+    record.include(fail_on_warnings(whole) if asked.get("strict") else whole)
+    record.note(f"merged {len(shards):,} of {len(shards):,} shards")
+
+
+def _settings_of(report: Report) -> dict[str, Any]:
+    """Earlier releases also put each input's hash among the settings, under the input's name."""
+    return {name: value for name, value in report.settings.items() if not _is_hash(name, value)}
+
+
+def _inputs_of(report: Report) -> dict[str, str]:
+    among_settings = {n: value for n, value in report.settings.items() if _is_hash(n, value)}
+    return report.inputs or among_settings
+
+
+def _is_hash(name: str, value: object) -> bool:
+    """Whether this entry of `settings` is an input's hash. That of `cases` is a true setting."""
+    return name != "cases" and isinstance(value, str) and value.startswith("sha256:")
 
 
 def _every_shard(reports: list[tuple[Path, Report]]) -> list[Report]:
@@ -73,14 +98,14 @@ def _what_was_asked(report: Report) -> dict[str, object]:
         "engines": [(e.name, e.hello_name, e.version, e.family) for e in report.engines],
         # Not the commands that ran, whose paths differ between machines.
         "engines' commands": written if all(written) else None,
-        "settings or programs": report.settings,
-        "programs": report.inputs or None,
+        "settings": _settings_of(report),
+        "programs": _inputs_of(report),
         "rules' code": report.rule_hashes or None,
         "tolerances": report.tolerances,
     }
 
 
-def _in_case_order(shards: list[Report]) -> list[Finding]:
+def _in_case_order(shards: list[Outcomes]) -> list[Finding]:
     """The shards take the suite's cases in turn, which this undoes."""
     placed = []
     for shard in shards:
@@ -108,7 +133,4 @@ def _scope(job: str, finding: Finding) -> Hashable:
 
 
 def _covered(parts: list[Covered]) -> Covered:
-    coverage = Coverage()
-    for part in parts:
-        coverage.add_summary(part)
-    return parts[0] if len(parts) == 1 else coverage.summary(parts[0].program)
+    return parts[0] if len(parts) == 1 else joined_coverage(parts[0].program, parts)

@@ -14,12 +14,12 @@ from ..families.story.sampling.figures import Sample, coverage_target, edges_of,
 from ..families.story.sampling.tables import COLUMNS, render_csv, tables_of
 from ..files import write_file
 from ..formats.own_files import holds_other_work
-from ..model import Finding, Report
+from ..job_support.job import PathLike, argument, in_range, job, number, option
+from ..job_support.settings import SeedSettings
+from ..model import Finding, Record
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, MAX_STEPS
 from ..progress import progress
 from ..text import counted, quoted
-from .job import PathLike, argument, in_range, job, number, option
-from .settings import SeedSettings
 
 DEFAULT_PATHS = (10, 200)
 CSV_START = re.compile(re.escape(",".join(COLUMNS).encode()) + rb"\r?\n")
@@ -53,7 +53,7 @@ class SampleSettings(SeedSettings):
 
 
 @job("sample", SampleSettings)
-def sample(settings: SampleSettings, report: Report) -> None:
+def sample(settings: SampleSettings, record: Record) -> None:
     """Show how much of a story each strategy walks.
 
     Strategies are samplers and the figures are structural proxies: neither models a player or
@@ -61,7 +61,7 @@ def sample(settings: SampleSettings, report: Report) -> None:
     """
     paths, csv, required = settings.paths, settings.csv, settings.require_coverage
     plan = _plan(_named(settings.strategies), [paths] if isinstance(paths, int) else paths)
-    report.settings = settings.values("seed", "max_steps", "require_coverage")
+    record.describe(settings=settings.values("seed", "max_steps", "require_coverage"))
     program = read_story(Path(settings.story))
     story, target = story_of(program), coverage_target(program)
     if csv and holds_other_work(Path(csv), CSV_START):
@@ -76,12 +76,13 @@ def sample(settings: SampleSettings, report: Report) -> None:
         rows = [
             walk(name, strategy, paths=count, advance=advance) for name, strategy, count in plan
         ]
-    report.sample = Sample(program.name, len(story.nodes), edges_of(story), target, rows)
-    report.tables = tables_of(report.sample)
-    _judge(report, report.sample, required)
-    report.notes.append(CAVEAT)
+    figures = Sample(program.name, len(story.nodes), edges_of(story), target, rows)
+    record.describe(sample=figures)
+    record.add(*tables_of(figures))
+    _judge(record, figures, required)
+    record.note(CAVEAT)
     if csv:
-        write_file(Path(csv), render_csv(report.sample))
+        write_file(Path(csv), render_csv(figures))
 
 
 def _named(strategies: Strategies) -> dict[str, Strategy]:
@@ -112,7 +113,7 @@ def _plan(named: dict[str, Strategy], paths: Sequence[int]) -> list[tuple[str, S
     ]
 
 
-def _judge(report: Report, sample: Sample, required: bool) -> None:
+def _judge(record: Record, sample: Sample, required: bool) -> None:
     """The target is met if one row reaches it alone."""
     best = max(sample.rows, key=lambda row: row.permille)
     reached = (
@@ -122,8 +123,8 @@ def _judge(report: Report, sample: Sample, required: bool) -> None:
     target = sample.target_permille
     if target is None or best.permille >= target:
         verdict = "No coverage target" if target is None else f"Coverage target {target} met"
-        report.notes.append(f"{verdict}: {reached}.")
-        report.counts.passed = 1
+        record.note(f"{verdict}: {reached}.")
+        record.count("passed")
         return
     miss = Finding(
         engine="sample",
@@ -134,8 +135,9 @@ def _judge(report: Report, sample: Sample, required: bool) -> None:
         fix="sample more paths, or run `twinstep lint` to find edges that cannot be walked",
     )
     if required:
-        report.findings.append(miss)
-        report.counts.failed = 1
+        record.add(miss)
+        record.count("failed")
     else:
-        report.warnings.append(miss)
-        report.counts.passed = report.counts.warned = 1
+        record.warn(miss)
+        record.count("passed")
+        record.count("warned")

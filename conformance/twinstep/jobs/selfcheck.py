@@ -5,8 +5,13 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import chain
 
+from ..family import RunPlan
 from ..formats.runs import RunFiles
-from ..model import Program, Report, Run
+from ..job_support.context import open_job, run_phases
+from ..job_support.job import Paths, argument, job, number, paths_in
+from ..job_support.programs import play_programs
+from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
+from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK, Name
 from ..model.runs import MAX_PATHS
 from ..progress import progress
@@ -23,11 +28,6 @@ from ..running.self_check_plans import (
 )
 from ..running.self_checks import alone
 from ..running.totals import Totals
-from .context import open_job, run_phases
-from .job import Paths, argument, job, number, paths_in
-from .programs import judging, programs_in
-from .run_settings import RunsSettings
-from .settings import EngineSettings, SamplingSettings
 
 # Runs are checked in rounds, whose plain play is kept on disk meanwhile.
 ROUND_RUNS = 40
@@ -49,33 +49,31 @@ class SelfcheckSettings(EngineSettings, SamplingSettings, RunsSettings):
 
 
 @job("selfcheck", SelfcheckSettings)
-def selfcheck(settings: SelfcheckSettings, report: Report) -> None:
+def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
     """Check each engine against itself: repeated, rolled back, joined late, in other locales."""
-    files = settings.run_files(report)
-    with open_job(settings, report) as context:
-        report.settings = {
-            "paths": settings.sampled_runs,
-            **settings.values("seed", "rollback"),
-            # It does not cut a recorded run short.
-            **(settings.values("max_steps") if settings.sampled_runs else {}),
-            "rules": context.rule_names,
-        }
-        for engine in context.pool.engines:
-            for spare in engine.clients[1:]:
-                spare.stop()
+    files = settings.run_files(record)
+    max_steps = settings.max_steps if settings.sampled_runs else 0
+    plan = RunPlan(settings.sampled_runs, settings.seed, max_steps)
+    # It plays one engine at a time, so further processes would stand idle.
+    with open_job(settings, record, processes=1) as context:
+        record.describe(
+            settings={
+                "paths": settings.sampled_runs,
+                **settings.values("seed", "rollback"),
+                # It does not cut a recorded run short.
+                **(settings.values("max_steps") if settings.sampled_runs else {}),
+                "rules": context.rule_names,
+            }
+        )
 
-        def check(program: Program) -> None:
-            covered = len(report.covered)
+        def check(program: Program, part: Record) -> None:
+            # Every engine plays the same runs.
+            engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.pool.names:
                 runner = alone(context.runner(program), name)
-                run_phases(runner, [partial(_checked, settings, files)], report)
-            del report.covered[covered + 1 :]  # Every engine played the same runs.
+                run_phases(runner, [partial(_checked, settings, files)], engines, plan)
 
-        for path in programs_in(context.family, paths_in(settings.programs), report):
-            with judging(report, path):
-                program = context.family.prepare(path)
-                report.add_input(program.name, program.hash)
-                context.family.diff(program, context.pool, report, check)
+        play_programs(context, paths_in(settings.programs), plan, record, check)
 
 
 def _checked(

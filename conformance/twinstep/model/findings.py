@@ -1,6 +1,7 @@
 """What is wrong, and when two such things are the same."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct
@@ -147,8 +148,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Aborted(Exception):
-    """Findings that end a job on the spot."""
+    """Ends some work on the spot, with the findings that are not in its record yet."""
 
-    def __init__(self, findings: list[Finding]) -> None:
-        super().__init__(findings[0].message)
+    def __init__(self, findings: Sequence[Finding] = ()) -> None:
+        super().__init__(*(finding.message for finding in findings))
         self.findings = findings

@@ -1,6 +1,6 @@
 """The outcome of a job, which every rendering is made from."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -103,8 +103,17 @@ class Shard(Struct, frozen=True):
 WHOLE = Shard()
 
 
+def exit_status(counts: Counts, findings: Sequence[Finding], errors: Sequence[str]) -> int:
+    """The status is 0 only if something passed, and nothing was left unjudged."""
+    if findings or counts.failed:
+        return 1
+    if errors or counts.not_judged or not counts.passed:
+        return 2
+    return 0
+
+
 class Report(Struct, kw_only=True, dict=True):
-    """The outcome of a job."""
+    """The outcome of a job, which `Record.report` makes and nothing changes."""
 
     job: str
     engines: list[Identity] = []
@@ -134,12 +143,7 @@ class Report(Struct, kw_only=True, dict=True):
 
     @property
     def status(self) -> int:
-        """The exit status. 0 is earned: something passed, and nothing was left unjudged."""
-        if self.findings or self.counts.failed:
-            return 1
-        if self.errors or self.counts.not_judged or not self.counts.passed:
-            return 2
-        return 0
+        return exit_status(self.counts, self.findings, self.errors)
 
     @property
     def ok(self) -> bool:
@@ -147,37 +151,5 @@ class Report(Struct, kw_only=True, dict=True):
 
     @cached_property
     def case_seconds(self) -> dict[tuple[str, str], float]:
-        """By engine and case. It is no member, so that the same job gives the same report."""
+        """The time by engine and case. It is no member, so that a job's report never varies."""
         return {}
-
-    def add_input(self, name: str, content_hash: str) -> None:
-        self.inputs[name] = content_hash
-        self.settings.setdefault(name, content_hash)  # It must not hide a setting of that name.
-
-    def add_notes(self, notes: Iterable[str]) -> None:
-        self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
-
-    def absorb(self, part: "Report") -> None:
-        """Add the outcome of a part of this job."""
-        self.counts += part.counts
-        self.settings.update(part.settings)
-        self.inputs.update(part.inputs)
-        self.case_seconds.update(part.case_seconds)
-        self.engines += [engine for engine in part.engines if engine not in self.engines]
-        self.findings += part.findings
-        self.warnings += part.warnings
-        self.errors += part.errors
-        self.add_notes(part.notes)
-        self.programs += part.programs
-        self.cases += part.cases
-        self.covered += part.covered
-        self.traces += part.traces
-        self.tables += part.tables
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with what the job had found by then."""
-
-    def __init__(self, report: Report) -> None:
-        super().__init__()
-        self.report = report

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Sequence
 from hashlib import blake2b
 
 from ..inputs.picks import meets_wide_offer
@@ -52,17 +53,6 @@ class Coverage:
                 self.moves.update(zip(places, result.choices, places[1:], strict=False))
                 self.met_wide_offer |= meets_wide_offer(result)
 
-    def add_summary(self, covered: Covered) -> None:
-        """A summary does not say which paths were taken, so they can no longer be counted."""
-        self.routes = False
-        self.runs += covered.runs
-        self.steps += covered.steps
-        if covered.extent:
-            self.extent = self.extent or Extent()
-            self.extent.merge(covered.extent)
-        self.endings.update(covered.endings)
-        self.moves.update({(move.at, move.choice, move.to): move.count for move in covered.moves})
-
     def merge(self, other: "Coverage") -> None:
         self.runs += other.runs
         self.steps += other.steps
@@ -91,3 +81,17 @@ class Coverage:
             moves=[Move(*move, self.moves[move]) for move in sorted(self.moves, key=repr)],
             extent=self.extent,
         )
+
+
+def joined_coverage(program: str, parts: Sequence[Covered]) -> Covered:
+    """Join summaries. They do not say which paths were taken, so those are no longer counted."""
+    whole = Coverage(routes=False)
+    for part in parts:
+        whole.runs += part.runs
+        whole.steps += part.steps
+        if part.extent:
+            whole.extent = whole.extent or Extent()
+            whole.extent.merge(part.extent)
+        whole.endings.update(part.endings)
+        whole.moves.update({(move.at, move.choice, move.to): move.count for move in part.moves})
+    return whole.summary(program)

@@ -3,15 +3,16 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from ..comparison.comparator import Comparator
-from ..model import Counts, Failure, Finding, Key, Run, RunOutcome
+from ..errors import JobError
+from ..model import Counts, Failure, Finding, Key, Outcomes, Record, Run, RunOutcome
 from ..parallel import Unfinished
 from ..progress import progress
 from ..text import clipped, quoted
-from .coverage import Coverage
+from .coverage import NOTHING_COMPARED, Coverage
 from .extent import ExtentMeter
 from .failing_runs import FailingRuns
 
@@ -165,3 +166,22 @@ class Totals:
                     self.merge(part)
                 raise
         self.counts.not_judged += size
+
+    @contextmanager
+    def recording(self, record: Record, program: str) -> Iterator[None]:
+        """However the block ends, add all that it counted here to the record, but its failures."""
+        try:
+            yield
+        except JobError as error:
+            self.errors.append(str(error))
+        finally:
+            if self.coverage.compared_nothing and not self._first:
+                self.counts.not_judged += self.counts.passed
+                self.counts.passed = 0
+                self.errors.append(f"{program}: {NOTHING_COMPARED}")
+            record.include(Outcomes(counts=self.counts + Counts()))
+            record.add(self.coverage.summary(program))
+            record.error(*self.errors)
+            record.note(*self.notes)
+            if self.budget.spent:
+                record.note(f"{program}: stopped early, as engines kept failing")

@@ -114,7 +114,7 @@ def for_showing(finding: Finding, inputs: InputSpace, tolerances: Tolerances) ->
         )
         if finding.step in tolerated.get(finding.field or "", ()):
             tolerated = {}  # It was found by a comparison that these tolerances have no part in.
-    labels = labels_of(inputs, finding.choices or ())
+    labels = {} if finding.call else labels_of(inputs, finding.choices or ())
     return finding.but(labels=labels or None, tolerated=tolerated or None)
 
 

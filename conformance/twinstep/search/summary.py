@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..model import Report, Run, Table, Trace
+from ..model import Record, Run, Table, Trace
 from ..model.values import without_vars
 from ..running import tracing
 from ..text import counted, excerpt
@@ -16,24 +16,23 @@ SHOWN_PATHS = 10
 CHOICES_WIDTH = 240
 
 
-def summarise(explorer: Explorer, report: Report) -> None:
+def summarise(explorer: Explorer, record: Record) -> None:
     endings = dict(sorted(explorer.endings.items()))
-    report.endings = {ending: path.choices for ending, path in endings.items()}
-    report.labels = tracing.labels_of(explorer.inputs, chain(*report.endings.values()))
+    choices = {ending: path.choices for ending, path in endings.items()}
+    labels = tracing.labels_of(explorer.inputs, chain(*choices.values()))
+    record.describe(endings=choices, labels=labels)
     if seeds := {ending: path.seed for ending, path in endings.items() if path.seed != 1}:
-        report.settings["ending_seeds"] = seeds
+        record.describe(settings={"ending_seeds": seeds})
     if endings:
-        report.tables.append(_endings_table(explorer, endings))
+        record.add(_endings_table(explorer, endings))
     paths = explorer.population.paths()
     if paths and explorer.plan.tiers:
-        report.tables += [_population_table(explorer, paths), _best_table(explorer, paths[0])]
+        record.add(_population_table(explorer, paths), _best_table(explorer, paths[0]))
     else:
-        report.notes.append(f"population: {counted(len(paths), 'path')}, kept for what is new")
-    report.notes += [
-        f"no run reached the ending {ending}, which --death names"
-        for ending in explorer.plan.deaths
-        if ending not in endings
-    ]
+        record.note(f"population: {counted(len(paths), 'path')}, kept for what is new")
+    for ending in explorer.plan.deaths:
+        if ending not in endings:
+            record.note(f"no run reached the ending {ending}, which --death names")
 
 
 def best_run(explorer: Explorer, goal: str | None) -> Path | None:

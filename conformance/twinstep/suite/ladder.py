@@ -10,8 +10,7 @@ from ..engines.client import EngineFailure
 from ..engines.pool import EnginePool
 from ..engines.spec import NOT_RESTARTABLE, CannotRestart
 from ..errors import JobError
-from ..model import Failure, Finding, Run
-from ..model.report import Interrupted, Outcome, Report, Verdict
+from ..model import Failure, Finding, Outcome, Outcomes, Record, Run, Verdict
 from ..parallel import thread_map
 from ..running.totals import FailureBudget
 from ..selection import selects
@@ -26,23 +25,26 @@ def run_suite(
     cases: Sequence[Case],
     pool: EnginePool,
     bad_hellos: Sequence[Finding],
+    record: Record,
     strict: bool = False,
     known_failures: bool = True,
-) -> Report:
-    """`bad_hellos` is what starting the pool gave."""
-    report, failed = Report(job="check"), {finding.engine: finding for finding in bad_hellos}
+) -> None:
+    """Run the cases on each engine at once. `bad_hellos` is what starting the pool gave."""
+
+    def lowest_rung_first(outcomes: Outcomes) -> Outcomes:
+        rungs = list(suite.rungs)
+        findings = sorted(outcomes.findings, key=lambda each: rungs.index(each.rung or "handshake"))
+        return outcomes.but(findings=findings)
+
+    ladder, failed = record.child(lowest_rung_first), {each.engine: each for each in bad_hellos}
     runs = [SuiteRun(suite, EnginePool([each]), strict, known_failures) for each in pool.engines]
     try:
-        for part in list(
-            thread_map(lambda each: each.run(cases, failed.get(each.spec.name)), runs)
-        ):
-            report.absorb(part)
+        parts = [*thread_map(lambda each: each.run(cases, failed.get(each.spec.name)), runs)]
     except KeyboardInterrupt:
-        for each in runs:
-            report.absorb(each.so_far())
-        raise Interrupted(report) from None
-    report.findings.sort(key=lambda finding: list(suite.rungs).index(finding.rung or "handshake"))
-    return report
+        # The threads go on until their engines are stopped, which must not be held against those.
+        ladder.include(Outcomes.joined(each.so_far() for each in runs))
+        raise
+    ladder.include(Outcomes.joined(parts))
 
 
 class SuiteRun:
@@ -54,7 +56,7 @@ class SuiteRun:
         self.spec = pool.engines[0].spec
         self.strict = strict
         self.known = self.spec.known_failures if known_failures else ()
-        self.report = Report(job="check")
+        self.record = Record()
         self.evidence: list[Any] = []
         self.budget = FailureBudget()
         self.missing_ops: set[str] = set()
@@ -64,21 +66,19 @@ class SuiteRun:
         self.tried: list[tuple[Case, Attempt]] = []
         """The cases of the latest rung, which are settled only once all have been tried."""
 
-    def so_far(self) -> Report:
-        """After Ctrl-C: the report, with the failures that have not been diagnosed yet."""
+    def so_far(self) -> Outcomes:
+        """The outcomes at Ctrl-C, with the failures that have not been diagnosed yet."""
         stopped = SuiteRun(self.suite, self.pool, self.strict, known_failures=False)
-        stopped.report.absorb(self.report)
-        stopped.report.engines = self.report.engines or self.pool.identities()
-        settled = {verdict.case for verdict in stopped.report.cases}
+        stopped.record.include(done := self.record.outcomes())
+        settled = {verdict.case for verdict in done.cases}
         for case, attempt in list(self.tried):
             if attempt.finding and case.name not in settled and not selects(self.known, case.name):
                 stopped.fail(case, attempt.finding)
-        return stopped.report
+        return stopped.record.outcomes()
 
-    def run(self, cases: Sequence[Case], bad_hello: Finding | None) -> Report:
+    def run(self, cases: Sequence[Case], bad_hello: Finding | None) -> Outcomes:
         by_rung = {rung: list(group) for rung, group in groupby(cases, lambda case: case.rung)}
         self.shake_hands(by_rung.get("handshake", []), bad_hello)
-        self.report.engines = self.pool.identities()
         for rung, supports in self.suite.rungs.items():
             below = next((self.blockers[s] for s in supports if s in self.blockers), None)
             if below := below or self.blockers.get(rung):
@@ -88,12 +88,10 @@ class SuiteRun:
             else:
                 self.run_rung(rung, by_rung.get(rung, []))
         for reason, count in self.reasons.items():
-            self.report.notes.append(f"{self.spec.name}: {counted(count, 'case')} {reason}")
-        if not self.report.counts.passed and not self.report.findings:
-            self.report.errors.append(
-                f"{self.spec.name}: it passed no selected case, which is not a pass"
-            )
-        return self.report
+            self.record.note(f"{self.spec.name}: {counted(count, 'case')} {reason}")
+        if not (done := self.record.outcomes()).counts.passed and not done.findings:
+            self.record.error(f"{self.spec.name}: it passed no selected case, which is not a pass")
+        return self.record.outcomes()
 
     def shake_hands(self, cases: list[Case], bad_hello: Finding | None) -> None:
         """Every selection needs the first case to hold, so its failure is always reported."""
@@ -113,7 +111,8 @@ class SuiteRun:
             started = time.monotonic()
             if attempt := self.attempt(case):
                 tried.append((case, attempt))
-            self.report.case_seconds[self.spec.name, case.name] = time.monotonic() - started
+            seconds = {(self.spec.name, case.name): time.monotonic() - started}
+            self.record.include(Outcomes(case_seconds=seconds))
         self.evidence += [attempt.evidence for _, attempt in tried if attempt.evidence]
         explain = self.suite.explainer(self.pool, self.evidence)
         for case, attempt in tried:
@@ -123,7 +122,7 @@ class SuiteRun:
             elif selects(self.known, case.name):
                 self.settle_known(case, finding)
             elif finding is None:
-                self.record(case, "passed")
+                self.settle(case, "passed")
             else:
                 self.fail(case, explain(case, attempt, finding))
 
@@ -159,12 +158,12 @@ class SuiteRun:
     def settle_known(self, case: Case, finding: Finding | None) -> None:
         """A known failure blocks nothing: the cases above it are judged like any others."""
         if finding is not None:
-            self.record(case, "known")
+            self.settle(case, "known")
             return
         message = "passes, but is listed as a known failure; remove it from the list"
         finding = Finding(engine=self.spec.name, kind="mismatch", message=message, case=case.name)
-        self.report.findings.append(finding.but(rung=case.rung, field="known_failures"))
-        self.record(case, "failed")
+        self.record.add(finding.but(rung=case.rung, field="known_failures"))
+        self.settle(case, "failed")
 
     def fail(self, case: Case, finding: Finding) -> None:
         detail = "\n".join(
@@ -180,22 +179,22 @@ class SuiteRun:
             or rerun_command("check", *strict, "--only", case.name, pool=self.pool),
         )
         if case.advisory and not self.strict:
-            self.report.warnings.append(finding)
-            self.record(case, "warned")
+            self.record.warn(finding)
+            self.settle(case, "warned")
             return
-        self.report.findings.append(finding)
-        self.record(case, "failed")
+        self.record.add(finding)
+        self.settle(case, "failed")
         if not case.advisory:
             self.blockers[case.rung] = case.rung
 
     def set_aside(self, case: Case, outcome: Outcome, reason: str) -> None:
         self.reasons[f"{outcome.replace('_', ' ')}, {reason}"] += 1
-        self.record(case, outcome)
+        self.settle(case, outcome)
 
-    def record(self, case: Case, outcome: Outcome) -> None:
-        self.report.counts.count(outcome)
+    def settle(self, case: Case, outcome: Outcome) -> None:
+        self.record.count(outcome)
         verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
-        self.report.cases.append(verdict)
+        self.record.add(verdict)
 
     def unimplemented(self, op: str) -> Finding:
         return Finding(

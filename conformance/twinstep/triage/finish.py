@@ -1,15 +1,13 @@
-"""Finishing a report: each failure is investigated and shown once, however many runs met it."""
+"""Recording a phase: each failure is investigated and shown once, however many runs met it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
-from ..errors import JobError
-from ..model import WHOLE, Counts, Failure, Finding, Report
-from ..model.report import Interrupted
-from ..running.coverage import NOTHING_COMPARED
+from ..model import WHOLE, Failure, Finding, Record, Shard
 from ..running.runner import Runner
 from ..running.totals import Totals
+from ..running.tracing import for_showing
 from .investigate import investigate
 from .rerun import with_replay_command
 from .self_disagreement import as_it_was_found
@@ -17,78 +15,85 @@ from .self_disagreement import as_it_was_found
 MAX_FINDINGS = 10
 
 Investigation = Callable[[Failure], Finding]
+Revision = Callable[[list[Finding]], list[Finding]]
+"""Further work on the findings of a phase, which gives the findings to record in their place."""
 
 
 @contextmanager
 def finishing(
-    report: Report,
+    record: Record,
     totals: Totals,
     program: str,
     investigate: Investigation,
     as_found: Investigation,
+    shard: Shard = WHOLE,
+    revisions: Sequence[Revision] = (),
 ) -> Iterator[None]:
-    """After the block has counted its runs in `totals`, add them and their findings to the report.
+    """After the block has counted its runs in `totals`, add them and their findings to the record.
 
     What was found stands however the block ends. After Ctrl-C, a failure that has not been
     investigated yet is given `as_found`, which must not use the engines.
     """
-    findings: list[Finding] = []
+    investigated: list[Finding] = []
+    findings = None
     try:
-        try:
+        with totals.recording(record, program):
             yield
-        except JobError as error:
-            totals.errors.append(str(error))
+        if (kinds := len(totals.failures())) > MAX_FINDINGS:
+            record.note(
+                f"{program}: the first {MAX_FINDINGS} of {kinds} kinds of failure are shown"
+            )
         for failure in totals.failures()[:MAX_FINDINGS]:
-            findings.append(investigate(failure))
+            investigated.append(investigate(failure))
+        findings = _distinct(totals, investigated, shard)
+        for revise in revisions:
+            findings = revise(findings)
     finally:
-        failures, across = totals.failures(), totals.across_programs
-        findings += map(as_found, failures[len(findings) : MAX_FINDINGS])
-        files = {totals.name_of(failure.run) for failure in failures} - {None}
-        findings = [
-            _in_place_of(f.finding, each, across).but(case=totals.name_of(f.run) or each.case)
-            for f, each in zip(failures, findings, strict=False)
-        ]
-
-        def key(finding: Finding) -> Hashable:
-            return (finding.but(case=None) if finding.case in files else finding).key(across)
-
-        # `merge` groups the findings of shards, which it must first match by their symptoms.
-        whole = report.shard == WHOLE
-        report.findings += grouped(findings, key) if whole else findings
-        if totals.coverage.compared_nothing and not failures:
-            totals.counts.not_judged += totals.counts.passed
-            totals.counts.passed = 0
-            if (nothing := f"{program}: {NOTHING_COMPARED}") not in report.errors:
-                totals.errors.append(nothing)
-        report.counts += totals.counts
-        report.errors += totals.errors
-        report.covered.append(totals.coverage.summary(program))
-        report.add_notes(totals.notes)
-        if totals.budget.spent:
-            report.add_notes([f"{program}: stopped early, as engines kept failing"])
-        if len(failures) > MAX_FINDINGS:
-            shown = f"the first {MAX_FINDINGS} of {len(failures)} kinds of failure are shown"
-            report.add_notes([f"{program}: {shown}"])
+        if findings is None:
+            investigated += map(as_found, totals.failures()[len(investigated) : MAX_FINDINGS])
+            findings = _distinct(totals, investigated, shard)
+        record.add(*findings)
 
 
-def findings_in(totals: Totals, runner: Runner) -> list[Finding]:
-    """The findings alone, for work whose counts are not the job's."""
-    with keeping_findings(totals, runner):
-        report, as_found = Report(job=""), partial(uninvestigated, runner)
-        with finishing(report, totals, runner.program.name, partial(investigate, runner), as_found):
-            pass
-    return report.findings
+def investigating(
+    record: Record,
+    totals: Totals,
+    runner: Runner,
+    shard: Shard = WHOLE,
+    revisions: Sequence[Revision] = (),
+    shrinking: bool = True,
+) -> AbstractContextManager[None]:
+    """`finishing`, for failures that this runner's engines can play again."""
+    investigation = partial(investigate, runner, shrinking=shrinking)
+    as_found = partial(uninvestigated, runner)
+    shown = showing(record, runner)
+    return finishing(shown, totals, runner.program.name, investigation, as_found, shard, revisions)
 
 
-@contextmanager
-def keeping_findings(totals: Totals, runner: Runner) -> Iterator[None]:
-    """For such work: Ctrl-C in the block takes the failures in `totals` to the job's report."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        findings = [uninvestigated(runner, each) for each in totals.failures()[:MAX_FINDINGS]]
-        counts = Counts(failed=totals.counts.failed)
-        raise Interrupted(Report(job="", findings=findings, counts=counts)) from None
+def showing(record: Record, runner: Runner) -> Record:
+    """A child record that labels its findings' choices, and marks what is tolerated in them."""
+
+    def shown(finding: Finding) -> Finding:
+        if finding.choices is None:
+            return finding
+        return for_showing(finding, runner.inputs, runner.comparator.tolerances)
+
+    return record.child(lambda found: found.but(findings=[*map(shown, found.findings)]))
+
+
+def _distinct(totals: Totals, investigated: list[Finding], shard: Shard) -> list[Finding]:
+    failures, across = totals.failures(), totals.across_programs
+    files = {totals.name_of(failure.run) for failure in failures} - {None}
+    findings = [
+        _in_place_of(f.finding, each, across).but(case=totals.name_of(f.run) or each.case)
+        for f, each in zip(failures, investigated, strict=False)
+    ]
+
+    def key(finding: Finding) -> Hashable:
+        return (finding.but(case=None) if finding.case in files else finding).key(across)
+
+    # `merge` groups the findings of shards, which it must first match by their symptoms.
+    return grouped(findings, key) if shard == WHOLE else findings
 
 
 def uninvestigated(runner: Runner, failure: Failure) -> Finding:

@@ -1,64 +1,58 @@
 """Looking behind a difference that seems harmless, since a run stops at its first."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from ..comparison.patterns.evidence import text_of
 from ..comparison.tolerances import Tolerances
-from ..model import Failure, Finding, Report
+from ..model import Finding, Record
 from ..running.failing_runs import failing_runs
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import command_line, counted, listed
-from .finish import MAX_FINDINGS, finishing, uninvestigated
+from .finish import MAX_FINDINGS, investigating
 
 ROUNDS = 3
 OF_FORM_ALONE = ("text-form", "number-text", "type", "signed-zero")
 
 
 def look_behind(
-    runner: Runner,
-    failures: Sequence[Failure],
-    report: Report,
-    first: int,
-    investigate: Callable[[Runner, Failure], Finding],
-) -> None:
-    """Compare the failing runs again without such fields, and add what else they show.
+    runner: Runner, totals: Totals, record: Record, shrinking: bool, findings: list[Finding]
+) -> list[Finding]:
+    """Compare the failing runs again without such fields, and give all that they show.
 
-    The failures' findings begin at index `first` of the report. Behind any other difference,
-    what parts later is most likely its consequence, and only its `aftermath` tells of that.
+    Behind any other difference, what parts later is most likely its consequence, and only its
+    `aftermath` tells of that.
     """
     ignored: list[str] = []
-    fresh = report.findings[first:]
+    fresh, failures = findings, totals.failures()
     for _ in range(ROUNDS):
         harmless = [*dict.fromkeys(f.group or f.field or "" for f in fresh if _seems_harmless(f))]
-        if not harmless or len(report.findings) - first >= MAX_FINDINGS:
-            return
+        if not harmless or len(findings) >= MAX_FINDINGS:
+            break
         ignored += harmless
         runner, totals = _ignoring(runner, harmless), Totals()
-        known = {finding.key() for finding in report.findings[first:]}
+        known = {finding.key() for finding in findings}
         hiding = [f for f in failures if (f.finding.group or f.finding.field) in harmless]
         runs = {repr(run): (number, run) for f in hiding for number, run in failing_runs(f)}
         for number, run in runs.values():
             if not totals.budget.spent and (found := runner.play_one(run).failures):
                 totals.count_failed([f for f in found if f.finding.key() not in known], number)
-        part, name = Report(job=""), runner.program.name
-        as_found = partial(uninvestigated, runner)
-        with finishing(part, totals, name, partial(investigate, runner), as_found):
+        part, name = Record(), runner.program.name
+        with investigating(part, totals, runner, shrinking=shrinking):
             pass
         behind = f"It was found with {listed(ignored)} ignored, and need not follow from that."
         fresh = [
             finding.but(detail="\n".join(filter(None, [finding.detail, behind])))
-            for finding in part.findings
+            for finding in part.outcomes().findings
             if finding.key() not in known
         ]
-        report.findings += fresh
+        findings = findings + fresh
         failures = totals.failures()
         if sum(failure.finding.occurrences for failure in hiding) > len(runs) > 0:
             options = command_line(Tolerances(tuple(ignored)).options())
             looked = f"looked behind {listed(harmless)} in {counted(len(runs), 'run')}"
-            report.add_notes([f"{name}: {looked}; to do so in all, add {options}"])
+            record.note(f"{name}: {looked}; to do so in all, add {options}")
+    return findings
 
 
 def _seems_harmless(finding: Finding) -> bool:

@@ -1,7 +1,7 @@
 """How the harness's general jobs treat plain functions."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, islice
 from pathlib import Path
@@ -10,12 +10,12 @@ from ...comparison.rules import Rule
 from ...comparison.tolerances import EXACT, Tolerances
 from ...engines.pool import EnginePool
 from ...errors import JobError
-from ...family import MAX_PIECE_RUNS, Family
+from ...family import MAX_PIECE_RUNS, Family, Play, RunPlan
 from ...files import leading_bytes
 from ...formats.golden_rows import Sampling
 from ...inputs.rng import Rng
 from ...inputs.space import InputSpace
-from ...model import Program, Report, Run
+from ...model import Finding, Program, Record, Run
 from ...running.coverage import Coverage
 from ...running.runner import Runner
 from ...running.self_check_plans import LIGHT
@@ -75,20 +75,28 @@ class FunctionsFamily(Family):
         functions_in(program)
         return program
 
-    def diff(
-        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    def play_program(
+        self, program: Program, pool: EnginePool, plan: RunPlan, record: Record, play: Play
     ) -> None:
-        if report.settings.get("final_only"):
+        if plan.final_only:
             raise JobError("every call has a result of its own, so leave out --final-only")
-        if report.settings.get("paths"):
-            compare_each(program, pool, report, compare)
+        if plan.paths:
+            compare_each(program, pool, record, play)
         else:  # Recorded runs alone say nothing of the functions that they do not call.
-            compare(program)
+            play(program, record)
 
-    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
-        report.findings[first:] = [f if f.call else worded(f, {}) for f in report.findings[first:]]
-        if isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
-            conclude_function(runner, runner.inputs, coverage, report, first)
+    def conclude(
+        self,
+        runner: Runner,
+        coverage: Coverage,
+        plan: RunPlan | None,
+        record: Record,
+        findings: list[Finding],
+    ) -> list[Finding]:
+        findings = [each if each.call else worded(each, {}) for each in findings]
+        if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
+            return conclude_function(runner, runner.inputs, coverage, plan, record, findings)
+        return findings
 
     def rows_to_record(self, runner: Runner, paths: int) -> int:
         return sum(len(each.examples) + paths for each in functions_in(runner.program).values())

@@ -11,9 +11,9 @@ from ...comparison.rules import Rule
 from ...engines.pool import EnginePool
 from ...engines.spec import node, python_module
 from ...errors import JobError
-from ...family import Family
+from ...family import Family, Play, RunPlan
 from ...files import read_text
-from ...model import Finding, Program, Report
+from ...model import Finding, Program, Record
 from ...resources import typescript_build
 from ...running.coverage import Coverage
 from ...running.runner import Runner
@@ -65,37 +65,42 @@ class InkFamily(Family):
     def rules(self, program: Program) -> list[Rule]:
         return [NO_STORY_ERROR]
 
-    def diff(
-        self, program: Program, pool: EnginePool, report: Report, compare: Callable[[Program], None]
+    def play_program(
+        self, program: Program, pool: EnginePool, plan: RunPlan, record: Record, play: Play
     ) -> None:
         """Also enter the knots that only code enters, and look behind known disagreements."""
         outline = outline_of(program)
         if outline is None or program.name.endswith(ALIGNED) or not _play_variants(pool):
-            compare(program)
+            play(program, record)
             return
         programs = [program]
         if outline.entries() and not program.name.endswith(KNOTS):
             programs = [program] * outline.opens_with_choices() + [variant(program, KNOTS)]
-        start = len(report.findings)
+        story = record.child(lambda found: found.but(findings=without_repeats(found.findings)))
         for each in programs:
-            earlier = len(report.findings)
-            compare(each)
-            if any(_may_hide_others(each, finding) for finding in report.findings[earlier:]):
+            play(each, part := story.child())
+            if any(_may_hide_others(each, finding) for finding in part.outcomes().findings):
                 aligned = variant(each, ALIGNED)
                 why = "played again without the known differences in draws and restores"
-                report.add_notes([f"{aligned.name}: {why}"])
-                compare(aligned)
-        report.findings[start:] = without_repeats(report.findings[start:])
+                story.note(f"{aligned.name}: {why}")
+                play(aligned, story)
 
-    def conclude(self, runner: Runner, coverage: Coverage, report: Report, first: int) -> None:
+    def conclude(
+        self,
+        runner: Runner,
+        coverage: Coverage,
+        plan: RunPlan | None,
+        record: Record,
+        findings: list[Finding],
+    ) -> list[Finding]:
         name = runner.program.name
-        report.findings[first:] = said_once(report.findings[first:], runner.pool.names, coverage)
-        if report.job in ("diff", "explore") and (outline := outline_of(runner.program)):
-            shard = report.shard
+        if plan and (outline := outline_of(runner.program)):
+            shard = plan.shard
             part = f", in shard {shard.index}/{shard.count}" if shard.count > 1 else ""
-            report.add_notes([f"{name}{part}: {coverage_note(outline, coverage)}"])
+            record.note(f"{name}{part}: {coverage_note(outline, coverage)}")
             if not split_variant(Path(name))[1] and outline.entries():
-                report.add_notes([f"{name}: only code enters some knots; {name}{KNOTS} plays them"])
+                record.note(f"{name}: only code enters some knots; {name}{KNOTS} plays them")
+        return said_once(findings, runner.pool.names, coverage)
 
 
 def _play_variants(pool: EnginePool) -> bool:

@@ -10,7 +10,7 @@ from ...engines.spec import EngineSpec, node, python_module
 from ...family import Family, Phase
 from ...formats.golden import GoldenFile
 from ...formats.golden_rows import Row, Sampling
-from ...model import Cause, Finding, Logic, Mode, Program, Report, Result, Run
+from ...model import Cause, Finding, Logic, Mode, Program, Record, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
 from ...running.self_check_plans import REPEATS
@@ -69,11 +69,13 @@ class StoryFamily(Family):
 
         return StorySuite()
 
-    def certify(self, engines: Sequence[EngineSpec], timeout: float) -> Report:
+    def certify(self, engines: Sequence[EngineSpec], timeout: float, record: Record) -> bool:
         from .suite.catalogue import spec_cases
         from .suite.ladder import check_suite
 
-        return check_suite(engines, spec_cases(), timeout=timeout, known_failures=False)
+        return check_suite(
+            engines, spec_cases(), timeout=timeout, known_failures=False, record=record
+        ).ok
 
     def exhaustive_phase(self, max_states: int) -> Phase:
         return partial(visit_every_state, max_states=max_states)

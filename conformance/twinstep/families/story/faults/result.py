@@ -7,7 +7,7 @@ from ....engines.batches import play_together
 from ....engines.client import EngineFailure
 from ....engines.pool import open_pool
 from ....formats.golden_rows import to_run
-from ....model import FINAL_ONLY, Finding, Report, Result
+from ....model import FINAL_ONLY, Finding, Outcomes, Result
 from ....suite.case import Case
 from ..suite.ladder import check_suite
 from ..suite.recorded import recorded_cases, recording
@@ -22,7 +22,7 @@ SLOW_RUNGS = {"handshake", "repeatability", "validation"}
 @dataclass(frozen=True)
 class FaultResult:
     fault: Fault
-    report: Report
+    report: Outcomes
     """What `check` made of the engine."""
 
     @property

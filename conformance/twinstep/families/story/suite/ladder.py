@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....engines.client import DEFAULT_TIMEOUT
 from ....engines.pool import EnginePool, open_pool
 from ....engines.spec import EngineSpec
-from ....model import Finding, Report
+from ....model import Finding, Outcomes, Record
 from ....resources import op_example
 from ....suite.case import Attempt, Case, Explain, Suite
 from ....suite.ladder import run_suite
@@ -60,6 +60,10 @@ def check_suite(
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
     known_failures: bool = True,
-) -> Report:
+    record: Record | None = None,
+) -> Outcomes:
+    """Start the engines, run the cases, and give the outcomes. They also go in any `record`."""
+    part = (record or Record()).child()
     with open_pool(engines, timeout) as pool:
-        return run_suite(StorySuite(), cases, pool, pool.start(), strict, known_failures)
+        run_suite(StorySuite(), cases, pool, pool.start(), part, strict, known_failures)
+    return part.outcomes()

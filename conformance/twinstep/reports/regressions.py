@@ -10,18 +10,19 @@ from ..model import Finding, Program, Report
 from ..text import counted
 
 
-def save_regressions(report: Report, path: Path) -> None:
-    """Add the report's failing runs to the file, and tell of it in the report's notes."""
+def save_regressions(report: Report, path: Path) -> list[str]:
+    """Add the report's failing runs to the file, and give notes that tell of it."""
     findings = [f.as_the_state_shows_it() for f in report.findings if _can_be_replayed(f)]
+    notes = []
     if unsaved := len(report.findings) - len(findings):
-        report.notes.append(f"{path}: left out {counted(unsaved, 'finding')} with no run to replay")
+        notes.append(f"{path}: left out {counted(unsaved, 'finding')} with no run to replay")
     if not findings:
-        return
+        return notes
     family = family_named(str(report.engines[0].family))
     names = dict.fromkeys(str(finding.program) for finding in findings)
     programs = {name: _embedded(family, name, report) for name in names}
     added, held = add_cases(path, family.name, [(f, programs[str(f.program)]) for f in findings])
-    report.notes.append(f"{path}: added {counted(added, 'case')}; it holds {held:,}")
+    return [*notes, f"{path}: added {counted(added, 'case')}; it holds {held:,}"]
 
 
 def _can_be_replayed(finding: Finding) -> bool:

@@ -1,16 +1,19 @@
-"""`twinstep replay --log`: whose log is the one that an engine gives for the same inputs."""
+"""Counting logs for `compare`, and holding them against engines for `replay --log`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from ..logs.live import HeldLog, hold_against_engines
 from ..logs.log import Log
 from ..logs.parting import Parting
-from ..model import Report, Run
+from ..logs.sharing import Sharing
+from ..model import Failure, Finding, Record, Run
+from ..model.record import leaving_out
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import listed
-from .compare import count_log, reporting_logs, why_not_judged
+from ..triage.finish import finishing
 from .warnings import warning
 
 NUMBERING = (
@@ -19,28 +22,59 @@ NUMBERING = (
 )
 
 
+@contextmanager
+def recording_logs(record: Record, rerun: str) -> Iterator[Totals]:
+    """Give totals for logs, whose findings cannot be shrunk, and which cover no program's runs."""
+    totals = Totals()
+
+    def as_found(failure: Failure) -> Finding:
+        return failure.finding.but(reproduce=rerun)
+
+    with finishing(record.child(leaving_out("covered")), totals, "", as_found, as_found):
+        yield totals
+
+
+def count_log(totals: Totals, finding: Finding | None, not_judged_because: str | None) -> None:
+    if finding:
+        totals.count_failed([Failure(finding, Run())], None)
+    elif not_judged_because:
+        totals.counts.not_judged += 1
+        totals.errors.append(not_judged_because)
+    else:
+        totals.counts.passed += 1
+
+
+def why_not_judged(name: str, other: str, sharing: Sharing, parting: Parting) -> str | None:
+    if not sharing.shared(name):
+        return f"{name}: shares no step with {other}, so nothing was compared"
+    if not parting.judged(name):
+        return (
+            f"{name}: shares no field with {other}, besides the step's number and any that are"
+            " ignored, so nothing was compared"
+        )
+    return None
+
+
 def replay_logs(
     runner: Runner,
     run: Run,
     logs: Sequence[Log],
     match_by: Sequence[str],
     rerun: str,
-    report: Report,
+    record: Record,
 ) -> None:
-    """Add each log's outcome to the report of a replay of the run."""
-    if any(finding.field == "load" for finding in report.findings):
-        return
+    """Record whose log is the one that an engine gives for the same run."""
     engines = runner.pool.names
     for log in logs:
         log.name = f"./{log.name}" if log.name in engines else log.name
     untyped = [log.name for log in logs if not log.typed]
     parting = partial(Parting, runner.comparator.tolerances, untyped, match_by)
     held = [HeldLog(log, engines, parting) for log in logs]
-    with reporting_logs(report, rerun) as totals:
+    with recording_logs(record, rerun) as totals:
         hold_against_engines(held, partial(runner.aligned_steps, run))
         for each in held:
             _count(each, runner.program.name, totals)
-            report.warnings += [warning(d.name, d.message, d.fix, d.log) for d in each.doubts()]
+            record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in each.doubts()))
         totals.notes += _verdicts(held)
 
 

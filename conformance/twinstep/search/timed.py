@@ -8,7 +8,7 @@ from ..progress import progress
 from ..running.runner import Runner
 from ..running.sampling import Unit, judge_unit
 from ..running.totals import Totals
-from ..search.explorer import EPOCH_RUNS, Explorer, Plan
+from .explorer import EPOCH_RUNS, Explorer, Plan
 
 FIRST_RUNS = 8
 # Each time that runs are lengthened there are more of them too, so breadth grows with depth.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..comparison.tolerances import OTHER_FIELDS, Tolerances
 from ..engines.spec import EngineSpec
-from ..model import Covered, Finding, Report
-from ..model.worth import PASS_RULES
+from ..model import Covered, Finding, Outcomes
+from ..model.worth import PASS_RULES, Matched
 from ..text import counted, listed
 
 NO_CHOICE, RUNS_ALIKE, RUNS_CUT = "no-choice", "runs-alike", "runs-cut"
@@ -23,14 +23,17 @@ def warning(name: str, message: str, fix: str, program: str | None = None) -> Fi
     )
 
 
-def about_runs(report: Report) -> Iterator[Finding]:
-    """A job that chooses its own runs has `max_steps` in its settings. Others play given ones."""
-    failing = {finding.program for finding in report.findings}
-    if max_steps := report.settings.get("max_steps"):
-        for covered in report.covered:
-            if covered.program not in failing:
-                yield from _about_extent(covered, max_steps, report.settings.get("exhaustive"))
-    for matched in report.matched:
+def about_runs(played: Outcomes, max_steps: int, exhaustive: bool) -> Outcomes:
+    """Add the warnings about runs that a job chose itself. With no `max_steps`, it chose none."""
+    failing, warnings = {finding.program for finding in played.findings}, [*played.warnings]
+    for covered in played.covered:
+        if max_steps and covered.program not in failing:
+            warnings += _about_extent(covered, max_steps, exhaustive)
+    return played.but(warnings=warnings)
+
+
+def about_unused(tolerances: Sequence[Matched]) -> Iterator[Finding]:
+    for matched in tolerances:
         if not matched.fields:
             yield warning(
                 UNUSED_TOLERANCE,
@@ -39,7 +42,7 @@ def about_runs(report: Report) -> Iterator[Finding]:
             )
 
 
-def _about_extent(covered: Covered, max_steps: int, exhaustive: object) -> Iterator[Finding]:
+def _about_extent(covered: Covered, max_steps: int, exhaustive: bool) -> Iterator[Finding]:
     extent, program = covered.extent, covered.program
     if extent is None or not extent.compared:
         return
@@ -100,16 +103,17 @@ def about_engines(engines: Sequence[EngineSpec]) -> Iterator[Finding]:
             )
 
 
-def fail_on_warnings(report: Report) -> None:
-    """For `--strict`. A finding would turn the status of a job that was not done from 2 into 1."""
-    if report.status != 2:
-        report.findings += report.warnings
-        report.warnings = []
+def fail_on_warnings(outcomes: Outcomes) -> Outcomes:
+    """Apply `--strict`, unless the job was not done: a finding would turn its 2 into a 1."""
+    if outcomes.status == 2:
+        return outcomes
+    return outcomes.but(findings=outcomes.findings + outcomes.warnings, warnings=[])
 
 
-def take_back_warnings(shard: Report, whole: Report) -> None:
-    """Leave a shard only the warnings that are new to the whole job, and hold of it too."""
+def without_own_judgement(shard: Outcomes) -> Outcomes:
+    """Take back what a shard made of its own runs and of `--strict`, for `merge` to judge anew."""
     failed = [finding for finding in shard.findings if (finding.rule or "").startswith(PASS_RULES)]
-    shard.findings = [finding for finding in shard.findings if finding not in failed]
-    warnings = [each for each in (*shard.warnings, *failed) if each.rule not in FROM_RUNS]
-    shard.warnings = [each for each in warnings if each not in whole.warnings]
+    return shard.but(
+        findings=[finding for finding in shard.findings if finding not in failed],
+        warnings=[each for each in (*shard.warnings, *failed) if each.rule not in FROM_RUNS],
+    )

@@ -1,4 +1,4 @@
-"""`twinstep check --golden`."""
+"""Checking engines against a golden file, for `check --golden` and `golden update`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,10 +12,10 @@ from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_rows import to_run
 from ..golden.check import Recording, check_recording
 from ..golden.record import RECORDED
-from ..model import EVERY_STEP, FINAL_ONLY, Counts, Program, Report, sha256
+from ..model import EVERY_STEP, FINAL_ONLY, Counts, Outcomes, Program, Record, Shard, sha256
 from ..running.totals import Totals
 from ..selection import selects
-from ..triage.finish import findings_in, keeping_findings
+from ..triage.finish import investigating
 from ..triage.rerun import rerun_command
 from .context import JobContext
 
@@ -23,10 +23,15 @@ Rerun = Callable[[str, EnginePool], str]
 
 
 def check_recorded(
-    context: JobContext, report: Report, path: Path, story: Path | None, only: Sequence[str]
+    context: JobContext,
+    record: Record,
+    path: Path,
+    story: Path | None,
+    only: Sequence[str],
+    shard: Shard,
 ) -> None:
     if leading_bytes(path).startswith(b"["):
-        _check_final_states(context, report, path, story, only)
+        _check_final_states(context, record, path, story, only, shard)
         return
     golden = open_for(context, path)
     program = context.family.prepare(story or golden.program_path)
@@ -36,13 +41,12 @@ def check_recorded(
             f"the logic of {program.name} has changed since {path} was recorded. To see what"
             f" changed and re-record: {command}"
         )
-    report.add_input(str(path), golden.header.checksum)
+    record.describe(inputs={str(path): golden.header.checksum})
     recording = recording_of(context, golden, _rerun(context, program.name, path))
-    earlier = len(report.findings)
-    check_recording(context.runner(program), recording, report, only)
-    if any(finding.kind == "mismatch" for finding in report.findings[earlier:]):
+    check_recording(context.runner(program), recording, part := record.child(), only, shard)
+    if any(finding.kind == "mismatch" for finding in part.outcomes().findings):
         changed = "so the engine's semantics have changed"
-        report.add_notes([f"the logic of {program.name} is as recorded, {changed}"])
+        record.note(f"the logic of {program.name} is as recorded, {changed}")
 
 
 def open_for(context: JobContext, path: Path) -> GoldenFile:
@@ -72,33 +76,39 @@ def update_command(golden: Path, program: Program, pool: EnginePool, options: Se
 
 
 def _check_final_states(
-    context: JobContext, report: Report, path: Path, story: Path | None, only: Sequence[str]
+    context: JobContext,
+    record: Record,
+    path: Path,
+    story: Path | None,
+    only: Sequence[str],
+    shard: Shard,
 ) -> None:
     if story is None:
         raise JobError(f"{path}: an array of digest rows needs --story FILE")
     rows, unrecorded = context.family.read_final_states(path)
-    program, earlier = context.family.prepare(story), len(report.findings)
-    report.add_input(str(path), sha256(read_text(path).encode()))
-    report.add_input(program.name, program.hash)
+    program = context.family.prepare(story)
+    record.describe(inputs={str(path): sha256(read_text(path).encode())})
+    record.describe(inputs={program.name: program.hash})
     rerun = _rerun(context, program.name, path)
     recording = Recording(str(path), len(rows), lambda: rows, rerun, FINAL_ONLY)
     finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *unrecorded))
-    check_recording(replace(context, tolerances=finals).runner(program), recording, report, only)
-    report.add_notes(
-        [f"{path}: holds final states alone, and no row count to show that it is whole"]
-    )
-    if len(report.findings) == earlier:
+    # If the rows pass, the play of their steps below gives the coverage.
+    part = record.child(lambda found: found if found.findings else found.but(covered=[]))
+    runner = replace(context, tolerances=finals).runner(program)
+    check_recording(runner, recording, part, only, shard)
+    record.note(f"{path}: holds final states alone, and no row count to show that it is whole")
+    if not part.outcomes().findings:
         # The file has no steps, but they can still be held to the rules and to one another.
         runner = context.runner(program)
         totals = Totals(comparator=runner.comparator)
-        numbers = [
-            n for n in report.shard.share(len(rows)) if not only or selects(only, f"row/{n}")
-        ]
-        with keeping_findings(totals, runner):
+        numbers = [n for n in shard.share(len(rows)) if not only or selects(only, f"row/{n}")]
+        with investigating(record.child(_failing_passed_rows), totals, runner):
             totals.add_all(runner.play([to_run(rows[number]) for number in numbers]), numbers)
-        report.findings += findings_in(totals, runner)
-        report.counts += Counts(passed=-totals.counts.failed, failed=totals.counts.failed)
-        report.covered[-1] = totals.coverage.summary(program.name)
+
+
+def _failing_passed_rows(steps: Outcomes) -> Outcomes:
+    """The rows have been counted as passed already, so each that fails here is taken back."""
+    return steps.but(counts=Counts(passed=-steps.counts.failed, failed=steps.counts.failed))
 
 
 def _rerun(context: JobContext, story: str, golden: Path) -> Rerun:

@@ -12,15 +12,13 @@ from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
-from ..family import Family, Phase, input_space
-from ..model import Aborted, Program, Report, sha256
+from ..family import Family, Phase, RunPlan
+from ..model import WHOLE, Aborted, Program, Record, sha256
 from ..running.runner import Runner
 from ..running.totals import Totals
-from ..running.tracing import for_showing
 from ..text import quoted
-from ..triage.finish import finishing, uninvestigated
+from ..triage.finish import investigating
 from ..triage.hidden import look_behind
-from ..triage.investigate import investigate
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
 from .settings import EngineSettings
@@ -61,32 +59,23 @@ class JobContext:
 
 
 @contextmanager
-def open_job(settings: EngineSettings, report: Report) -> Iterator[JobContext]:
-    """Start the engines, and stop them however the block ends."""
+def open_job(settings: EngineSettings, record: Record, processes: int = 0) -> Iterator[JobContext]:
+    """Start the engines, and stop them however the block ends. `processes` overrides `--jobs`."""
     tolerances = settings.tolerances()
-    report.tolerances = tolerances.describe()
     rules, options = _rules(settings.rules)
-    report.rule_hashes = [_code_hash(source) for source in settings.rules]
-    engines = engines_of(settings, report)
-    with open_pool(engines, settings.timeout, settings.jobs or 1) as pool:
+    record.describe(rule_hashes=[_code_hash(source) for source in settings.rules])
+    engines = engines_of(settings, record)
+    with open_pool(engines, settings.timeout, processes or settings.jobs or 1) as pool:
         try:
             failures = pool.start()
         finally:
-            report.engines = pool.identities()
+            record.describe(engines=pool.identities())
         if failures:
             raise Aborted(failures)
         family = family_named(pool.family())
         _require_same_buttons(pool)
         options = [*tolerances.options(), *options]
-        try:
-            yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
-        finally:
-            report.findings[:] = [
-                for_showing(each, input_space(pool), tolerances)
-                if each.choices is not None
-                else each
-                for each in report.findings
-            ]
+        yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
 
 
 def _require_same_buttons(pool: EnginePool) -> None:
@@ -102,38 +91,39 @@ def _code_hash(source: Rule | PathLike) -> str:
     return sha256(code.replace(b"\r\n", b"\n"))
 
 
-def engines_of(settings: EngineSettings, report: Report) -> list[EngineSpec]:
+def engines_of(settings: EngineSettings, record: Record) -> list[EngineSpec]:
     config = Path(settings.config) if settings.config else None
     engines = resolve_engines(words(settings.engines), config, settings.build)
-    report.warnings += about_engines(engines)
+    record.warn(*about_engines(engines))
     return engines
 
 
 def run_phases(
-    runner: Runner, phases: Sequence[Phase], report: Report, shrinking: bool = True
+    runner: Runner, phases: Sequence[Phase], record: Record, plan: RunPlan | None = None
 ) -> None:
-    """Load the program, play the phases until engines fail too often, and report the findings."""
+    """Load the program, play the phases until engines fail too often, and record the outcomes.
+
+    With no plan, the runs are the user's own to replay, and so they are not shrunk.
+    """
     try:
         failures = runner.load()
     except JobError:
-        report.counts.not_judged += 1
+        record.count("not_judged")
         raise
     if failures:
-        report.findings += [with_replay_command(runner, failure) for failure in failures]
-        report.counts.failed += 1
+        record.add(*(with_replay_command(runner, failure) for failure in failures))
+        record.count("failed")
         return
-    totals, first = Totals(comparator=runner.comparator), len(report.findings)
+    totals, shrinking = Totals(comparator=runner.comparator), plan is not None
     totals.coverage.lists_variables = runner.lists_variables
-    investigation_on = partial(investigate, shrinking=shrinking)
-    investigation = partial(investigation_on, runner)
-    with finishing(
-        report, totals, runner.program.name, investigation, partial(uninvestigated, runner)
-    ):
+    revisions = [
+        partial(look_behind, runner, totals, record, shrinking),
+        partial(family_named(runner.pool.family()).conclude, runner, totals.coverage, plan, record),
+    ]
+    with investigating(record, totals, runner, plan.shard if plan else WHOLE, revisions, shrinking):
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)
-    look_behind(runner, totals.failures(), report, first, investigation_on)
-    family_named(runner.pool.family()).conclude(runner, totals.coverage, report, first)
 
 
 def _rules(sources: Sequence[Rule | PathLike]) -> tuple[list[Rule], list[str]]:

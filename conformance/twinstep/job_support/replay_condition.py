@@ -9,8 +9,9 @@ import msgspec
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..files import read_text
-from ..model import Report, Run, RunOutcome
+from ..model import Record, Run, RunOutcome
 from ..model.conditions import Circumstance
+from ..model.record import leaving_out
 from ..running.conditions import condition_for, not_installed, what_to_add
 from ..running.runner import Runner
 from ..running.self_checks import alone, play_twice
@@ -40,23 +41,22 @@ def replay_under(
     runner: Runner,
     circumstance: Circumstance,
     run: Run,
-    report: Report,
+    record: Record,
     found_in: str | None = None,
     view: View = USUAL_VIEW,
 ) -> None:
     """Engines that cannot support the condition are left out, but never `found_in`."""
     run = runner.inputs.given(run)
-    run_phases(runner, [partial(_play, circumstance, run, report, found_in, view)], report, False)
-    report.covered = []
+    phase = partial(_play, circumstance, run, record, found_in, view)
+    run_phases(runner, [phase], record.child(leaving_out("covered")))
 
 
-def replay_without_its_condition(runner: Runner, case: str, run: Run, report: Report) -> None:
+def replay_without_its_condition(runner: Runner, case: str, run: Run, record: Record) -> None:
     """For a case of version 1, which says only that an engine disagreed with itself."""
-    traces = [*report.traces]
-    replay_under(runner, Circumstance("after-runs", (*other_runs(runner), run)), run, report)
-    if not report.findings:
-        report.traces = traces
-        report.notes.append(
+    part = record.child(lambda played: played if played.findings else played.but(traces=[]))
+    replay_under(runner, Circumstance("after-runs", (*other_runs(runner), run)), run, part)
+    if not part.outcomes().findings:
+        record.note(
             f"{case} was saved without its condition. It was repeated, also after other runs, but"
             " only `twinstep selfcheck` can judge whether its bug is gone"
         )
@@ -65,7 +65,7 @@ def replay_without_its_condition(runner: Runner, case: str, run: Run, report: Re
 def _play(
     circumstance: Circumstance,
     run: Run,
-    report: Report,
+    record: Record,
     found_in: str | None,
     view: View,
     runner: Runner,
@@ -87,7 +87,7 @@ def _play(
         if len(outcome.answers) > 1:  # Or else it failed in plain play.
             plays = {s: occasion if s == name else "plain play" for s in trace.plays()}
             trace = trace.renamed({source: f"{name}, {play}" for source, play in plays.items()})
-        report.traces.append(trace)
+        record.add(trace)
         if not outcome.failures and (doubt := _doubt(one, circumstance, run, outcome)):
             totals.errors.append(f"{name}: {doubt}")
             totals.counts.not_judged += 1

@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..comparison.rules import Rule
 from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_tolerances
 from ..engines.client import DEFAULT_TIMEOUT
 from ..engines.config import find_config, tolerance_options
 from ..errors import JobError
-from ..model import WHOLE, Report, Shard
+from ..formats.runs import RunFiles, read_run_files
+from ..model import WHOLE, Record, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
 from ..running.runner import DEFAULT_SHRINK_STEPS
-from .job import PathLike, Settings, number, option, words
-from .warnings import about_runs, about_wildcards, fail_on_warnings
+from .job import PathLike, Paths, Settings, number, option, paths_in, words
+from .warnings import about_unused, about_wildcards
 
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
@@ -35,12 +37,9 @@ class TimeoutSettings(Settings):
 class StrictSettings(Settings):
     strict: bool = option(False, "Fail on warnings too.")
 
-    def conclude(self, report: Report) -> None:
-        report.warnings += about_runs(report)
+    def conclude(self, record: Record) -> None:
         if self.strict:
-            report.settings["strict"] = True
-        if report.settings.get("strict"):  # Merged shards bring their own.
-            fail_on_warnings(report)
+            record.describe(settings={"strict": True})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,13 +66,16 @@ class ToleranceSettings(StrictSettings):
         """Those of the options alone."""
         return read_tolerances(words(self.ignore), words(self.float32), self.ulps, self.within)
 
-    def conclude(self, report: Report) -> None:
+    def conclude(self, record: Record) -> None:
         if tolerances := vars(self).get("_tolerances"):  # Only if the job asked for them.
-            report.tolerances = tolerances.describe()
-            if report.counts.passed or any(f.step is not None for f in report.findings):
-                report.matched = tolerances.matched()  # Otherwise no field was seen.
-            report.warnings += about_wildcards(tolerances)
-        super().conclude(report)
+            record.describe(tolerances=tolerances.describe())
+            record.warn(*about_wildcards(tolerances))
+            found = record.outcomes()
+            # Otherwise no field was seen.
+            if found.counts.passed or any(each.step is not None for each in found.findings):
+                record.describe(matched=tolerances.matched())
+                record.warn(*about_unused(tolerances.matched()))
+        super().conclude(record)
 
     @cached_property
     def _tolerances(self) -> Tolerances:
@@ -139,3 +141,43 @@ class ShardSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class ClusterSettings(ShardSettings):
     scheduler: str | None = option(None, "Run the units of work on this Dask cluster.", "ADDRESS")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunsSettings(Settings):
+    runs: Paths = option((), "Recorded inputs: a file, or a folder of them.", "FILE|DIR", many=True)
+
+    def run_files(self, record: Record) -> RunFiles | None:
+        """Read them before the engines start, and pass them to `recorded_runs` in a phase."""
+        if not (paths := paths_in(self.runs)):
+            return None
+        files = read_run_files(paths)
+        record.describe(inputs={"--runs": files.hash()})  # Only shards of the same runs merge.
+        return files
+
+    def runs_options(self) -> list[str]:
+        return [f"--runs={path}" for path in paths_in(self.runs)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogSettings(Settings):
+    key: str | None = option(
+        None,
+        "The field that numbers a log's steps. By default step, frame or tick, or the position.",
+        "FIELD",
+    )
+    match_by: Sequence[str] = option(
+        (), "Pair a list's elements by this member, whatever their order.", "MEMBER", many=True
+    )
+    pattern: str | None = option(
+        None, "Read logs as text, with this regular expression's named groups as fields.", "REGEX"
+    )
+
+    def log_values(self) -> dict[str, Any]:
+        """For a report's `settings`."""
+        return {**self.values("key", "pattern"), "match_by": [*words(self.match_by)]}
+
+    def log_options(self) -> list[str]:
+        given = [("key", self.key), ("pattern", self.pattern)]
+        given += [("match-by", member) for member in words(self.match_by)]
+        return [f"--{name}={value}" for name, value in given if value is not None]

@@ -2,24 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from operator import sub
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from msgspec.structs import astuple
-
 from ..errors import JobError
-from ..family import Family
-from ..model import Counts, Covered, Finding, Report
+from ..family import Family, Play, RunPlan
+from ..model import Covered, Finding, Outcomes, Record
 from ..model.report import Judged
 from ..text import listed
-from .job import reporting
-from .warnings import warning
+from .context import JobContext
+from .warnings import about_runs, warning
 
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
 
 
-def programs_in(family: Family, given: list[Path], report: Report) -> list[Path]:
+def programs_in(family: Family, given: list[Path], record: Record) -> list[Path]:
     """A folder stands for the programs directly in it. Any that lie deeper get a warning."""
     found = {path: family.find_programs(path) if path.is_dir() else [path] for path in given}
     programs = list(dict.fromkeys(program for some in found.values() for program in some))
@@ -37,26 +34,36 @@ def programs_in(family: Family, given: list[Path], report: Report) -> list[Path]
         if skipped:
             message = f"the programs in its subfolders were skipped: {skipped}"
             fix = "name each subfolder too, or name the files in place of the folder"
-            report.warnings.append(warning("subfolders", message, fix, str(folder)))
+            record.warn(warning("subfolders", message, fix, str(folder)))
     return programs
 
 
-@contextmanager
-def judging(report: Report, program: Path) -> Iterator[None]:
-    """As `reporting`, and note what the block adds to the report as this program's outcome."""
-    counts, errors = astuple(report.counts), len(report.errors)
-    covered, findings = len(report.covered), len(report.findings)
-    cut_short = ["it was cut short"]
-    try:
-        with reporting(report):
-            yield
-        cut_short = []
-    finally:
-        added = Counts(*map(sub, astuple(report.counts), counts))
-        played: list[Covered | Finding] = [*report.covered[covered:], *report.findings[findings:]]
+def play_programs(
+    context: JobContext, given: list[Path], plan: RunPlan, record: Record, play: Play
+) -> None:
+    """Play each program that the paths stand for, and go on past any that is bad."""
+    for path in programs_in(context.family, given, record):
+        with judging(record, path) as part:
+            program = context.family.prepare(path)
+            record.describe(inputs={program.name: program.hash})
+            context.family.play_program(program, context.pool, plan, planned(part, plan), play)
+
+
+def planned(record: Record, plan: RunPlan) -> Record:
+    """A child record for the runs of the plan, which also says if they showed too little."""
+    return record.child(lambda played: about_runs(played, plan.max_steps, plan.exhaustive))
+
+
+def judging(record: Record, program: Path) -> AbstractContextManager[Record]:
+    """A child record for one program or file, which catches its errors and gives its verdict."""
+
+    def with_verdict(outcomes: Outcomes) -> Outcomes:
+        played: list[Covered | Finding] = [*outcomes.covered, *outcomes.findings]
         variants = sorted({each.program for each in played if each.program} - {str(program)})
-        problems = report.errors[errors:] + cut_short
-        report.programs.append(Judged(str(program), added, problems, variants))
+        verdict = Judged(str(program), outcomes.counts, outcomes.errors, variants)
+        return outcomes.but(programs=[verdict])
+
+    return record.child(with_verdict).catching_errors()
 
 
 def _subfolders_left_out(family: Family, folder: Path, used: set[Path]) -> Iterator[Path]:

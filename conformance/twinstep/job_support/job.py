@@ -2,16 +2,15 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from ..errors import JobError
-from ..model import Aborted
-from ..model.report import WHOLE, Interrupted, Report
+from ..model import WHOLE, Record, Report
+from .warnings import fail_on_warnings
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
@@ -58,7 +57,7 @@ class Settings:
             if declared and declared.within and value is not None:
                 in_range(f"--{each.name.replace('_', '-')}", value, *declared.within)
 
-    def conclude(self, report: Report) -> None:
+    def conclude(self, record: Record) -> None:
         """Add what these settings have to say, once the work is over."""
 
     def values(self, *names: str) -> dict[str, Any]:
@@ -66,21 +65,35 @@ class Settings:
         return {name: getattr(self, name) for name in names}
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C as it leaves a job, with the report of what had been found by then."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
+
+
 def job(
     name: str, settings_class: Callable[P, S]
-) -> Callable[[Callable[[S, Report], None]], Callable[P, Report]]:
-    """Decorate `work(settings, report)`. The job takes the arguments of the settings' class."""
+) -> Callable[[Callable[[S, Record], None]], Callable[P, Report]]:
+    """Decorate `work(settings, record)`. The job takes the arguments of the settings' class."""
 
-    def decorate(work: Callable[[S, Report], None]) -> Callable[P, Report]:
+    def decorate(work: Callable[[S, Record], None]) -> Callable[P, Report]:
         @wraps(work)
         def run(*arguments: P.args, **keywords: P.kwargs) -> Report:
             settings = settings_class(*arguments, **keywords)
-            report = Report(job=name, shard=getattr(settings, "shard", WHOLE))
-            with reporting(report):
-                settings.validate()
-                work(settings, report)
-            settings.conclude(report)
-            return report
+            whole = Record()
+            whole.describe(job=name, shard=getattr(settings, "shard", WHOLE))
+            record = whole.child(fail_on_warnings) if getattr(settings, "strict", False) else whole
+            try:
+                with record.catching_errors():
+                    settings.validate()
+                    work(settings, record)
+            except KeyboardInterrupt:
+                settings.conclude(record)
+                raise Interrupted(whole.report()) from None
+            settings.conclude(record)
+            return whole.report()
 
         signature = inspect.signature(settings_class).replace(return_annotation=Report)
         vars(run)["__signature__"] = signature
@@ -88,26 +101,6 @@ def job(
         return run
 
     return decorate
-
-
-@contextmanager
-def reporting(report: Report) -> Iterator[None]:
-    """Put whatever cuts the block short into the report."""
-    try:
-        yield
-    except Aborted as aborted:
-        report.findings += aborted.findings
-        report.counts.failed += len(aborted.findings)
-    except JobError as error:
-        report.errors.append(str(error))
-    except OSError as error:
-        report.errors.append(f"{error.filename or 'system error'}: {error.strerror or error}")
-    except Interrupted as interrupted:
-        if interrupted.report is not report:
-            report.absorb(interrupted.report)
-        raise Interrupted(report) from None
-    except KeyboardInterrupt:
-        raise Interrupted(report) from None
 
 
 def in_range(option: str, value: int, low: int, high: int) -> int:
