@@ -2,10 +2,12 @@
 
 import codecs
 import os
+import shutil
 import sys
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,26 +46,64 @@ def leading_bytes(path: Path) -> bytes:
 
 @contextmanager
 def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
-    """Write beside `path`, and move the file into place only if the block finishes."""
+    """Write a draft beside `path`, and move it into place only if the block finishes.
+
+    A file that is replaced keeps its permissions. Drafts of it that killed jobs left are removed.
+    """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    prefix = f".twinstep-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    draft = target.parent / f"{prefix}{uuid.uuid4().hex}.tmp"
     with file_errors(path, "write"):
         if target.exists() and not target.is_file():
             raise JobError(f"{path}: cannot write it: not a regular file")
         target.parent.mkdir(parents=True, exist_ok=True)
+        for earlier in target.parent.glob(f"{prefix}*.tmp"):
+            _remove_if_abandoned(earlier)
         try:
-            with draft.open("x+b") as file:
+            draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+            with draft.open("r+b") as file:
+                with suppress(OSError):  # Not every file system has locks.
+                    _hold(file)
+                _copy_permissions(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            if overwrite:
-                draft.replace(target)
-            elif sys.platform == "win32":
-                draft.rename(target)  # There it never overwrites, and not every drive has links.
-            else:
-                target.hardlink_to(draft)
+                if sys.platform == "win32":
+                    file.close()  # There, an open file cannot be moved.
+                if overwrite:
+                    draft.replace(target)
+                elif sys.platform == "win32":
+                    draft.rename(target)  # There it never overwrites, and some drives lack links.
+                else:
+                    target.hardlink_to(draft)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _hold(draft: BinaryIO) -> None:
+    """Lock a draft until it is closed, or raise OSError. On Windows, to be open is enough."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(draft, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_if_abandoned(draft: Path) -> None:
+    with suppress(OSError):
+        with draft.open("r+b") as file:
+            _hold(file)
+        draft.unlink()
+
+
+def _copy_permissions(original: Path, draft: Path) -> None:
+    """Copy the group, the owner, the mode and any access list, as far as the system lets us."""
+    if sys.platform != "win32" and original.exists():
+        status = original.stat()
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, owner, group)
+        with suppress(OSError):
+            shutil.copystat(original, draft)
 
 
 @contextmanager
@@ -90,6 +130,11 @@ def path_from(path: Path, start: Path = Path()) -> Path:
     """The path as seen from a folder, or whole if it is on another drive."""
     same_drive = path.absolute().drive.lower() == start.absolute().drive.lower()
     return Path(os.path.relpath(path, start)) if same_drive else path.absolute()
+
+
+def from_home(path: str) -> str:
+    """Expand a leading `~/`. Saved reports write paths so, in quotes that a shell does not open."""
+    return str(Path.home()) + path[1:] if path.startswith(("~/", f"~{os.sep}")) else path
 
 
 def write_file(path: Path, data: bytes) -> None:

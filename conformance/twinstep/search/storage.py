@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import JobError
-from ..files import MAX_BYTES, write_file
+from ..files import MAX_BYTES, one_writer, write_file
 from ..formats.population import Stored, StoredPath, read_population
 from ..text import counted
 from .explorer import Explorer
@@ -16,7 +16,7 @@ REPLAYED_AT_ONCE = 48
 
 
 class Store:
-    """An explorer's population file. Call `restore` before `save`."""
+    """An explorer's population file, which other jobs may share. Call `restore` before `save`."""
 
     def __init__(self, file: Path, explorer: Explorer, family: str) -> None:
         self._family = family
@@ -28,17 +28,15 @@ class Store:
         # An engine's failure is no reason to lose a path.
         self._unjudged: list[StoredPath] = []
         self._unjudged_failures: list[StoredPath] = []
+        self._own = Stored(1, family, self._program, self._hash, runs=0, paths=[])
+        """What this job last restored or saved. Anything else in the file is another job's."""
 
     def restore(self) -> None:
         """Replay what the file holds, if it exists, on every engine."""
         if not self.file.exists():
             return
-        stored, explorer = read_population(self.file), self.explorer
-        if stored.family != self._family:
-            raise JobError(
-                f"{self.file}: this population is for {stored.family} engines, "
-                f"not {self._family}; name another file"
-            )
+        stored, explorer = self._read(), self.explorer
+        self._own = stored
         dropped = self._replay(stored.paths)
         other = stored.program != self._program and stored.program_hash != self._hash
         if other and dropped > len(stored.paths) / 2:
@@ -64,7 +62,7 @@ class Store:
         paths = _longest(StoredPath(tuple(p.choices), p.seed, p.ending) for p in kept)
         runs = (explorer.inputs.storable(failure.run) for failure in explorer.totals.failures())
         failures = [StoredPath(tuple(r.choices), r.seed, picks=tuple(r.picks)) for r in runs]
-        stored = Stored(
+        own = Stored(
             twinstep_population=1,
             family=self._family,
             program=self._program,
@@ -74,10 +72,36 @@ class Store:
             failures=list(dict.fromkeys(failures + self._unjudged_failures)),
             selections={path.fingerprint(): path.selections for path in kept if path.selections},
         )
-        data = msgspec.json.encode(stored) + b"\n"
-        if len(data) > MAX_BYTES:
-            raise JobError(f"{self.file}: the population has outgrown the limit of 64 MiB")
-        write_file(self.file, data)
+        with one_writer(self.file):
+            stored = self._with_others(own) if self.file.exists() else own
+            data = msgspec.json.encode(stored) + b"\n"
+            if len(data) > MAX_BYTES:
+                raise JobError(f"{self.file}: the population has outgrown the limit of 64 MiB")
+            write_file(self.file, data)
+            self._own = own
+
+    def _read(self) -> Stored:
+        stored = read_population(self.file)
+        if stored.family != self._family:
+            raise JobError(
+                f"{self.file}: this population is for {stored.family} engines, "
+                f"not {self._family}; name another file"
+            )
+        return stored
+
+    def _with_others(self, own: Stored) -> Stored:
+        """Add to this job's population what other jobs have saved in the file."""
+        now, before = self._read(), self._own
+        if now.program not in (own.program, before.program) and now.program_hash != self._hash:
+            raise JobError(f"{self.file}: a job on {now.program} is using it; name another file")
+        selections = {key: n for key, n in now.selections.items() if key not in before.selections}
+        return msgspec.structs.replace(
+            own,
+            runs=max(own.runs, now.runs + own.runs - before.runs),
+            paths=_joined(own.paths, now.paths, set(before.paths)),
+            failures=_joined(own.failures, now.failures, set(before.failures)),
+            selections=selections | own.selections,
+        )
 
     def _replay(self, paths: list[StoredPath]) -> int:
         """Give the number of paths that no longer replay."""
@@ -94,6 +118,12 @@ class Store:
                 else:
                     dropped += 1
         return dropped
+
+
+def _joined(
+    own: list[StoredPath], in_file: list[StoredPath], superseded: set[StoredPath]
+) -> list[StoredPath]:
+    return list(dict.fromkeys(own + [path for path in in_file if path not in superseded]))
 
 
 def _longest(paths: Iterable[StoredPath]) -> list[StoredPath]:
