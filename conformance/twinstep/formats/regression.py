@@ -12,6 +12,7 @@ from ..files import MAX_BYTES, one_writer, read_text, write_file
 from ..model import Finding, Kind, Program, sha256
 from ..model.conditions import Circumstance
 from ..model.runs import MAX_PICK, MAX_SEED
+from .local_paths import without_local_paths
 
 VERSION = 1
 # Readers of version 1 would pass over a case's condition, and so pass the case with its bug.
@@ -120,6 +121,7 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> 
 
 def _case(finding: Finding, program: Program) -> Case:
     found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
+    found = without_local_paths(found)
     choices, picks = finding.choices or [], finding.picks or []
     case = Case("", program.hash, choices, finding.seed or 1, found, picks, finding.condition)
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
