@@ -1,5 +1,6 @@
 """Engines that connect to the harness: those that it starts, and those that the user does."""
 
+import errno
 import json
 import os
 import socket
@@ -221,7 +222,28 @@ def test_a_port_that_is_taken_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as other:
         port = other.getsockname()[1]
         report = twinstep.diff(FERRY, config=config(tmp_path, transport="tcp", port=port))
-    assert f"remote: cannot listen on 127.0.0.1:{port}" in report.errors[0]
+    assert report.errors == [
+        f"remote: cannot listen on 127.0.0.1:{port}: another program is using that port"
+    ]
+
+
+def test_an_engine_that_connects_and_exits_is_named_where_its_socket_takes_no_option(
+    tmp_path, monkeypatch
+):
+    """POSIX lets setsockopt give EINVAL for a socket that has been shut down, and macOS does."""
+    setsockopt = socket.socket.setsockopt
+
+    def as_on_macos(self, level, *others):
+        if level == socket.IPPROTO_TCP:
+            raise OSError(errno.EINVAL, "Invalid argument")
+        setsockopt(self, level, *others)
+
+    monkeypatch.setattr(socket.socket, "setsockopt", as_on_macos)
+    connect = "socket.create_connection(('127.0.0.1', int(os.environ['TWINSTEP_PORT'])))"
+    (tmp_path / "brief.py").write_text(f"import os, socket\n{connect}\nos._exit(3)")
+    path = config(tmp_path, command="{python} brief.py", transport="tcp")
+    [error] = twinstep.check(config=path, engines=["remote"]).errors
+    assert "exited with status 3 before it replied" in error
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import pytest
 from fakes import fake_engine
 from support import FERRY, TWINSTEP, ferry, twinstep, write_json
 from twinstep.engines.config import read_config
+from twinstep.engines.processes import windows_program
 from twinstep.engines.spec import split_command
 from twinstep.errors import JobError
 from twinstep.files import atomic_write, path_from
@@ -65,6 +66,18 @@ def test_a_backslash_is_part_of_a_path():
 def test_a_backslash_that_toml_takes_for_an_escape_is_named(tmp_path, command):
     with pytest.raises(JobError, match="write paths with / or in single quotes"):
         read_config(config(tmp_path, f'command = "{command}"'))
+
+
+@pytest.mark.parametrize("name", ["game", "game.exe"])
+def test_a_program_is_never_taken_from_twinstep_s_own_folder(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    for folder in (".", "old", "tools"):
+        Path(folder).mkdir(exist_ok=True)
+        Path(folder, "game.exe").touch()
+    path = {"PATH": str(tmp_path / "tools")}
+    assert windows_program(name, Path("old"), path) == str(tmp_path / "old/game.exe")
+    assert windows_program(name, Path("empty"), path) == str(tmp_path / "tools/game.exe")
+    assert windows_program(name, Path("empty"), {}) == str(tmp_path / "empty" / name)
 
 
 @windows_only

@@ -36,6 +36,14 @@ def _is_current(stamp: Path) -> bool:
 
 
 @cache
+def source_hash() -> str:
+    """A hash of the harness's code. Unlike the version's number, it differs between commits."""
+    files = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
+    code = b"".join(f.read_bytes() for f in files if not f.is_relative_to(_PACKAGE / "_data"))
+    return hashlib.sha256(code.replace(b"\r\n", b"\n")).hexdigest()
+
+
+@cache
 def spec_rules(pages: tuple[str, ...] = (*STORY_PAGES, "execute.md")) -> dict[str, str]:
     """Each rule's name and text."""
     rule = re.compile(r"^\*\*`([^`]+)`\*\* (.+?)(?:\n\n(?!- )|\Z)", re.MULTILINE | re.DOTALL)

@@ -1,5 +1,6 @@
 """A conversation with one engine, which outlives the processes that fail during it."""
 
+import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ import msgspec
 from ..errors import JobError
 from ..model import Cause, Finding, Identity, Kind, Mode
 from ..text import clipped, command_line, quoted
+from .environment import Secrets
 from .pipes import Pipes
 from .replies import Hello, Reply, decode
 from .spec import CannotRestart, EngineSpec
@@ -67,6 +69,7 @@ class EngineClient:
         """Work that is submitted here reaches the engine in order."""
         self._transport: Transport | None = None
         self._environment: dict[str, str] = {}
+        self._secrets = Secrets({**os.environ, **spec.environment})
         self._program: str | None = None
         self._loaded = False
         self._next_id = 1
@@ -122,9 +125,8 @@ class EngineClient:
         if reply.error is None:
             return reply
         code, op = reply.error.code, request["op"]
-        message = (
-            f"answered {op} with the error {quoted(code)}: {clipped(reply.error.message, 600)}"
-        )
+        said = self._secrets.masked(reply.error.message.encode()).decode()
+        message = f"answered {op} with the error {quoted(code)}: {clipped(said, 600)}"
         finding = self.failure("crash", message).finding
         if code == "unknown_op":
             finding = finding.but(kind="unimplemented", message=f"does not implement the op {op}")
@@ -142,7 +144,7 @@ class EngineClient:
                 timeout += self.timeout  # For the process to start.
             line = transport.exchange(msgspec.json.encode(request) + line_end, timeout)
             self.bytes_received += len(line)
-            return _read_reply(request, line, kind)
+            return _read_reply(request, line, kind, self._secrets)
         except TransportError as error:
             failure = self.failure(error.kind, str(error), error.rule)
             self.stop()
@@ -223,10 +225,11 @@ class EngineClient:
             self.stop()
 
 
-def _read_reply(request: dict[str, Any], line: bytes, kind: type[R]) -> R:
+def _read_reply(request: dict[str, Any], line: bytes, kind: type[R], secrets: Secrets) -> R:
     try:
         reply = decode(line, kind)
     except (ValueError, RecursionError) as error:
+        line = secrets.masked(line)
         shown = quoted(clipped(line[:800].decode(errors="replace")))
         if isinstance(error, msgspec.ValidationError) and line.lstrip().startswith(b"{"):
             rule = "protocol.id" if "field `id`" in str(error) else "protocol.types"

@@ -114,7 +114,9 @@ class Lines:
         return self._process.exits_within(seconds) if self._process else self._output_ended
 
     def _silence(self, timeout: float) -> TransportError:
-        written = quoted(clipped(self._received[:400].decode(errors="replace"), 120))
+        start = bytes(self._received[:READ_SIZE])
+        start = self._process.log.secrets.masked(start) if self._process else start
+        written = quoted(clipped(start[:400].decode(errors="replace"), 120))
         if self._output_ended:
             how = self.when_output_ends
             if self._process and self._exits_within(EXIT_SECONDS):

@@ -13,6 +13,7 @@ from ..model import Finding, Identity, Mode, Run
 from ..model.outcomes import Part, Piece
 from ..parallel import ordered_map, result_of
 from .batches import play_in_batches
+from .cleanup import cleanup
 from .client import DEFAULT_TIMEOUT, EngineClient, EngineFailure
 from .replies import Hello
 from .spec import EngineSpec
@@ -144,7 +145,7 @@ def open_pool(
         Engine(spec, [EngineClient(spec, timeout) for _ in range(jobs if spec.restartable else 1)])
         for spec in specs
     ]
-    with ExitStack() as stack:
+    with cleanup.job(), ExitStack() as stack:
         for engine in engines:
             for client in engine.clients:
                 stack.callback(client.close)

@@ -9,13 +9,16 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..errors import JobError
 from ..parallel import POLL_SECONDS
 from ..text import command_line
-from .spec import EngineSpec
+from .cleanup import cleanup
+from .environment import Secrets, inherited_environment
+from .spec import NPM, EngineSpec, node
 
 # Some runtimes name an error first, and others last.
 LOG_HEAD = 2000
@@ -34,7 +37,8 @@ WINDOWS_CRASHES = {
 class Log:
     """A pipe to write to, of which the head and the tail are kept, however much comes."""
 
-    def __init__(self) -> None:
+    def __init__(self, secrets: Secrets) -> None:
+        self.secrets = secrets
         reading, writing = os.pipe()
         self.pipe = io.FileIO(writing, "w")
         self._kept = b""
@@ -57,7 +61,8 @@ class Log:
     def _read(self, pipe: io.FileIO) -> None:
         with pipe:
             while chunk := pipe.read(LOG_READ_SIZE):
-                kept = self._kept + chunk.replace(self._marker, b"")
+                # Masking comes before the cut, which could leave half a secret.
+                kept = self.secrets.masked(self._kept + chunk.replace(self._marker, b""))
                 if (extra := len(kept) - LOG_HEAD - LOG_TAIL) > 0:
                     kept = kept[:LOG_HEAD] + kept[-LOG_TAIL:]
                     self._left_out += extra
@@ -75,14 +80,19 @@ class ProcessTree:
     def __init__(
         self, command: Sequence[str], spec: EngineSpec, variables: dict[str, str], piped: bool
     ) -> None:
-        self.log = Log()
-        environment = {**os.environ, **variables, **spec.environment}
-        flags = 0
-        if sys.platform == "win32":
-            command = [_windows_program(command[0], spec.directory, environment), *command[1:]]
-            # Suspended, so that it starts nothing before it is in the job object.
-            flags = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED
-        try:
+        inherited = {k: v for k, v in inherited_environment().items() if k not in spec.withheld}
+        environment = {**inherited, **variables, **spec.environment}
+        self.log = Log(Secrets(environment))
+        with ExitStack() as held:
+            held.enter_context(self.log.pipe)
+            if str(NPM) in command:
+                path = environment.get("PATH", os.defpath)
+                environment["PATH"] = f"{_folder_of_node_and_npm(held)}{os.pathsep}{path}"
+            flags = 0
+            if sys.platform == "win32":
+                command = [windows_program(command[0], spec.directory, environment), *command[1:]]
+                # Suspended, so that it starts nothing before it is in the job object.
+                flags = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED
             self.popen = subprocess.Popen(
                 command,
                 cwd=spec.directory,
@@ -94,9 +104,11 @@ class ProcessTree:
                 start_new_session=True,
                 creationflags=flags,
             )
-        except (OSError, ValueError):
-            self.log.pipe.close()
-            raise
+            self._killed = False
+            cleanup.watch(self.popen.pid)
+            held.callback(cleanup.forget, self.popen.pid)
+            self.held = held.pop_all()
+            """What the process needs while it runs. Closing this does not end the process."""
         if sys.platform == "win32":
             self._job = _resume_in_job_object(self.popen.pid)
 
@@ -119,29 +131,44 @@ class ProcessTree:
             import win32job
 
             win32job.TerminateJobObject(self._job, 1)
-        else:
-            kill_group(self.popen.pid)
+        elif not self._killed:
+            cleanup.kill(self.popen.pid)
+            self._killed = True
 
     def close(self) -> None:
         self.kill()
         self.popen.wait()
         if sys.platform == "win32":
             _wait_until_empty(self._job)
-        self.log.pipe.close()
+        self.held.close()
 
 
-def kill_group(leader: int) -> None:
-    """Windows has no such groups: there, a tree ends when the process that started it does."""
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
+def _folder_of_node_and_npm(held: ExitStack) -> Path:
+    """A folder for the PATH, where npm's scripts look for `node`, `npm` and `npx`."""
+    program = Path(shutil.which(node()) or node()).absolute()
+    if sys.platform == "win32":
+        return program.parent
+    # In Node's wheel `npm` and `npx` are empty files, since a wheel cannot hold links.
+    folder = Path(held.enter_context(TemporaryDirectory(prefix="twinstep-node-")))
+    for name, target in {"node": program, "npm": NPM, "npx": NPM.with_name("npx-cli.js")}.items():
+        (folder / name).symlink_to(target)
+    return folder
 
 
-def _windows_program(name: str, directory: Path | None, environment: dict[str, str]) -> str:
-    """Windows itself would look in our folder and on our PATH, and would not find `npm.cmd`."""
-    if Path(name).name != name:
-        return str(Path(directory or "", name).absolute())
-    return shutil.which(name, path=f"{directory or '.'};{environment.get('PATH', '')}") or name
+def windows_program(name: str, directory: Path | None, environment: dict[str, str]) -> str:
+    """The program's whole path, looked for in the engine's directory and then on its PATH.
+
+    Windows and `shutil.which` both look in twinstep's own folder first, where a program of the same
+    name may be another build.
+    """
+    if Path(name).name == name:
+        endings = environment.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+        has_ending = Path(name).suffix.lower() in filter(None, endings)
+        names = [name] if has_ending else [name + ending for ending in endings if ending]
+        folders = ["", *environment.get("PATH", "").replace('"', "").split(";")]
+        places = (Path(directory or "", folder, each) for folder in folders for each in names)
+        return str(next(filter(os.path.isfile, places), Path(directory or "", name)).absolute())
+    return str(Path(directory or "", name).absolute())
 
 
 if sys.platform == "win32":
@@ -176,8 +203,10 @@ if sys.platform == "win32":
 
 
 def start_engine(spec: EngineSpec, port: int | None = None) -> ProcessTree:
-    """It answers on the port, if there is one, and otherwise on its standard output."""
-    variables = {"TWINSTEP_ENGINE": "1", **({"TWINSTEP_PORT": str(port)} if port else {})}
+    """Start an engine, which answers on the port if there is one, and else on standard output."""
+    variables = {"TWINSTEP_ENGINE": "1", **cleanup.variables()}
+    if port:
+        variables["TWINSTEP_PORT"] = str(port)
     try:
         return ProcessTree(spec.command, spec, variables, piped=not port)
     except (OSError, ValueError) as error:
@@ -185,14 +214,17 @@ def start_engine(spec: EngineSpec, port: int | None = None) -> ProcessTree:
         raise JobError(f"{spec.name}: `{command}` does not start: {error}") from None
 
 
+@cleanup.job()
 def run_build(spec: EngineSpec) -> None:
+    """Run the build steps. They lack the job's id, so a compiler's server may outlive them."""
     for command in spec.build:
+        cleanup.start()
         failed = f"{spec.name}: the build step `{command_line(command)}`"
         try:
             process = ProcessTree(command, spec, {}, piped=False)
         except (OSError, ValueError) as error:
             raise JobError(f"{failed} does not start: {error}") from None
-        with process.log.pipe:
+        with process.held:
             try:
                 while not process.exits_within(POLL_SECONDS):
                     pass

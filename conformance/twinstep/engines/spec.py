@@ -10,9 +10,11 @@ from pathlib import Path
 import nodejs.node
 
 from ..errors import JobError
+from ..files import from_home
 from .transport import Transport
 
-NPM = "node_modules/npm/bin/npm-cli.js"
+_NODE_LIBRARY = Path(nodejs.__file__).parent / ("" if sys.platform == "win32" else "lib")
+NPM = _NODE_LIBRARY / "node_modules/npm/bin/npm-cli.js"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class EngineSpec:
     """The command-line words that select this engine again."""
     directory: Path | None = None
     environment: dict[str, str] = field(default_factory=dict)
+    withheld: tuple[str, ...] = ()
+    """The variables that it does not inherit."""
     build: tuple[tuple[str, ...], ...] = ()
     known_failures: tuple[str, ...] = ()
     locate: Callable[[], tuple[str, ...]] | None = None
@@ -51,13 +55,11 @@ def node() -> str:
 
 
 def split_command(command: str) -> tuple[str, ...]:
-    """Split like a shell, and fill in the words {python}, {node} and {npm}."""
-    windows = sys.platform == "win32"
-    npm = Path(nodejs.__file__).parent / ("" if windows else "lib") / NPM
-    fillings = {"{python}": [sys.executable], "{node}": [node()], "{npm}": [node(), str(npm)]}
+    """Split like a shell, and fill in a leading `~/` and the words {python}, {node} and {npm}."""
+    fillings = {"{python}": [sys.executable], "{node}": [node()], "{npm}": [node(), str(NPM)]}
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
-    if windows:
+    if sys.platform == "win32":
         lexer.escape = ""  # There, a backslash parts the folders of a path.
     try:
         words = list(lexer)
@@ -65,7 +67,7 @@ def split_command(command: str) -> tuple[str, ...]:
         raise JobError(f"cannot split the command {command!r}: {error}") from None
     if not words:
         raise JobError("an engine's command is empty")
-    return tuple(part for word in words for part in fillings.get(word, [word]))
+    return tuple(part for word in words for part in fillings.get(word, [from_home(word)]))
 
 
 def python_module(module: str) -> tuple[str, ...]:

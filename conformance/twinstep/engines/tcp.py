@@ -1,6 +1,6 @@
 """Transports on which the engine connects to the harness, for hosts that have no standard input."""
 
-import os
+import errno
 import socket
 import sys
 import time
@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class _Connection(Lines):
-    """It takes the first connection, and then no longer listens."""
+    """A transport that takes the first connection, and then no longer listens."""
 
     when_output_ends = "closed its connection"
 
@@ -46,12 +46,15 @@ class _Connection(Lines):
             given_up = self._output_ended or self._exits_within(0) or time.monotonic() > deadline
             try:
                 self._socket, _ = self._listener.accept()
-            except TimeoutError:
+            # The BSDs and macOS abort a connection that was reset before it was taken.
+            except (TimeoutError, ConnectionAbortedError):
                 if given_up:
                     return False
                 continue
             self._listener.close()
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            # macOS gives EINVAL if the engine has already gone, which the reader will report.
+            with suppress(OSError):
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             self._carry(self._socket.makefile("wb", 0), self._socket.makefile("rb", 0))
         return True
 
@@ -124,7 +127,8 @@ def _listen(spec: EngineSpec, port: int) -> socket.socket:
     try:
         listener = socket.create_server((LOOPBACK, port), backlog=1)
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
+        in_use = error.errno == errno.EADDRINUSE
+        reason = "another program is using that port" if in_use else error.strerror
         raise JobError(f"{spec.name}: cannot listen on {LOOPBACK}:{port}: {reason}") from None
     listener.settimeout(POLL_SECONDS)
     return listener

@@ -2,7 +2,9 @@
 
 import _thread
 import multiprocessing
+import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -14,11 +16,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ..engines.cleanup import cleanup
+from ..engines.environment import SET_BY_DASK, inherited_environment
 from ..engines.pool import EnginePool, open_pool
-from ..engines.processes import kill_group
 from ..engines.spec import CannotRestart, EngineSpec
 from ..errors import JobError
 from ..parallel import ENDING_SIGNALS, Unfinished, collect_garbage_rarely, ordered_map, result_of
+from ..resources import source_hash
 
 CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 120
@@ -26,6 +30,9 @@ POLL_SECONDS = 5
 IDLE_SECONDS = 30
 TASKS_PER_WORKER = 3
 HAND_OVER_SECONDS = 2
+OTHER_TWINSTEP = (
+    "a worker has another version of twinstep, or none; install this one there, and restart it"
+)
 
 U = TypeVar("U")
 R = TypeVar("R")
@@ -50,7 +57,7 @@ class Workers:
         if single or self == Workers():
             yield from map(prepare(pool), units)
             return
-        specs = [engine.spec for engine in pool.engines]
+        specs = [_as_on_this_machine(engine.spec) for engine in pool.engines]
         worker = _Worker(specs, _versions(pool), Path.cwd(), pool.client.timeout, prepare)
         if self.scheduler:
             back_end, size = _cluster(self.scheduler, worker), units_per_remote_task
@@ -92,6 +99,12 @@ class _Worker(Generic[U, R]):
         if spec.directory is None and self.directory.is_dir():
             return replace(spec, directory=self.directory)
         return spec
+
+
+def _as_on_this_machine(spec: EngineSpec) -> EngineSpec:
+    """The spec, with this machine's value or lack of one for each variable that Dask sets."""
+    here = {name: value for name, value in inherited_environment().items() if name in SET_BY_DASK}
+    return replace(spec, environment=here | spec.environment, withheld=tuple(SET_BY_DASK))
 
 
 def _versions(pool: EnginePool) -> list[tuple[str | None, ...]]:
@@ -166,12 +179,22 @@ class _ThisProcess:
 _this_process = _ThisProcess()
 
 
-def _start_process(worker: _Worker[Any, Any], stop_request: Any) -> None:
+def _start_process(worker: _Worker[Any, Any], stop_request: Any, parent: int) -> None:
     _this_process.worker = worker
     collect_garbage_rarely()
     for number in ENDING_SIGNALS:
         signal.signal(number, _this_process.on_signal)
     threading.Thread(target=_this_process.stop_at, args=[stop_request], daemon=True).start()
+    if sys.platform == "win32":  # Elsewhere, the job's cleanup ends its workers.
+        threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
 
 
 def _local_task(units: list[Any]) -> list[Any]:
@@ -194,7 +217,11 @@ def _processes(count: int, worker: _Worker[U, R]) -> Iterator[BackEnd]:
     others = set(multiprocessing.active_children())
     stop_request = backend.get_context().Semaphore(0)
     pool = ProcessPoolExecutor(
-        count, timeout=IDLE_SECONDS, initializer=_start_process, initargs=[worker, stop_request]
+        count,
+        timeout=IDLE_SECONDS,
+        initializer=_start_process,
+        initargs=[worker, stop_request, os.getpid()],
+        env=cleanup.variables(),
     )
 
     def submit(units: list[U]) -> _Task:
@@ -210,18 +237,17 @@ def _processes(count: int, worker: _Worker[U, R]) -> Iterator[BackEnd]:
 
 
 def _kill_engines_of(worker: int | None) -> None:
-    """By their process groups, which also hold what they left running in the background."""
+    """Kill the sessions of a worker's engines, which hold what they left in the background."""
     import psutil
 
     with suppress(psutil.Error):
         process = psutil.Process(worker)
         process.suspend()  # Or it would restart them.
-        for engine in process.children():
-            kill_group(engine.pid)
+        cleanup.kill(*(engine.pid for engine in process.children()))
 
 
 def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
-    """It keeps nothing, so Dask can repeat it if its worker is lost."""
+    """A task for a cluster. It keeps nothing, so Dask can repeat it if its worker is lost."""
     with worker.started() as judge:
         return [*map(judge, units)]
 
@@ -229,6 +255,7 @@ def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
 @contextmanager
 def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[BackEnd]:
     try:
+        import cloudpickle
         import distributed
     except ImportError:
         raise JobError('--scheduler needs the dask extra: pip install ".[dask]"') from None
@@ -245,8 +272,23 @@ def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[BackEnd]:
             except TimeoutError:
                 client.wait_for_workers(1, timeout=WORKERLESS_SECONDS)
 
+    def on_worker(task: bytes, expected_hash: str) -> Any:
+        """Run a pickled task, if the worker's twinstep is ours.
+
+        This function is sent as code and its task as bytes, so the scheduler needs no twinstep,
+        and no other version of twinstep opens the task.
+        """
+        try:
+            from twinstep.resources import source_hash as hash_there
+        except ImportError:
+            raise RuntimeError(OTHER_TWINSTEP) from None
+        if hash_there() != expected_hash:
+            raise RuntimeError(OTHER_TWINSTEP)
+        return cloudpickle.loads(task)()
+
     def submit(units: list[U]) -> _Task:
-        future = client.submit(partial(_remote_task, worker, units), pure=False)
+        task = cloudpickle.dumps(partial(_remote_task, worker, units))
+        future = client.submit(on_worker, task, source_hash(), pure=False)
         return _Task(partial(result, future), future)
 
     with client:
