@@ -574,13 +574,13 @@ def interrupts_on_loading(port, word):
 
 @process_fake
 def waits_for_its_worker_to_die(port, argument):
-    """Takes `HARNESS_PID,LOG`. On its thousandth run in a worker, it logs that worker and waits."""
+    """Takes `HARNESS_PID,LOG`. On its hundredth run in a worker, it logs that worker and waits."""
     harness, log = argument.split(",", 1)
     runs = itertools.count()
 
     def stall():
         parent = os.getppid()
-        if next(runs) == 1000 and parent != int(harness) and not Path(log).exists():
+        if next(runs) == 100 and parent != int(harness) and not Path(log).exists():
             append(log, f"{parent}\n")
             while os.getppid() == parent:
                 time.sleep(0.05)

@@ -22,7 +22,7 @@ from twinstep_story import adapter
 # These keep no state, and see nothing of the process.
 PURE_MODULES = {
     *("base64", "collections", "copy", "dataclasses", "enum", "functools", "hashlib"),
-    *("itertools", "json", "math", "struct", "typing", "zlib"),
+    *("itertools", "json", "math", "re", "struct", "typing", "zlib"),
 }
 # These use the streams, files, addresses or the hash seed. A `while` may be there to hang.
 IMPURE_NAMES = {"print", "input", "open", "exit", "id", "hash", "set", "frozenset", "__import__"}

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -32,16 +33,16 @@ class Finished:
     report: dict | None
 
 
-def twinstep(*words, cwd=None, env=None, report=False):
+def twinstep(*words, cwd=None, env=None, report=False, process=False):
     """Run the command line. With `report`, also read what `--json` wrote.
 
-    It runs in this process, unless `env` is given or the test is marked `processes`.
+    It runs in this process, unless `process` or `env` is given or the test is marked `processes`.
     """
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "report.json")
         words = [*map(str, words), *(["--json", str(path)] if report else [])]
-        folder = cwd or scratch
-        status, out, err = run_as_process(words, folder, env) if env else run_command(words, folder)
+        run = partial(run_as_process, env=env) if process or env else run_command
+        status, out, err = run(words, cwd or scratch)
         assert "Traceback" not in err, err
         written = json.loads(path.read_text()) if report else None
     return Finished(status, out, err, written)

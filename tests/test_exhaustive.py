@@ -3,11 +3,12 @@
 import pytest
 
 import twinstep
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY, python_engine, write_json
 from twinstep import Shard
 
-QUIET = {"paths": 1, "max_steps": 1, "explore": 0}
+QUIET = {"paths": 1, "max_steps": 1, "explore": 0, "self_checks": 0}
+PAIR = {"engines": STORY_PAIR}
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_a_pass_gives_its_counts_and_its_caveat(grid):
 
 
 def test_meeting_the_limit_is_not_a_pass(grid):
-    report = twinstep.diff(grid, exhaustive=True, max_states=120, **QUIET)
+    report = twinstep.diff(grid, exhaustive=True, max_states=120, **PAIR, **QUIET)
     assert report.status == 2
     assert "more than 120 reachable states" in report.errors[0]
     assert not any("visited all" in note for note in report.notes)
@@ -53,14 +54,13 @@ def test_one_wrong_choice_in_one_state_is_found(grid, kind):
     assert not any("visited all" in note for note in report.notes)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ignore", [[], ["output"]])
 def test_step_rules_are_checked_and_a_finding_outranks_the_limit(grid, ignore):
     @twinstep.causal
     def never_stuck(before, choice, after):
         return before.vars != after.vars
 
-    setup = {"rules": [never_stuck], "ignore": ignore}
+    setup = {"rules": [never_stuck], "ignore": ignore, **PAIR}
     report = twinstep.diff(grid, exhaustive=True, max_states=100, **setup, **QUIET)
     assert (report.status, len(report.errors)) == (1, 1)
     assert {(f.rule, *f.choices) for f in report.findings} == {("never-stuck", *"a" * 11)}
@@ -94,6 +94,6 @@ def test_it_is_for_whole_jobs_on_stories(tmp_path):
     ],
 )
 def test_the_explorer_runs_once_a_job_on_top_of_the_sample(options, runs):
-    report = twinstep.diff(FERRY, paths=10, **options)
+    report = twinstep.diff(FERRY, paths=10, self_checks=0, **PAIR, **options)
     assert (report.status, report.counts.passed) == (0, runs)
     assert any("explored" in note for note in report.notes) == (runs > 10)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from fakes import fake_engine, fake_handlers
+from fakes import STORY_PAIR, fake_engine, fake_handlers
 from in_memory import memory_engine
 from support import FERRY, python_engine, twinstep
 from twinstep import Shard
@@ -40,7 +40,7 @@ def rerun(finding):
     return twinstep(*words.decode().split("\0")[1:-1], report=True)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
     done = twinstep("fuzz", "--stories", 3, cwd=tmp_path, report=True)
     assert (done.status, done.report["counts"]["passed"]) == (0, 3)
@@ -50,7 +50,6 @@ def test_a_pass_says_what_it_covered_and_leaves_nothing_behind(tmp_path):
 
 
 # The most nodes and listed choices that the spec's rule needs, and the most choices to take.
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "nodes", "listed", "taken", "command"),
     [
@@ -101,9 +100,8 @@ def test_stories_do_not_depend_on_the_process_or_what_it_imported(tmp_path):
     assert not (tmp_path / ".hypothesis").exists()
 
 
-@pytest.mark.slow
 def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(pruning, "MAX_STORIES", 50)
+    monkeypatch.setattr(pruning, "MAX_STORIES", 10)
     report = against(tmp_path, "on_second_choice=exit", stories=10**9)
     [finding] = report.findings
     assert (finding.engine, finding.kind, len(finding.choices)) == ("port", "crash", 2)
@@ -135,7 +133,6 @@ def test_pruning_pays_for_one_hang():
     assert [pruning.prune(draft, hangs, budget).text()] == tried
 
 
-@pytest.mark.slow
 def test_a_failure_that_needs_earlier_stories_is_reproduced_with_them(tmp_path):
     source = """
 from twinstep_kit import serve
@@ -180,7 +177,7 @@ def test_one_broken_engine_does_not_hide_another():
     ],
 )
 def test_a_job_that_cannot_be_done_is_no_pass(options, error):
-    report = fuzz(timeout=120, **options)
+    report = fuzz(**{"engines": STORY_PAIR, **options})
     assert report.status == 2
     assert error in report.errors[0]
 

@@ -17,21 +17,21 @@ def assert_on_the_first_rung(project):
     handshake = twinstep("check", "--only", "handshake", cwd=project, report=True)
     assert handshake.status == 0, handshake.out + handshake.err
     assert handshake.report["counts"]["passed"] > 0
+    config = project / "twinstep.toml"
+    config.write_text(re.sub(r"(?m)^build = .*", "", config.read_text()))  # It is built now.
     whole = twinstep("check", cwd=project, report=True)
     assert whole.status == 1
     assert {finding["kind"] for finding in whole.report["findings"]} == {"unimplemented"}
     assert '{"op":"digest"' in whole.out
 
 
-@pytest.mark.slow
 def test_the_python_project_stands_on_the_first_rung(tmp_path):
-    done = twinstep("new-port", "python", "my ports/one", cwd=tmp_path)
+    done = twinstep("new-port", "python", "my ports/one", cwd=tmp_path, process=True)
     assert done.status == 0
     assert "cd 'my ports/one'\n  twinstep check" in done.out
     assert_on_the_first_rung(tmp_path / "my ports/one")
 
 
-@pytest.mark.slow
 def test_the_typescript_project_stands_on_the_first_rung(tmp_path):
     new_port("typescript", tmp_path)
     # The checkout's compiler stands in for `npm install`, which ports/check.sh runs for real.

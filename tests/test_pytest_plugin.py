@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 import twinstep as api
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY
 from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.reports.wording import describe
@@ -122,14 +122,13 @@ def test_an_advisory_case_warns_unless_strict(tmp_path):
 
 
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
-    declare(
-        tmp_path, fake_engine("port", f"logs_each_start={tmp_path / 'starts'}", "without=validate")
-    )
+    starts = tmp_path / "starts"
+    declare(tmp_path, fake_engine("port", f"logs_each_start={starts}", "without=validate"))
     ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
     assert ran.status == 0
     rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
     assert rungs == {("port::digest", "passed"), ("port::validation", "skipped")}
-    assert (tmp_path / "starts").read_text() == "x"
+    assert starts.read_text() == "x"
 
 
 def test_an_engine_that_cannot_run_fails_whichever_cases_are_selected(tmp_path):
@@ -195,3 +194,12 @@ def test_there_is_a_self_check_for_each_engine_and_program(tmp_path):
     assert "twinstep::port::selfcheck::" in ran.out
     assert "with LC_ALL=tr_TR.UTF-8" in ran.out
     assert ran.status == 1
+
+
+def test_it_shows_warnings_and_fails_on_them_if_strict(tmp_path):
+    words = [f"--twinstep-diff={FERRY}", "--twinstep-paths=8", "--twinstep-ulps=absent=1"]
+    words += [f"--twinstep-engine={engine}" for engine in STORY_PAIR]
+    for options, status in (([], 0), (["--twinstep-strict"], 1)):
+        ran = run_pytest(tmp_path, *words, *options)
+        assert ran.status == status
+        assert "pass.unused-tolerance" in ran.out

@@ -8,6 +8,7 @@ import pytest
 import twinstep
 from in_memory import memory_game
 from support import FERRY
+from support import twinstep as command
 from twinstep.errors import JobError
 from twinstep.formats.runs import read_run_files
 
@@ -144,7 +145,8 @@ def test_explore_goes_on_from_recorded_runs():
     assert twinstep.explore("level", runs=runs, **options).endings["won"][:308] == json.loads(
         Path(runs).read_text()
     )
-    assert not twinstep.explore("level", **options).endings
+    unaided = twinstep.explore("level", **options)
+    assert (unaided.status, unaided.runs, unaided.endings) == (0, 24, {})
 
 
 def test_a_golden_file_keeps_its_recorded_runs():
@@ -163,10 +165,11 @@ def test_a_golden_file_keeps_its_recorded_runs():
     assert refused.status == 2 and not Path("h.jsonl").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_story_can_be_recorded_from_runs():
     runs = write("a.txt", "jump\nswim\n")
-    assert twinstep.golden_record(FERRY, "g.jsonl", runs=runs, engines=["python"]).ok
+    words = ["golden", "record", FERRY, "--out=g.jsonl", f"--runs={runs}", "--engine=python"]
+    assert command(*words, cwd=Path.cwd()).status == 0
     assert twinstep.check(golden="g.jsonl", engines=["python"]).ok
 
 
@@ -201,6 +204,9 @@ def test_two_logs_tell_whose_machine_went_wrong():
 
 def test_a_log_that_ends_early_blames_nobody():
     report = held(log_of("ann", Walk(), length=4), log_of("bob", Walk(slips=True)))
+    [finding] = report.findings
+    assert (report.errors, finding.engine, finding.step) == ([], "bob", 9)
+    assert "ann agrees with right up to step 4" in report.notes
     assert not any("went wrong" in note for note in report.notes)
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 import twinstep
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY, LIGHTHOUSE, ROOT, ferry
 from twinstep import Step, causal, liveness, safety
 from twinstep.comparison.rules import NoVerdict
@@ -88,17 +88,17 @@ def test_a_bad_rules_file_is_an_error_and_no_verdict(tmp_path, source, error):
     assert error in report.errors[0]
 
 
-@pytest.mark.slow
 def test_diff_and_replay_check_a_rules_file(tmp_path):
     path = tmp_path / "rules.py"
     path.write_text("import twinstep\n@twinstep.safety\ndef dry(step): return step.at != 'e_wet'\n")
-    report = twinstep.diff(FERRY, paths=20, explore=0, rules=[path])
+    options = {"engines": STORY_PAIR, "rules": [path]}
+    report = twinstep.diff(FERRY, paths=20, explore=0, self_checks=0, **options)
     assert [(f.engine, f.kind, f.rule, f.choices) for f in report.findings] == [
-        (engine, "rule", "dry", ["jump", "swim"]) for engine in ("python", "typescript")
+        (engine, "rule", "dry", ["jump", "swim"]) for engine in ("python", "twin")
     ]
     assert f"--rules {path}" in report.findings[0].reproduce
-    assert twinstep.replay(FERRY, ["jump", "swim"], rules=[path]).status == 1
-    assert twinstep.replay(FERRY, ["jump"], rules=[path]).status == 0
+    assert twinstep.replay(FERRY, ["jump", "swim"], **options).status == 1
+    assert twinstep.replay(FERRY, ["jump"], **options).status == 0
 
 
 # The protocol's own example of a result.
@@ -159,7 +159,7 @@ def test_each_built_in_rule_catches_its_breach(name, result, index):
 
 
 def test_the_twins_keep_the_built_in_and_the_example_rules():
-    report = twinstep.diff(LIGHTHOUSE, paths=200, explore=0, rules=[EXAMPLE])
+    report = twinstep.diff(LIGHTHOUSE, paths=200, explore=0, self_checks=0, rules=[EXAMPLE])
     assert report.ok
     assert report.settings["rules"] == ["no-oil-at-dawn", "pouring-needs-oil", "dawn-comes"]
 
@@ -175,21 +175,19 @@ def faulty_twins(folder, fault):
     ]
 
 
-@pytest.mark.slow
 def test_a_built_in_rule_catches_a_bug_that_both_twins_share(tmp_path, monkeypatch):
     engines = faulty_twins(tmp_path, "no-upper-clamp")
-    report = twinstep.diff(FERRY, paths=20, explore=0, engines=engines)
+    report = twinstep.diff(FERRY, paths=20, explore=0, self_checks=0, engines=engines)
     assert [(f.engine, f.kind, f.rule, f.choices) for f in report.findings] == [
         (engine, "rule", "builtin.affinity-in-range", ["search"]) for engine in ("py", "ts")
     ]
     monkeypatch.setattr("twinstep.families.story.family.story_rules", lambda text: [])
-    assert twinstep.diff(FERRY, paths=20, explore=0, engines=engines).ok
+    assert twinstep.diff(FERRY, paths=20, explore=0, self_checks=0, engines=engines).ok
 
 
-@pytest.mark.slow
 def test_an_example_rule_catches_a_shared_bug_that_the_built_in_rules_allow(tmp_path):
     engines = faulty_twins(tmp_path, "revoke-takes-one")
-    assert twinstep.diff(LIGHTHOUSE, paths=20, explore=0, engines=engines).ok
+    assert twinstep.diff(LIGHTHOUSE, paths=20, explore=0, self_checks=0, engines=engines).ok
     route = "greet defer fetch carry onward flame trim call report dash descend edge wade loose"
     choices = [*route.split(), "press", "silent", "bell", "answer", "trust"]
     report = twinstep.replay(LIGHTHOUSE, choices, engines=engines, rules=[EXAMPLE])

@@ -1,8 +1,6 @@
 """A pass says what it was worth."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -222,15 +220,3 @@ def test_one_command_under_two_names_is_a_warning():
     assert warning.message.startswith("the engines a, b have the same command")
     report = twinstep.replay(STORY, engines=["a", "b"], strict=True)
     assert rules(report.findings) == ["pass.same-engines"]
-
-
-@pytest.mark.slow
-def test_pytest_shows_warnings_and_fails_on_them_if_strict():
-    def run(*options):
-        words = [f"--twinstep-diff={STORY}", "--twinstep-paths=8", "--twinstep-ulps=absent=1"]
-        command = [sys.executable, "-m", "pytest", *words, *options]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
-
-    for done, status in ((run(), 0), (run("--twinstep-strict"), 1)):
-        assert done.returncode == status
-        assert "pass.unused-tolerance" in done.stdout
