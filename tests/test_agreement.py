@@ -9,7 +9,7 @@ import pytest
 import twinstep
 from in_memory import memory_engine
 from twinstep.errors import JobError
-from twinstep.model.values import PackedVars, unpack
+from twinstep.state import PackedState, unpack
 
 # MessagePack, by its specification. The keys are "a" (a161), "k" (a16b) and "z" (a17a).
 REPEATS = {
@@ -56,9 +56,9 @@ def test_a_repeated_key_is_refused_by_name(message, replay):
     last_values = packed(
         msgspec.msgpack.encode(msgspec.msgpack.decode(base64.b64decode(text))).hex()
     )
-    for read in (PackedVars.flat, PackedVars(last_values).unlike):
+    for read in (PackedState.flat, PackedState(last_values).differences):
         with pytest.raises(JobError, match=message):
-            read(PackedVars(text))
+            read(PackedState(text))
     with pytest.raises(JobError, match="twice"):
         unpack(text)
     report = replay(executing("once", last_values), executing("twice", text))
@@ -66,8 +66,8 @@ def test_a_repeated_key_is_refused_by_name(message, replay):
 
 
 def test_longer_encodings_are_not_taken_for_a_repeated_key():
-    longer = PackedVars(packed("de0001 d90161 dc0002 82 a16bcd0001 a17aca80000000 c7010031"))
-    assert longer == PackedVars(packed("81 a161 92 82 a17acb8000000000000000 a16b01 01"))
+    longer = PackedState(packed("de0001 d90161 dc0002 82 a16bcd0001 a17aca80000000 c7010031"))
+    assert longer == PackedState(packed("81 a161 92 82 a17acb8000000000000000 a16b01 01"))
     assert math.copysign(1, unpack(longer.text)["a"][0]["z"]) == -1
 
 
@@ -78,8 +78,8 @@ def test_a_wide_integer_with_a_fraction_is_refused_and_not_rounded():
 
 def test_a_variable_that_hides_a_part_of_another_is_refused():
     with pytest.raises(JobError, match=r"'a\.k' names two values"):
-        PackedVars(packed("82 a161 81a16b01 a3612e6b 02")).flat()
-    beside = PackedVars(packed("82 a161 81a16b01 a3612e7a 02"))
+        PackedState(packed("82 a161 81a16b01 a3612e6b 02")).flat()
+    beside = PackedState(packed("82 a161 81a16b01 a3612e7a 02"))
     assert beside.flat() == {"a": "map:1", "a.k": 1, "a.z": 2}
 
 

@@ -12,8 +12,8 @@ from twinstep.comparison.following import Follower
 from twinstep.comparison.groups import Grouping
 from twinstep.comparison.tolerances import EXACT
 from twinstep.model import Finding, Step
-from twinstep.model.values import flatten
 from twinstep.reports.wording import describe
+from twinstep.state import FlatState, flatten
 
 NAMES = ["ann", "bob", "cyd", "dan", "eve", "fay"]
 UNIT = {"x": 1, "hp": 2}
@@ -25,10 +25,10 @@ UNIT = {"x": 1, "hp": 2}
         ({"bodies": [UNIT]}, "bodies[0].x", "bodies[*].x"),
         ({"grid": [[1]]}, "grid[0][0]", "grid[*][*]"),
         ({"units": {"17": UNIT}}, "units.17.hp", "units.*.hp"),
-        ({"units": {"u1": UNIT, "u2": UNIT}}, "units.u2.hp", "units.*.hp"),
-        ({"units": {"a.b": 1}}, r"units.a\.b", "units.*"),
-        ({"units": dict.fromkeys(NAMES[:3], UNIT)}, "units.bob.x", "units.*.x"),
-        ({"gold": dict.fromkeys(NAMES, 1)}, "gold.eve", "gold.*"),
+        ({"units": {"u1": UNIT, "u2": UNIT}}, "units.u2.hp", "units.u2.hp"),
+        ({"units": {"a.1": 1}}, r"units.a\.1", r"units.a\.1"),
+        ({"gold": dict.fromkeys(NAMES, 1)}, "gold.eve", "gold.eve"),
+        ({"p": {"hit-points": 1, "crc32": 2}}, "p.crc32", "p.crc32"),
         ({"player": UNIT}, "player.hp", "player.hp"),
         ({"ship": {"fuel": 1, "hull": 1, "crew": 1}}, "ship.hull", "ship.hull"),
         ({"box": {"x1": 0, "y1": 0, "x2": 1, "y2": 1}}, "box.x2", "box.x2"),
@@ -37,11 +37,11 @@ UNIT = {"x": 1, "hp": 2}
     ],
 )
 def test_indexes_and_keys_fold_but_members_and_story_variables_do_not(state, field, group):
-    assert Grouping().group_of(f"vars.{field}", [flatten(state)]) == f"vars.{group}"
+    assert Grouping().group_of(f"vars.{field}", [FlatState(flatten(state))]) == f"vars.{group}"
 
 
 def test_keys_that_come_and_go_are_those_of_a_map():
-    states = [flatten({"bag": bag}) for bag in ({"axe": 1}, {})]
+    states = [FlatState(flatten({"bag": bag})) for bag in ({"axe": 1}, {})]
     assert Grouping().group_of("vars.bag.axe", states) == "vars.bag.*"
 
 

@@ -12,8 +12,8 @@ import twinstep
 from in_memory import memory_engine
 from twinstep.formats.report import render_json
 from twinstep.model import Shard
-from twinstep.model.values import flatten, unflatten
 from twinstep.reports.wording import describe
+from twinstep.state import flatten, unflatten
 from twinstep_kit.functions import function_handlers
 
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}

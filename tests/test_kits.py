@@ -17,7 +17,7 @@ from support import ROOT, twinstep
 from twinstep.cli.starters import copy_kit
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
-from twinstep.model.values import PackedVars, unpack
+from twinstep.state import PackedState, unpack
 from twinstep_kit.packing import pack_vars
 from twinstep_kit.values import flatten
 
@@ -356,11 +356,11 @@ def packed_values(kit, pairs):
     requests = [
         r for s in sources for r in (load(imports + kit.observing(s)), execute(*START, ["observe"]))
     ]
-    return [PackedVars(reply["answers"][0]["vars"]) for reply in kit.ask(*requests)[1::2]]
+    return [PackedState(reply["answers"][0]["vars"]) for reply in kit.ask(*requests)[1::2]]
 
 
 def counts(reply):
-    return [answer and PackedVars(answer["vars"])["n"] for answer in reply["answers"]]
+    return [answer and PackedState(answer["vars"]).get("n") for answer in reply["answers"]]
 
 
 def test_packed_values_are_spelled_as_in_play(kit):
@@ -391,7 +391,7 @@ def test_python_dataclasses_enums_and_numpy():
     due = {"u": "map:2", "u.side": "left", "u.at": TENTH_32, "on": "bool:true", "grid": "list:2"}
     due |= {"grid[0]": "list:1", "grid[0][0]": 1, "grid[1]": "list:1", "grid[1][0]": 2}
     assert flatten(variables) == due
-    assert PackedVars(base64.b64encode(pack_vars(variables)).decode()) == due
+    assert PackedState(base64.b64encode(pack_vars(variables)).decode()) == due
 
 
 def test_what_cannot_be_packed_is_an_error_that_names_it(kit):
@@ -433,7 +433,7 @@ def test_structured_inputs_arrive_exactly(kit):
     )
     choice = '[-0.0,0.1,18446744073709551615,"12345678901234567891"]'
     _, reply = kit.ask(load(echo), execute(*START, ["take", choice], ["observe"]), inputs={})
-    seen = PackedVars(reply["answers"][0]["vars"])
+    seen = PackedState(reply["answers"][0]["vars"]).flat()
     due = [
         "f64:8000000000000000",
         "f64:3fb999999999999a",

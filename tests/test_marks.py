@@ -13,9 +13,9 @@ from twin_games import diffed, program_in, twins
 from twinstep.comparison.marks import MarkMatcher
 from twinstep.comparison.tolerances import EXACT
 from twinstep.model import Mode, Run, Step
-from twinstep.model.values import PackedMark, PackedVars, marks_of, plain_steps, unpack
 from twinstep.reports.regressions import save_regressions
 from twinstep.reports.wording import describe
+from twinstep.state import PackedMark, PackedState, unpack
 from twinstep_kit import mark
 
 
@@ -39,14 +39,14 @@ def counter(label):
 def test_marks_reach_the_steps_only_on_request_and_are_neither_compared_nor_stored():
     with loaded([memory_game(name, counter(name)) for name in "ab"]) as runner:
         run = Run(["add", "add"])
-        assert not any(map(marks_of, runner.play_one(run).result.steps))
+        assert not any(step.state.marks for step in runner.play_one(run).result.steps)
         outcome = runner.play_one(run, Mode(marks=True))
     assert not outcome.failures
     steps = outcome.results["b"].steps
-    made = [[(each.label, unpack(each.value)) for each in marks_of(step)] for step in steps]
+    made = [[(each.label, unpack(each.value)) for each in step.state.marks] for step in steps]
     assert made == [[], [("b", 1)], [("b", 2)]]
-    assert "test_marks.py:" in marks_of(steps[1])[0].frames[0]
-    assert b"test_marks" not in msgspec.json.encode(plain_steps(steps))
+    assert "test_marks.py:" in steps[1].state.marks[0].frames[0]
+    assert b"test_marks" not in msgspec.json.encode([step.plain() for step in steps])
 
 
 def cosmetic(marked=(True, True), fixed=False):
@@ -124,7 +124,7 @@ def test_an_extra_draw_is_told_from_the_next_one_across_languages():
         return b64encode(bytes([n])).decode()
 
     def step(*draws):
-        return Step(vars=PackedVars("", [PackedMark("rand", packed(n), [at]) for n, at in draws]))
+        return Step(vars=PackedState("", [PackedMark("rand", packed(n), [at]) for n, at in draws]))
 
     matcher = MarkMatcher(EXACT)
     matcher.learn(step((1, "loot.py:1")), step((1, "loot.js:7")))

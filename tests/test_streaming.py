@@ -13,8 +13,8 @@ from twinstep.engines.spec import EngineSpec
 from twinstep.engines.transport import REPLY_TOO_LONG, TransportError
 from twinstep.errors import JobError
 from twinstep.model.runs import Run
-from twinstep.model.values import DROPPED, PackedVars
 from twinstep.running import long_runs
+from twinstep.state import DROPPED, PackedState
 from twinstep_kit.game import game_handlers
 
 FRAMES = 700
@@ -65,7 +65,7 @@ def play_only(name, *fault):
 
 
 def packed(tree):
-    return PackedVars(base64.b64encode(msgpack.encode(tree)).decode())
+    return PackedState(base64.b64encode(msgpack.encode(tree)).decode())
 
 
 @pytest.mark.slow
@@ -86,7 +86,7 @@ def test_early_states_are_not_kept():
         result = runner.play_one(LONG).result
     assert (len(result.steps), len(result.choices)) == (FRAMES + 1, FRAMES)
     assert result.steps[100].vars is DROPPED
-    assert result.steps[-1].vars["frame"] == FRAMES
+    assert result.steps[-1].state.get("frame") == FRAMES
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -119,9 +119,9 @@ def test_a_rule_sees_across_windows():
 def test_a_run_goes_on_rightly_after_another_has_used_the_engine():
     with loaded([field("a")]) as runner:
         steps = runner.aligned_steps(Run(picks=[1] * 20_000))
-        assert next(steps)["a"].vars["frame"] == 0
+        assert next(steps)["a"].state.get("frame") == 0
         runner.play_one(Run(picks=[2]))
-        assert [*steps][-1]["a"].vars["frame"] == 20_000
+        assert [*steps][-1]["a"].state.get("frame") == 20_000
 
 
 def test_a_long_run_that_does_not_repeat_itself_fails(tmp_path):
@@ -170,7 +170,7 @@ def test_an_engine_with_play_alone_is_told_what_to_do_about_the_reply_limit(tmp_
 )
 def test_packed_states_are_equal_exactly_when_their_values_are(ours, theirs, equal):
     assert (packed(ours) == packed(theirs)) == equal
-    assert (packed(ours) == dict(packed(theirs))) == equal
+    assert (packed(ours) == packed(theirs).flat()) == equal
 
 
 def test_a_state_that_is_not_well_packed_is_an_error():

@@ -155,14 +155,12 @@ def test_tolerances_list_what_they_matched():
 
     report = diff(observe, ignore=["*ing", "spark"], within={"speed": 1})
     assert [(each.tolerance, each.fields) for each in report.matched] == [
-        ("*ing is ignored", ["ending", "vars.ping", "vars.timing"]),
+        ("*ing is ignored", ["vars.ping", "vars.timing"]),
         ("spark is ignored", ["vars.spark"]),
         ("speed may differ by 1.0", []),
     ]
-    assert "tolerance: *ing is ignored; it matched ending, vars.ping, vars.timing" in remarks(
-        report
-    )
-    assert rules(report.warnings) == ["pass.wide-wildcard", "pass.unused-tolerance"]
+    assert "tolerance: *ing is ignored; it matched vars.ping, vars.timing" in remarks(report)
+    assert rules(report.warnings) == ["pass.unused-tolerance"]
     assert diff(observe, ignore=["vars.*ing", "ending"], strict=True).ok
 
 

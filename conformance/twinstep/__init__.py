@@ -4,7 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from .comparison.rules import Rule, causal, liveness, safety
-from .model import Counts, Finding, Report, Shard, Step
+from .model import Counts, Finding, Report, Shard
+from .model.runs import PlainStep as Step
 
 if TYPE_CHECKING:
     from .jobs.check import check

@@ -1,36 +1,13 @@
 """Whether two numbers, as engines spell them, are close. `docs/reference/options.md` says how."""
 
 import math
-import re
 import struct
-from decimal import Decimal
 from fractions import Fraction
 
-from ..model.runs import MAX_SAFE_INTEGER
+from ..state import MAX_SAFE_INTEGER, Number
 
-Number = int | float
-
-FLOAT = re.compile("f64:([0-9a-f]{16})")
-# Longer integers are slow to read, and far beyond any float.
-WIDE_INTEGER = re.compile("int:(-?[0-9]{1,10000})")
 DOUBLE, SINGLE = struct.Struct(">d"), struct.Struct(">f")
 DOUBLE_DIGITS = 53
-
-
-def spelled_float(value: object) -> float | None:
-    """The number behind a kit's spelling of a float."""
-    spelled = FLOAT.fullmatch(value) if isinstance(value, str) else None
-    return DOUBLE.unpack(bytes.fromhex(spelled[1]))[0] if spelled else None
-
-
-def spelled_number(value: object) -> Number | None:
-    """The number behind an integer, a wide integer or a float."""
-    if not isinstance(value, str):
-        return value if type(value) is int else None
-    if (number := spelled_float(value)) is not None:
-        return number
-    wide = WIDE_INTEGER.fullmatch(value)
-    return int(Decimal(wide[1])) if wide else None  # int() refuses more than 4,300 digits.
 
 
 def same_float32(one: Number, other: Number) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import Finding, Mode, Result, Run, RunOutcome
-from ..model.values import plain_result
 from .agreement import agreeing
 from .coherence import incoherence, wrong_digest
 from .differences import first_difference, mismatch, with_steps
@@ -81,12 +80,12 @@ class Comparator:
         )
 
     def _broken_rule(self, name: str, result: Result, mode: Mode) -> Finding | None:
-        result = plain_result(result)
+        plain = result.plain()
         for rule in self.rules:
             if rule.needs_every_step and not mode.every_step:
                 continue
             try:
-                index = rule.first_breach(result)
+                index = rule.first_breach(plain)
             except Exception as error:
                 raise JobError(f"the rule {rule.name} raised {describe_exception(error)}") from None
             if index is not None:

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..model import Finding, Result, Step
-from ..model.digests import Digests, digests_of
-from ..model.values import DROPPED, PackedVars, flat_vars, plain_steps
+from ..model.runs import PlainStep
+from ..state import DROPPED, DigestState, FieldPath, field_of
 from .groups import Grouping
 from .tolerances import EXACT, Tolerances
 
@@ -57,9 +57,9 @@ def mismatch(
         expected=difference.expected,
         actual=difference.actual,
     )
-    if isinstance(expected.steps[-1].vars, Digests):
+    if isinstance(expected.steps[-1].vars, DigestState):
         detail = "the file holds digests; to see values, replay these choices beside an older build"
-        return finding.but(detail=detail if difference.field.startswith("vars.") else None)
+        return finding.but(detail=detail if FieldPath.parse(difference.field).is_variable else None)
     return with_steps(finding, actual, expected)
 
 
@@ -67,7 +67,7 @@ def _group_of(difference: Difference, expected: Result, actual: Result) -> str |
     """The first state is read too, since keys that come and go tell a map from an object."""
     index = difference.step - expected.first_step()
     steps = [*expected.steps[index : index + 1], *actual.steps[index : index + 1], actual.steps[0]]
-    group = Grouping().group_of(difference.field, (step.vars for step in steps))
+    group = Grouping().group_of(difference.field, (step.state for step in steps))
     return None if group == difference.field else group
 
 
@@ -79,12 +79,12 @@ def with_steps(finding: Finding, actual: Result, expected: Result | None = None)
     whole = actual.steps[0].vars is not DROPPED and (
         not expected or expected.steps[0].vars is not DROPPED
     )
-    if whole and end * (1 + len(actual.steps[index].vars)) <= MAX_KEPT_VALUES:
-        ours = plain_steps(expected.steps[:end]) if expected else None
-        return finding.but(expected_steps=ours, actual_steps=plain_steps(actual.steps[:end]))
+    if whole and end * (1 + len(actual.steps[index].state.flat())) <= MAX_KEPT_VALUES:
+        ours = [*map(Step.plain, expected.steps[:end])] if expected else None
+        return finding.but(expected_steps=ours, actual_steps=[*map(Step.plain, actual.steps[:end])])
     start = max(0, index - STEPS_BEFORE)
-    sides = [plain_steps(result.steps[start:end]) for result in (expected, actual) if result]
-    if len(actual.steps[index].vars) > MAX_KEPT_FIELDS:
+    sides = [[*map(Step.plain, result.steps[start:end])] for result in (expected, actual) if result]
+    if len(actual.steps[index].state.flat()) > MAX_KEPT_FIELDS:
         names = _worth_keeping(sides)
         sides = [
             [replace(s, vars={n: s.vars[n] for n in names if n in s.vars}) for s in side]
@@ -96,12 +96,12 @@ def with_steps(finding: Finding, actual: Result, expected: Result | None = None)
     )
 
 
-def _worth_keeping(sides: list[list[Step]]) -> list[str]:
+def _worth_keeping(sides: list[list[PlainStep]]) -> list[str]:
     """The variables that differ, the earliest first; with one side, those at the top level."""
     names: dict[str, None] = {}
     for ours, theirs in zip(sides[0], sides[-1], strict=False):
         names |= dict.fromkeys(sorted(name for name, _ in ours.vars.items() ^ theirs.vars.items()))
-    top_level = [name for name in sides[0][-1].vars if "." not in name and "[" not in name]
+    top_level = [name for name in sides[0][-1].vars if not FieldPath(name).segments()]
     return [*(names or top_level)][:MAX_KEPT_FIELDS]
 
 
@@ -133,14 +133,8 @@ def step_differences(number: int, expected: Step, actual: Step) -> Iterator[Diff
         return
     if (expected.at or None) != (actual.at or None):  # An empty `at` names no place.
         yield Difference(number, "at", expected.at, actual.at)
-    if isinstance(expected.vars, PackedVars) and isinstance(actual.vars, PackedVars):
-        ours, theirs = expected.vars.unlike(actual.vars)
-    elif isinstance(expected.vars, Digests):
-        ours, theirs = digests_of(expected.vars), digests_of(actual.vars)
-    else:
-        ours, theirs = flat_vars(expected.vars), flat_vars(actual.vars)
-    for name in sorted({name for name, _ in ours.items() ^ theirs.items()}):
-        yield Difference(number, f"vars.{name}", ours.get(name), theirs.get(name))
+    for name, ours, theirs in expected.state.differences(actual.state):
+        yield Difference(number, field_of(name), ours, theirs)
     if expected.offered != actual.offered:
         yield Difference(number, "offered", expected.offered, actual.offered)
     if expected.output != actual.output:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..model import Finding, Step
 from ..model.divergence import Aftermath, FieldValues, GroupAtStep, GroupCourse
-from ..model.values import DROPPED, PackedVars
+from ..state import DROPPED, FieldPath
 from .agreement import agreeing
 from .differences import step_differences
 from .groups import Grouping
@@ -18,7 +18,6 @@ from .tolerances import Tolerances
 # Work is counted in values, never timed, so that a finding is always the same.
 DEFAULT_WORK = 1_200_000
 LEAST_WORK_OF_A_STEP = 8
-PACKED_CHARACTERS_PER_VALUE = 12
 EXAMPLES = 4
 MAX_ONSETS = 12
 FOLLOWED_FIELDS = 8
@@ -40,7 +39,7 @@ class Follower:
         self.onsets: list[Onset] = []
         self._tolerances, self._grouping = tolerances, Grouping()
         self._group = finding.group or finding.field or ""
-        self._grouping.adopt(self._group)
+        self._grouping.adopt(finding.field or "", self._group)
         self._timeline = TimelineBuilder()
         self._at_its_step: Groups = {}
         self._agreement: list[list[str]] = []
@@ -137,7 +136,7 @@ class Follower:
     def _groups(self, number: int, expected: Step, actual: Step) -> Groups:
         groups: dict[str, list[FieldValues]] = {}
         for each in self._differences(number, expected, actual):
-            group = self._grouping.group_of(each.field, (expected.vars, actual.vars))
+            group = self._grouping.group_of(each.field, (expected.state, actual.state))
             groups.setdefault(group, []).append(each)
         return groups
 
@@ -159,15 +158,14 @@ class Follower:
         self._open += [(nearby, history) for history in histories[:FOLLOWED_FIELDS]]
         self.work_left -= 2 * nearby * size_of(expected)
         others = [each for group in groups.values() if group is not fields for each in group]
-        self.onsets.append(Onset.of(histories, others, expected.vars))
+        self.onsets.append(Onset.of(histories, others, expected.state))
 
 
 def size_of(step: Step) -> int:
     """About how many values the step has, without decoding it."""
-    if isinstance(step.vars, PackedVars):
-        return max(LEAST_WORK_OF_A_STEP, len(step.vars.text) // PACKED_CHARACTERS_PER_VALUE)
-    return max(LEAST_WORK_OF_A_STEP, len(step.vars))
+    return max(LEAST_WORK_OF_A_STEP, step.state.estimated_size())
 
 
 def _value(step: Step, field: str) -> Any:
-    return step.vars.get(field[5:]) if field.startswith("vars.") else getattr(step, field)
+    path = FieldPath.parse(field)
+    return step.state.get(path.name) if path.is_variable else getattr(step, field)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..model import Finding, RunOutcome, Step
 from ..model.divergence import Mark, MarkDifference
-from ..model.values import Flat, PackedMark, flatten, marks_of, unpack
+from ..state import Flat, PackedMark, field_of, flatten, unpack
 from .comparator import Comparator
 from .differences import with_steps
 from .tolerances import Tolerances
@@ -72,17 +72,17 @@ class MarkMatcher:
         return ours.frames == theirs.frames or _sites(ours, theirs) in self.partners
 
     def _kept(self, step: Step) -> Marks:
-        marks = marks_of(step)
+        marks = step.state.marks
         if not self.tolerances:
             return marks
-        return [each for each in marks if not self.tolerances.ignores(f"vars.{each.label}")]
+        return [each for each in marks if not self.tolerances.ignores(field_of(each.label))]
 
     def _alike(self, one: PackedMark, other: PackedMark) -> bool:
         if one.label != other.label or one.value == other.value:
             return one.label == other.label
         ours, theirs = _flat(one), _flat(other)
         return all(
-            self.tolerances.allow(f"vars.{name}", ours.get(name), theirs.get(name))
+            self.tolerances.allow(field_of(name), ours.get(name), theirs.get(name))
             for name, _ in ours.items() ^ theirs.items()
         )
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import JobError
-from ..model import Result, Step
+from ..model.runs import PlainResult, PlainStep
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str
     description: str
-    first_breach: Callable[[Result], int | None]
+    first_breach: Callable[[PlainResult], int | None]
     """The index in `steps` at which a result first breaks the rule."""
     needs_every_step: bool = True
     looks_back: int | None = None
@@ -26,10 +26,10 @@ class NoVerdict(TypeError):
     """A predicate gave something other than true or false."""
 
 
-def safety(holds: Callable[[Step], bool]) -> Rule:
+def safety(holds: Callable[[PlainStep], bool]) -> Rule:
     """Decorate `holds(step)`, which must be true of every step."""
 
-    def first_breach(result: Result) -> int | None:
+    def first_breach(result: PlainResult) -> int | None:
         for index, step in enumerate(result.steps):
             if not _verdict(holds, holds(step)):
                 return index
@@ -38,10 +38,10 @@ def safety(holds: Callable[[Step], bool]) -> Rule:
     return _rule(holds, first_breach, looks_back=0)
 
 
-def causal(explained: Callable[[Step, str, Step], bool]) -> Rule:
+def causal(explained: Callable[[PlainStep, str, PlainStep], bool]) -> Rule:
     """Decorate `explained(before, choice, after)`, which must be true of every choice taken."""
 
-    def first_breach(result: Result) -> int | None:
+    def first_breach(result: PlainResult) -> int | None:
         steps = result.steps
         for index, choice in enumerate(result.choices):
             if not _verdict(explained, explained(steps[index], choice, steps[index + 1])):
@@ -52,8 +52,8 @@ def causal(explained: Callable[[Step, str, Step], bool]) -> Rule:
 
 
 def liveness(
-    *, within: int, during: Callable[[Step, str], bool] = lambda step, choice: True
-) -> Callable[[Callable[[Step, Step], bool]], Rule]:
+    *, within: int, during: Callable[[PlainStep, str], bool] = lambda step, choice: True
+) -> Callable[[Callable[[PlainStep, PlainStep], bool]], Rule]:
     """Decorate `happened(start, now)`.
 
     Take any `within` choices in a row, each of which satisfies `during(step, choice)`. With `start`
@@ -62,8 +62,8 @@ def liveness(
     if not isinstance(within, int) or within < 1:
         raise ValueError("within must be a whole number, 1 or more")
 
-    def decorate(happened: Callable[[Step, Step], bool]) -> Rule:
-        def first_breach(result: Result) -> int | None:
+    def decorate(happened: Callable[[PlainStep, PlainStep], bool]) -> Rule:
+        def first_breach(result: PlainResult) -> int | None:
             steps, streak = result.steps, 0
             for index, choice in enumerate(result.choices):
                 streak = streak + 1 if _verdict(during, during(steps[index], choice)) else 0
@@ -96,13 +96,13 @@ def _name(function: Callable[..., bool]) -> str:
 
 def _rule(
     function: Callable[..., bool],
-    first_breach: Callable[[Result], int | None],
+    first_breach: Callable[[PlainResult], int | None],
     looks_back: int,
 ) -> Rule:
     if not callable(function):
         raise TypeError("a rule is made from a function, and takes one decorator")
 
-    def guarded(result: Result) -> int | None:
+    def guarded(result: PlainResult) -> int | None:
         try:
             return first_breach(result)
         except SystemExit:  # It would end the job with a status of its own, perhaps 0.

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..model.divergence import FieldValues, GroupCourse, Timeline, TimelineRow
-from .closeness import spelled_number
+from ..state import spelled_number
 
 MAX_COLUMNS = 128
 MAX_ROWS = 24

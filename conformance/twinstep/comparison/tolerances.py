@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 from ..errors import JobError
 from ..model.worth import MAX_MATCHED_FIELDS, Matched
+from ..state import FieldPath, field_of, spelled_number
+from ..state.paths import pattern_for_variables
 from ..text import counted, quoted
-from .closeness import same_float32, spelled_number, within, within_ulps
-from .closeness import spelled_float as spelled_float
+from .closeness import same_float32, within, within_ulps
 
 OTHER_FIELDS = (
     *("at", "offered", "output", "ending", "canonical", "digest"),
@@ -29,7 +30,7 @@ GivenLimits = Mapping[str, float] | Sequence[str]
 
 @dataclass(frozen=True)
 class Tolerance:
-    """In the pattern, `*` stands for any text, and a variable's `vars.` is optional."""
+    """One option. A pattern with `*` matches variables only; other fields are named in full."""
 
     kind: Literal["ignore", "float32", "ulps", "within"]
     pattern: str
@@ -51,22 +52,13 @@ class Tolerance:
     def match(self, field: str) -> str | None:
         """The field, or the variable that it is a part of, if the pattern names that."""
         if field in OTHER_FIELDS:
-            named = self.kind == "ignore" and re.fullmatch(_regex(self.pattern), field)
-            return field if named else None
-        variable = self._variables.fullmatch(field.removeprefix("vars."))
-        return f"vars.{variable[1]}" if variable else None
+            return field if self.kind == "ignore" and self.pattern == field else None
+        variable = self._variables.fullmatch(FieldPath.parse(field).name)
+        return field_of(variable[1]) if variable else None
 
     @cached_property
     def _variables(self) -> re.Pattern[str]:
-        """A variable's name, with that of any part of it."""
-        # A wildcard may stand for the whole of `vars`, but `v*` must not match every variable.
-        names = (self.pattern, re.sub(r"^(vars|\*)\.", "", self.pattern))
-        return re.compile(rf"({'|'.join(map(_regex, names))})(?s:[.\[].*)?")
-
-
-def _regex(pattern: str) -> str:
-    # Not fnmatch, which would read the brackets of `bag[0]` as a set of characters.
-    return re.escape(pattern).replace(r"\*", "(?s:.*?)")
+        return pattern_for_variables(self.pattern)
 
 
 class _Allowance(NamedTuple):

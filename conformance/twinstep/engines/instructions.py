@@ -6,7 +6,7 @@ from typing import Any
 from ..inputs.space import InputSpace
 from ..model.outcomes import Part
 from ..model.runs import Mode, Result, Run, Step
-from ..model.values import PackedVars
+from ..state import PackedState
 from .client import EngineClient
 from .replies import REFUSED, Observation
 
@@ -79,7 +79,7 @@ class Script:
                 break
             if choice is not None:
                 self.taken.append(choice)
-            variables = PackedVars(self.inputs.observed(seen.vars), seen.marks or ())
+            variables = PackedState(self.inputs.observed(seen.vars), seen.marks or ())
             steps.append(Step(seen.at, variables, seen.offered, seen.output))
             self._last = seen
             self.steps_read += 1

@@ -12,7 +12,7 @@ from msgspec import Raw, Struct, inspect
 from msgspec.structs import replace
 
 from ..model import Refusal, Result
-from ..model.values import PackedMark
+from ..state import PackedMark
 
 REFUSED = Refusal("choice_unavailable")
 

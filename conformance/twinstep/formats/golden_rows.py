@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from ..model.digests import Digests
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
-from ..model.values import flat_vars
+from ..state import DigestState
 
 DIGESTS_VERSION = 2
 VECTORS_VERSION = 3
@@ -69,7 +68,7 @@ def to_row(number: int, seed: int | None, result: Result) -> Row:
     before: Mapping[str, Value] = {}
     for step in result.steps:
         changed: dict[str, Value | None] = {}
-        values = step.vars if type(step.vars) is dict else flat_vars(step.vars)
+        values = step.vars if type(step.vars) is dict else step.state.flat()
         if values != before:
             changed = dict(values.items() - before.items())
             changed.update(dict.fromkeys(before.keys() - values.keys()))
@@ -102,6 +101,6 @@ def to_result(row: Row, digests: bool = False) -> Result:
                     values.pop(name, None)
                 else:
                     values[name] = value
-        variables = Digests(values) if digests else values
+        variables = DigestState(values) if digests else values
         steps.append(Step(change.at, variables, change.offered, change.output))
     return Result(steps, row.choices, row.ending, row.canonical, row.digest)

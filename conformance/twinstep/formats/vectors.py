@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from ..inputs.shape import spelled
-from ..model.values import flatten, unflatten
+from ..state import flatten, unflatten
 from .golden_rows import Change, Row
 
 NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}

@@ -1,6 +1,5 @@
 """Recording runs on which every engine agrees."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from ..files import atomic_write, path_from
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
 from ..model import Aborted, Covered, Record, Result, Run
-from ..model.digests import with_digests
+from ..model.runs import Step
 from ..model.record import failures_only
 from ..progress import progress
 from ..running.coverage import Coverage
@@ -23,13 +22,13 @@ from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
 from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
+from ..state import FieldPath
 from ..text import clipped, counted, quoted
 from ..triage.finish import investigating
 
 RECORDED = "recorded"
 """The strategy of a file whose runs were given, and not sampled."""
 REPEATED_RUNS = 20
-LIST_INDEX = re.compile(r"\[\d+\]")
 
 
 class RowChanges:
@@ -45,7 +44,7 @@ class RowChanges:
     def see(self, new: Row) -> None:
         fields: dict[str, Difference] = {}
         for each in differences(to_result(next(self._old_rows)), to_result(new)):
-            fields.setdefault(LIST_INDEX.sub("[*]", each.field), each)
+            fields.setdefault(FieldPath.parse(each.field).without_indices().field, each)
         self._changed += bool(fields)
         self._rows_by_field.update(fields.keys())
         for field, first in fields.items():
@@ -142,7 +141,7 @@ def _agreed_rows(
     digests: bool,
     names: Sequence[str],
 ) -> Iterator[Row]:
-    done, keeping = 0, replace(runner, retain=with_digests if digests else lambda step: step)
+    done, keeping = 0, replace(runner, retain=Step.with_digests if digests else lambda step: step)
     for sampled in in_pieces:
         runs, numbers = sampled, range(done, done + len(sampled))
         totals, results = _played(keeping, record, runs, numbers, names[done : numbers.stop])

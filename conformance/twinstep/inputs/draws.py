@@ -2,10 +2,10 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ..model.values import PackedVars, unpack
+from ..state import State
 from .rng import Rng
 
 # Values that are this recent are most often part of the same input.
@@ -62,10 +62,10 @@ class DrawContext:
             earlier: list[Any] = self.texts if isinstance(part, str) else self.numbers
             earlier.append(part)
 
-    def see(self, variables: Mapping[str, Any]) -> None:
+    def see(self, state: State) -> None:
         """Let later draws use the values of this state, in place of an earlier state's."""
         self._fields, self._ids = defaultdict(list), {}
-        tree = unpack(variables.text) if isinstance(variables, PackedVars) else variables
+        tree = state.tree()
         for name in sorted(tree):
             _gather(tree[name], (name,), self._fields)
         self._values = [*self._fields.values()]

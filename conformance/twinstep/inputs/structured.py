@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby
@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
+from ..state import FlatState, State
 from ..text import clipped, quoted
 from .draws import DrawContext
 from .picks import sampled_runs
@@ -59,7 +60,7 @@ class StructuredInputs(InputSpace):
 
     schema: Schema
     shape: Shape
-    state: Mapping[str, Any] = field(default_factory=dict)
+    state: State = field(default_factory=lambda: FlatState({}))
 
     listed = False
     countable = False
@@ -81,14 +82,14 @@ class StructuredInputs(InputSpace):
                 results = look([Run((), drawn[index], seeds[index]) for index in due])
                 for index, result in zip(due, results, strict=False):
                     if result:
-                        players[index].draws.see(result.steps[-1].vars)
+                        players[index].draws.see(result.steps[-1].state)
             for index, player in players.items():
                 drawn[index] += [player.next() for _ in range(len(drawn[index]), length)]
         return [Run((), picks, seed) for picks, seed in zip(drawn, seeds, strict=True)]
 
     def after(self, run: Run, look: Look) -> InputSpace:
         [result] = look([run])
-        return replace(self, state=result.steps[-1].vars) if result else self
+        return replace(self, state=result.steps[-1].state) if result else self
 
     def draw(self, rng: Rng, choices: Sequence[str], count: int) -> list[Pick]:
         player = Player(self.shape, rng, choices)

@@ -2,19 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from ..model import Value
+from ..state import FieldPath, Value, is_container
 from ..text import command_line
-from .fields import INDEX, Vars, is_container
+from .fields import Vars
 
 CHECKSUM = re.compile(r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync", re.IGNORECASE)
-MEMBER = re.compile(r"(.*)\[[0-9]+\]\.([^.\[]+)", re.DOTALL)
 LIKE_AN_ID = re.compile(r"(^|_)(id|ID|uid|uuid|guid|key|name|handle)$|I[dD]$")
+
+Column = tuple[str, str]
+"""The name of a list, and a member of its elements."""
 
 
 def is_checksum(name: str) -> bool:
-    return bool(CHECKSUM.search(name.removeprefix("vars.")))
+    return bool(CHECKSUM.search(FieldPath.parse(name).name))
 
 
 def advice(
@@ -40,34 +42,39 @@ def advice(
         )
 
 
-def _member_to_match_by(expected: Vars, actual: Vars, differing: Collection[str]) -> str | None:
+def _member_to_match_by(expected: Vars, actual: Vars, differing: Sequence[str]) -> str | None:
     """A member that tells a list's elements apart, and whose values have changed places."""
-    moved = {match.groups() for name in differing if (match := MEMBER.fullmatch(name))}
-    ours, theirs = _columns(expected, moved), _columns(actual, moved)
+    moved = {cell[0] for name in differing if (cell := _cell(name))}
+    if not moved:
+        return None
+    ours, theirs = _columns(expected), _columns(actual)
+    lists_with_ids = {owner for owner, member in ours if LIKE_AN_ID.search(member)}
     fitting = []
-    for place in sorted(moved):
-        one, other = ours[place], theirs[place]
+    for owner, member in moved:
+        one, other = ours[owner, member], theirs[owner, member]
         unique = len({*one.values()}) == len(one) and len({*other.values()}) == len(other)
         where = {value: index for index, value in other.items()}
         displaced = any(where.get(value, index) != index for index, value in one.items())
-        named = bool(LIKE_AN_ID.search(place[1]))
-        if unique and displaced and (named or {*one.values()} == {*other.values()}):
-            # With an id in its place, a swap of other values is no change of order.
-            has_id = any(
-                name.startswith(f"{place[0]}[0].") and LIKE_AN_ID.search(name.rpartition(".")[2])
-                for name in expected
-            )
-            fitting += [(not named, place[1] != "id", place[1])] if named or not has_id else []
+        named = bool(LIKE_AN_ID.search(member))
+        # With an id in its place, a swap of other values is no change of order.
+        swapped = owner not in lists_with_ids and {*one.values()} == {*other.values()}
+        if unique and displaced and (named or swapped):
+            fitting.append((not named, member != "id", member))
     return min(fitting)[-1] if fitting else None
 
 
-def _columns(
-    own: Vars, places: Collection[tuple[str, ...]]
-) -> dict[tuple[str, ...], dict[str, Value]]:
-    """For each list and member, the member's values by their elements' indexes."""
-    columns: defaultdict[tuple[str, ...], dict[str, Value]] = defaultdict(dict)
-    for name, value in own.items() if places else ():
-        match = MEMBER.fullmatch(name)
-        if match and match.groups() in places and not is_container(value):
-            columns[match.groups()][INDEX.findall(name)[-1]] = value
+def _cell(name: str) -> tuple[Column, str] | None:
+    """The column and index of a name such as `units[3].hp`."""
+    match FieldPath(name).segments():
+        case [*_, element, member] if element.is_index and not member.is_index:
+            return ((element.parent, member.key), element.key) if element.key.isdecimal() else None
+    return None
+
+
+def _columns(own: Vars) -> dict[Column, dict[str, Value]]:
+    """For each list and member, the member's values by their elements' indices."""
+    columns: defaultdict[Column, dict[str, Value]] = defaultdict(dict)
+    for name, value in own.items():
+        if not is_container(value) and (cell := _cell(name)):
+            columns[cell[0]][cell[1]] = value
     return columns

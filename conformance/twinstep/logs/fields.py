@@ -3,20 +3,26 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
-from ..comparison.closeness import spelled_number
-from ..model import Value
-from ..model.values import flatten
+from ..state import (
+    FieldPath,
+    Flat,
+    Value,
+    flatten,
+    kind_of,
+    size_of,
+    spell,
+    spelled_number,
+    untagged,
+)
 from ..text import quoted
 from .cells import cell_value
 from .log import Doubt, Entry, Log, OpenEnd
 
-Vars = Mapping[str, Value]
+Vars = Flat
 
-INDEX = re.compile(r"(?<!\\)\[[0-9]+\]")
-PART = re.compile(r"(?<!\\)[.\[]")
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -25,7 +31,7 @@ def variables(log: Log, entry: Entry) -> Vars:
     fields = log.fields(entry)
     for name in [name for name in fields if isinstance(fields.get(root(name)), list | dict)]:
         if name != root(name):  # "a.b" beside {"a": {"b": …}} must not hide it.
-            fields[PART.sub(r"\\\g<0>", name)] = fields.pop(name)
+            fields[FieldPath(name).as_one_key().name] = fields.pop(name)
     try:
         flat = flatten(fields)
     except RecursionError:
@@ -50,7 +56,7 @@ def _may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
         return False
     number, start = spelled_number(whole), end.text.strip().lower()
     if number is None:
-        return str(whole).removeprefix("bool:").lower().startswith(start)
+        return untagged(whole).lower().startswith(start)
     spellings = (repr(number), format(Decimal(number), "f"))
     return any(spelling.startswith(start.replace(",", ".")) for spelling in spellings)
 
@@ -62,11 +68,7 @@ def _writable(text: str) -> str:
 
 def root(name: str) -> str:
     """The top-level field that a flat name is part of."""
-    return PART.split(name, 1)[0]
-
-
-def is_container(value: Value | None) -> bool:
-    return isinstance(value, str) and value.startswith(("list:", "map:"))
+    return FieldPath(name).root
 
 
 def only_in(ours: Vars, theirs: Vars) -> set[str]:
@@ -111,10 +113,10 @@ def _same(one: Value, other: Value, typed: bool) -> bool:
 
 
 def _as_cell(value: Value) -> Value:
-    if value in ("null:", "null"):
+    if value in (spell(None), "null"):
         return ""
     read = cell_value(value) if isinstance(value, str) else value
-    return value if isinstance(read, str) else flatten({"": read})[""]
+    return value if isinstance(read, str) else spell(read)
 
 
 def matched_by(own: Vars, members: Sequence[str]) -> Vars:
@@ -124,7 +126,8 @@ def matched_by(own: Vars, members: Sequence[str]) -> Vars:
         return own
 
     def relabelled(name: str) -> str:
-        return INDEX.sub(lambda index: labels.get(name[: index.end()], index[0]), name)
+        path = FieldPath(name)
+        return path.root + "".join(labels.get(each.name, each.text) for each in path.segments())
 
     return {relabelled(name): value for name, value in own.items()}
 
@@ -134,10 +137,10 @@ def _labels(own: Vars, members: Sequence[str]) -> Iterator[tuple[str, str]]:
     if not members:
         return
     for name, value in own.items():
-        if not (isinstance(value, str) and value.startswith("list:")):
+        if kind_of(value) != "list":
             continue
         seen: Counter[str] = Counter()
-        for element in (f"{name}[{index}]" for index in range(int(value.removeprefix("list:")))):
+        for element in (FieldPath(name).element(index).name for index in range(size_of(value))):
             member = next((each for each in members if f"{element}.{each}" in own), None)
             if member is not None:
                 label = f"{member}={_identity(own[f'{element}.{member}'])}"

@@ -1,11 +1,10 @@
 """Holding logs against engines that play the same inputs."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..model import Step
-from ..model.values import flat_vars
+from ..state import FieldPath
 from ..text import counted, listed
 from .fields import Vars, matched_by, mended, root, variables
 from .log import Doubt, Entry, Log
@@ -13,8 +12,6 @@ from .opening import spell_columns
 from .ordering import OrderedLog, ReadAgain
 from .parting import Parting
 from .sharing import Sharing
-
-ELEMENT = re.compile(r"(?<!\\)\[[^\]]*\]")
 
 Play = Callable[[], Iterable[Mapping[str, Step]]]
 """Plays the run, and gives each of its steps by engine."""
@@ -33,7 +30,8 @@ class _LoggedFields:
         self._started = False
 
     def of(self, state: Vars, logged: Vars) -> Vars:
-        self._seen.update(ELEMENT.sub("[*]", name) for name in logged if "[" in name)
+        general = {FieldPath(name).without_indices().name for name in logged}
+        self._seen |= general - logged.keys()
         kept = {n: value for n, value in state.items() if n in logged or self._lost(n, logged)}
         self._started = True
         return kept
@@ -42,7 +40,7 @@ class _LoggedFields:
         if root(name) not in logged:
             self.left_out.add(root(name))
             return False
-        general = ELEMENT.sub("[*]", name)
+        general = FieldPath(name).without_indices().name
         if general not in self._seen and (not self._started or general != name):
             self.left_out.add(general)
             return False
@@ -78,7 +76,7 @@ class HeldLog:
         logged = variables(self.log, entry)
         for engine in wanted:
             if engine not in states:
-                states[engine] = flat_vars(steps[engine].vars)
+                states[engine] = steps[engine].state.flat()
             own, doubt = mended(self.log, entry, logged, states[engine])
             self._open_end = self._open_end or doubt
             parting = self.partings[engine]
@@ -117,7 +115,7 @@ def hold_against_engines(logs: Sequence[HeldLog], play: Play) -> None:
         with suppress(ReadAgain):
             for number, steps in enumerate(play()):
                 if not number:
-                    names = [name for step in steps.values() for name in step.vars]
+                    names = [name for step in steps.values() for name in step.state.flat()]
                     spell_columns([held.log for held in logs], names)
                 states: dict[str, Vars] = {}
                 for held in logs:

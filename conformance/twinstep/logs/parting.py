@@ -9,6 +9,7 @@ from ..comparison.following import Follower
 from ..comparison.groups import Grouping
 from ..comparison.tolerances import Tolerances
 from ..model import Finding, Step
+from ..state import FieldPath, field_of, kind_of
 from ..text import counted, listed
 from .advice import advice, is_checksum
 from .fields import Vars, matched_by, only_in, root, spelled_like, without
@@ -78,13 +79,13 @@ class Parting:
 
     def add(self, number: int, steps: Mapping[str, Step]) -> None:
         """One step, from two sources or more, by rising number. It may raise ReadAgain."""
-        sides = {name: matched_by(step.vars, self.match_by) for name, step in steps.items()}
+        sides = {name: matched_by(step.state.flat(), self.match_by) for name, step in steps.items()}
         self.add_matched(number, sides)
 
     def add_matched(self, number: int, sides: dict[str, Vars]) -> None:
         """Like `add`, for variables whose lists are paired already."""
         if self.tolerances and not self.tolerances.all_matched():
-            self.tolerances.notice(f"vars.{name}" for own in sides.values() for name in own)
+            self.tolerances.notice(field_of(name) for own in sides.values() for name in own)
         earlier = [*self._followers]
         sound = {name: own for name, own in sides.items() if name not in self._outvoted.values()}
         for name in [*sound][1:]:
@@ -170,7 +171,7 @@ class Parting:
         return shared
 
     def _has_a_value(self, own: Vars) -> bool:
-        return any(not self.tolerances.ignores(f"vars.{name}") for name in own)
+        return any(not self.tolerances.ignores(field_of(name)) for name in own)
 
     def _parts(self, number: int, pair: Pair, expected: Vars, actual: Vars) -> bool:
         reference, name = pair
@@ -179,9 +180,9 @@ class Parting:
             return False
         differences.sort(key=lambda each: is_checksum(each.field))  # It is only a consequence.
         first = differences[0]
-        names = [each.field.removeprefix("vars.") for each in differences]
+        names = [FieldPath.parse(each.field).name for each in differences]
         detail = [*advice(number, self._agreed.get(name), expected, actual, names)]
-        group = Grouping().group_of(first.field, (expected, actual))
+        group = Grouping().group_of(first.field, (step.state for step in steps))
         finding = Finding(
             engine=name,
             kind="mismatch",
@@ -193,8 +194,8 @@ class Parting:
             expected=first.expected,
             actual=first.actual,
             first_step=number,
-            expected_steps=[steps[0]],
-            actual_steps=[steps[1]],
+            expected_steps=[steps[0].plain()],
+            actual_steps=[steps[1].plain()],
             detail="\n".join(detail) or None,
         )
         self._followers[name] = Follower(finding, self.tolerances)
@@ -231,5 +232,5 @@ def _without_sizes(differences: list[Difference]) -> list[Difference]:
     return [
         each
         for each in differences
-        if not all(str(v).startswith("map:") for v in (each.expected, each.actual))
+        if not all(kind_of(v) == "map" for v in (each.expected, each.actual))
     ]

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from .conditions import Circumstance
 from .divergence import Aftermath, Effect, GroupAtStep, MarkDifference, Pattern
-from .runs import Step
+from .runs import PlainStep
 
 Kind = Literal[
     "mismatch", "crash", "timeout", "protocol", "nondeterministic", "unimplemented", "rule"
@@ -63,8 +63,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     actual: Any = UNSET
     reference: str | None = None
     first_step: int | None = None
-    expected_steps: list[Step] | None = None
-    actual_steps: list[Step] | None = None
+    expected_steps: list[PlainStep] | None = None
+    actual_steps: list[PlainStep] | None = None
     tolerated: dict[str, list[int]] | None = None
     """By field, which of those steps differ only as a tolerance allows."""
     pattern: Pattern | None = None

@@ -1,20 +1,30 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from msgspec import Meta, Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
-MAX_SAFE_INTEGER = 2**53 - 1
+from ..state import DROPPED, Flat, FlatState, PackedState, State
+from ..state import MAX_SAFE_INTEGER as MAX_SAFE_INTEGER
+from ..state import Value as Value
+
 MAX_PICK = 2**31 - 1
 MAX_SEED = 2147483646
 DEFAULT_SEED = 20261016
 DEFAULT_MAX_STEPS = 200
 MAX_STEPS = 1_000_000
 MAX_PATHS = 1_000_000_000
+# About what a mark takes, with its frames.
+MARK_BYTES = 600
 
-Value = Annotated[int, Meta(ge=-MAX_SAFE_INTEGER, le=MAX_SAFE_INTEGER)] | str
+# Variables that are read from JSON stay the dictionary that msgspec made, since wrapping millions
+# of small ones would cost more than comparing them.
+if TYPE_CHECKING:
+    Vars = Flat | State
+else:
+    Vars = Mapping[str, Value]
 
 # So many engines write null for no ending that it must not take the slow, lenient way in.
 if TYPE_CHECKING:
@@ -52,9 +62,35 @@ class Step(Struct, frozen=True, omit_defaults=True, gc=False):
     """One state of a run."""
 
     at: str | None = None
-    vars: Mapping[str, Value] = {}
+    vars: Vars = {}
     offered: list[str] = []
     output: list[str] = []
+
+    @property
+    def state(self) -> State:
+        """The step's variables, in whatever form it holds them."""
+        return FlatState(self.vars) if isinstance(self.vars, dict) else self.vars
+
+    def with_vars(self, variables: Flat) -> "PlainStep":
+        return PlainStep(self.at, variables, self.offered, self.output)
+
+    def plain(self) -> "PlainStep":
+        """The step with a dictionary for `vars`, which decodes the whole of a packed state."""
+        if isinstance(self.vars, dict):
+            return cast(PlainStep, self)
+        return self.with_vars(self.vars.flat())
+
+    def with_digests(self) -> "Step":
+        return Step(self.at, self.state.digests(), self.offered, self.output)
+
+    def without_vars(self) -> "Step":
+        return Step(self.at, DROPPED, self.offered)
+
+
+def packed_size(steps: Iterable[Step]) -> int:
+    """About how many bytes these steps' packed states take."""
+    packed = (step.vars for step in steps if type(step.vars) is PackedState)
+    return sum(len(each.text) + MARK_BYTES * len(each.marks) for each in packed)
 
 
 class Refusal(Struct, frozen=True, gc=False):
@@ -77,6 +113,25 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
         """The number of `steps[0]`: 0, unless the result holds its final state alone."""
         return max(0, len(self.choices) + 1 - len(self.steps))
 
+    def plain(self) -> "PlainResult":
+        if type(self.steps[-1].vars) is dict and type(self.steps[0].vars) is dict:
+            return cast(PlainResult, self)
+        return cast(PlainResult, replace(self, steps=[step.plain() for step in self.steps]))
+
+
+# Reports and users' rules get steps whose `vars` is a dictionary. Only type checkers tell these
+# from the others.
+if TYPE_CHECKING:
+
+    class PlainStep(Step, frozen=True):
+        vars: Flat = {}
+
+    class PlainResult(Result, frozen=True):
+        steps: list[PlainStep]  # type: ignore[assignment]
+
+else:
+    PlainStep, PlainResult = Step, Result
+
 
 class Mode(Struct, frozen=True):
     """How runs are played."""
@@ -84,7 +139,7 @@ class Mode(Struct, frozen=True):
     every_step: bool = True
     save_restore: bool = False
     marks: bool = False
-    """Whether engines with `execute` record their marks, which `marks_of` then gives."""
+    """Whether engines with `execute` record their marks, which each `State` then holds."""
 
 
 EVERY_STEP = Mode()

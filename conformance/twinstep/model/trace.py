@@ -3,10 +3,10 @@
 from itertools import compress
 
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import replace
 
-from .runs import Result, Step
-from .values import plain_result
+from ..state import field_of
+from .runs import PlainResult, PlainStep
 
 END_FIELDS = ("error", "ending", "canonical", "digest")
 NO_STEP = "steps"
@@ -19,7 +19,7 @@ class Unfinished(Struct, frozen=True):
     """An engine that gave no result: why, and its steps until then."""
 
     reason: str
-    steps: list[Step] = []
+    steps: list[PlainStep] = []
 
 
 class Trace(Struct, frozen=True, omit_defaults=True):
@@ -27,7 +27,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
 
     program: str
     choices: list[str]
-    results: dict[str, Result]
+    results: dict[str, PlainResult]
     unfinished: dict[str, Unfinished] = {}
     first_step: int = 0
     """The number of each engine's first step here. Its `choices` start there too."""
@@ -43,10 +43,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     labels: dict[str, str] = {}
     """How a choice is shown, where that is not as it is written."""
 
-    def __post_init__(self) -> None:
-        force_setattr(self, "results", {name: plain_result(r) for name, r in self.results.items()})
-
-    def plays(self) -> dict[str, list[Step]]:
+    def plays(self) -> dict[str, list[PlainStep]]:
         return {name: each.steps for name, each in (self.results | self.unfinished).items()}
 
     def renamed(self, names: dict[str, str]) -> "Trace":
@@ -64,7 +61,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
         """The number of the last step, whether or not it is here."""
         return self.numbers().stop - 1 if self.last_step is None else self.last_step
 
-    def steps_at(self, number: int) -> list[Step | None]:
+    def steps_at(self, number: int) -> list[PlainStep | None]:
         index = number - self.first_step
         return [s[index] if 0 <= index < len(s) else None for s in self.plays().values()]
 
@@ -97,8 +94,8 @@ class Trace(Struct, frozen=True, omit_defaults=True):
         return found
 
 
-def fields_of(step: Step) -> Fields:
-    variables = {f"vars.{name}": step.vars[name] for name in sorted(step.vars)}
+def fields_of(step: PlainStep) -> Fields:
+    variables = {field_of(name): step.vars[name] for name in sorted(step.vars)}
     return {"at": step.at or None, **variables, "output": step.output, "offered": step.offered}
 
 

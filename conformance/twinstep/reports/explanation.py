@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..comparison.patterns.evidence import text_of
 from ..model import Finding
 from ..model.divergence import Aftermath, FieldValues, GroupCourse, Mark
+from ..state import spelled_float, spelled_text
 from ..text import clipped, counted, listed, shared_length
 
 GROUPS_SHOWN = 8
@@ -21,7 +21,9 @@ def explanation(finding: Finding, show: Show) -> Iterator[str]:
     """`show` puts a value into words."""
 
     def short(value: Any) -> str:
-        return clipped(show(value).partition(" (float f64:")[0], VALUE_WIDTH)
+        return clipped(
+            show(value) if (number := spelled_float(value)) is None else repr(number), VALUE_WIDTH
+        )
 
     yield from code_points(finding.expected, finding.actual)
     yield from _at_its_step(finding, short)
@@ -47,7 +49,7 @@ def code_points(expected: Any, actual: Any) -> Iterator[str]:
     if isinstance(expected, list) and isinstance(actual, list):
         unlike = ((a, b) for a, b in zip(expected, actual, strict=False) if a != b)
         expected, actual = next(unlike, (None, None))
-    one, other = text_of(expected), text_of(actual)
+    one, other = spelled_text(expected), spelled_text(actual)
     if one is None or other is None or (one + other).isascii():
         return
     start = shared_length(one, other)

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..model import Step, Table, Trace
+from ..model import Table, Trace
+from ..model.runs import PlainStep
 from ..model.trace import END_FIELDS
+from ..state import FieldPath, field_of
 from ..text import clipped, counted, quoted
 from .values import short_value
 from .wording import show_value
@@ -61,7 +63,7 @@ def trace_table(trace: Trace, found: Differences | None = None) -> tuple[Table, 
         differing = {*found.failing.get(number, ()), *found.tolerated.get(number, ())}
         earlier = trace.steps_at(number - 1 if number > numbers.start else -1)
         cells = [
-            _step(step, before or Step(), names, differing, small) if step else ""
+            _step(step, before or PlainStep(), names, differing, small) if step else ""
             for step, before in zip(trace.steps_at(number), earlier, strict=True)
         ]
         label = f"{number} {found.sign(number)}".strip()
@@ -105,10 +107,10 @@ def _variables(trace: Trace, found: Differences, numbers: range) -> set[str]:
         for steps in (found.failing, found.tolerated)
         for number in numbers
         for field in steps.get(number, ())
-        if field.startswith("vars.")
+        if FieldPath.parse(field).is_variable
     )
     chosen = [*dict.fromkeys(fields)][:MAX_DIFFERING] + trace.asked[:MAX_ASKED]
-    return {field.removeprefix("vars.") for field in chosen}
+    return {FieldPath.parse(field).name for field in chosen}
 
 
 def _last_rows(trace: Trace, found: Differences) -> Iterator[list[str | int]]:
@@ -124,13 +126,13 @@ def _last_rows(trace: Trace, found: Differences) -> Iterator[list[str | int]]:
 
 
 def _step(
-    step: Step, before: Step, names: set[str] | None, differing: set[str], small: bool
+    step: PlainStep, before: PlainStep, names: set[str] | None, differing: set[str], small: bool
 ) -> str:
     """The place, the variables that changed or differ, and what is on offer."""
     parts = [f"at {step.at}"] if step.at is not None else []
     for name in sorted(step.vars.keys() | before.vars.keys() if names is None else names):
         value = step.vars.get(name)
-        if value != before.vars.get(name) or f"vars.{name}" in differing:
+        if value != before.vars.get(name) or field_of(name) in differing:
             parts.append(f"{name}={show_value(value) if small else clipped(short_value(value))}")
     for verb, texts in (("says", step.output), ("offers", step.offered)):
         if texts:

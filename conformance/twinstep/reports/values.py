@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from ..comparison.closeness import spelled_float
+from ..state import kind_of, size_of, spelled_float, spelled_text, untagged
 from ..text import printable, quoted
-
-TAGGED = {"int": "{}", "bool": "{}", "null": "null", "list": "list of {}", "map": "map of {}"}
 
 
 def short_value(value: Any) -> str:
@@ -14,10 +12,14 @@ def short_value(value: Any) -> str:
         return "nothing"
     if (number := spelled_float(value)) is not None:
         return repr(number)
-    tag, colon, rest = value.partition(":") if isinstance(value, str) else ("", "", "")
-    if colon and tag in TAGGED and (rest.lstrip("-").isalnum() or value == "null:"):
-        return printable(TAGGED[tag].format(rest))
-    return quoted(rest if colon and tag == "str" else value)
+    kind, text = kind_of(value), spelled_text(value)
+    if kind in ("list", "map") and untagged(value).isdecimal():
+        return f"{kind} of {size_of(value)}"
+    if kind in ("integer", "boolean") and untagged(value).lstrip("-").isalnum():
+        return printable(untagged(value))
+    if kind == "null" and not untagged(value):
+        return "null"
+    return quoted(value if text is None else text)
 
 
 def short_values(values: list[Any]) -> list[str]:

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import UNSET
 
-from ..comparison.closeness import spelled_float
 from ..model import Covered, Finding, Report
 from ..model.worth import PASS_RULES
 from ..resources import spec_rules
+from ..state import FieldPath, field_of, spelled_float
 from ..text import (
     clipped,
     counted,
@@ -77,7 +77,7 @@ def _call(finding: Finding) -> Iterator[str]:
     outcomes = finding.outcomes or {}
     width = max(map(len, outcomes), default=0)
     yield from (f"  {name:{width}} {outcome}" for name, outcome in outcomes.items())
-    if finding.field not in ("vars.result", "vars.threw") or not outcomes:
+    if finding.field not in (field_of("result"), field_of("threw")) or not outcomes:
         yield from _difference(finding)  # It points into a result that may be cut short.
 
 
@@ -132,7 +132,7 @@ def tolerance_lines(report: Report) -> list[str]:
 
 
 def _other_fields_first(fields: list[str]) -> list[str]:
-    return sorted(fields, key=lambda field: field.startswith("vars."))
+    return sorted(fields, key=lambda field: FieldPath.parse(field).is_variable)
 
 
 def coverage_line(covered: Covered) -> str:

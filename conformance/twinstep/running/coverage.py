@@ -44,7 +44,7 @@ class Coverage:
         if self.meter:
             self.meter.add(result)
         if self.lists_variables:
-            self.variables.update(result.steps[-1].vars)
+            self.variables.update(result.steps[-1].state.flat())
         if self.routes:
             path = "\n".join(result.choices).encode()
             self._paths.frombytes(blake2b(path, digest_size=8).digest())

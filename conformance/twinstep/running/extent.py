@@ -7,6 +7,7 @@ from ..comparison.tolerances import Tolerances
 from ..inputs.space import InputSpace
 from ..model import Result
 from ..model.worth import Extent
+from ..state import field_of
 
 # A large game's variables are slow to list, so only so many are read, from a run's end backwards.
 HASHED_VALUES = 5_000
@@ -45,9 +46,10 @@ class ExtentMeter:
         states: list[object] = [result.ending, len(result.choices)]
         left, ignores = HASHED_VALUES, self.tolerances.ignores
         for step in reversed(result.steps):
-            variables = sorted(pair for pair in step.vars.items() if not ignores(f"vars.{pair[0]}"))
+            flat = step.state.flat()
+            variables = sorted(pair for pair in flat.items() if not ignores(field_of(pair[0])))
             states += [step.at, variables, step.offered, ignores("output") or step.output]
-            left -= 1 + len(step.vars) + len(step.offered)
+            left -= 1 + len(flat) + len(step.offered)
             if left <= 0:
                 break
         return blake2b(ascii(states).encode(), digest_size=8).hexdigest()
@@ -56,8 +58,9 @@ class ExtentMeter:
         if self._names_left <= 0 and self.tolerances.all_matched():
             return
         for step in reversed(result.steps):
-            self.tolerances.notice(f"vars.{name}" for name in step.vars)
-            self._names_left -= 1 + len(step.vars)
+            flat = step.state.flat()
+            self.tolerances.notice(map(field_of, flat))
+            self._names_left -= 1 + len(flat)
             if self._names_left <= 0:
                 break
 
@@ -68,4 +71,4 @@ def _fields_with_values(result: Result) -> Iterator[str]:
         yield "digest"
     for step in reversed(result.steps):
         yield from (name for name in ("at", "offered", "output") if getattr(step, name))
-        yield from (f"vars.{name}" for name in step.vars)
+        yield from map(field_of, step.state.flat())

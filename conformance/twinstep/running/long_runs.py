@@ -10,8 +10,7 @@ from ..comparison.comparator import Comparator
 from ..comparison.differences import STEPS_BEFORE
 from ..model.findings import Finding
 from ..model.outcomes import Answer, Part, Piece, RunOutcome
-from ..model.runs import MAX_STEPS, Mode, Result, Run, Step
-from ..model.values import packed_size, without_vars
+from ..model.runs import MAX_STEPS, Mode, Result, Run, Step, packed_size
 
 # A run whose states take less than this is compared whole, as if it had come in one reply.
 WINDOW_BYTES = 4 * 2**20
@@ -137,7 +136,7 @@ class LongRun:
 
     def _drop(self, compared: int, kept_from: int) -> None:
         for number, source in enumerate(self._sources.values()):
-            retain, steps = without_vars if number else self._retain, source.steps
+            retain, steps = Step.without_vars if number else self._retain, source.steps
             for index in range(self._kept_from, kept_from):
                 step = retain(steps[index])
                 steps[index] = steps[index - 1] if index and steps[index - 1] == step else step

@@ -24,8 +24,7 @@ from ..model import (
     RunOutcome,
 )
 from ..model.outcomes import Part, Piece
-from ..model.runs import MAX_STEPS, Step
-from ..model.values import packed_size, without_vars
+from ..model.runs import MAX_STEPS, Step, packed_size
 from .long_runs import LongRun, steps_in
 from .totals import FailureBudget
 
@@ -84,7 +83,7 @@ class Runner:
     """Gives the known mistake that leads to exactly this result."""
     options: Sequence[str] = ()
     """The command-line words for the tolerances and rules, which a rerun needs."""
-    retain: Callable[[Step], Step] = without_vars
+    retain: Callable[[Step], Step] = Step.without_vars
     """What is kept of the reference's early steps in a large run, once they are compared."""
     shrink_steps: int = DEFAULT_SHRINK_STEPS
     """How many steps may be played to shrink one failure."""
@@ -195,7 +194,7 @@ def _evidence(result: Result, step: int | None) -> Result:
     if packed_size(result.steps) <= MAX_EVIDENCE_BYTES:
         return result
     centre = min(len(result.steps) - 1, MAX_STEPS if step is None else step)
-    steps = [s if abs(n - centre) <= 1 else without_vars(s) for n, s in enumerate(result.steps)]
+    steps = [s if abs(n - centre) <= 1 else s.without_vars() for n, s in enumerate(result.steps)]
     return msgspec.structs.replace(result, steps=steps)
 
 

@@ -10,8 +10,7 @@ from typing import IO
 
 from ..model.findings import Finding
 from ..model.outcomes import Part, Piece
-from ..model.runs import Result, Run, Step
-from ..model.values import packed_size
+from ..model.runs import Result, Run, Step, packed_size
 
 IN_MEMORY_BYTES = 4 * 2**20
 # A step costs this much however small its state is, so that one budget bounds steps and bytes.
@@ -74,7 +73,7 @@ class Spool:
 
 
 def _cost(step: Step) -> int:
-    return STEP_BYTES + (packed_size([step]) or BYTES_PER_FLAT_VALUE * len(step.vars))
+    return STEP_BYTES + (packed_size([step]) or BYTES_PER_FLAT_VALUE * step.state.estimated_size())
 
 
 @contextmanager

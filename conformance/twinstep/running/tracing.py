@@ -11,8 +11,9 @@ from ..comparison.differences import STEPS_BEFORE, step_differences
 from ..comparison.tolerances import Tolerance, Tolerances
 from ..inputs.space import InputSpace
 from ..model import Finding, Result, RunOutcome, Step
+from ..model.runs import PlainResult, PlainStep
 from ..model.trace import Trace, Unfinished
-from ..model.values import DROPPED, flat_vars
+from ..state import DROPPED, FieldPath, field_of
 from ..text import quoted
 from .runner import Runner
 
@@ -36,7 +37,7 @@ class View:
     around: int | None = None
 
     def unmatched(self, trace: Trace) -> list[str]:
-        names = [field.removeprefix("vars.") for field in trace.asked]
+        names = [FieldPath.parse(field).name for field in trace.asked]
         unused = [pattern for pattern in self.show if not any(map(_matcher([pattern]), names))]
         return [
             f"--show {quoted(pattern)} matches no variable of these steps" for pattern in unused
@@ -62,8 +63,8 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
     centre = parting if view.around is None else min(last, view.around)
 
     samples = [step for result in results.values() for step in result.steps[-1:]]
-    samples = samples or _steps(runner, outcome, names[0], range(1), None)
-    variables = {name for step in samples for name in step.vars}
+    samples = samples or [*_steps(runner, outcome, names[0], range(1), None)]
+    variables = {name for step in samples for name in step.state.flat()}
     is_asked, size = _matcher(view.show), len(variables)
     large = (last + 1) * (size + 1) > MAX_VALUES
     length, wanted = WINDOW_VALUES // (size + 1) if large else last + 1, None
@@ -84,7 +85,7 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
         if stop := stops.get(name):
             trace.unfinished[name] = Unfinished(f"{stop.kind}: {stop.message}", steps)
         elif steps:
-            trace.results[name] = _part(results.get(name), steps, choices, window)
+            trace.results[name] = _part(results.get(name), [*steps], choices, window).plain()
         else:
             trace.unfinished[name] = Unfinished("none of these steps is known")
     kept = {name for steps in trace.plays().values() for step in steps for name in step.vars}
@@ -92,7 +93,7 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
         trace,
         last_step=last if window.stop <= last else None,
         state_size=size if wanted else None,
-        asked=[f"vars.{name}" for name in sorted(filter(is_asked, kept))],
+        asked=[field_of(name) for name in sorted(filter(is_asked, kept))],
         around=None if view.around is None else centre,
         tolerated=_tolerated(trace, tolerances),
         labels=labels_of(runner.inputs, choices[max(0, window.start - 1) : window.stop]),
@@ -108,7 +109,10 @@ def for_showing(finding: Finding, inputs: InputSpace, tolerances: Tolerances) ->
     """Add what a report cannot work out without the job: labels, and what is tolerated."""
     tolerated = {}
     if tolerances and finding.expected_steps and finding.actual_steps:
-        sides = {"expected": Result(finding.expected_steps), "actual": Result(finding.actual_steps)}
+        sides = {
+            "expected": PlainResult(finding.expected_steps),
+            "actual": PlainResult(finding.actual_steps),
+        }
         tolerated = _tolerated(
             Trace("", [], sides, first_step=finding.steps_start_at()), tolerances
         )
@@ -127,7 +131,7 @@ def _window(centre: int, length: int, last: int) -> range:
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     each = [Tolerance("ignore", pattern) for pattern in patterns]
-    return cache(lambda name: any(pattern.match(f"vars.{name}") for pattern in each))
+    return cache(lambda name: any(pattern.match(field_of(name)) for pattern in each))
 
 
 def _differing(outcome: RunOutcome, number: int, tolerances: Tolerances) -> set[str]:
@@ -135,7 +139,7 @@ def _differing(outcome: RunOutcome, number: int, tolerances: Tolerances) -> set[
     steps = [step for r in outcome.results.values() for step in r.steps[number : number + 1]]
     found = [each for other in steps[1:] for each in step_differences(number, steps[0], other)]
     found.sort(key=lambda each: tolerances.allow(each.field, each.expected, each.actual))
-    return {each.field.removeprefix("vars.") for each in found[:MAX_DIFFERING]}
+    return {FieldPath.parse(each.field).name for each in found[:MAX_DIFFERING]}
 
 
 def _steps(
@@ -144,7 +148,7 @@ def _steps(
     name: str,
     window: range,
     wanted: Callable[[str], bool] | None,
-) -> list[Step]:
+) -> list[PlainStep]:
     """One engine's steps in the window, with the wanted variables alone."""
     answer, end, held = outcome.answers.get(name), window.stop, []
     if isinstance(answer, Result):
@@ -159,12 +163,12 @@ def _steps(
     return [_reduced(step, wanted) for step in chain(earlier, held)]
 
 
-def _reduced(step: Step, wanted: Callable[[str], bool] | None) -> Step:
-    flat = flat_vars(step.vars)
+def _reduced(step: Step, wanted: Callable[[str], bool] | None) -> PlainStep:
+    flat = step.state.flat()
     if wanted:
         names = sorted(filter(wanted, flat))[: MAX_ASKED + MAX_DIFFERING]
         flat = {name: flat[name] for name in names}
-    return replace(step, vars=flat)
+    return step.with_vars(flat)
 
 
 def _part(whole: Result | None, steps: list[Step], choices: list[str], window: range) -> Result:

@@ -9,10 +9,10 @@ import msgspec
 from ..errors import JobError
 from ..inputs.rng import Rng
 from ..inputs.space import WideChoices
-from ..model.runs import MAX_SEED, Result, Run, Step
-from ..model.values import PackedVars, packed_size
+from ..model.runs import MAX_SEED, Result, Run, Step, packed_size
 from ..running.runner import Runner
 from ..running.totals import Totals
+from ..state import PackedState
 from ..text import quoted
 from .novelty import Novelty
 from .population import Path, Population, Start, path_to
@@ -109,12 +109,12 @@ class Explorer:
         self.population.add(seed, result, range(since, length + 1))
 
     def _watched(self, step: Step) -> Step:
-        if not isinstance(step.vars, PackedVars):
+        if not isinstance(step.vars, PackedState):
             return step
         values = step.vars.flat(MAX_WATCHED_FIELDS)
         for tier in self.plan.tiers if len(values) >= MAX_WATCHED_FIELDS else ():
-            if tier.name not in values and tier.name in step.vars:
-                values[tier.name] = step.vars[tier.name]
+            if tier.name not in values and (value := step.vars.get(tier.name)) is not None:
+                values[tier.name] = value
         return Step(step.at, values, step.offered)
 
     def simplify_seeds(self) -> None:

@@ -70,7 +70,7 @@ class Novelty:
             holder = _Holder(path_to(seed, result, length))
             if place := self._place(step, holder):
                 self._note_offers(place, holder, None if last else result.choices[length])
-                self._note_values(place, step.vars, holder)
+                self._note_values(place, step.state.flat(), holder)
             if holder.records:
                 self._holders.append(holder)
 

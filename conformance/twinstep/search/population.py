@@ -6,11 +6,9 @@ from hashlib import blake2b
 from heapq import nsmallest
 from typing import Protocol
 
-from ..comparison.closeness import spelled_float
 from ..inputs.rng import Rng
 from ..model import Result, Step, Value
-
-_BOOLEANS = {"bool:false": 0, "bool:true": 1}
+from ..state import is_container, size_of, spelled_boolean, spelled_float, spelled_number, untagged
 
 
 @dataclass(eq=False, slots=True)
@@ -90,10 +88,10 @@ def number_in(value: Value) -> float | None:
     """The number that a variable holds, as the kits spell it, if it holds one."""
     if isinstance(value, int):
         return value
-    number = spelled_float(value)
-    if number is not None:
+    if (number := spelled_float(value)) is not None:
         return number if number == number else None  # NaN has no place in an order.
-    kind, _, digits = value.partition(":")
-    if kind in ("int", "list", "map") and digits.removeprefix("-").isdecimal():
-        return float(digits)
-    return _BOOLEANS.get(value)
+    if spelled_number(value) is not None:
+        return float(untagged(value))
+    if (truth := spelled_boolean(value)) is not None:
+        return int(truth)
+    return size_of(value) if is_container(value) else None

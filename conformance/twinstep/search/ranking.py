@@ -2,13 +2,13 @@
 
 import difflib
 import math
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from ..errors import JobError
 from ..inputs.rng import Rng
 from ..model.runs import MAX_SAFE_INTEGER, Result, Step
+from ..state import FieldPath
 from ..text import clipped, quoted
 from .population import Path, Start, least_tried, number_in, path_to, place_of, with_next_choices
 
@@ -47,7 +47,7 @@ class Ranking:
     def add(self, seed: int, result: Result, lengths: range) -> None:
         """Split the run at every position, which takes in the prefix up to its best score."""
         if self._unseen:
-            self._variables.update(*(step.vars for step in result.steps))
+            self._variables.update(*(step.state.flat() for step in result.steps))
             self._unseen = [name for name in self._unseen if name not in self._variables]
         for length in lengths:
             step = result.steps[length]
@@ -89,8 +89,8 @@ class Ranking:
         of the doubt if the `program` has its last word and no other variable ends in it.
         """
         for name in self._unseen if self._variables or self._best else ():
-            word = re.split(r"[.\[]", name)[-1]
-            alike = sorted(known for known in self._variables if known.split(".")[-1] == name)
+            word = FieldPath(name).last_key
+            alike = sorted(known for known in self._variables if FieldPath(known).last_key == name)
             if program is not None and word in program and not alike:
                 continue
             known = sorted(self._variables)
@@ -109,7 +109,7 @@ class Ranking:
 def _value(tier: Tier, step: Step, length: int) -> float:
     if tier.name == LENGTH:
         return length
-    value = step.vars.get(tier.name, 0)
+    value = step.state.flat().get(tier.name, 0)
     number = number_in(value)
     if number is None:
         raise JobError(f"--score: {tier.name} holds {clipped(quoted(value))}, which is no number")

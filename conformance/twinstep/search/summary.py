@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..model import Record, Run, Table, Trace
-from ..model.values import without_vars
+from ..model.runs import Step
 from ..running import tracing
 from ..text import counted, excerpt
 from ..triage.rerun import replay_command
@@ -48,7 +48,7 @@ def best_run(explorer: Explorer, goal: str | None) -> Path | None:
 
 
 def trace_of(explorer: Explorer, path: Path) -> Trace:
-    runner = replace(explorer.runner, retain=without_vars)
+    runner = replace(explorer.runner, retain=Step.without_vars)
     outcome = runner.play_one(Run(path.choices, seed=path.seed))
     if outcome.failures:
         explorer.totals.add(outcome)

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from ..comparison.closeness import spelled_number
 from ..comparison.following import AlignedSteps, Follower
 from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool
 from ..model import Failure, Finding, Run
-from ..model.digests import Digests
 from ..running.failing_runs import failing_runs
 from ..running.runner import Runner
+from ..state import DigestState, spelled_number
 
 OTHER_RUNS = 24
 WORK_ON_OTHER_RUNS = 150_000
@@ -52,7 +51,7 @@ def from_its_results(failure: Failure, tolerances: Tolerances) -> Finding:
     finding = failure.finding
     names = [name for name in (finding.reference, finding.engine) if name in failure.results]
     results = [failure.results[name] for name in names if name]
-    if len({*names}) < 2 or isinstance(results[0].steps[-1].vars, Digests):
+    if len({*names}) < 2 or isinstance(results[0].steps[-1].vars, DigestState):
         return finding
     rows = zip(*(result.steps for result in results), strict=False)
     steps = (dict(zip(map(str, names), row, strict=True)) for row in rows)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from ..comparison.patterns.evidence import text_of
 from ..comparison.tolerances import Tolerances
 from ..model import Finding, Record
 from ..running.failing_runs import failing_runs
 from ..running.runner import Runner
 from ..running.totals import Totals
+from ..state import spelled_text
 from ..text import command_line, counted, listed
 from .finish import MAX_FINDINGS, investigating
 
@@ -59,7 +59,7 @@ def _seems_harmless(finding: Finding) -> bool:
     """The same value in another form, or a text that differs before any choice is made."""
     if finding.kind != "mismatch" or not finding.differences or finding.rule or finding.call:
         return False
-    texts = all(text_of(value) is not None for value in (finding.expected, finding.actual))
+    texts = all(spelled_text(value) is not None for value in (finding.expected, finding.actual))
     label = finding.field == "output" or (texts and finding.field != "at")
     return finding.pattern in OF_FORM_ALONE or (label and finding.step == 0)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from ..model import Step
-from ..model.values import DROPPED, PackedVars, packed_size, plain_steps
+from ..model.runs import PlainStep, packed_size
 from .shrink_state import Route, ShrinkState
 
 MAX_DEPTH = 64
@@ -18,15 +18,12 @@ Place = str | None
 
 
 def state_of(step: Step) -> Hashable:
-    if step.vars is DROPPED:
-        return object()
-    packed = isinstance(step.vars, PackedVars) and step.vars.text
-    return step.at, packed or frozenset(step.vars.items()), tuple(step.offered)
+    return step.at, step.state.key(), tuple(step.offered)
 
 
 class RouteIndex:
     def __init__(self) -> None:
-        self.routes: defaultdict[Place, list[tuple[Route, Step]]] = defaultdict(list)
+        self.routes: defaultdict[Place, list[tuple[Route, PlainStep]]] = defaultdict(list)
         """A route to each state that was seen at a place, the simplest first."""
         self.moves: defaultdict[Place, dict[tuple[str, Place], None]] = defaultdict(dict)
         """The choices that were taken at a place, and where they led. An ordered set."""
@@ -65,7 +62,7 @@ def survey(state: ShrinkState) -> RouteIndex:
         for (route, origin), result in zip(level, results, strict=False):
             if result is None or result.error:
                 continue
-            [step] = plain_steps(result.steps[-1:])
+            step = result.steps[-1].plain()
             if route:
                 route_index.moves[origin][route[-1], step.at] = None
             if (seen := state_of(step)) in states:

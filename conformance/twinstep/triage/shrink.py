@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from ..errors import JobError
 from ..model import Failure, Result, Step
-from ..model.values import flat_vars
 from ..progress import progress
+from ..state import FieldPath
 from .reproduce import Reproducer
 from .routes import RouteIndex, state_of, survey
 from .shrink_state import SHORT_RUN, Route, ShrinkState
@@ -133,7 +133,7 @@ def _attempt(state: ShrinkState, edits: list[Edit], tried: set[int]) -> None:
 def _truncate(state: ShrinkState) -> Iterator[list[Edit]]:
     """For what shows only in a run's final state, such as a wrong digest."""
     length = len(state.route)
-    if length > LONG_RUN and (state.failure.finding.field or "").startswith("vars."):
+    if length > LONG_RUN and FieldPath.parse(state.failure.finding.field or "").is_variable:
         return  # Every step is compared, so the run ends at its first difference already.
     yield [Edit(length - size, length) for size in _sizes(length)]
 
@@ -162,7 +162,7 @@ def _splice(route_index: RouteIndex, state: ShrinkState) -> Iterator[list[Edit]]
     """Reach a place of the run by another route, trying first those that arrive most alike."""
     edits = []
     for index, step in enumerate(state.steps):
-        values = flat_vars(step.vars).items() if route_index.routes[step.at] else set()
+        values = step.state.flat().items() if route_index.routes[step.at] else set()
         known = [
             (len(there.vars.items() ^ values), route)
             for route, there in route_index.routes[step.at]

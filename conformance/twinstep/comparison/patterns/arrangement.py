@@ -7,9 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 from ...model.divergence import FieldValues
-from .evidence import History, Onset, histories, text_of
+from ...state import spell, spelled_text
+from .evidence import History, Onset, histories
 
-BLANKS = {0, -1, "", " ", ".", None, "null:", "bool:false", "f64:0000000000000000"}
+BLANKS = {None, *map(spell, (0, -1, "", " ", ".", None, False, 0.0))}
 LAGGING_STEPS = 3
 
 
@@ -37,7 +38,7 @@ def _moved_values(onset: Onset) -> set[Any]:
 def _parts(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
-    text = text_of(value)
+    text = spelled_text(value)
     # Not at spaces alone: "the cat bit the dog" is another event, and no other order.
     return re.split(r"[,;|\n] ?", text.strip("[]{}()")) if text else [value]
 

@@ -1,14 +1,12 @@
 """What a pattern is judged on."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from ...model.divergence import FieldValues
-from ...model.runs import Value
-from ...model.values import TAGS
-from ..closeness import Number, spelled_float, spelled_number
+from ...state import FieldPath, Number, State, spelled_float, spelled_number
 
 MAX_FIELDS = 2_000
 MAX_SIBLINGS = 16
@@ -44,11 +42,8 @@ class Onset:
     """The floats that stand beside the first field, in a small object."""
 
     @classmethod
-    def of(
-        cls, fields: list[History], neighbours: list[FieldValues], state: Mapping[str, Value]
-    ) -> Self:
-        parent = fields[0].field.removeprefix("vars.").rpartition(".")[0]
-        siblings = [state[name] for name in state if name.rpartition(".")[0] == parent]
+    def of(cls, fields: list[History], neighbours: list[FieldValues], state: State) -> Self:
+        siblings = state.siblings(FieldPath.parse(fields[0].field).name)
         floats = [number for number in map(spelled_float, siblings) if number is not None]
         small = len(floats) <= MAX_SIBLINGS
         return cls(fields[:MAX_FIELDS], neighbours[:MAX_FIELDS], floats if small else ())
@@ -70,10 +65,3 @@ def integer_pairs(onsets: Sequence[Onset]) -> list[tuple[int, int]]:
     pairs = number_pairs(onsets)
     whole = all(isinstance(n, int) or n.is_integer() for pair in pairs for n in pair)
     return [(int(one), int(other)) for one, other in pairs] if whole else []
-
-
-def text_of(value: object) -> str | None:
-    """The string behind a spelled value, if it is one."""
-    if not isinstance(value, str):
-        return None
-    return value[4:] if value.startswith("str:") else None if value.startswith(TAGS) else value

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from ..closeness import SINGLE, Number, spelled_number
+from ...state import Number, spelled_number
+from ..closeness import SINGLE
 from .evidence import Onset, histories, integer_pairs, number_pairs
 
 FEW_UNITS = 32

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..closeness import spelled_number
+from ...state import spelled_number
 from .evidence import History, Onset, histories, integer_pairs
 
 Pairs = Sequence[tuple[int, int]]

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from ..closeness import spelled_number
-from .evidence import Onset, histories, text_of
+from ...state import spelled_boolean, spelled_number, spelled_text
+from .evidence import Onset, histories
 
 MAX_TEXT = 10_000
 SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
@@ -35,9 +35,9 @@ def other_type(onsets: Sequence[Onset]) -> str | None:
 def _typed(value: object) -> tuple[str, object]:
     if (number := spelled_number(value)) is not None:
         return "an integer" if isinstance(number, int) else "a float", number
-    if value in ("bool:true", "bool:false"):
-        return "a boolean", int(value == "bool:true")
-    text = text_of(value) or ""
+    if (truth := spelled_boolean(value)) is not None:
+        return "a boolean", int(truth)
+    text = spelled_text(value) or ""
     if re.fullmatch(r"-?[0-9]{1,300}", text):
         return "text", int(text)
     if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?", text):
@@ -106,7 +106,7 @@ def _text_pairs(onsets: Sequence[Onset]) -> list[tuple[str, str]]:
     for history in histories(onsets):
         ours, theirs = history.expected, history.actual
         if not isinstance(ours, list):
-            ours, theirs = [text_of(ours)], [text_of(theirs)]
+            ours, theirs = [spelled_text(ours)], [spelled_text(theirs)]
         if len(ours) != len(theirs) or None in ours or None in theirs:
             return []
         pairs += [(one, other) for one, other in zip(ours, theirs, strict=True) if one != other]

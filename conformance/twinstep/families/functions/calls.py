@@ -14,6 +14,7 @@ from ...inputs.space import InputSpace, Look
 from ...inputs.structured import StructuredInputs, parsed
 from ...model import Run
 from ...model.runs import Pick
+from ...state import FlatState
 from ...text import clipped, listed, quoted
 from .declarations import Function
 from .results import with_whole_numbers_alike
@@ -40,7 +41,9 @@ class Calls(StructuredInputs):
         cls, declared: Mapping[str, Function], names: Sequence[str], lacking: str | None
     ) -> "Calls":
         calls = [Array([Listed([f.name]), f.arguments], ANYTHING, 2, 2) for f in declared.values()]
-        return cls({}, Either(calls), {}, declared, [declared[name] for name in names], lacking)
+        return cls(
+            {}, Either(calls), FlatState({}), declared, [declared[name] for name in names], lacking
+        )
 
     def sampled(
         self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look

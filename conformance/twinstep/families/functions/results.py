@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import msgpack
 
 from ...model import Step
-from ...model.values import flat_vars, unflatten, unpack
+from ...state import unflatten, unpack
 from ...text import clipped, quoted
 
 WIDE = 2**64
@@ -50,7 +50,7 @@ def _alike(value: Any) -> Any:
 
 def outcome_in(step: Step) -> str:
     """What a call did, in words."""
-    variables = flat_vars(step.vars)
+    variables = step.state.flat()
     if "result" not in variables:
         return "throws"
     try:

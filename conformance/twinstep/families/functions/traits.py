@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ...comparison.closeness import spelled_float
 from ...inputs.shape import Shape
-from ...model.values import TAGS
+from ...state import kind_of, spelled_float
 from .calls import Calls
 
 Traits = frozenset[str]
@@ -72,7 +71,5 @@ def sort_of(value: Any) -> str:
     """Of a result or a part of one, as `vars` spell it."""
     if (number := spelled_float(value)) is not None:
         return "number" if number and math.isfinite(number) else repr(number)
-    if isinstance(value, str):
-        tag = value.partition(":")[0] if value.startswith(TAGS) else "str"
-        return "number" if tag == "int" else tag
-    return "nothing" if value is None else "number"
+    kind = kind_of(value)
+    return "nothing" if value is None else "number" if kind in ("integer", None) else kind

@@ -153,6 +153,8 @@ def _ever_returns(runner: Runner, plan: RunPlan) -> bool:
     """Coverage knows only the last call of each run."""
     for runs in _runs_again(runner, plan):
         for outcome in until_unanswered(runner.play(runs)):
-            if outcome.result and any("result" in step.vars for step in outcome.result.steps):
+            if outcome.result and any(
+                "result" in step.state.tree() for step in outcome.result.steps
+            ):
                 return True
     return False

@@ -11,7 +11,7 @@ from msgspec import UNSET
 from ...engines.client import EngineClient, EngineFailure
 from ...engines.replies import Observation, Reply, decode
 from ...errors import JobError
-from ...model.values import Flat, PackedVars, flatten, unpack
+from ...state import Flat, PackedState, field_of, flatten, unpack
 from ...text import clipped, counted, quoted
 
 VARIABLE = "TWINSTEP_KIT_GAME"
@@ -134,7 +134,7 @@ class Session:
         try:
             seen = decode(msgspec.json.encode(answer), Observation)
             marks = [[mark.label, unpack(mark.value)] for mark in seen.marks or ()]
-            actual = {f"vars.{key}": value for key, value in PackedVars(seen.vars).flat().items()}
+            actual = {field_of(key): value for key, value in PackedState(seen.vars).flat().items()}
         except (msgspec.ValidationError, JobError, AttributeError) as error:
             message = f"{name} is not an observation: {error}"
             raise self.client.failure("protocol", message, "execute.packed") from None
@@ -142,7 +142,7 @@ class Session:
         actual |= flatten({"at": seen.at, **members, "marks": marks})
         expected = self._due(line)
         if isinstance(line, Seen) and line.looks is None:
-            actual.pop("vars.looks", None)
+            actual.pop(field_of("looks"), None)
         if expected != actual:
             for key in {**expected, **actual}:
                 self.expect(f"{name}.{key}", expected.get(key), actual.get(key))
@@ -174,7 +174,7 @@ class Session:
                 members["output"] = [self.program]
             if line.at == "end":
                 members["ending"] = "done"
-        return flatten(members) | {f"vars.{key}": v for key, v in flatten(variables).items()}
+        return flatten(members) | {field_of(key): v for key, v in flatten(variables).items()}
 
 
 def _instruction(line: Line) -> tuple[Any, ...]:

@@ -38,7 +38,7 @@ def visit_every_state(runner: Runner, totals: Totals, max_states: int) -> None:
                 if step is None:
                     whole = False  # What lies beyond a failure means nothing.
                     continue
-                state = msgspec.json.encode((step.at, step.vars), order="sorted")
+                state = msgspec.json.encode((step.at, step.state.flat()), order="sorted")
                 if state in seen:
                     continue
                 if len(seen) == max_states:

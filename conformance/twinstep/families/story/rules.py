@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ...comparison.rules import Rule
-from ...model import Result, Step
+from ...model.runs import PlainResult, PlainStep
 
 AFFINITIES = frozenset(range(101))
 REMEMBERED_STATES = 20_000
@@ -71,10 +71,10 @@ class _Story:
                 added = [name for name in names if name.startswith("aff.")]
                 edges[at][choice["id"]] = (choice["goto"], edges[choice["goto"]], names, added)
         self.first_edges = edges[self.start]
-        self.spelled: dict[str, Step] = {}
-        self.walked: tuple[Result | None, Breach | None] = (None, None)
+        self.spelled: dict[str, PlainStep] = {}
+        self.walked: tuple[PlainResult | None, Breach | None] = (None, None)
 
-    def breach_of(self, rule: str, result: Result) -> int | None:
+    def breach_of(self, rule: str, result: PlainResult) -> int | None:
         """Three rules share one walk of the steps, which ends at the first breach of any."""
         walked, breach = self.walked
         if walked is not result:
@@ -82,7 +82,7 @@ class _Story:
             self.walked = (result, breach)  # One assignment, as threads share this object.
         return breach[1] if breach and breach[0] == rule else None
 
-    def _walk(self, result: Result) -> Breach | None:
+    def _walk(self, result: PlainResult) -> Breach | None:
         steps, edges = result.steps, self.first_edges
         if steps[0].at != self.start:
             return EDGE, 0
@@ -110,21 +110,21 @@ class _Story:
                         return RANGE, index
         return None
 
-    def out_of_range(self, result: Result) -> int | None:
+    def out_of_range(self, result: PlainResult) -> int | None:
         values = result.steps[0].vars
         for name in self.affinities:
             if values.get(name) not in AFFINITIES:
                 return 0
         return self.breach_of(RANGE, result) if len(result.steps) > 1 else None
 
-    def wrong_ending(self, result: Result) -> int | None:
+    def wrong_ending(self, result: PlainResult) -> int | None:
         # A run that goes on from an ending breaks follows-edge.
         last = result.steps[-1]
         if result.ending != self.endings.get(last.at) or (result.ending and last.offered):
             return len(result.steps) - 1
         return None
 
-    def wrong_canonical(self, result: Result) -> int | None:
+    def wrong_canonical(self, result: PlainResult) -> int | None:
         steps = result.steps
         last = steps[-1]
         state, _, path = (result.canonical or "").rpartition("|")
@@ -147,7 +147,7 @@ def _affected(choice: Any) -> list[str]:
     return [f"{kind}.{name}" for key, kind in kinds.items() for name in effects.get(key) or ()]
 
 
-def _spell(step: Step) -> str:
+def _spell(step: PlainStep) -> str:
     """The canonical string, less its path."""
     affinities, flags, items = [], [], []
     for name in sorted(step.vars):

@@ -5,9 +5,10 @@ from itertools import islice
 
 from msgspec import UNSET
 
-from ...comparison.closeness import spelled_float
-from ...model import Finding, Step
+from ...model import Finding
+from ...model.runs import PlainStep
 from ...model.trace import Fields, fields_of
+from ...state import FieldPath, field_of, spelled_float
 from ...text import excerpt, shared_length
 from ..trace import FEW_VARIABLES
 from ..values import short_values
@@ -68,14 +69,14 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     return rows
 
 
-def _never_differing(sides: list[list[Step]]) -> set[str]:
+def _never_differing(sides: list[list[PlainStep]]) -> set[str]:
     """The variables of a large state that would only bury those that differ."""
     names = {name for steps in sides for step in steps for name in step.vars}
     if len(sides) < 2 or len(names) <= FEW_VARIABLES:
         return set()
     for ours, theirs in zip(*sides, strict=False):
         names -= {name for name, _ in ours.vars.items() ^ theirs.vars.items()}
-    return {f"vars.{name}" for name in names}
+    return {field_of(name) for name in names}
 
 
 def _cells(
@@ -83,11 +84,13 @@ def _cells(
 ) -> list[dict[str, Marked] | None]:
     """A variable is left out if it is the same on both sides and as it was a step before."""
     present = [side for side in sides if side is not None]
-    names = {name for side in (*present, before) for name in side if name.startswith("vars.")}
+    names = {
+        name for side in (*present, before) for name in side if FieldPath.parse(name).is_variable
+    }
     shown = {}
     for name in ("at", *sorted(names), "output", "offered"):
         values = [side.get(name) for side in present]
-        left_out = [before.get(name)] if name.startswith("vars.") else [None, []]
+        left_out = [before.get(name)] if FieldPath.parse(name).is_variable else [None, []]
         if values[0] != values[-1] or values[0] not in left_out:
             shown[name] = values
     if len(shown) > MAX_FIELDS and len(present) > 1:
@@ -103,7 +106,7 @@ def _cells(
 
 
 def marked_pair(values: list[object], field: str) -> list[Marked]:
-    if field.startswith("vars."):
+    if FieldPath.parse(field).is_variable:
         return _marked(values, short_values(values))
     return _marked(values, [show_value(value, field) for value in values])
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ....comparison.differences import first_difference
 from ....engines.replies import Played, Reply
 from ....model import Cause, Mode, Result, Run
+from ....state import FieldPath
 from ..replies import Draws
 from .mistakes.table import MISTAKES, Mistake, any_of
 from .model import NO_STORY, parse
@@ -54,7 +55,7 @@ class Evidence:
         if isinstance(self.expected, Played) and isinstance(self.actual, Played):
             for due, given in zip(self.expected.runs, self.actual.runs, strict=False):
                 if found := first_difference(due, given):
-                    return "play " + found.field.removeprefix("vars.").partition(".")[0]
+                    return "play " + FieldPath.parse(found.field).root
         return str(self.request["op"])
 
 

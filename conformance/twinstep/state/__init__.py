@@ -1,0 +1,56 @@
+"""A game's state, the spelling of its values, and the paths of its fields.
+
+Engines report trees of values. Reports and rules see them flat: each value has a name of its own,
+such as `hero.bag[0]`, and a spelling that JSON carries exactly, such as `f64:3ff0000000000000`.
+Making that form is costly, so a `State` stays as it arrived until a caller asks for it. Only this
+package knows the spellings and how names are built. Other code asks a `FieldPath` about a name, and
+the functions of `values` about a value.
+"""
+
+from .packing import unpack
+from .paths import FieldPath, field_of
+from .states import DROPPED, DigestState, FlatState, PackedMark, PackedState, State
+from .values import (
+    MAX_SAFE_INTEGER,
+    Flat,
+    Number,
+    Value,
+    flatten,
+    is_container,
+    kind_of,
+    size_of,
+    spell,
+    spelled_boolean,
+    spelled_float,
+    spelled_number,
+    spelled_text,
+    unflatten,
+    untagged,
+)
+
+__all__ = [
+    "DROPPED",
+    "MAX_SAFE_INTEGER",
+    "DigestState",
+    "FieldPath",
+    "Flat",
+    "FlatState",
+    "Number",
+    "PackedMark",
+    "PackedState",
+    "State",
+    "Value",
+    "field_of",
+    "flatten",
+    "is_container",
+    "kind_of",
+    "size_of",
+    "spell",
+    "spelled_boolean",
+    "spelled_float",
+    "spelled_number",
+    "spelled_text",
+    "unflatten",
+    "unpack",
+    "untagged",
+]

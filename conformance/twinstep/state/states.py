@@ -1,0 +1,271 @@
+"""The variables of one step, in each of the forms in which the harness holds them."""
+
+import math
+from abc import ABC, abstractmethod
+from array import array
+from base64 import b64encode
+from binascii import a2b_base64
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from hashlib import sha256
+from itertools import zip_longest
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from .packing import canonical, decoded, entries_of, well_packed
+from .paths import FieldPath
+from .repeated_keys import members_of
+from .values import Flat, Value, flatten, is_container, spell
+
+DIGEST_BYTES = 6
+PACKED_CHARACTERS_PER_VALUE = 12
+# Shorter values are quicker to spell whole than to search for the parts that differ.
+MIN_SEARCHED_BYTES = 512
+
+Unlike = tuple[str, Value | None, Value | None]
+"""A variable's name, with its value in each of two states. A state that lacks it has None."""
+
+
+class PackedMark(Struct, frozen=True, gc=False):
+    """A mark as the engine sent it."""
+
+    label: str
+    value: str
+    frames: list[str] = []
+
+
+class State(ABC):
+    """The variables of one step. Two states are equal exactly when their flat spellings are.
+
+    A state is no `Mapping`, since listing its names can cost far more than comparing it. Only
+    `flat` and `digests` spell every value.
+    """
+
+    __slots__ = ()
+
+    marks: Sequence[PackedMark] = ()
+    """The marks made on the way to this state. They are neither compared nor stored."""
+
+    @abstractmethod
+    def flat(self, limit: float = math.inf) -> Flat:
+        """Every variable, spelled; or, where that is quicker, about the first `limit`.
+
+        The dictionary may be the state's own, so a caller must not change it.
+        """
+
+    def tree(self) -> dict[str, Any]:
+        """The variables as the engine gave them. A caller must not change them."""
+        return self.flat()
+
+    def get(self, name: str) -> Value | None:
+        """One variable's value, by its flat name."""
+        return self.flat().get(name)
+
+    def siblings(self, name: str) -> list[Value]:
+        """The values in the same map as this variable, or beside it at the top level."""
+        parent = name.rpartition(".")[0]
+        return [value for each, value in self.flat().items() if each.rpartition(".")[0] == parent]
+
+    def estimated_size(self) -> int:
+        """About how many values there are, without decoding any."""
+        return len(self.flat())
+
+    def key(self) -> Hashable:
+        """A cheap key for a dictionary. States with the same key are equal."""
+        return frozenset(self.flat().items())
+
+    def differences(self, other: "State") -> list[Unlike]:
+        """The variables that differ, by name."""
+        if isinstance(other, DigestState):
+            return self.digests().differences(other)
+        return _differences(self.flat(), other.flat())
+
+    def digests(self) -> "DigestState":
+        variables: dict[str, Flat] = {}
+        flat = self.flat()
+        for name, value in flat.items():
+            owners = (each for each in FieldPath(name).parents() if is_container(flat.get(each)))
+            variables.setdefault(next(owners, name), {})[name] = value
+        return DigestState({name: _digest(parts) for name, parts in variables.items()})
+
+    def __eq__(self, other: object) -> bool:
+        other = FlatState(other) if isinstance(other, dict) else other
+        return isinstance(other, State) and other is not DROPPED and not self.differences(other)
+
+
+class FlatState(State):
+    """Variables that are spelled already, as in a log, a golden file or a reply to `play`."""
+
+    __slots__ = ("_flat",)
+
+    def __init__(self, flat: Flat) -> None:
+        self._flat = flat
+
+    def flat(self, limit: float = math.inf) -> Flat:
+        return self._flat
+
+
+class DigestState(FlatState):
+    """One digest for each top-level variable, as `spec/golden.md` defines them."""
+
+    __slots__ = ()
+
+    def digests(self) -> "DigestState":
+        return self
+
+    def differences(self, other: State) -> list[Unlike]:
+        return _differences(self._flat, other.digests().flat())
+
+
+class PackedState(State):
+    """Variables as `execute` sends them. Most often their bytes show at once that two are equal."""
+
+    __slots__ = ("marks", "text")
+
+    def __init__(self, text: str, marks: Sequence[PackedMark] = ()) -> None:
+        self.text, self.marks = text, marks
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is PackedState and self.text == other.text:
+            return True
+        return super().__eq__(other)
+
+    def flat(self, limit: float = math.inf) -> Flat:
+        with well_packed():
+            tree = decoded(a2b_base64(self.text), "vars")
+            if limit < math.inf:
+                return flatten(dict(sorted(dict.items(tree))), limit)
+            if not _names_may_clash(tree):
+                return flatten(tree)
+            flat: Flat = {}
+            for name, value in tree.items():
+                _add(flat, flatten({name: value}))
+            return flat
+
+    def tree(self) -> dict[str, Any]:
+        return _tree(self.text)
+
+    def get(self, name: str) -> Value | None:
+        tree = self.tree()
+        for variable in (name, *FieldPath(name).parents()):
+            if variable in tree and (value := _part(tree[variable], name[len(variable) :])) != ():
+                return spell(value)
+        return None
+
+    def estimated_size(self) -> int:
+        return len(self.text) // PACKED_CHARACTERS_PER_VALUE
+
+    def key(self) -> Hashable:
+        return self.text
+
+    def differences(self, other: State) -> list[Unlike]:
+        if not isinstance(other, PackedState):
+            return super().differences(other)
+        ours, theirs = self._members(), other._members()
+        sides: tuple[Flat, Flat] = {}, {}
+        with well_packed():
+            for name in ours | theirs:
+                _spell_unlike(FieldPath(name), ours.get(name), theirs.get(name), sides)
+        return _differences(*sides)
+
+    def digests(self) -> DigestState:
+        with well_packed():
+            tree = decoded(a2b_base64(self.text), "vars")
+            return DigestState({n: _digest(flatten({n: value})) for n, value in dict.items(tree)})
+
+    def _members(self) -> dict[str, Raw]:
+        with well_packed():
+            return members_of(a2b_base64(self.text))
+
+
+class _DroppedState(State):
+    def flat(self, limit: float = math.inf) -> Flat:
+        return {}
+
+    def key(self) -> Hashable:
+        return object()
+
+    def __eq__(self, other: object) -> bool:
+        return other is self
+
+    def __reduce__(self) -> str:
+        return "DROPPED"
+
+
+DROPPED: State = _DroppedState()
+"""The state of a step that has been compared, and is no longer kept."""
+
+
+def _differences(ours: Flat, theirs: Flat) -> list[Unlike]:
+    if ours == theirs:
+        return []
+    names = sorted({name for name, _ in ours.items() ^ theirs.items()})
+    return [(name, ours.get(name), theirs.get(name)) for name in names]
+
+
+def _spell_unlike(
+    path: FieldPath, ours: Raw | None, theirs: Raw | None, sides: tuple[Flat, Flat]
+) -> None:
+    """Add two packed values to their sides, less the parts that are plainly the same in both."""
+    if ours is not None and theirs is not None:
+        if ours == theirs or canonical(ours, path.field) == canonical(theirs, path.field):
+            return
+        one = len(ours) >= MIN_SEARCHED_BYTES and entries_of(ours)
+        if one and type(one) is type(other := entries_of(theirs)):
+            _add(sides[0], {path.name: spell(one)})
+            _add(sides[1], {path.name: spell(other)})
+            if isinstance(one, dict):
+                for key in one | other:
+                    _spell_unlike(path.member(key), one.get(key), other.get(key), sides)
+            else:
+                for index, pair in enumerate(zip_longest(one, other)):
+                    if pair[0] != pair[1]:
+                        _spell_unlike(path.element(index), pair[0], pair[1], sides)
+            return
+    for side, packed in zip(sides, (ours, theirs), strict=True):
+        if packed is not None:
+            _add(side, flatten({path.name: decoded(packed, path.field)}))
+
+
+def _add(flat: Flat, part: Flat) -> None:
+    if clashes := [name for name in part if name in flat]:
+        raise ValueError(f"{min(clashes)!r} names two values")
+    flat |= part
+
+
+def _names_may_clash(tree: dict[str, Any]) -> bool:
+    """Whether a variable is named like a part of another, as `hero.x` beside a map `hero`."""
+    names = "".join(dict.keys(tree))
+    if "." not in names and "[" not in names:
+        return False
+    parents = {parent for name in tree for parent in FieldPath(name).parents()}
+    return any(is_container(spell(tree[name])) for name in parents & tree.keys())
+
+
+def _part(value: Any, path: str) -> Any:
+    """The part of a value to which a path such as `.bag[0]` leads, or () if there is none."""
+    for segment in FieldPath(path).segments():
+        key = segment.key
+        if not segment.is_index and type(value) is dict and key in value:
+            value = value[key]
+        elif segment.is_index and isinstance(value, list | array | bytes) and key.isdecimal():
+            if int(key) >= len(value):
+                return ()
+            value = value[int(key)]
+        else:
+            return ()
+    return value
+
+
+def _digest(flat: Flat) -> str:
+    return b64encode(
+        sha256(msgspec.json.encode(flat, order="sorted")).digest()[:DIGEST_BYTES]
+    ).decode()
+
+
+@lru_cache(maxsize=8)
+def _tree(text: str) -> dict[str, Any]:
+    with well_packed():
+        return dict(dict.items(decoded(a2b_base64(text), "vars")))
