@@ -14,8 +14,8 @@ from ..files import atomic_write, path_from
 from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
 from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
 from ..model import Aborted, Covered, Record, Result, Run
-from ..model.runs import Step
 from ..model.record import failures_only
+from ..model.runs import Step
 from ..progress import progress
 from ..running.coverage import Coverage
 from ..running.runner import Runner, until_unanswered

@@ -17,7 +17,7 @@ from ..model import WHOLE, Record, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
 from ..running.runner import DEFAULT_SHRINK_STEPS
 from .job import PathLike, Paths, Settings, number, option, paths_in, words
-from .warnings import about_unused, about_wildcards
+from .warnings import about_unused
 
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
@@ -69,7 +69,6 @@ class ToleranceSettings(StrictSettings):
     def conclude(self, record: Record) -> None:
         if tolerances := vars(self).get("_tolerances"):  # Only if the job asked for them.
             record.describe(tolerances=tolerances.describe())
-            record.warn(*about_wildcards(tolerances))
             found = record.outcomes()
             # Otherwise no field was seen.
             if found.counts.passed or any(each.step is not None for each in found.findings):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..comparison.tolerances import OTHER_FIELDS, Tolerances
 from ..engines.spec import EngineSpec
 from ..model import Covered, Finding, Outcomes
 from ..model.worth import PASS_RULES, Matched
@@ -71,19 +70,6 @@ def _about_extent(covered: Covered, max_steps: int, exhaustive: bool) -> Iterato
             " that they change",
             program,
         )
-
-
-def about_wildcards(tolerances: Tolerances) -> Iterator[Finding]:
-    for tolerance in tolerances.each:
-        others = [field for field in OTHER_FIELDS if tolerance.match(field)]
-        if others and "*" in tolerance.pattern:
-            yield warning(
-                "wide-wildcard",
-                f"the tolerance '{tolerance.describe()}' matches more than variables, so this was"
-                f" not compared: {', '.join(others)}",
-                f"write vars.{tolerance.pattern} for the variables, and name any other field in"
-                " full",
-            )
 
 
 def about_engines(engines: Sequence[EngineSpec]) -> Iterator[Finding]:
