@@ -34,4 +34,4 @@ def pytest_runtest_protocol(item):
 @pytest.fixture
 def without_spec_cases(monkeypatch):
     """Record golden files of stories without first running the spec's cases, which take seconds."""
-    monkeypatch.setattr("twinstep.families.story.family.StoryFamily.certify", lambda *_: None)
+    monkeypatch.setattr("twinstep.families.story.family.StoryFamily.certify", lambda *_: True)

@@ -2,7 +2,7 @@
 
 import gc
 import json
-from dataclasses import asdict
+from dataclasses import fields
 
 from twinstep_kit import Message, OpError, serve
 from twinstep_kit.serve import Handlers
@@ -120,7 +120,8 @@ def _step(state: State, choices: list[Choice]) -> Message:
 
 
 def _through_a_save(state: State) -> State:
-    return State(**json.loads(json.dumps(asdict(state))))
+    saved = json.dumps({field.name: getattr(state, field.name) for field in fields(state)})
+    return State(**json.loads(saved))
 
 
 def handlers() -> Handlers:

@@ -72,15 +72,23 @@ def _faults(value: Any, route: Route) -> Iterator[tuple[str, Route, str]]:
         yield "invalid.json", route[:5], TOO_DEEP
     elif isinstance(value, list):
         for index, element in enumerate(value):
-            yield from _faults(element, (*route, index))
+            if not _is_plain(element):
+                yield from _faults(element, (*route, index))
     elif isinstance(value, dict):
         if isinstance(value, _Repeating):
             for key, count in Counter(key for key, _ in value.pairs).items():
                 if count > 1:
                     yield "invalid.duplicate-key", route, f"the key {show(key)} is repeated"
         for key, element in value.items():
-            yield from _faults(key, route)
-            yield from _faults(element, (*route, key))
+            if not key.isascii():
+                yield from _faults(key, route)
+            if not _is_plain(element):
+                yield from _faults(element, (*route, key))
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a value cannot hold a fault. Most cannot, and passing over them saves much time."""
+    return type(value) is float or (type(value) is str and value.isascii())
 
 
 def _place(route: Route) -> str:

@@ -50,7 +50,8 @@ function scan(text: string, problems: Problem[]): void {
       container.at = typeof container.at === "number" ? container.at + 1 : null;
     } else if (character === '"') {
       const end = closingQuote(text, index);
-      const string: string = JSON.parse(text.slice(index, end + 1));
+      const written = text.slice(index + 1, end);
+      const string: string = written.includes("\\") ? JSON.parse(`"${written}"`) : written;
       const container = open.at(-1);
       if (container?.keys && container.at === null) {
         container.at = string;

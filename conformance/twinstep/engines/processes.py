@@ -26,6 +26,8 @@ LOG_TAIL = 4000
 LOG_READ_SIZE = 2**16
 LOG_WAIT_SECONDS = 2
 CREATE_SUSPENDED = 4
+# For our own engines, which use no TLS. Reading extra certificates can double Node's start.
+QUICK_NODE_START = {"NODE_EXTRA_CA_CERTS": ""}
 WINDOWS_CRASHES = {
     0xC0000005: "an access violation",
     0xC00000FD: "a stack overflow",
@@ -207,6 +209,8 @@ def start_engine(spec: EngineSpec, port: int | None = None) -> ProcessTree:
     variables = {"TWINSTEP_ENGINE": "1", **cleanup.variables()}
     if port:
         variables["TWINSTEP_PORT"] = str(port)
+    if spec.locate:  # A built-in engine.
+        variables |= QUICK_NODE_START
     try:
         return ProcessTree(spec.command, spec, variables, piped=not port)
     except (OSError, ValueError) as error:

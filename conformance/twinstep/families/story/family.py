@@ -70,11 +70,11 @@ class StoryFamily(Family):
         return StorySuite()
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float, record: Record) -> bool:
-        from .suite.catalogue import spec_cases
+        from .suite.catalogue import cases_before_recording
         from .suite.ladder import check_suite
 
         return check_suite(
-            engines, spec_cases(), timeout=timeout, known_failures=False, record=record
+            engines, cases_before_recording(), timeout=timeout, known_failures=False, record=record
         ).ok
 
     def exhaustive_phase(self, max_states: int) -> Phase:

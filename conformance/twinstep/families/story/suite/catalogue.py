@@ -16,6 +16,15 @@ def spec_cases() -> list[Case]:
     return _in_order([*handshake.CASES, *written, *repeatability.CASES, *sizes.SMALL_CASES])
 
 
+def cases_before_recording() -> list[Case]:
+    """The cases that an engine must pass to record a golden file: those that test its results.
+
+    Recording makes its own checks of repeatability, and its story is known to be valid.
+    """
+    idle = ("handshake", "repeatability", "validation")
+    return [case for case in spec_cases() if case.rung not in idle and not case.advisory]
+
+
 def all_cases() -> list[Case]:
     return _in_order([*spec_cases(), *recorded_cases(), *sizes.LARGE_CASES])
 

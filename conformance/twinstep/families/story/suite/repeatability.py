@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, takewhile
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -41,6 +42,9 @@ CARRIED_OVER = Cause(
     "build the state of each run, sample and generator anew, and let `load` replace the story.",
 )
 
+# Every case holds an engine to the same first answers, which are asked for only once.
+_first_answers = WeakKeyDictionary[EngineClient, dict[str, Reply]]()
+
 
 def _supported(client: EngineClient) -> Iterator[Exchange]:
     listed = {*client.hello.ops, *client.hello.features}
@@ -67,7 +71,9 @@ def _answers(
 def _attempt(condition: Condition, pool: EnginePool, may_not_start: bool = False) -> Attempt:
     client = pool.client
     workload = [e for e in _supported(client) if e.op != "validate" and not e.entry.advisory]
-    first = {exchange.entry.name: exchange.ask(client) for exchange in workload}
+    if client not in _first_answers:
+        _first_answers[client] = {each.entry.name: each.ask(client) for each in workload}
+    first = _first_answers[client]
     second = under(pool, condition, lambda: _answers(client, workload, condition, may_not_start))
     if second is None:
         return Attempt()
