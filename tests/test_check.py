@@ -16,7 +16,7 @@ def outcomes(report, rung):
     return {verdict.outcome for verdict in report.cases if verdict.rung == rung}
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_twins_pass_every_case():
     done = twinstep("check", "--strict", report=True)
     assert done.status == 0
@@ -33,7 +33,6 @@ def test_the_lowest_failing_rung_leads_and_its_consequences_are_not_judged():
     assert outcomes(report, "effects") == {"not_judged"}
 
 
-@pytest.mark.slow
 def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repeats_it():
     done = twinstep("check", "--engine", fake_engine("port", "clamps_at_99"), report=True)
     finding = done.report["findings"][0]
@@ -44,7 +43,6 @@ def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repea
     assert [f["case"] for f in again.report["findings"]] == [finding["case"]]
 
 
-@pytest.mark.slow
 def test_a_missing_op_fails_once_but_validate_is_optional():
     report = check(engines=[fake_engine("port", "without=sample", "without=validate")])
     [finding] = report.findings
@@ -113,7 +111,6 @@ def test_an_engine_that_dies_in_the_c_locale_fails_that_case_alone():
     assert outcomes(report, "digest") == {"passed"}
 
 
-@pytest.mark.slow
 def test_every_shard_has_cases_that_an_engine_must_support():
     assert check(engines=[fake_engine("port", "without=validate")], shard=Shard(8, 8)).ok
 
@@ -171,7 +168,6 @@ def test_a_command_is_never_run_by_a_shell(tmp_path):
     assert not marker.exists()
 
 
-@pytest.mark.slow
 def test_junit_has_every_case_and_hostile_text_stays_text(tmp_path):
     engine = fake_engine("port", "exits_on_prng_with_markup")
     junit = tmp_path / "junit.xml"

@@ -2,13 +2,14 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 from jsonschema import Draft202012Validator
 
 import twinstep as api
 from fakes import fake_engine
-from support import FERRY, ROOT, ferry, twinstep, write_json
+from support import FERRY, LIGHTHOUSE, ROOT, ferry, twinstep, write_json
 from twinstep.text import command_line
 
 REPORT = Draft202012Validator(json.loads((ROOT / "spec/schemas/report.json").read_text()))
@@ -95,3 +96,35 @@ def test_a_stale_typescript_build_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(resources, "ROOT", tmp_path)
     resources.typescript_build.cache_clear()
     assert "make build" in api.replay(FERRY).errors[0]
+
+
+@pytest.mark.parametrize("words", [["--help"], ["--version"], ["golden", "--help"]])
+def test_help_and_version_import_no_job(words):
+    command = [sys.executable, "-X", "importtime", "-m", "twinstep", *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "twinstep.cli.commands" in imported
+    assert imported.isdisjoint(["twinstep.job_support", "twinstep.model", "twinstep.engines"])
+
+
+def test_a_group_with_no_command_shows_its_help():
+    done = twinstep("golden")
+    assert done.status == 2
+    assert "\n  record " in done.err
+
+
+def test_verbose_shows_every_finding_of_a_rung():
+    words = ["check", "--only=digest", "--engine", fake_engine("port", "wrong_basis")]
+    brief, whole = twinstep(*words), twinstep(*words, "--verbose", report=True)
+    assert brief.out.count("FAIL  port") == 1
+    assert whole.out.count("FAIL  port") == len(whole.report["findings"]) > 1
+
+
+def test_a_pass_shows_its_table_of_programs_only_if_verbose():
+    words = ["diff", FERRY, LIGHTHOUSE, "--engine=python", "--engine", fake_engine("twin")]
+    words += ["--paths=5", "--explore=0", "--self-checks=0"]
+    brief, whole = twinstep(*words), twinstep(*words, "--verbose")
+    assert (brief.status, whole.status) == (0, 0)
+    assert whole.out.startswith("Programs")
+    assert whole.out.endswith(brief.out)
+    assert "Programs" not in brief.out

@@ -272,7 +272,7 @@ def options_in(help_text):
 
 def test_no_released_command_or_option_is_missing(interface):
     for words, options in interface["commands"].items():
-        done = CliRunner().invoke(application(None), [*words.split()[1:], "--help"])
+        done = CliRunner().invoke(application(), [*words.split()[1:], "--help"])
         assert done.exit_code == 0, words
         assert set(options) - set(options_in(done.output)) == set(), words
 

@@ -3,11 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from .comparison.rules import Rule, causal, liveness, safety
-from .model import Counts, Finding, Report, Shard
-from .model.runs import PlainStep as Step
-
 if TYPE_CHECKING:
+    from .comparison.rules import Rule, causal, liveness, safety
     from .jobs.check import check
     from .jobs.compare import compare
     from .jobs.diff import diff
@@ -20,6 +17,8 @@ if TYPE_CHECKING:
     from .jobs.replay import replay
     from .jobs.sample import sample
     from .jobs.selfcheck import selfcheck
+    from .model import Counts, Finding, Report, Shard
+    from .model.runs import PlainStep as Step
 
 __all__ = [
     "Counts",
@@ -48,7 +47,19 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import each job when it is first used, so that no command waits for the others' code."""
+    """Import each name when it is first used, so that no command waits for the others' code."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".jobs.{name.partition('_')[0]}", __name__), name)
+    if name in ("Rule", "causal", "liveness", "safety"):
+        module = ".comparison.rules"
+    elif name in ("Counts", "Finding", "Report", "Shard"):
+        module = ".model"
+    elif name == "Step":
+        module, name = ".model.runs", "PlainStep"
+    else:
+        module = f".jobs.{name.partition('_')[0]}"
+    return getattr(importlib.import_module(module, __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -8,7 +8,6 @@ import click
 
 from ..parallel import ENDING_SIGNALS, collect_garbage_rarely
 from .commands import application
-from .output import report_usage_error
 from .streams import guard_streams, lost_output
 
 
@@ -19,12 +18,13 @@ def main() -> None:
             signal.signal(number, signal.default_int_handler)
     guard_streams()
     arguments = sys.argv[1:]
-    app = application(arguments[0] if arguments else None)
     collect_garbage_rarely()
     try:
-        status = app.main(arguments, prog_name="twinstep", standalone_mode=False)
+        status = application().main(arguments, prog_name="twinstep", standalone_mode=False)
         sys.exit(status or (2 if lost_output() else 0))
     except click.ClickException as error:
+        from .output import report_usage_error  # Slow to import, and `--help` does not need it.
+
         sys.exit(report_usage_error(error, arguments))
     finally:
         gc.freeze()  # Spares Python its last collection, which is an eighth of a short job.

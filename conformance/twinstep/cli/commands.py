@@ -1,129 +1,111 @@
-"""The commands. A job's command is made from its settings, so that each option is declared once."""
+"""The list of commands. A job is imported only once it is chosen, so `--help` waits for none."""
 
 from collections.abc import Sequence
-from dataclasses import MISSING, fields
-from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple, cast
 
 import click
 
-import twinstep
-
-from ..job_support.job import SETTINGS, Option
-from ..model import Report
-from .output import run_and_exit
 from .starters import kit_command, new_port_command
 
 TOLERANCES = ("ignore", "float32", "ulps", "within", "rules")
 
 
-class Command(NamedTuple):
-    outputs: str = ""
-    """The files that it can write, besides --json."""
-    without: Sequence[str] = ()
-    """Shared settings that make no sense for it."""
+class ListedJob(click.Command):
+    """Holds a job's place in the list of commands.
+
+    `writes` names the files that it can write, besides --json. `without` names the shared settings
+    that make no sense for it.
+    """
+
+    def __init__(self, job: str, summary: str, writes: str = "", without: Sequence[str] = ()):
+        super().__init__(job.split()[-1], short_help=summary)
+        self.job, self.writes, self.without = job, writes.split(), without
+
+    def load(self) -> click.Command:
+        from .job_command import job_command
+
+        return job_command(self.job, self.writes, self.without)
 
 
-COMMANDS = {
-    "check": Command("junit html", ["shrink"]),
-    "diff": Command("junit html save_regression"),
-    "compare": Command("junit html"),
-    "selfcheck": Command("junit html save_regression"),
-    "replay": Command("junit html viewer", ["jobs"]),
-    "golden record": Command(),
-    "golden update": Command(),
-    "explore": Command("html viewer save_regression"),
-    "fuzz": Command("junit save_regression", [*TOLERANCES, "shrink"]),
-    "merge": Command("junit html"),
-    "lint": Command(),
-    "sample": Command("html"),
-    "faults": Command(),
-}
-OUTPUTS = {
-    "json": Option("Write the report as JSON.", "FILE"),
-    "junit": Option("Write the report as JUnit XML.", "FILE"),
-    "html": Option("Write the report as one HTML page.", "FILE"),
-    "viewer": Option("A script that draws each step on the --html page.", "FILE.js"),
-    "save_regression": Option(
-        "Add the shrunk failures to this file, for replay and check.", "FILE"
-    ),
-}
-MORE_GOLDEN = Option("A golden file, named as for check.", "FILE", many=True, flag="--golden")
+class Commands(click.Group):
+    """A group that lists its commands under headings, and loads a job when it is chosen."""
+
+    def __init__(
+        self, name: str, help: str, sections: dict[str, list[click.Command]], epilog: str = ""
+    ) -> None:
+        commands = [command for section in sections.values() for command in section]
+        super().__init__(name, commands, help=help, epilog=epilog)
+        self.sections = sections
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        return name, command.load() if isinstance(command, ListedJob) else command, rest
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in self.sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (f"{each.name:{width}}", each.short_help or each.help or "")
+                        for each in commands
+                    ]
+                )
 
 
-def application(first_word: str | None) -> click.Group:
-    """Only the command that was asked for is imported, so that it does not wait for the others."""
-    app = click.Group(
-        help="Show that engines in different languages reach the same state, or say where and why"
-        " not.",
+def application() -> click.Group:
+    golden: list[click.Command] = [
+        ListedJob("golden record", "Record runs on which all the engines agree."),
+        ListedJob("golden update", "Show what has changed in a program, and record it again."),
+    ]
+    sections: dict[str, list[click.Command]] = {
+        "Compare": [
+            ListedJob(
+                "diff", "Compare running engines with one another.", "junit html save_regression"
+            ),
+            ListedJob(
+                "selfcheck", "Compare each engine with itself.", "junit html save_regression"
+            ),
+            ListedJob("compare", "Compare log files, with no engine.", "junit html"),
+            ListedJob(
+                "check",
+                "Hold engines to the built-in suite, or to stored results.",
+                "junit html",
+                without=["shrink"],
+            ),
+            ListedJob(
+                "replay",
+                "Play one run, with the engines side by side.",
+                "junit html viewer",
+                without=["jobs"],
+            ),
+            ListedJob("explore", "Search a game for deep states.", "html viewer save_regression"),
+        ],
+        "Keep results": [
+            Commands(
+                "golden", "Record runs, and bring recorded files up to date.", {"Commands": golden}
+            ),
+            ListedJob("merge", "Join the reports of a job's shards.", "junit html"),
+        ],
+        "Connect an engine": [kit_command, new_port_command],
+        "For story/1 alone": [
+            ListedJob(
+                "fuzz",
+                "Compare engines on generated stories.",
+                "junit save_regression",
+                without=[*TOLERANCES, "shrink"],
+            ),
+            ListedJob("lint", "List the errors and likely mistakes in stories."),
+            ListedJob("sample", "Show how much of a story each strategy walks.", "html"),
+            ListedJob("faults", "Prove that the built-in suite catches known mistakes."),
+        ],
+    }
+    app = Commands(
+        "twinstep",
+        "Show that engines in different languages reach the same state, or say where and why not.",
+        sections,
         epilog="Exit status: 0 all agree, 1 a finding, 2 the job could not be done.",
-        commands=[new_port_command, kit_command],
     )
     click.version_option(package_name="twinstep", message="twinstep %(version)s")(app)
-    golden = click.Group("golden", help="Record runs, and bring recorded files up to date.")
-    app.add_command(golden)
-    for name in [name for name in COMMANDS if name.split()[0] == first_word] or COMMANDS:
-        (golden if " " in name else app).add_command(_job_command(name))
     return app
-
-
-def _job_command(name: str) -> click.Command:
-    run = getattr(twinstep, name.replace(" ", "_"))
-    command = COMMANDS[name]
-    # The job's own settings come first in its help, and the shared ones after them.
-    own = SETTINGS[name].__annotations__
-    settings = sorted(fields(SETTINGS[name]), key=lambda each: each.name not in own)
-    declared = {
-        each.name: (each.metadata["option"], each.default)
-        for each in settings
-        if each.metadata and each.name not in command.without
-    }
-    outputs = ["json", *command.outputs.split()]
-    declared |= {output: (OUTPUTS[output], None) for output in outputs}
-    if name == "golden update":
-        declared["more_golden"] = (MORE_GOLDEN, None)
-
-    def call(**typed: Any) -> None:
-        files = {output: typed.pop(output) for output in outputs}
-        if more := typed.pop("more_golden", None):
-            typed["golden"] = (*typed["golden"], *more)
-        # What is left out takes the job's own default.
-        given = {key: value for key, value in typed.items() if value not in (None, ())}
-
-        def job() -> Report:
-            parsers = {key: declared[key][0].parse for key in given}
-            values = given | {key: parse(given[key]) for key, parse in parsers.items() if parse}
-            if "trace" in own:
-                values["trace"] = files["html"] is not None
-            return cast(Report, run(**values))
-
-        values = chain.from_iterable(v if isinstance(v, tuple) else [v] for v in given.values())
-        run_and_exit(name, job, [value for value in values if isinstance(value, Path)], **files)
-
-    parameters = [_parameter(key, option, default) for key, (option, default) in declared.items()]
-    return click.Command(name.split()[-1], callback=call, params=parameters, help=run.__doc__)
-
-
-def _parameter(name: str, option: Option, default: Any) -> click.Parameter:
-    kind: Any = {"": bool, "N": int, "SECONDS": float}.get(option.metavar, str)
-    if option.metavar.startswith(("FILE", "DIR")):
-        kind = click.Path(path_type=Path, readable=False)
-    required = default is MISSING
-    if option.flag == "":
-        count = -1 if option.many else 1
-        return click.Argument([name], required, type=kind, nargs=count, help=option.help)
-    help_text = option.help + " Repeatable." * option.many
-    if type(default) in (int, float, str):
-        help_text += f" [default: {default}]"
-    flag = option.flag or f"--{name.replace('_', '-')}"
-    if kind is bool:
-        return click.Option([flag, name], is_flag=True, help=help_text)
-    return click.Option(
-        [flag, name],
-        type=kind,
-        metavar=option.metavar,
-        multiple=option.many,
-        required=required,
-        help=help_text,
-    )

@@ -31,6 +31,7 @@ def run_and_exit(
     job: Callable[[], Report],
     inputs: Iterable[Path],
     *,
+    verbose: bool = False,
     viewer: Path | None = None,
     **outputs: Path | None,
 ) -> NoReturn:
@@ -60,7 +61,7 @@ def run_and_exit(
             record.note(*_save_regressions(report, regressions))
     errors = record.outcomes().errors
     _write_reports(record, files, viewer, seconds)
-    print_report(record.report())
+    print_report(record.report(), verbose)
     if lost := lost_output():
         record.error(lost)
     if (report := record.report()).errors != errors:  # The files must not pass if the job does not.
@@ -124,10 +125,10 @@ def _save_regressions(report: Report, path: Path) -> list[str]:
 def report_usage_error(error: click.ClickException, arguments: Sequence[str]) -> int:
     """Show the error, and still write the reports, so that no earlier pass is left to be read."""
     message = error.format_message()
-    click.echo(
-        f"error: {printable(message)}\nTry `twinstep COMMAND --help`." if arguments else message,
-        err=True,
-    )
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        click.echo(message, err=True)
+    else:
+        click.echo(f"error: {printable(message)}\nTry `twinstep COMMAND --help`.", err=True)
     words = [part for word in arguments for part in _option_and_value(word)]
     options = words[: words.index("--")] if "--" in words else words
     places = {

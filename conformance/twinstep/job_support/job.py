@@ -49,8 +49,10 @@ def number(default: int | None, help: str, low: int, high: int) -> Any:
     return option(default, help, "N", within=(low, high))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
+    verbose: bool = option(False, "Print all the detail of the report.")
+
     def validate(self) -> None:
         for each in fields(self):
             value, declared = getattr(self, each.name), each.metadata.get("option")

@@ -19,19 +19,21 @@ CASES_NAMED = 3
 LOG_WIDTH = 200
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, verbose: bool = False) -> None:
+    """Print the report. Without `verbose`, leave out what repeats its other lines."""
     out, err = _console(stderr=False), _console(stderr=True)
     traces = report.traces if report.job == "replay" else []  # Others are for the HTML page.
     for table, notes in map(trace_table, traces):
         out.print(_table(table))
         if notes:
             _print_text(out, "".join(f"{note}\n" for note in notes))
-    for table in filter(None, [programs_table(report), *report.tables]):
+    programs = programs_table(report) if verbose or not report.ok else None
+    for table in filter(None, [programs, *report.tables]):
         out.print(_table(table))
-    _print_findings(out, report.findings, "FAIL", "bold red")
+    _print_findings(out, report.findings, "FAIL", "bold red", verbose)
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
-    warnings = [w for w in report.warnings if (w.engine, w.rung) not in failed]
-    _print_findings(out, warnings, "WARN", "bold yellow")
+    warnings = [w for w in report.warnings if verbose or (w.engine, w.rung) not in failed]
+    _print_findings(out, warnings, "WARN", "bold yellow", verbose)
     for text in (*_rung_scores(report), *map(coverage_line, report.covered), *remarks(report)):
         _print_text(out, text)
     for error in report.errors:
@@ -52,13 +54,16 @@ def _print_text(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable_lines(text), style), soft_wrap=True)
 
 
-def _print_findings(console: Console, findings: Sequence[Finding], label: str, style: str) -> None:
-    for first, others in _blocks(findings):
+def _print_findings(
+    console: Console, findings: Sequence[Finding], label: str, style: str, verbose: bool
+) -> None:
+    blocks = [(finding, []) for finding in findings] if verbose else _blocks(findings)
+    for first, others in blocks:
         console.print(Text.assemble((f"{label}  ", style), headline(first)), soft_wrap=True)
         lines = body(first)
         if others:
             names = [str(other.case) for other in others[:CASES_NAMED]]
-            rest = ", and others that --json lists" if len(others) > CASES_NAMED else ""
+            rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
             lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
         _print_text(console, "\n".join(f"      {line}" for line in lines))
         console.print()
