@@ -3,11 +3,14 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance test test-slow lint ports kits godot windows packaging mutation bench build clean
+.PHONY: conformance faults test test-slow lint ports kits godot windows packaging mutation bench build clean
 
 conformance: build
-	$(VENV)/bin/twinstep check --strict
-	$(VENV)/bin/twinstep diff golden/stories examples/vault.json
+	$(VENV)/bin/twinstep check --strict $(OPTIONS)
+	$(VENV)/bin/twinstep diff golden/stories examples/vault.json $(OPTIONS)
+	$(VENV)/bin/twinstep faults --quick $(OPTIONS)
+
+faults: build
 	$(VENV)/bin/twinstep faults
 
 test: build $(VENV)/.dev

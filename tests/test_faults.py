@@ -81,7 +81,6 @@ def test_a_faulty_engine_can_be_selected_by_its_options():
     assert finding.mistake == "float-multiply-signed"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["second-load-ignored", "sorted-after-joining"])
 def test_a_fault_is_caught_and_named(name):
     trial = try_fault(FAULTS[name], select(spec_cases(), ["state"]), timeout=60)
@@ -126,8 +125,8 @@ def test_a_pattern_that_matches_nothing_is_an_error():
     assert "did you mean no-clamp" in report.errors[0]
 
 
-@pytest.mark.slow
-def test_the_command_proves_the_floating_point_builds():
+def test_the_command_proves_the_floating_point_builds(monkeypatch):
+    monkeypatch.setattr(job, "all_cases", lambda: select(spec_cases(), ["digest"]))
     done = twinstep("faults", "--only", "float-multiply-*", "--timeout", 60, report=True)
     assert done.status == 0, done.out
     assert "caught 2 of 2 faults" in done.out
@@ -136,4 +135,51 @@ def test_the_command_proves_the_floating_point_builds():
     assert [row[2:4] for row in engines[1:]] == [["yes", "yes"]] * 2
     assert dict(figures)["recorded random paths"] == 500
     for build in job.FLOAT_BUILDS:
-        assert dict(figures)[f"digests that {build} gets wrong"] > 490
+        assert dict(figures)[f"digests that {build} gets wrong"] == 500
+
+
+@pytest.mark.processes
+def test_a_quick_pass_says_what_was_caught_and_prints_no_table():
+    done = twinstep("faults", "--quick", "--only", "float-multiply-*", "--timeout", 60)
+    assert done.status == 0
+    assert done.out.splitlines() == [
+        "caught 2 of 2 faults, breaking 1 rule, by their recorded cases",
+        "float-multiply-unsigned was caught on 500 of 500 paths",
+        "float-multiply-signed was caught on 500 of 500 paths",
+        "PASS  faults: 2 passed, 0 failed",
+    ]
+
+
+def quickly(monkeypatch, *faults):
+    monkeypatch.setattr(job, "catalogue", lambda: faults)
+    return job.faults(quick=True, verbose=True, timeout=60)
+
+
+def test_a_quick_run_catches_each_kind_of_fault_and_lists_them_in_order(monkeypatch):
+    names = ["no-clamp", "ids-counted", "map-order", "code-points"]
+    report = quickly(monkeypatch, *(FAULTS[name] for name in names))
+    assert (report.status, report.counts.passed) == (0, 4)
+    [table] = report.tables
+    assert [(row[0], row[4]) for row in table.rows] == [(n, FAULTS[n].caught_by[0]) for n in names]
+
+
+@pytest.mark.parametrize("caught_by", [("digest/one-letter",), ("effects/gone",), ()])
+def test_a_fault_that_its_recorded_cases_miss_fails_a_quick_run(monkeypatch, caught_by):
+    # The fault before it shares its process, and would fail `digest/one-letter`.
+    missed = replace(FAULTS["no-clamp"], caught_by=caught_by)
+    report = quickly(monkeypatch, FAULTS["short-prime"], missed)
+    [finding] = report.findings
+    assert (report.status, report.counts.passed, finding.case) == (1, 1, "no-clamp")
+    assert "recorded cases miss" in finding.message
+    assert finding.reproduce == "twinstep faults --only no-clamp --quick"
+
+
+def test_sharing_a_process_catches_no_fault_by_itself(monkeypatch):
+    """A fault in a large gain must pass the small cases that catch the other faults."""
+    others = {name for fault in catalogue() for name in fault.caught_by}
+    small = [case.name for case in spec_cases() if case.name in others]
+    cheap = [name for name in small if not name.startswith(("handshake", "repeat", "sizes"))]
+    assert len(cheap) > 50
+    report = quickly(monkeypatch, replace(FAULTS["gain-saturates"], caught_by=tuple(cheap)))
+    assert report.status == 1
+    assert "there is only" not in report.findings[0].message

@@ -34,8 +34,10 @@ def test_the_large_cases_are_in_check_but_not_before_a_recording():
     assert not {case.name for case in LARGE_CASES} & {case.name for case in spec_cases()}
 
 
-def test_a_fault_names_a_case_that_exists():
-    assert {fault.case for fault in catalogue()} <= {None, *(case.name for case in all_cases())}
+def test_a_fault_names_cases_that_exist():
+    names = {case.name for case in all_cases()}
+    for fault in catalogue():
+        assert fault.caught_by and set(fault.caught_by) <= names, fault.name
 
 
 def test_a_cause_is_named_although_the_engine_then_keeps_crashing():

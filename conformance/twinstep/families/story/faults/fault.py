@@ -10,12 +10,13 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
+from ....engines.processes import QUICK_NODE_START
 from ....engines.spec import EngineSpec, node
 from ....errors import JobError
 from ....files import read_text
@@ -45,8 +46,8 @@ class Fault(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kind: Kind = "mismatch"
     """The only kind of finding that counts as catching it."""
     advisory: bool = False
-    case: str | None = None
-    """A slow case that it needs, which is then tried with the quick ones."""
+    caught_by: tuple[str, ...] = ()
+    """The cases that catch it when they run alone, in this order. `faults --quick` runs these."""
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -87,11 +88,12 @@ def faulty_engine(fault: Fault, name: str | None = None) -> Iterator[EngineSpec]
     with tempfile.TemporaryDirectory(prefix="twinstep-fault-") as scratch:
         copy = _python if fault.twin == "python" else _typescript
         command = copy(fault, Path(scratch, "engine"))
-        yield EngineSpec(name, command, ("--engine", f"{name}={shlex.join(command)}"))
+        options = ("--engine", f"{name}={shlex.join(command)}")
+        yield EngineSpec(name, command, options, environment=QUICK_NODE_START)
 
 
 def _typescript(fault: Fault, folder: Path) -> tuple[str, ...]:
-    """The build has compiled the edited sources already."""
+    """Copy the build, and over it the files that the build compiled for this fault."""
     build = typescript_build()
     shutil.copytree(build, folder, ignore=shutil.ignore_patterns("faults", "ink*", "*.d.ts"))
     if fault.edits:
@@ -107,7 +109,7 @@ def _python(fault: Fault, folder: Path) -> tuple[str, ...]:
         found = find_spec(package)
         assert found and found.origin
         sources = Path(found.origin).parent
-        shutil.copytree(sources, folder / package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(sources, folder / package)
     for edit in fault.edits:
         path = folder / edit.file
         text = read_text(path).replace("\r\n", "\n")
@@ -117,5 +119,6 @@ def _python(fault: Fault, folder: Path) -> tuple[str, ...]:
                 f" and is there {count} times"
             )
         path.write_text(text.replace(edit.old, edit.new), encoding="utf-8")
+        Path(cache_from_source(str(path))).unlink(missing_ok=True)
     (folder / "main.py").write_text(_PYTHON_MAIN, encoding="utf-8")
     return (sys.executable, str(folder / "main.py"))

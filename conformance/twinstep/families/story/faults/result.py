@@ -24,11 +24,16 @@ class FaultResult:
     fault: Fault
     report: Outcomes
     """What `check` made of the engine."""
+    quick: bool = False
+    """Whether it met only its recorded cases, with no search for a cause."""
 
     @property
     def catch(self) -> Finding | None:
         """The first finding that counts. A crash does not show that a wrong rule was seen."""
-        return next((f for f in self.report.findings if f.kind == self.fault.kind), None)
+        kinds = {self.fault.kind}
+        if self.quick and self.fault.kind == "nondeterministic":
+            kinds.add("mismatch")  # It takes the search for a cause to see that an answer varies.
+        return next((f for f in self.report.findings if f.kind in kinds), None)
 
     @property
     def named(self) -> list[str]:
@@ -52,7 +57,12 @@ class FaultResult:
                 return None
             return f"the unedited control does not pass every case{first and f': {first}'}"
         if self.catch is None:
-            return f"the suite misses this fault{first and f', and gives only a {first}'}"
+            missed = "the suite misses this fault"
+            if self.quick:
+                missed = f"its recorded cases miss this fault ({', '.join(fault.caught_by)})"
+            return f"{missed}{first and f'; there is only a {first}'}"
+        if self.quick:
+            return None
         if wrong := [mistake for mistake in self.named if mistake != fault.mistake]:
             return f"the suite names the wrong cause: {', '.join(wrong)}"
         if fault.mistake and not self.diagnosed:
@@ -61,25 +71,29 @@ class FaultResult:
 
 
 def try_fault(fault: Fault, cases: Sequence[Case], timeout: float) -> FaultResult:
-    """A fault meets the slow cases only if the quick ones miss it. A control meets them all."""
+    """A fault meets the slow cases only if the others miss it. A control meets them all."""
     recorded = {case.name for case in recorded_cases()}
     idle = SLOW_RUNGS - {case.rung for case in cases if fault.rule in case.rules}
-    quick = [
+    likely = [
         case
         for case in cases
-        if case.name == fault.case
+        if case.name in fault.caught_by
         or (case.name not in recorded and case.rung not in {*idle, "sizes"})
     ]
-    timeout = min(timeout, HANG_TIMEOUT) if fault.kind == "timeout" else timeout
+    timeout = timeout_for(fault, timeout)
     strict = fault.advisory or not fault.edits
     with faulty_engine(fault) as engine:
-        for selection in (quick, cases) if fault.edits else (cases,):
+        for selection in (likely, cases) if fault.edits else (cases,):
             result = FaultResult(
                 fault, check_suite([engine], selection, timeout=timeout, strict=strict)
             )
             if result.report.findings:
                 break
     return result
+
+
+def timeout_for(fault: Fault, timeout: float) -> float:
+    return min(timeout, HANG_TIMEOUT) if fault.kind == "timeout" else timeout
 
 
 def wrong_digests(fault: Fault, timeout: float) -> int:

@@ -29,6 +29,9 @@ class StorySuite(Suite):
     rungs = RUNGS
     optional = frozenset({"validate", "save_restore"})
 
+    def __init__(self, diagnosing: bool = True) -> None:
+        self.diagnosing = diagnosing
+
     def cases(self) -> list[Case]:
         return all_cases()
 
@@ -41,7 +44,7 @@ class StorySuite(Suite):
 
         def explain(case: Case, attempt: Attempt, finding: Finding) -> Finding:
             nonlocal steady
-            if not attempt.evidence:
+            if not (attempt.evidence and self.diagnosing):
                 return finding
             # Asked first, as an answer that varies can match a listed mistake by luck.
             if steady is None:
