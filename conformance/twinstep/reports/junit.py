@@ -1,5 +1,6 @@
 """The `--junit` report. It is red whenever the exit status is not 0."""
 
+from collections.abc import Sequence
 from itertools import chain, count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -24,26 +25,27 @@ def render_junit(report: Report, seconds: float = 0) -> bytes:
             )
         return cases[group, name]
 
-    def case_without(tag: str, finding: Finding) -> Element:
-        """CI servers show only the first failure of a case, so each finding gets its own."""
+    def case_without(tags: Sequence[str], finding: Finding) -> Element:
+        """A case for the finding alone: CI servers show one failure, and none if it is skipped."""
         name = " ".join(filter(None, [finding.program, finding.case])) or finding.kind
         if (finding.engine, finding.case) in cases:
             name = str(finding.case)
         further = f"{name}: {finding.field or finding.rule or finding.kind}"
         names = chain([name, further], (f"{further} ({number})" for number in count(2)))
         elements = (case(finding.engine, each) for each in names)
-        return next(element for element in elements if element.find(tag) is None)
+        return next(element for element in elements if not any(e.tag in tags for e in element))
 
     for verdict in report.cases:
         element = case(verdict.engine, verdict.case)
-        if verdict.outcome in SKIPPED:
+        if verdict.outcome in SKIPPED and element.find("skipped") is None:
             SubElement(element, "skipped", message=SKIPPED[verdict.outcome])
     for finding in report.findings:
-        failure = SubElement(case_without("failure", finding), "failure", type=finding.kind)
+        failed = case_without(["failure", "skipped"], finding)
+        failure = SubElement(failed, "failure", type=finding.kind)
         failure.set("message", printable(finding.message))
         failure.text = describe(finding)
     for warning in report.warnings:
-        SubElement(case_without("system-out", warning), "system-out").text = describe(warning)
+        SubElement(case_without(["system-out"], warning), "system-out").text = describe(warning)
     whole = case("twinstep", report.job)
     whole.set("time", f"{max(0, seconds - sum(report.case_seconds.values())):.3f}")
     if report.errors or (not report.ok and not report.findings):
