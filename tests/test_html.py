@@ -11,10 +11,10 @@ from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
 from twinstep import check, diff
 from twinstep.jobs.sample import sample
 from twinstep.model.findings import Finding
+from twinstep.model.graph import Graph
 from twinstep.model.report import Covered, Identity, Move, Report, Table, Verdict
 from twinstep.model.runs import Result, Step
 from twinstep.model.trace import Trace
-from twinstep.reports.html.graphs import Graph
 from twinstep.reports.html.layout import draw
 from twinstep.reports.html.page import render_html
 from twinstep_story import STRATEGIES

@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean
 
-from .graphs import Graph
+from ...model.graph import Graph
 
 Point = tuple[int, int]
 Link = tuple[int, int]

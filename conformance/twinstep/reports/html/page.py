@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...families.story.sampling.tables import figures_table
+from ...families.story import page as story_page
 from ...files import read_text
 from ...model import Report
 from ...resources import spec_rules
@@ -25,7 +25,6 @@ from ..explanation import code_points
 from ..programs import program_rows, subject
 from ..values import short_value
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
-from .charts import coverage_curve, endings_chart, lengths_chart
 from .graphs import graphs_of
 from .layout import draw
 from .matrix import matrix_of
@@ -84,8 +83,7 @@ def _templates() -> Environment:
         steps_side_by_side,
         values_side_by_side,
     )
-    of_samples = (coverage_curve, endings_chart, lengths_chart, figures_table)
-    for function in (*of_text, *of_reports, *of_samples):
+    for function in (*of_text, *of_reports, *story_page.FILTERS):
         templates.filters[function.__name__] = function
     return templates
 

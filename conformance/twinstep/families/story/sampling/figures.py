@@ -10,9 +10,8 @@ from msgspec import Struct
 from twinstep_story import Minstd, Story, Strategy, offered, sample
 
 from ....model import Program, Result
+from ....model.graph import Edge
 from ....running.coverage import Coverage
-
-Edge = tuple[str, str]
 
 
 class SampleRow(Struct, frozen=True, kw_only=True):

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import leather  # type: ignore[import-untyped]
 from markupsafe import Markup
 
-from ...families.story.sampling.figures import Sample, SampleRow
-from ...text import printable
+from ....text import printable
+from .figures import Sample, SampleRow
 
 COLOURS = ("#7c8aa0", "#3b82f6", "#d97706", "#059669", "#a855f7", "#0891b2", "#a16207")
 BAR, UNFINISHED, TARGET = "#3b74d1", "#d6284b", "currentColor"
