@@ -3,8 +3,9 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance faults test test-slow lint ports kits godot windows packaging mutation bench build clean
+.PHONY: conformance faults test lint ports kits godot windows packaging mutation bench dev build clean
 
+# `make conformance OPTIONS=--verbose` prints the tables too.
 conformance: build
 	$(VENV)/bin/twinstep check --strict $(OPTIONS)
 	$(VENV)/bin/twinstep diff golden/stories examples/vault.json $(OPTIONS)
@@ -13,14 +14,11 @@ conformance: build
 faults: build
 	$(VENV)/bin/twinstep faults
 
-test: build $(VENV)/.dev
+test: dev
 	$(VENV)/bin/python ts_engine/build.py test
-	$(VENV)/bin/pytest -n auto -q -m 'not slow'
+	$(VENV)/bin/pytest -n auto -q
 
-test-slow: build $(VENV)/.dev
-	$(VENV)/bin/pytest -n auto -q -m slow
-
-lint: build $(VENV)/.dev
+lint: dev
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
@@ -42,7 +40,7 @@ windows: build
 packaging: $(VENV)/.dev
 	bash tests/packaging.sh
 
-mutation: build $(VENV)/.dev
+mutation: dev
 	$(VENV)/bin/python mutation/run.py
 
 bench: build
@@ -54,6 +52,8 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.functions
 	$(VENV)/bin/python -m benchmarks.inputs
 	$(VENV)/bin/python -m benchmarks.marks
+
+dev: build $(VENV)/.dev
 
 # After `pip install .`, or in a copied checkout, .venv would run other code than what is here.
 build: $(VENV)/.installed

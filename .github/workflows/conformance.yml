@@ -22,6 +22,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: make conformance
+      - run: make faults
 
   windows:
     runs-on: windows-latest
