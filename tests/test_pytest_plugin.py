@@ -17,6 +17,7 @@ from fakes import STORY_PAIR, fake_engine
 from support import FERRY
 from twinstep.families.story.suite.catalogue import all_cases
 from twinstep.reports.wording import describe
+from twinstep_pytest.plan import Plan
 
 ONE_LETTER = "digest/one-letter"
 
@@ -203,3 +204,18 @@ def test_it_shows_warnings_and_fails_on_them_if_strict(tmp_path):
         ran = run_pytest(tmp_path, *words, *options)
         assert ran.status == status
         assert "pass.unused-tolerance" in ran.out
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="only pytest 9 reads [tool.pytest]")
+def test_numbers_in_a_toml_table_are_settings(tmp_path):
+    settings = "twinstep_paths = 20\ntwinstep_rollback = 0\ntwinstep_timeout = 1.5"
+    (file := tmp_path / "pyproject.toml").write_text(f"[tool.pytest]\n{settings}")
+    plans = []
+
+    class Spy:
+        def pytest_cmdline_main(self, config):
+            plans.append(Plan(config))
+            return 0
+
+    assert pytest.main(["-c", str(file), "-p", "no:xdist"], plugins=[Spy()]) == 0
+    assert (plans[0].sampling, plans[0].timeout) == ({"paths": 20, "rollback": 0}, 1.5)

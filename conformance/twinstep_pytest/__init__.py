@@ -1,8 +1,12 @@
 """The pytest plugin's entry point. See `docs/guides/pytest.md`.
 
-pytest loads this in every project where twinstep is installed, so it imports nothing of twinstep
-until an option asks for items.
+The plugin makes a test item of each case of the suite, and of each job that the options name.
+`plan.py` reads the options, `items.py` runs the jobs and turns their reports into outcomes, and
+`plugin.py` holds the hooks. pytest loads this module in every project where twinstep is installed,
+so it imports nothing of twinstep until an option asks for items.
 """
+
+from typing import Any
 
 import pytest
 
@@ -37,7 +41,7 @@ FLAGS = {
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    """Each option is also an ini setting."""
+    """Add each option, and an ini setting of the same name."""
     group = parser.getgroup("twinstep")
     for name, meaning in FLAGS.items():
         group.addoption(f"--{name.replace('_', '-')}", action="store_true", help=meaning)
@@ -47,7 +51,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"twinstep_{name}", meaning, type="linelist")
     for name, (metavar, meaning) in NUMBERS.items():
         group.addoption(f"--twinstep-{name}", metavar=metavar, help=meaning)
-        parser.addini(f"twinstep_{name}", meaning)
+        parser.addini(f"twinstep_{name}", meaning, type=_number_type(), default=None)
+
+
+def _number_type() -> Any:
+    """Give the type of a numeric setting. From pytest 9, a TOML table keeps its values' types."""
+    if pytest.version_tuple >= (9, 2):
+        return int | float | str
+    return "float" if pytest.version_tuple >= (9,) else "string"
 
 
 def pytest_configure(config: pytest.Config) -> None:

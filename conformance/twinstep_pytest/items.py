@@ -64,7 +64,7 @@ class Root(pytest.Collector):
 
 
 def _selects(node_id: str, item: pytest.Item) -> bool:
-    """A node id names an item, or the engine, rung or folder that it belongs to."""
+    """Whether the node id names the item, or the engine, rung or folder that it belongs to."""
     prefix = node_id.rstrip(":/")
     return item.nodeid == prefix or item.nodeid.startswith((f"{prefix}::", f"{prefix}/"))
 
@@ -91,7 +91,7 @@ class SuiteRun:
         return self.plan.run(check, [self.engine], only=only)
 
     def failures(self, case: str) -> list[str]:
-        """The first case also bears what no case does, such as an engine that does not start."""
+        """Describe a case's failures. The first also gets those of no case, like a failed start."""
         own = [describe(finding) for finding in self.report.findings if finding.case == case]
         if case != self.cases[0]:
             return own

@@ -17,11 +17,13 @@ from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
 from twinstep.job_support.settings import ToleranceSettings
 
+NUMBER_KINDS = {int: "a whole number", float: "a number"}
+
 
 class Plan:
-    """Making one starts no engine, so that collection is quick and always the same.
+    """The engines, files and settings of a pytest run. A bad option raises JobError.
 
-    It raises JobError for a bad option.
+    Making a plan starts no engine, so that collection is quick and always the same.
     """
 
     def __init__(self, config: pytest.Config) -> None:
@@ -38,11 +40,12 @@ class Plan:
         self.suite = _setting(config, "twinstep") or not self.has_programs
         self.strict = _setting(config, "twinstep_strict")
         self.sampling = {  # What is left out takes each job's own default.
-            name: _number(config, f"twinstep_{name}", int, 0)
+            name: count
             for name in ("paths", "rollback")
-            if _setting(config, f"twinstep_{name}")
+            if (count := _number(config, f"twinstep_{name}", int)) is not None
         }
-        self.timeout = _number(config, "twinstep_timeout", float, DEFAULT_TIMEOUT)
+        timeout = _number(config, "twinstep_timeout", float)
+        self.timeout = DEFAULT_TIMEOUT if timeout is None else timeout
         self.tolerances: dict[str, Any] = {
             name: tuple(_setting(config, f"twinstep_{name}"))
             for name in ("ignore", "float32", "ulps", "within")
@@ -76,11 +79,13 @@ def _setting(config: pytest.Config, name: str) -> Any:
     return config.getoption(name) or config.getini(name)
 
 
-def _number(config: pytest.Config, name: str, kind: type, default: float) -> Any:
+def _number(config: pytest.Config, name: str, kind: type) -> Any:
+    """Read a number, which pytest may give as text or as a float, or None if it is not set."""
     try:
-        return kind(_setting(config, name) or default)
-    except ValueError:
-        raise JobError(f"{name} cannot be {_setting(config, name)!r}") from None
+        given = _setting(config, name)
+        return None if given in (None, "") else kind(str(given).removesuffix(".0"))
+    except (TypeError, ValueError) as error:
+        raise JobError(f"{name} must be {NUMBER_KINDS[kind]}: {error}") from None
 
 
 def _engines_file(config: pytest.Config) -> Path | None:
@@ -90,7 +95,7 @@ def _engines_file(config: pytest.Config) -> Path | None:
 
 
 def _files(config: pytest.Config, name: str) -> dict[str, Path]:
-    """By name in node ids. Options start from the working directory, settings from their file."""
+    """Find files, by their names in node ids. A setting's paths start from its file's folder."""
     here = config.invocation_params.dir
     base = here if config.getoption(name) or not config.inipath else config.inipath.parent
     files = {}
