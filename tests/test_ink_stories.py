@@ -186,6 +186,14 @@ def test_aligned_draws_agree_among_items_of_one_value(story):
     assert set(re.findall(r"text: <(.*?)>", golden.read_text())) == {"a", "b", "x", "y", "z"}
 
 
+def test_the_tie_break_is_no_part_of_the_logic_that_golden_files_name(story, monkeypatch):
+    family, path = InkFamily(), story(TIES).with_name("story.ink#aligned")
+    program = family.prepare(path)
+    monkeypatch.setattr("twinstep.families.ink.variants._break_ties", lambda *_: None)
+    assert family.logic(program).hash == (plain := family.prepare(path)).hash
+    assert program.text != plain.text
+
+
 @pytest.mark.slow
 def test_a_restored_fallback_is_set_aside(story):
     path = story("-> k\n== k\n* [One] -> k\n* -> END\n* [Two] -> k")

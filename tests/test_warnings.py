@@ -114,7 +114,7 @@ def test_an_empty_ink_story_is_told_from_one_that_does_something():
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize(
     ("observe", "rule"),
-    [(no_offer, "pass.no-choice"), (one_way, "pass.runs-alike"), (endless, "pass.runs-cut")],
+    [(no_offer, "pass.no-choice"), (one_way, "pass.runs-alike")],
 )
 def test_weak_runs_are_a_warning_that_strict_fails(job, observe, rule):
     expected = [] if job == "replay" else [rule]
@@ -126,8 +126,9 @@ def test_weak_runs_are_a_warning_that_strict_fails(job, observe, rule):
 
 
 @pytest.mark.parametrize("job", JOBS)
-def test_sound_runs_get_no_warning(job):
-    assert JOBS[job](engines=engines(sound), strict=True).ok
+@pytest.mark.parametrize("observe", [sound, endless])
+def test_sound_runs_get_no_warning(job, observe):
+    assert JOBS[job](engines=engines(observe), strict=True).ok
 
 
 def test_runs_that_end_at_the_cap_or_differ_by_seed_get_no_warning():
@@ -142,9 +143,9 @@ def test_runs_that_differ_only_in_an_ignored_field_are_alike():
     assert rules(diff(observe, ignore="clock").warnings) == ["pass.runs-alike"]
 
 
-def test_a_game_with_buttons_is_cut_while_it_has_no_ending():
+def test_a_game_with_buttons_and_no_ending_gets_no_warning():
     pair = engines(lambda taken, *_: {"vars": {"taken": taken}}, buttons=["jump"])
-    assert rules(JOBS["diff"](engines=pair).warnings) == ["pass.runs-cut"]
+    assert JOBS["diff"](engines=pair, strict=True).ok
 
 
 def test_tolerances_list_what_they_matched():
@@ -178,7 +179,7 @@ def test_what_workers_saw_reaches_the_report(monkeypatch):
     # The second shard plays nothing outside its workers.
     report = twinstep.diff(STORY, jobs=2, shard=Shard(2, 2), **given | {"paths": 24})
     assert [each.fields for each in report.matched] == [["vars.aff"], []]
-    assert rules(report.warnings) == ["pass.runs-cut", "pass.unused-tolerance"]
+    assert rules(report.warnings) == ["pass.unused-tolerance"]
 
 
 @pytest.mark.parametrize("strict", [False, True])
@@ -197,17 +198,6 @@ def test_a_field_that_one_shard_saw_is_matched():
 
     assert merged(observe, 8, explore=0, ignore=["odd0", "odd1"], strict=True).ok
     assert not any(json.loads(Path(f"{n}.json").read_text())["ok"] for n in range(1, 9))
-
-
-def test_subfolders_with_programs_are_named():
-    for name in ("levels/one", "levels/world/deep/two", "levels/.git/config"):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text("")
-    given = {"engines": engines(sound), "paths": 8, "explore": 0}
-    [warning] = twinstep.diff("levels", **given).warnings
-    assert warning.message.endswith("skipped: levels/world/deep")
-    assert twinstep.diff(["levels", "levels/world/deep"], strict=True, **given).ok
-    assert "levels/world/deep" in twinstep.diff("levels/world", **given).errors[0]
 
 
 def test_one_command_under_two_names_is_a_warning():

@@ -54,12 +54,25 @@ RUNS = [choices_in_the_spec(7, number) for number in range(8)]
 FAILING = [run for run in RUNS if run[0] == "wide" and int(run[1]) > 65_535]
 
 
-@pytest.mark.parametrize("final_only", [False, True])
-def test_diff_finds_a_fault_in_a_late_choice(level, final_only):
-    given = {"seed": 7, "paths": 8, "explore": 0, "final_only": final_only}
+def test_diff_finds_a_fault_in_a_late_choice(level):
+    given = {"seed": 7, "paths": 8, "explore": 0}
     report = twinstep.diff(level, engines=ENGINES, **given)
     assert report.findings[0].choices == FAILING[0]
     assert (report.counts.failed, report.counts.passed) == (len(FAILING), 8 - len(FAILING))
+
+
+def test_final_only_takes_the_large_picks_in_the_spec(level):
+    def second_pick(number):
+        pick = int.from_bytes(shake_128(b"7:%d" % number).digest(8)[6:], "little")
+        strides = int.from_bytes(shake_128(b"7:%d:wide" % number).digest(4)[2:], "little")
+        return (pick + 27_720 * strides) % len(IDS)
+
+    # The first choice is of two, and so it is that of the plain job.
+    wide = [second_pick(number) for number, run in enumerate(RUNS) if run[0] == "wide"]
+    late = [choice for choice in wide if choice > 65_535]
+    report = twinstep.diff(level, engines=ENGINES, seed=7, paths=8, final_only=True)
+    assert report.findings[0].choices == ["wide", str(late[0])]
+    assert report.counts.failed == len(late)
 
 
 def test_golden_rows_are_the_runs_in_the_spec(level):

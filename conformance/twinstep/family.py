@@ -1,7 +1,7 @@
 """What the harness may know of a family of programs. By default, that is nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from .engines.pool import EnginePool
 from .engines.spec import EngineSpec
 from .errors import JobError
 from .files import read_text
+from .formats.folders import RUN_START, files_in
 from .formats.golden import GoldenFile
 from .formats.golden_rows import Row, Sampling
 from .formats.own_files import is_own
 from .inputs.masks import ButtonMasks
-from .inputs.schema import first_unlike, shape_of
+from .inputs.schema import SchemasDiffer, common_schema, shape_of
 from .inputs.space import InputSpace
 from .inputs.structured import StructuredInputs
 from .model import WHOLE, Cause, Finding, Logic, Mode, Program, Record, Result, Run, Shard, sha256
@@ -33,7 +34,7 @@ MAX_PIECE_RUNS = 1_000
 Phase = Callable[[Runner, Totals], None]
 """A part of a job, which plays runs with the runner and counts them in the totals."""
 
-Play = Callable[[Program, Record], None]
+Play = Callable[[Program, "RunPlan", Record], None]
 """Takes a program through a job's phases, and adds the outcomes to the record."""
 
 
@@ -48,7 +49,12 @@ class RunPlan:
     """The length at which runs are cut, or 0 if it plays recorded runs alone."""
     shard: Shard = WHOLE
     final_only: bool = False
-    exhaustive: bool = False
+    seconds: float = 0
+    """Under `--time`, how long it samples and explores."""
+
+    def shared_among(self, parts: int) -> "RunPlan":
+        """Give the plan for one of several programs, which have equal shares of the time."""
+        return replace(self, seconds=self.seconds / parts)
 
 
 class Family:
@@ -110,12 +116,8 @@ class Family:
         return None
 
     def find_programs(self, folder: Path) -> list[Path]:
-        files = (p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-        return sorted(path for path in files if not is_own(path))  # A report is no program.
-
-    def included_files(self, program: Path) -> set[Path]:
-        """The other files that a program is made from."""
-        return set()
+        """List the programs in a folder and its subfolders."""
+        return [path for path in files_in(folder) if not is_own(path, RUN_START)]
 
     def prepare(self, path: Path) -> Program:
         """Turn a file into the text that engines load, or raise JobError."""
@@ -139,7 +141,7 @@ class Family:
         self, program: Program, pool: EnginePool, plan: RunPlan, record: Record, play: Play
     ) -> None:
         """Call `play` on each program that stands for this one, in `diff` and `selfcheck`."""
-        play(program, record)
+        play(program, plan, record)
 
     def conclude(
         self,
@@ -188,6 +190,7 @@ def input_space(pool: EnginePool) -> InputSpace:
     first, hello = pool.names[0], pool.client.hello
     if not pool.having("inputs"):
         return ButtonMasks(hello.buttons) if "masks" in hello.features else InputSpace()
+    schema = hello.inputs or {}
     for engine in pool.engines:
         if engine.hello.inputs is None or "inputs" not in engine.hello.features:
             raise JobError(
@@ -195,12 +198,13 @@ def input_space(pool: EnginePool) -> InputSpace:
             )
         if not engine.streams:
             raise JobError(f"{engine.name} gives a schema of inputs, which needs the op execute")
-        if place := first_unlike(hello.inputs, engine.hello.inputs, "inputs"):
+        try:
+            schema = common_schema(schema, engine.hello.inputs, "inputs")
+        except SchemasDiffer as place:
             raise JobError(
                 f"the engines must take the same inputs, but the schemas of {first} and"
                 f" {engine.name} differ at {place}"
-            )
-    schema = hello.inputs or {}
+            ) from None
     return StructuredInputs(schema, shape_of(schema, f"{first}: inputs"))
 
 

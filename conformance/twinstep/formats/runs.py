@@ -4,14 +4,16 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import JobError
-from ..files import file_errors, read_text, write_file
+from ..files import read_text, write_file
 from ..model import sha256
 from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS
 from ..text import clipped, quoted
+from .folders import files_in
 
 VERSION = 1
 MEMBERS = ("twinstep_runs", "seed", "choices", "picks")
@@ -22,7 +24,7 @@ SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 @dataclass(frozen=True)
 class RecordedRun:
     name: str
-    """Its file, with its line if the file holds several."""
+    """The run's file, with its line if the file holds several."""
     values: Sequence[object]
     """The choices as the file has them, which only an `InputSpace` can check."""
     seed: int | None = None
@@ -56,7 +58,10 @@ class RunFiles:
 
 def read_run_files(paths: Sequence[Path]) -> RunFiles:
     found = RunFiles()
-    for path in dict.fromkeys(file for given in paths for file in _files(given)):
+    files: dict[str, Path] = {}
+    for file in chain.from_iterable(map(_files, paths)):
+        files.setdefault(os.path.realpath(file), file)
+    for path in files.values():
         try:
             found.runs += _runs_in(path, found.unread_members)
         except JobError as error:
@@ -67,9 +72,9 @@ def read_run_files(paths: Sequence[Path]) -> RunFiles:
 
 
 def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int], seed: int) -> Path:
-    """The file is named after its content, so that no other run can replace it."""
+    """Write a run to a file that is named after its content, so that no other replaces it."""
     data = json.dumps(dict(zip(MEMBERS, (VERSION, seed, values, picks), strict=True))).encode()
-    path = folder / f"{sha256(data)[:12]}.json"
+    path = folder / f"{sha256(data)[-12:]}.json"
     write_file(path, data + b"\n")
     return path
 
@@ -77,18 +82,10 @@ def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int],
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-
-    def refuse(error: OSError) -> None:
-        with file_errors(Path(error.filename), "read"):
-            raise error
-
-    files = []
-    for folder, folders, names in os.walk(path, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(folder, n) for n in names if not n.lower().startswith((".", "readme"))]
+    files = [file for file in files_in(path) if not file.name.lower().startswith("readme")]
     if not files:
         raise JobError(f"{path}: this folder holds no file of runs")
-    return sorted(files)
+    return files
 
 
 def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
@@ -106,7 +103,7 @@ def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
 
 
 def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[str, Any]]:
-    """Each run's name and JSON, or nothing for a text file, whose lines may be JSON too."""
+    """Give each run's name and JSON, or nothing for a text file, whose lines may be JSON too."""
     number, first = next(iter(lines.items()))
     named_json = path.suffix.lower() in JSON_SUFFIXES
     if not named_json and not first.startswith(("[", "{")):
@@ -162,7 +159,7 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
 
 
 def _whole(value: Any) -> Any:
-    """Some languages have only floats, and write 7 as 7.0."""
+    """Make a whole float an integer, since some languages write 7 as 7.0."""
     return int(value) if type(value) is float and value.is_integer() else value
 
 

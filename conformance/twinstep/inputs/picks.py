@@ -8,10 +8,13 @@ from ..model.runs import MAX_PICK, MAX_SEED, Result, Run
 
 PICK_LIMIT = 2**16
 """An offer of more choices than this is wide: an ordinary pick cannot reach them all."""
+# Every number up to 12 divides this, so adding a multiple of it changes no choice of a small offer.
+# It is below PICK_LIMIT, so the sums leave no gaps, and they stay within MAX_PICK.
+STRIDE = 27_720
 
 
 def sampled_runs(seed: int, numbers: Iterable[int], picks: int, seeded: bool) -> list[Run]:
-    """Runs of 16-bit picks. Asking for more picks lengthens a run and does not change its start."""
+    """Draw runs of 16-bit picks. More picks lengthen a run, and do not change its start."""
     layout = Struct(f"<I{picks}H")
     runs = []
     for number in numbers:
@@ -27,8 +30,16 @@ def meets_wide_offer(result: Result) -> bool:
     return False
 
 
+def with_large_picks(seed: int, number: int, run: Run) -> Run:
+    """Let a sampled run reach every choice of a wide offer, without knowing where it meets one."""
+    layout = Struct(f"<{len(run.picks)}H")
+    drawn = layout.unpack(shake_128(b"%d:%d:wide" % (seed, number)).digest(layout.size))
+    picks = [pick + STRIDE * strides for pick, strides in zip(run.picks, drawn, strict=True)]
+    return Run(run.choices, picks, run.seed)
+
+
 def widened_run(seed: int, number: int, run: Run, result: Result) -> Run:
-    """A sampled run, with 31-bit picks from the first wide offer that its result shows."""
+    """Give a sampled run 31-bit picks, from the first wide offer that its result shows."""
     wide = (n for n, step in enumerate(result.steps) if len(step.offered) > PICK_LIMIT)
     first = next(wide, len(run.picks))
     layout = Struct(f"<{len(run.picks)}I")

@@ -288,11 +288,3 @@ def _anything(depth: int) -> Shape:
 
 
 ANYTHING = _anything(2)
-
-
-def first_unlike(one: Any, other: Any, where: str) -> str | None:
-    try:
-        common_schema(one, other, where)
-    except SchemasDiffer as place:
-        return str(place)
-    return None

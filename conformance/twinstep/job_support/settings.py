@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ..comparison.rules import Rule
 from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_tolerances
@@ -121,6 +121,24 @@ class SeedSettings(Settings):
 class SamplingSettings(SeedSettings):
     paths: int = number(500, "How many runs to sample.", 1, MAX_PATHS)
     max_steps: int = number(DEFAULT_MAX_STEPS, "The most choices that a run takes.", 1, MAX_STEPS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LengtheningSettings(SamplingSettings):
+    """Sampling in which some runs go on further, unless the user has limited their length."""
+
+    max_steps: int = number(
+        None,
+        f"The most choices that a run takes. By default {DEFAULT_MAX_STEPS}, and more for a few of"
+        " the runs that get that far.",
+        1,
+        MAX_STEPS,
+    )
+    lengthens: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if vars(self)["max_steps"] is None:
+            vars(self).update(max_steps=DEFAULT_MAX_STEPS, lengthens=True)
 
 
 def _parse_shard(text: str) -> Shard:

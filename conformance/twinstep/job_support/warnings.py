@@ -7,11 +7,11 @@ from pathlib import Path
 from ..engines.spec import EngineSpec
 from ..model import Covered, Finding, Outcomes
 from ..model.worth import PASS_RULES, Matched
-from ..text import counted, listed
+from ..text import listed
 
-NO_CHOICE, RUNS_ALIKE, RUNS_CUT = "no-choice", "runs-alike", "runs-cut"
+NO_CHOICE, RUNS_ALIKE = "no-choice", "runs-alike"
 UNUSED_TOLERANCE = "unused-tolerance"
-FROM_RUNS = {PASS_RULES + name for name in (NO_CHOICE, RUNS_ALIKE, RUNS_CUT, UNUSED_TOLERANCE)}
+FROM_RUNS = {PASS_RULES + name for name in (NO_CHOICE, RUNS_ALIKE, UNUSED_TOLERANCE)}
 """The rules whose warnings may hold of a shard, and not of the whole job."""
 
 
@@ -22,12 +22,12 @@ def warning(name: str, message: str, fix: str, program: str | None = None) -> Fi
     )
 
 
-def about_runs(played: Outcomes, max_steps: int, exhaustive: bool) -> Outcomes:
+def about_runs(played: Outcomes, max_steps: int, exhaustive: bool = False) -> Outcomes:
     """Add the warnings about runs that a job chose itself. With no `max_steps`, it chose none."""
     failing, warnings = {finding.program for finding in played.findings}, [*played.warnings]
     for covered in played.covered:
         if max_steps and covered.program not in failing:
-            warnings += _about_extent(covered, max_steps, exhaustive)
+            warnings += _about_extent(covered, max_steps)
     return played.but(warnings=warnings)
 
 
@@ -41,24 +41,16 @@ def about_unused(tolerances: Sequence[Matched]) -> Iterator[Finding]:
             )
 
 
-def _about_extent(covered: Covered, max_steps: int, exhaustive: bool) -> Iterator[Finding]:
+def _about_extent(covered: Covered, max_steps: int) -> Iterator[Finding]:
     extent, program = covered.extent, covered.program
     if extent is None or not extent.compared:
         return
-    cut = extent.stopped if extent.longest == max_steps else 0
+    cut = extent.stopped if extent.longest >= max_steps else 0
     if not extent.longest:
         yield warning(
             NO_CHOICE,
             "no choice was ever taken, so only the initial state was compared",
             "offer a choice at the start: an adapter lists them in `offered`, or names `buttons`",
-            program,
-        )
-    elif cut > extent.finished and not exhaustive:
-        yield warning(
-            RUNS_CUT,
-            f"{counted(cut, 'run')} stopped at --max-steps {max_steps}, and {extent.finished:,}"
-            " came to an end; nothing after that step was compared",
-            "raise --max-steps. If the game never ends, report an `ending` where testing may stop",
             program,
         )
     # The explorer stops some runs part of the way, which says nothing of how they would differ.

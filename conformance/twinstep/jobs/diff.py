@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
 from ..errors import JobError
@@ -10,13 +10,26 @@ from ..family import Phase, RunPlan
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, in_range, job, number, option, paths_in
 from ..job_support.programs import play_programs
-from ..job_support.settings import ClusterSettings, EngineSettings, RunsSettings, SamplingSettings
+from ..job_support.settings import (
+    ClusterSettings,
+    EngineSettings,
+    LengtheningSettings,
+    RunsSettings,
+    SamplingSettings,
+)
 from ..model import Program, Record
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
 from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
-from ..running.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
+from ..running.sampling import (
+    PILOT_RUNS,
+    Unit,
+    compare_longer_runs,
+    compare_sampled,
+    picks_needed,
+    reached,
+)
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
@@ -32,7 +45,9 @@ MAX_DEFAULT_JOBS = 3
 
 
 @dataclass(frozen=True)
-class DiffSettings(EngineSettings, ClusterSettings, SelfChecksSettings, RunsSettings):
+class DiffSettings(
+    EngineSettings, ClusterSettings, LengtheningSettings, SelfChecksSettings, RunsSettings
+):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
@@ -48,8 +63,7 @@ class DiffSettings(EngineSettings, ClusterSettings, SelfChecksSettings, RunsSett
     )
     time: float | None = option(
         None,
-        "In place of --paths, go on for this long on each program, lengthening runs that reach"
-        " --max-steps.",
+        "In place of --paths, go on for this long in all, lengthening runs that reach --max-steps.",
         "SECONDS",
     )
     exhaustive: bool = option(False, "Also take every choice in every state of a story.")
@@ -68,10 +82,15 @@ class DiffSettings(EngineSettings, ClusterSettings, SelfChecksSettings, RunsSett
         return self.paths or (0 if self.runs and not self.time else SamplingSettings.paths)
 
     @property
+    def sample(self) -> Unit:
+        mode = Mode(every_step=not self.final_only)
+        return Unit.of(self.sampled_runs, self.seed, self.max_steps, mode)
+
+    @property
     def plan(self) -> RunPlan:
         max_steps = self.max_steps if self.sampled_runs or self.explored_runs else 0
         return RunPlan(
-            self.sampled_runs, self.seed, max_steps, self.shard, self.final_only, self.exhaustive
+            self.sampled_runs, self.seed, max_steps, self.shard, self.final_only, self.time or 0
         )
 
 
@@ -87,12 +106,14 @@ def diff(settings: DiffSettings, record: Record) -> None:
         raise JobError("--time must be a number of seconds above 0")
     if settings.time and (shard.count > 1 or settings.scheduler):
         raise JobError("--time cannot be split, so it cannot go with --shard or --scheduler")
+    lengthens = settings.lengthens and settings.sampled_runs and not settings.time
     with open_job(settings, record) as context:
         record.describe(
             settings={
                 "paths": settings.sampled_runs,
                 "seed": settings.seed,
                 **({"max_steps": plan.max_steps} if plan.max_steps else {}),
+                **({"lengthens": True} if lengthens else {}),
                 "final_only": settings.final_only,
                 "explore": settings.explored_runs,
                 **settings.values("exhaustive", "max_states", "self_checks", "rollback"),
@@ -107,42 +128,46 @@ def diff(settings: DiffSettings, record: Record) -> None:
             )
         if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
-        phases: list[Phase] = []
-        if files:
-            phases.append(partial(compare_recorded, files, shard=shard, repeating=False))
-        if settings.sampled_runs:
-            phases.append(partial(_timed if settings.time else _sampled, settings))
+
+        def compare(program: Program, share: RunPlan, part: Record) -> None:
+            phases: list[Phase] = []
+            if files:
+                phases.append(partial(compare_recorded, files, shard=shard, repeating=False))
+            if settings.time:
+                phases.append(partial(_timed, settings, share.seconds))
+            elif settings.sampled_runs:
+                phases.append(partial(_sampled, settings))
+            run_phases(context.runner(program), [*phases, *unsplit], part, plan)
+
+        unsplit: list[Phase] = []  # The first shard does these phases alone.
         if shard.index == 1:
+            if lengthens:
+                unsplit.append(partial(_lengthened, settings))
             if settings.explored_runs and not settings.time:
-                phases.append(partial(_explored, settings))
+                unsplit.append(partial(_explored, settings))
             if settings.exhaustive:
-                phases.append(context.family.exhaustive_phase(settings.max_states))
-            phases.append(partial(self_checked, settings, settings.sampled_runs, context.family))
-
-        def compare(program: Program, part: Record) -> None:
-            run_phases(context.runner(program), phases, part, plan)
-
+                unsplit.append(context.family.exhaustive_phase(settings.max_states))
+            unsplit.append(partial(self_checked, settings, settings.sampled_runs, context.family))
         play_programs(context, paths_in(settings.programs), plan, record, compare)
 
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
-    seed, max_steps = settings.seed, settings.max_steps
-    worth_a_pilot = settings.sampled_runs * max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS
-    picks = picks_needed(runner, seed, max_steps) if worth_a_pilot else max_steps
-    numbers, mode = (
-        settings.shard.share(settings.sampled_runs),
-        Mode(every_step=not settings.final_only),
-    )
-    cores = min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if len(numbers) >= LARGE_JOB else 1
-    workers = Workers(settings.jobs or cores, settings.scheduler)
-    compare_sampled(runner, totals, Unit(numbers, seed, max_steps, picks, mode), workers)
+    whole = replace(settings.sample, numbers=settings.shard.share(settings.sampled_runs))
+    if settings.sampled_runs * whole.max_steps > 10 * PILOT_RUNS * DEFAULT_MAX_STEPS:
+        whole = replace(whole, picks=picks_needed(runner, whole.seed, whole.max_steps))
+    cores = min(MAX_DEFAULT_JOBS, os.cpu_count() or 1) if len(whole.numbers) >= LARGE_JOB else 1
+    compare_sampled(runner, totals, whole, Workers(settings.jobs or cores, settings.scheduler))
 
 
-def _timed(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
-    steps, mode = settings.max_steps, Mode(every_step=not settings.final_only)
-    first = Unit(range(0), settings.seed, steps, steps, mode)
+def _lengthened(settings: DiffSettings, runner: Runner, totals: Totals) -> None:
+    # A shard has not seen whether the other shards' runs were cut.
+    if settings.shard.count > 1 or reached(totals, settings.max_steps):
+        compare_longer_runs(runner, totals, settings.sample)
+
+
+def _timed(settings: DiffSettings, seconds: float, runner: Runner, totals: Totals) -> None:
     exploring = bool(settings.explored_runs) and runner.inputs.explorable
-    compare_until(runner, totals, first, exploring, settings.time or 0)
+    compare_until(runner, totals, settings.sample, exploring, seconds)
 
 
 def _explored(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

@@ -10,7 +10,7 @@ from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, job, number, paths_in
 from ..job_support.programs import play_programs
-from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
+from ..job_support.settings import EngineSettings, LengtheningSettings, RunsSettings
 from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK, Name
 from ..model.runs import MAX_PATHS
@@ -18,6 +18,7 @@ from ..progress import progress
 from ..running.conditions import INTERRUPTIONS
 from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
+from ..running.sampling import Unit, runs_for_self_checks
 from ..running.self_check_plans import (
     Checked,
     about_locales,
@@ -35,7 +36,7 @@ ROUND_STEPS = 40_000
 
 
 @dataclass(frozen=True)
-class SelfcheckSettings(EngineSettings, SamplingSettings, RunsSettings):
+class SelfcheckSettings(EngineSettings, LengtheningSettings, RunsSettings):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
@@ -66,7 +67,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
             }
         )
 
-        def check(program: Program, part: Record) -> None:
+        def check(program: Program, plan: RunPlan, part: Record) -> None:
             # Every engine plays the same runs.
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.pool.names:
@@ -81,8 +82,10 @@ def _checked(
 ) -> None:
     [name], checked = runner.pool.names, None
     recorded, done = recorded_runs(files, runner, totals) if files else [], 0
+    sample = Unit.of(settings.sampled_runs, settings.seed, settings.max_steps)
+    sampled = runs_for_self_checks(runner, totals, sample, settings.lengthens)
     with progress(f"{name} against itself", len(recorded) + settings.sampled_runs) as advance:
-        for runs in _rounds(chain(recorded, _sampled(settings, runner))):
+        for runs in _rounds(chain(recorded, sampled)):
             totals.add_all(runner.play(runs), range(done, done := done + len(runs)))
             if totals.failures():
                 totals.notes.append(f"{name} fails in plain play, so it was checked no further")
@@ -109,13 +112,6 @@ def _rounds(runs: Iterable[Run]) -> Iterator[list[Run]]:
             some, steps = [], 0
     if some:
         yield some
-
-
-def _sampled(settings: SelfcheckSettings, runner: Runner) -> Iterator[Run]:
-    size = max(1, min(ROUND_RUNS, ROUND_STEPS // settings.max_steps))
-    for start in range(0, settings.sampled_runs, size):
-        numbers = range(start, min(settings.sampled_runs, start + size))
-        yield from runner.sampled(settings.seed, numbers, settings.max_steps)
 
 
 def _notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:

@@ -18,12 +18,12 @@ BATCH_SECONDS = 0.25
 
 
 class _Stage:
-    """The runs at one length: exactly those that `diff` plays with `options()`."""
+    """A stage plays the runs of one length: exactly those that `diff` plays with `options()`."""
 
     def __init__(self, runner: Runner, totals: Totals, first: Unit, exploring: bool) -> None:
         self.runner, self.totals, self.first = runner, totals, first
         self.explorer = Explorer(runner, totals, Plan(first.seed, first.max_steps))
-        self.explored_share = EXPLORED_SHARE * exploring
+        self.explored_share = EXPLORED_SHARE if exploring else 0
         self.paths = self.reached_the_cap = 0
 
     def options(self) -> str:
@@ -40,7 +40,8 @@ class _Stage:
                 self.reached_the_cap += extent.stopped
             self.totals.merge(part)
             self.paths = numbers.stop
-            size *= 1 + (monotonic() - started < BATCH_SECONDS)
+            if monotonic() - started < BATCH_SECONDS:
+                size *= 2
             while self._explorer_is_behind() and monotonic() < deadline:
                 self.explorer.epoch()
             if monotonic() >= deadline:
@@ -64,9 +65,8 @@ def compare_until(
                 break
             paths, steps = round(paths * MORE_RUNS), min(MAX_STEPS, 2 * stage.first.max_steps)
             if 2 * stage.reached_the_cap > stage.paths and steps > stage.first.max_steps:
-                longer = replace(first, max_steps=steps, picks=steps)
-                stage, earlier = _Stage(runner, totals, longer, exploring), stage
-    note = f"{runner.program.name}: in {seconds:g} s, got as far as {stage.options()}"
+                stage, earlier = _Stage(runner, totals, first.with_length(steps), exploring), stage
+    note = f"{runner.program.name}: in {round(seconds, 2):g} s, got as far as {stage.options()}"
     if earlier and earlier.paths > stage.paths:
         note += f", after {earlier.options()}"
     totals.notes.append(note + "; those options repeat it")

@@ -81,9 +81,9 @@ class FunctionsFamily(Family):
         if plan.final_only:
             raise JobError("every call has a result of its own, so leave out --final-only")
         if plan.paths:
-            compare_each(program, pool, record, play)
+            compare_each(program, pool, plan, record, play)
         else:  # Recorded runs alone say nothing of the functions that they do not call.
-            play(program, record)
+            play(program, plan, record)
 
     def conclude(
         self,

@@ -21,14 +21,18 @@ RUNS_AT_ONCE = 500
 WORDS = {"passed": "agrees", "failed": "FAILS", "not_judged": "not judged"}
 
 
-def compare_each(program: Program, pool: EnginePool, record: Record, play: Play) -> None:
+def compare_each(
+    program: Program, pool: EnginePool, plan: RunPlan, record: Record, play: Play
+) -> None:
     """Play each function alone and then all together. The record counts functions, and not runs."""
+    count = len(functions_in(program))
+    plan = plan.shared_among(count + 1 if count > 1 else 1)
     verdicts: dict[str, Outcome] = {}
     calls: dict[str, int] = {}
     whole = record.child(partial(_by_function, program.name, pool.names, verdicts, calls))
 
     def judged_in_full(names: Sequence[str]) -> bool:
-        play(SomeFunctions(program.name, program.text, tuple(names)), part := whole.child())
+        play(SomeFunctions(program.name, program.text, tuple(names)), plan, part := whole.child())
         done = part.outcomes()
         calls.setdefault(names[0], sum(each.steps - each.runs for each in done.covered))
         return not done.errors and not done.counts.not_judged

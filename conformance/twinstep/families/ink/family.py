@@ -13,14 +13,22 @@ from ...engines.spec import node, python_module
 from ...errors import JobError
 from ...family import Family, Play, RunPlan
 from ...files import read_text
-from ...model import Finding, Program, Record
+from ...model import Finding, Logic, Program, Record
 from ...resources import typescript_build
 from ...running.coverage import Coverage
 from ...running.runner import Runner
 from ...running.self_check_plans import REPEATS
 from .emptiness import is_empty
 from .summary import NO_STORY_ERROR, coverage_note, said_once, without_repeats
-from .variants import ALIGNED, KNOTS, draws_at_random, outline_of, split_variant, variant
+from .variants import (
+    ALIGNED,
+    KNOTS,
+    draws_at_random,
+    outline_of,
+    split_variant,
+    variant,
+    without_tie_break,
+)
 
 COMPILE_TIMEOUT = 120
 ADAPTER = re.compile(r"(ink[/\\]adapter\.js|twinstep_ink\.bink_adapter)$")
@@ -39,10 +47,10 @@ class InkFamily(Family):
         return {"inkjs": _inkjs, "bink": _bink}
 
     def find_programs(self, folder: Path) -> list[Path]:
-        """Compiled stories, and the sources that are no part of another story."""
+        """List the compiled stories, and the sources that are no part of another story."""
         files = super().find_programs(folder)
         sources = {path.resolve(): path for path in files if path.suffix.lower() == ".ink"}
-        parts = {source: _included_by(source, folder) for source in sources}
+        parts = {source: _included_by(path) for source, path in sources.items()}
         # Files that include each other stay in, so that compiling them reports the circle.
         stories = [
             path
@@ -51,9 +59,6 @@ class InkFamily(Family):
         ]
         return sorted([*stories, *filter(_is_compiled, files)])
 
-    def included_files(self, program: Path) -> set[Path]:
-        return _included_by(program, program.parent)
-
     def prepare(self, path: Path) -> Program:
         path, suffixes = split_variant(path)
         text = read_text(path)
@@ -61,6 +66,9 @@ class InkFamily(Family):
         if is_empty(compiled):
             raise JobError(f"{path}: the story is empty, so nothing was compared")
         return reduce(variant, suffixes, Program(str(path), compiled))
+
+    def logic(self, program: Program) -> Logic:
+        return super().logic(without_tie_break(program))
 
     def rules(self, program: Program) -> list[Rule]:
         return [NO_STORY_ERROR]
@@ -71,19 +79,21 @@ class InkFamily(Family):
         """Also enter the knots that only code enters, and look behind known disagreements."""
         outline = outline_of(program)
         if outline is None or program.name.endswith(ALIGNED) or not _play_variants(pool):
-            play(program, record)
+            play(program, plan, record)
             return
         programs = [program]
         if outline.entries() and not program.name.endswith(KNOTS):
-            programs = [program] * outline.opens_with_choices() + [variant(program, KNOTS)]
+            knots = variant(program, KNOTS)
+            programs = [program, knots] if outline.opens_with_choices() else [knots]
+        plan = plan.shared_among(len(programs))
         story = record.child(lambda found: found.but(findings=without_repeats(found.findings)))
         for each in programs:
-            play(each, part := story.child())
+            play(each, plan, part := story.child())
             if any(_may_hide_others(each, finding) for finding in part.outcomes().findings):
                 aligned = variant(each, ALIGNED)
                 why = "played again without the known differences in draws and restores"
                 story.note(f"{aligned.name}: {why}")
-                play(aligned, story)
+                play(aligned, plan, story)
 
     def conclude(
         self,
@@ -104,7 +114,7 @@ class InkFamily(Family):
 
 
 def _play_variants(pool: EnginePool) -> bool:
-    """Another ink/1 engine may not know what a variant asks of it."""
+    """Whether every engine is built in. Another may not know what a variant asks of it."""
     return all(ADAPTER.search(engine.spec.command[-1]) for engine in pool.engines)
 
 
@@ -146,13 +156,13 @@ def _is_compiled(path: Path) -> bool:
     return path.suffix.lower() == ".json" and '"inkVersion"' in _text_if_readable(path)
 
 
-def _included_by(story: Path, folder: Path) -> set[Path]:
-    """At any depth. ink looks for every included file from the main file's folder."""
+def _included_by(story: Path) -> set[Path]:
+    """Find the files included at any depth. ink looks for each from the main file's folder."""
     found: set[Path] = set()
     unread = [story]
     while unread:
         for name in INCLUDE.findall(COMMENT.sub("", _text_if_readable(unread.pop()))):
-            part = folder / name.rstrip(" \t")
+            part = story.parent / name.rstrip(" \t")
             if _is_file(part) and part.resolve() not in found:
                 found.add(part.resolve())
                 unread.append(part)
@@ -167,7 +177,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _text_if_readable(path: Path) -> str:
-    """A bad file is reported when it is prepared, so that it does not stop the others."""
+    """Read a file, or give "". A bad file is reported when it is prepared, and stops no other."""
     try:
         return read_text(path)
     except JobError:

@@ -1,0 +1,47 @@
+"""The files that a folder of programs or of runs stands for."""
+
+import os
+import re
+from collections import deque
+from pathlib import Path
+
+from ..files import file_errors
+from .own_files import REPORT_START, is_own
+
+SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
+# Jobs leave these files beside their inputs, and none of them is a program or a run.
+OUTPUT_START = re.compile(
+    REPORT_START.pattern + rb'|\{\s*"twinstep_(golden|regressions|population)"\s*:'
+)
+RUN_START = re.compile(rb'\{\s*"twinstep_runs"\s*:')
+CONDITION_NAME = re.compile(r"[0-9a-f]{12}\.condition")
+
+
+def files_in(folder: Path) -> list[Path]:
+    """List the files at any depth, less hidden ones, installed packages and twinstep's output.
+
+    Links are followed last, so that each file is listed once, by its own name if it has one here.
+    A folder that cannot be read raises JobError, since its files would be left out unseen.
+    """
+    seen, files = {*folder.resolve().parents}, []
+    unread, links = [folder], deque[Path]()
+    while unread or links:
+        path = unread.pop() if unread else links.popleft()
+        if (real := Path(os.path.realpath(path))) in seen:
+            continue
+        seen.add(real)
+        with file_errors(path, "read"):
+            if path.is_dir():
+                for entry in sorted(filter(_is_searched, path.iterdir())):
+                    (links if entry.is_symlink() else unread).append(entry)
+            elif path.is_file() or not path.exists():  # Reading a broken link gives the error.
+                files.append(path)
+    return sorted(file for file in files if not _is_output(file))
+
+
+def _is_searched(path: Path) -> bool:
+    return not path.name.startswith(".") and path.name not in SKIPPED_FOLDERS
+
+
+def _is_output(file: Path) -> bool:
+    return bool(CONDITION_NAME.fullmatch(file.name)) or is_own(file, OUTPUT_START)
