@@ -9,6 +9,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 from in_memory import InMemory
+from play_op import play_handlers
 from twinstep.engines.spec import EngineSpec
 from twinstep_kit.game import game_handlers
 
@@ -20,10 +21,8 @@ def engine(game, fixed=False, name="game", released=False, **options):
         made = game()
         made.fixed = fixed
         made.process = SimpleNamespace(environment=spec.environment, held=defaultdict(int))
-        hello, handlers = game_handlers(made, name=name, family="test/1", **options)
-        if released:
-            del handlers["execute"]
-        return InMemory(hello, handlers)
+        handlers = play_handlers if released else game_handlers
+        return InMemory(*handlers(made, name=name, family="test/1", **options))
 
     return EngineSpec(name, (name,), transport=start)
 

@@ -35,8 +35,9 @@ BROKEN = {
         "        self.reset(1)\n        recorder.on = req",
     ),
     "game/picks": ("driver", "number % len(offered)", "number % 256 % len(offered)"),
-    "game/observe-on-request": ("driver", "seen = self.seen\n", "seen = self.observe(pack_vars)\n"),
+    "game/observe-on-request": ("driver", "seen = self.seen\n", "seen = self.observe()\n"),
     "game/ending": ("driver", 'if not self.listed or seen.get("ending"):', "if not self.listed:"),
+    "game/empty-at": ("driver", '"at": text', '"at": lambda at, _: at or "nowhere"'),
     "game/text": ("driver", 'request["program"]', 'request["program"].split("\\0")[0]'),
     "game/load-fails": ("driver", "raise OpError(", "return {}; raise OpError("),
     "game/throws": ("serve", '"engine_error", f', '"crashed", f'),
@@ -45,8 +46,8 @@ BROKEN = {
     "stopping/ending": ("driver", STOP, "            self.stopped = not seen.get('ending')\n"),
     "stopping/nothing-offered": (
         "driver",
-        'not (self.seen and self.seen.get("offered"))',
-        "False; self.seen = self.seen if self.seen.get('offered') else None",
+        "else:\n" + STOP,
+        "else:\n            self.seen = None; self.take('add')\n",
     ),
     "stopping/across-requests": (
         "driver",
@@ -61,7 +62,8 @@ BROKEN = {
     "values/types": ("packing", "2 + 2 * n", "2 + 2 * n - (n == 3)"),
     "values/array-lengths": ("packing", "view.tobytes()", "view.tobytes()[:65_535]"),
     "values/string-lengths": ("packing", PACK, PACK + ".replace(b'\\xd9\\x20', b'\\xc0')"),
-    "values/depth": ("packing", "MAX_DEPTH = 200", "MAX_DEPTH = 199"),
+    "values/depth": ("values", "MAX_DEPTH = 200", "MAX_DEPTH = 199"),
+    "values/too-deep": ("packing", 'raise ValueError(f"a value is nested', 'return (f"'),
     "marks/off": ("driver", 'request.get("marks", False)', 'request.get("marks", recorder.on)'),
     "marks/since-last": ("driver", "= recorder.marks, []", "= recorder.marks[::-1], []"),
     "marks/resume": ("driver", "self.stopped, recorder.marks = False, []", "self.stopped = False"),
@@ -97,6 +99,7 @@ BROKEN = {
     "functions/hello": ("functions", "list(functions)", "[]"),
     "functions/results": ("functions", "function(*arguments)", "function(*arguments[::-1])"),
     "functions/threw": ("functions", "except Exception:", "except ValueError:"),
+    "functions/unknown": ("functions", "self.functions[call[0]]", "self.functions.get(call[0])"),
 }
 
 numbers = count()
@@ -130,7 +133,7 @@ def in_memory(kit):
     return EngineSpec("broken", ("broken",), transport=start)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("language", ["python", "javascript"])
 def test_the_kit_passes_every_case(language):
     config = KITS / language / "twinstep.toml"

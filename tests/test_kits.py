@@ -1,15 +1,13 @@
 """The two kits behave alike, and as docs/reference/kits.md says. So does the guide's example."""
 
 import base64
-import dataclasses
-import enum
 import json
 import shutil
 import subprocess
 import sys
+from itertools import chain
 
 import msgspec
-import numpy
 import pytest
 
 import twinstep as api
@@ -18,8 +16,11 @@ from twinstep.cli.starters import copy_kit
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
 from twinstep.state import PackedState, unpack
-from twinstep_kit.packing import pack_vars
-from twinstep_kit.values import flatten
+
+START = (["resume"], ["reset", 1])
+SEE = ["observe"]
+QUICK = {"paths": 50, "explore": 0, "self_checks": 0}
+SAVE_AND_RESTORE = (["save", 0], ["reset", 1], ["restore", 0])
 
 # Python source, JavaScript source, and the spelling of `v`. Bits are from IEEE 754's binary64.
 SPELLINGS = [
@@ -75,6 +76,11 @@ BAD_OBSERVATIONS = [
     (r"{'vars': {'purse': {'\ud800': 1}}}", r"({vars: {purse: {'\ud800': 1}}})", "purse"),
     ("{'vars': {'purse': [], 'purse[0]': 1}}", "({vars: {purse: [], 'purse[0]': 1}})", "purse"),
     ("{'vars': {'p': (p := [], p.append(p))}}", "{let p = []; p.push(p); ({vars: {p}})}", "itself"),
+    (
+        "{'vars': {'purse': type('Bag', (list,), {'__init__': lambda s: setattr(s, 'n', 1)})()}}",
+        "({vars: {purse: Object.assign([], {n: 1})}})",
+        "purse",
+    ),
     ("{'vars': []}", "({vars: []})", "vars"),
     ("{'var': {}}", "({var: {}})", "var"),
     ("{'offered': 'ab'}", "({offered: 'ab'})", "offered"),
@@ -140,8 +146,8 @@ class Kit:
     def own(self, python, javascript):
         return python if self.is_python else javascript
 
-    def run(self, requests, before="", **options):
-        source = self.own(PYTHON_GAME, JAVASCRIPT_GAME)
+    def run(self, requests, before="", misspelt=None, **options):
+        source = self.own(PYTHON_GAME, JAVASCRIPT_GAME).replace(f" {misspelt}(", " misspelt(")
         self.script.write_text(source.replace("BEFORE", before).replace("OPTIONS", repr(options)))
         lines = "".join(json.dumps({"id": n, **r}) + "\n" for n, r in enumerate(requests))
         command = [self.own(sys.executable, node()), self.script]
@@ -155,9 +161,10 @@ class Kit:
         assert [reply["id"] for reply in replies] == list(range(len(requests)))
         return replies
 
-    def play_each(self, programs, **members):
-        requests = [r for p in programs for r in (load(p), play({"picks": [0]}, **members))]
-        return self.ask(*requests)[1::2]
+    def observe_each(self, sources, before=""):
+        """The reply to an `observe` that returns the value of each source."""
+        programs = [load(before + self.observing(source)) for source in sources]
+        return self.ask(*(r for p in programs for r in (p, execute(*START, SEE))))[1::2]
 
     def observing(self, source):
         return self.own(
@@ -165,75 +172,91 @@ class Kit:
         )
 
 
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kits")
+    copy_kit(folder / "kit")
+    return folder
+
+
 @pytest.fixture(params=["python", "javascript"])
-def kit(request, tmp_path):
-    copy_kit(tmp_path / "kit")
-    return Kit(request.param, tmp_path)
+def kit(request, folder):
+    return Kit(request.param, folder)
 
 
 def load(program=""):
     return {"op": "load", "program": program}
 
 
-def play(*runs, steps=True, **members):
-    return {"op": "play", "runs": runs, "steps": steps, **members}
+def execute(*instructions, **members):
+    return {"op": "execute", "instructions": instructions, **members}
 
 
-def outline(result):
-    counts = [step["vars"]["n"] for step in result["steps"]]
-    return result["choices"], counts, result["ending"] or None, result.get("error")
+def play(*moves, seed=1, between=()):
+    """A run that is observed at every step. A string is a choice, and an integer a pick."""
+    arrive = [*between, SEE]
+    steps = ([["take" if isinstance(move, str) else "pick", move], *arrive] for move in moves)
+    return execute(["resume"], ["reset", seed], *arrive, *chain(*steps))
+
+
+def packed_values(kit, pairs):
+    sources = [kit.own(f"{{'vars': {{'v': {p}}}}}", f"({{vars: {{v: {j}}}}})") for p, j in pairs]
+    replies = kit.observe_each(sources, before=kit.own("from array import array\n", ""))
+    return [PackedState(reply["answers"][0]["vars"]) for reply in replies]
+
+
+def counts(reply):
+    return [answer and PackedState(answer["vars"]).get("n") for answer in reply["answers"]]
 
 
 def test_values_are_spelled_as_documented_and_no_two_alike(kit):
-    sources = [
-        kit.own(f"{{'vars': {{'v': {p}}}}}", f"({{vars: {{v: {j}}}}})") for p, j, _ in SPELLINGS
-    ]
-    replies = kit.play_each(map(kit.observing, sources))
-    spelled = [json.dumps(r["runs"][0]["steps"][0]["vars"], sort_keys=True) for r in replies]
-    due = [
-        json.dumps(s if isinstance(s, dict) else {"v": s}, sort_keys=True) for *_, s in SPELLINGS
-    ]
-    assert spelled == due
-    assert len(set(spelled)) == len(SPELLINGS)
+    spelled = [each.flat() for each in packed_values(kit, [row[:2] for row in SPELLINGS])]
+    assert spelled == [s if isinstance(s, dict) else {"v": s} for *_, s in SPELLINGS]
+    assert len({json.dumps(each, sort_keys=True) for each in spelled}) == len(SPELLINGS)
 
 
 def test_what_cannot_be_compared_is_an_error_that_names_it(kit):
-    replies = kit.play_each(kit.observing(kit.own(p, j)) for p, j, _ in BAD_OBSERVATIONS)
+    replies = kit.observe_each(kit.own(p, j) for p, j, _ in BAD_OBSERVATIONS)
     for reply, (source, _, word) in zip(replies, BAD_OBSERVATIONS, strict=True):
         assert reply["error"]["code"] == "engine_error", source
         assert word in reply["error"]["message"], source
 
 
 def test_picks_refusals_and_endings(kit):
-    refused = {"code": "choice_unavailable"}
-    runs = [
-        {},
-        {"choices": ["3"], "picks": [4], "seed": 7},
-        {"picks": [0, 2**31 - 1, 2, 0, 0]},
-        {"choices": ["1", "4", "1"], "picks": [0]},
-        {"choices": ["1", "1", "1", "1"]},
+    _, *replies = kit.ask(
+        load(),
+        play(),
+        play("3", 4, seed=7),
+        play(0, 2**31 - 1, 2, 0, 0),
+        play("1", "4", "1", 0),
+        play("1", "1", "1", "1"),
+    )
+    assert [*map(counts, replies)] == [
+        [1],
+        [7, 73, 732],
+        [1, 11, 112, 1123, None, None],
+        [1, 11, None, None, None],
+        [1, 11, 111, 1111, None],
     ]
-    _, full, final = kit.ask(load(), play(*runs), play(runs[1], steps=False))
-    assert [outline(result) for result in full["runs"]] == [
-        ([], [1], None, None),
-        (["3", "2"], [7, 73, 732], None, None),
-        (["1", "2", "3"], [1, 11, 112, 1123], "done", None),
-        (["1"], [1, 11], None, refused),
-        (["1", "1", "1"], [1, 11, 111, 1111], "done", refused),
-    ]
-    assert full["runs"][2]["steps"][-1]["offered"] == []
-    assert outline(final["runs"][0]) == (["3", "2"], [732], None, None)
+    answers = replies[2]["answers"][:4]
+    assert [answer.get("ending") for answer in answers] == [None, None, None, "done"]
+    assert "offered" not in answers[-1]
 
 
 def test_masks(kit):
-    refusals = [{"choices": [mask]} for mask in ("4", "01", "-1", "1.0", "")]
-    runs = [{"choices": ["0"], "picks": [7, 6, 1]}, *refusals]
-    hello, _, played = kit.ask({"op": "hello"}, load(), play(*runs), buttons=["a", "b"])
+    run = play("0", "3", "2", "1")
+    hello, _, played = kit.ask({"op": "hello"}, load(), run, buttons=["a", "b"])
     assert (hello["features"], hello["buttons"]) == (["save_restore", "masks"], ["a", "b"])
-    first, *others = played["runs"]
-    assert outline(first) == (["0", "3", "2"], [1, 10, 103, 1032], "done", None)
-    assert all(step["offered"] == [] for step in first["steps"])
-    assert [result["error"]["code"] for result in others] == ["choice_unavailable"] * 5
+    assert hello["ops"] == ["load", "execute"]
+    assert counts(played) == [1, 10, 103, 1032, None]
+    assert not any("offered" in answer for answer in played["answers"][:4])
+
+
+@pytest.mark.parametrize(("has", "lacks"), [("save", "restore"), ("restore", "save")])
+def test_a_game_with_half_of_saving_is_not_served(kit, has, lacks):
+    done = kit.run([], misspelt=lacks)
+    assert done.returncode != 0
+    assert f"the game has {has} but no {lacks}" in done.stderr.decode()
 
 
 @pytest.mark.parametrize("count", [0, 17])
@@ -244,16 +267,16 @@ def test_too_few_or_many_buttons(kit, count):
 
 
 def test_save_and_restore_drops_what_the_save_leaves_out(kit):
-    _, reply = kit.ask(load(), play({"picks": [0, 1]}, save_restore=True))
-    assert [step["vars"] for step in reply["runs"][0]["steps"]] == [
+    _, reply = kit.ask(load(), play(0, 1, between=SAVE_AND_RESTORE))
+    assert [PackedState(answer["vars"]).flat() for answer in reply["answers"]] == [
         {"n": n, "unsaved": 0} for n in (1, 11, 112)
     ]
 
 
 def test_errors_have_codes_and_the_engine_carries_on(kit):
     breaking = kit.own("game.choose = lambda c: no_such_name", "game.choose = () => no_such_name")
-    requests = [load("no_such_name"), load(breaking), play({"picks": [0]}), {"op": "dance"}]
-    replies = kit.ask(*requests, play({}))
+    requests = [load("no_such_name"), load(breaking), play(0), {"op": "dance"}]
+    replies = kit.ask(*requests, play())
     codes = [reply.get("error", {}).get("code") for reply in replies]
     assert codes == ["load_failed", None, "engine_error", "unknown_op", None]
     assert all("no_such_name" in replies[n]["error"]["message"] for n in (0, 2))
@@ -261,15 +284,17 @@ def test_errors_have_codes_and_the_engine_carries_on(kit):
 
 
 @pytest.mark.parametrize("kit", ["python"], indirect=True)
-def test_async_methods_are_refused_in_python(kit):
+@pytest.mark.parametrize(
+    ("source", "kind"), [("async def f(*_): 1 / 0", "async"), ("def f(*_): yield", "a generator")]
+)
+def test_methods_whose_work_would_not_be_done_are_refused_in_python(kit, source, kind):
     methods = ["reset", "observe", "choose", "save", "restore", "load"]
-    source = "async def f(*_): 1 / 0\ngame.NAME = f"
-    programs = [load(source.replace("NAME", method)) for method in methods]
-    probe = play({"picks": [0]}, save_restore=True)
+    programs = [load(f"{source}\ngame.{method} = f") for method in methods]
+    probe = play(0, between=SAVE_AND_RESTORE)
     requests = [r for program in programs[:-1] for r in (program, probe)]
     replies = kit.ask(*requests, programs[-1], load())
     for method, reply in zip(methods, replies[1::2], strict=True):
-        assert f"{method} must not be async" in reply["error"]["message"]
+        assert f"{method} must not be {kind}" in reply["error"]["message"]
 
 
 def test_stray_prints_go_to_standard_error(kit, monkeypatch):
@@ -307,12 +332,11 @@ def dice(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.slow
 def test_the_guides_game_agrees_until_its_division_truncates(dice):
-    assert api.diff("rules.json", paths=50).ok
+    assert api.diff("rules.json", **QUICK).ok
     engine = dice / "dice.mjs"
     engine.write_text(engine.read_text().replace("Math.floor", "Math.trunc"))
-    [finding] = api.diff("rules.json", paths=50).findings
+    [finding] = api.diff("rules.json", **QUICK).findings
     assert (finding.engine, finding.field) == ("client", "vars.score")
     assert finding.choices[-1] == "hedge"
     assert finding.expected < 0
@@ -324,9 +348,6 @@ def test_the_guide_shows_the_examples_as_they_are():
         assert (ROOT / "examples/dice" / name).read_text() in guide, name
 
 
-# The `execute` op
-
-START = (["resume"], ["reset", 1])
 TENTH_32 = "f64:3fb99999a0000000"
 ONE = "f64:3ff0000000000000"
 # Python source, JavaScript source, and the spelling of `v`.
@@ -346,28 +367,6 @@ EDGES = [
 ]
 
 
-def execute(*instructions, **members):
-    return {"op": "execute", "instructions": instructions, **members}
-
-
-def packed_values(kit, pairs):
-    imports = kit.own("from array import array\n", "")
-    sources = [kit.own(f"{{'vars': {{'v': {p}}}}}", f"({{vars: {{v: {j}}}}})") for p, j in pairs]
-    requests = [
-        r for s in sources for r in (load(imports + kit.observing(s)), execute(*START, ["observe"]))
-    ]
-    return [PackedState(reply["answers"][0]["vars"]) for reply in kit.ask(*requests)[1::2]]
-
-
-def counts(reply):
-    return [answer and PackedState(answer["vars"]).get("n") for answer in reply["answers"]]
-
-
-def test_packed_values_are_spelled_as_in_play(kit):
-    due = [s if isinstance(s, dict) else {"v": s} for *_, s in SPELLINGS]
-    assert [dict(each) for each in packed_values(kit, [row[:2] for row in SPELLINGS])] == due
-
-
 def test_integers_and_lengths_at_the_edges_of_each_encoding(kit):
     lengths = (15, 16, 31, 32, 255, 256, 65_535, 65_536)
     pairs = [(str(EDGES), str(EDGES))]
@@ -381,33 +380,15 @@ def test_integers_and_lengths_at_the_edges_of_each_encoding(kit):
 
 def test_an_array_of_numbers_is_a_list(kit):
     for each, (*_, due) in zip(packed_values(kit, [r[:2] for r in ARRAYS]), ARRAYS, strict=True):
-        assert dict(each) == {"v": f"list:{len(due)}"} | {f"v[{n}]": v for n, v in enumerate(due)}
-
-
-def test_python_dataclasses_enums_and_numpy():
-    side = enum.Enum("Side", {"LEFT": "left"}).LEFT
-    unit = dataclasses.make_dataclass("Unit", ["side", "at"])(side, numpy.float32(0.1))
-    variables = {"u": unit, "grid": numpy.array([[1, 2]], dtype=">i2").T, "on": numpy.bool_(True)}
-    due = {"u": "map:2", "u.side": "left", "u.at": TENTH_32, "on": "bool:true", "grid": "list:2"}
-    due |= {"grid[0]": "list:1", "grid[0][0]": 1, "grid[1]": "list:1", "grid[1][0]": 2}
-    assert flatten(variables) == due
-    assert PackedState(base64.b64encode(pack_vars(variables)).decode()) == due
-
-
-def test_what_cannot_be_packed_is_an_error_that_names_it(kit):
-    programs = [kit.observing(kit.own(p, j)) for p, j, _ in BAD_OBSERVATIONS]
-    replies = kit.ask(*(r for p in programs for r in (load(p), execute(*START, ["observe"]))))
-    for reply, (source, _, word) in zip(replies[1::2], BAD_OBSERVATIONS, strict=True):
-        assert word in reply["error"]["message"], source
+        assert each.flat() == {"v": f"list:{len(due)}"} | {f"v[{n}]": v for n, v in enumerate(due)}
 
 
 def test_an_engine_stops_at_a_refusal_or_an_ending_until_it_is_resumed(kit):
-    see = ["observe"]
     replies = kit.ask(
         load(),
-        execute(*START, see, ["pick", 4], see, ["take", "9"], see, ["reset", 5]),
-        execute(see, ["resume"], see, ["take", "1"], ["take", "1"], see, ["pick", 0], see),
-        execute(*START, ["take", "9"], see),
+        execute(*START, SEE, ["pick", 4], SEE, ["take", "9"], SEE, ["reset", 5]),
+        execute(SEE, ["resume"], SEE, ["take", "1"], ["take", "1"], SEE, ["pick", 0], SEE),
+        execute(*START, ["take", "9"], SEE),
     )
     assert [*map(counts, replies[1:])] == [[1, 12, None], [None, 12, 1211, None], [19]]
 

@@ -9,13 +9,13 @@ from msgspec import msgpack
 
 import twinstep
 from in_memory import InMemory, loaded, memory_engine, memory_game
+from play_op import play_handlers
 from twinstep.engines.spec import EngineSpec
 from twinstep.engines.transport import REPLY_TOO_LONG, TransportError
 from twinstep.errors import JobError
 from twinstep.model.runs import Run
 from twinstep.running import long_runs
 from twinstep.state import DROPPED, PackedState
-from twinstep_kit.game import game_handlers
 
 FRAMES = 700
 LONG = Run(picks=[frame % 3 for frame in range(FRAMES)])
@@ -57,11 +57,7 @@ def field(name, *fault, **options):
 
 
 def play_only(name, *fault):
-    def handlers():
-        hello, ops = game_handlers(Field(*fault), name=name, family="test/1")
-        return hello, {"load": ops["load"], "play": ops["play"]}
-
-    return memory_engine(name, handlers)
+    return memory_engine(name, lambda: play_handlers(Field(*fault), name=name, family="test/1"))
 
 
 def packed(tree):
@@ -144,8 +140,7 @@ class Limited(InMemory):
 
 
 def test_an_engine_with_play_alone_is_told_what_to_do_about_the_reply_limit(tmp_path):
-    hello, ops = game_handlers(Field(), name="old", family="test/1")
-    del ops["execute"]
+    hello, ops = play_handlers(Field(), name="old", family="test/1")
     old = EngineSpec("old", ("old",), transport=lambda spec: Limited(hello, ops))
     (tmp_path / "p").write_text("")
     report = twinstep.diff(tmp_path / "p", engines=[field("new"), old], paths=1)

@@ -10,7 +10,7 @@ import twinstep
 from in_memory import memory_game
 from twinstep.comparison.tolerances import Tolerances
 from twinstep.job_support.settings import ToleranceSettings
-from twinstep_kit.values import flatten
+from twinstep.state import flatten
 
 NAN, INF, LARGEST = math.nan, math.inf, sys.float_info.max
 

@@ -1,24 +1,22 @@
-"""Calling a game's methods for the `load`, `execute` and `play` ops."""
+"""Calling a game's methods for the `load` and `execute` ops."""
 
 import json
 from base64 import b64decode
 from collections.abc import Callable, Mapping
 from inspect import isawaitable, iscoroutine
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
 from .marks import recorder
 from .packing import pack_vars
 from .serve import Message, OpError
-from .values import flatten, kind_of, text
-
-OBSERVED = ("at", "vars", "offered", "output", "ending")
+from .values import kind_of, text
 
 
 class Driver:
-    def __init__(self, game: Any, listed: bool, masks: int) -> None:
+    def __init__(self, game: Any, listed: bool) -> None:
         self.game = game
         self.listed = listed
-        self.masks = masks
         self.seen: Message | None = None
         """The last observation, until the state changes."""
         self.stopped = False
@@ -37,7 +35,7 @@ class Driver:
         for instruction in request["instructions"]:
             name = instruction[0]
             if name == "observe":
-                answers.append(None if self.stopped else self.observe(pack_vars))
+                answers.append(None if self.stopped else self.observe())
             elif name == "export":
                 answers.append(None if self.stopped else _exported(self.slots[instruction[1]]))
             elif name == "resume":
@@ -46,19 +44,19 @@ class Driver:
                 INSTRUCTIONS[name](self, *instruction[1:])
         return {"answers": answers}
 
-    def observe(self, encode: Callable[[Any], object]) -> Message:
+    def observe(self) -> Message:
         given = _done("observe", self.game.observe())
         if type(given) is not dict and not isinstance(given, Mapping):
             raise TypeError(f"observe must return a dictionary, not {kind_of(given)}")
         seen: Message = {}
         for member, value in given.items():
-            if member not in OBSERVED:
-                known = ", ".join(OBSERVED)
+            if member not in CHECKS:
+                known = ", ".join(CHECKS)
                 raise ValueError(f"observe gave {member!r}, which is not one of {known}")
             if value is not None:
-                seen[member] = encode(value) if member == "vars" else CHECKS[member](value, member)
+                seen[member] = CHECKS[member](value, member)
         if "vars" not in seen:
-            seen["vars"] = encode({})
+            seen["vars"] = pack_vars({})
         if not self.listed or seen.get("ending"):
             seen.pop("offered", None)
         if recorder.on:
@@ -79,13 +77,10 @@ class Driver:
         _done("choose", self.game.choose(choice if self.listed else json.loads(choice)))
 
     def pick(self, number: int) -> None:
-        self.stopped = not (self.seen and self.seen.get("offered"))
-        if not self.stopped:
-            self.take(self.picked(number))
-
-    def picked(self, number: int) -> str:
-        offered = (self.seen or {}).get("offered") or [""]
-        return str(number % self.masks if self.masks else offered[number % len(offered)])
+        if offered := self.seen and self.seen.get("offered"):
+            self.take(offered[number % len(offered)])
+        else:
+            self.stopped = True
 
     def save(self, slot: int) -> None:
         self.slots[slot] = _done("save", self.game.save())
@@ -97,44 +92,6 @@ class Driver:
     def import_save(self, slot: int, save: Message) -> None:
         self.slots[slot] = save["text"] if "text" in save else b64decode(save["bytes"])
 
-    def play(self, request: Message) -> Message:
-        """For callers that predate `execute`. The harness does not use it."""
-        recorder.on, every_step = False, request["steps"]
-        results = [self._run(run, request.get("save_restore", False)) for run in request["runs"]]
-        return {"runs": [r if every_step else r | {"steps": r["steps"][-1:]} for r in results]}
-
-    def _run(self, run: Message, save_restore: bool) -> Message:
-        seed, result = run.get("seed", 1), dict[str, Any](choices=[], steps=[])
-
-        def arrive() -> None:
-            if save_restore:
-                self.save(0)
-                self.reset(seed)
-                self.restore(0)
-            step = {"offered": [], **self.observe(flatten)}
-            result["ending"] = step.pop("ending", "")
-            result["steps"].append(step)
-
-        self.stopped = False
-        self.reset(seed)
-        arrive()
-        for move in (*run.get("choices", ()), *run.get("picks", ())):
-            choice = move if isinstance(move, str) else self.picked(move)
-            self.stopped = bool(self.masks) and not _is_mask(choice, self.masks)
-            if not self.stopped:
-                self.take(choice)
-            if self.stopped:
-                return (
-                    result | {"error": {"code": "choice_unavailable"}} if move == choice else result
-                )
-            result["choices"].append(choice)
-            arrive()
-        return result
-
-
-def _is_mask(choice: str, masks: int) -> bool:
-    return choice.isdecimal() and str(int(choice)) == choice and int(choice) < masks
-
 
 def _exported(saved: object) -> Message:
     if isinstance(saved, str):
@@ -143,8 +100,12 @@ def _exported(saved: object) -> Message:
 
 
 def _done(method: str, result: Any) -> Any:
-    """Refuse an async method, whose work would never be done."""
-    if result is not None and isawaitable(result):
+    """Refuse a method that is async or a generator, since its work would never be done."""
+    if result is None:
+        return None
+    if isinstance(result, GeneratorType | AsyncGeneratorType):
+        raise TypeError(f"{method} must not be a generator")
+    if isawaitable(result):
         if iscoroutine(result):
             result.close()
         raise TypeError(f"{method} must not be async")
@@ -161,9 +122,10 @@ def _texts(values: object, member: str) -> list[str]:
 
 CHECKS: dict[str, Callable[[object, str], object]] = {
     "at": text,
-    "ending": text,
+    "vars": lambda variables, _: pack_vars(variables),
     "offered": _texts,
     "output": _texts,
+    "ending": text,
 }
 INSTRUCTIONS: dict[str, Callable[..., None]] = {
     "reset": Driver.reset,

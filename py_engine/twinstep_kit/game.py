@@ -49,7 +49,7 @@ def game_handlers(
     hello: Message = {"name": name, "family": family, "features": []}
     if version is not None:
         hello["version"] = version
-    if hasattr(game, "save") and hasattr(game, "restore"):
+    if _can_save(game):
         hello["features"].append("save_restore")
     if buttons is not None:
         if not 1 <= len(buttons) <= MAX_BUTTONS:
@@ -61,5 +61,14 @@ def game_handlers(
     if inputs is not None:
         hello["features"].append("inputs")
         hello["inputs"] = dict(inputs)
-    driver = Driver(game, buttons is None and inputs is None, 2 ** len(buttons) if buttons else 0)
-    return hello, {"load": driver.load, "play": driver.play, "execute": driver.execute}
+    driver = Driver(game, buttons is None and inputs is None)
+    return hello, {"load": driver.load, "execute": driver.execute}
+
+
+def _can_save(game: Game) -> bool:
+    """Refuse a game with half of the pair, since a misspelt name would turn the checks off."""
+    saves, restores = (callable(getattr(game, name, None)) for name in ("save", "restore"))
+    if saves != restores:
+        has, lacks = ("save", "restore") if saves else ("restore", "save")
+        raise TypeError(f"the game has {has} but no {lacks}; give it both, or neither")
+    return saves

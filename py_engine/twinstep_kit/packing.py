@@ -2,15 +2,13 @@
 
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from msgspec.msgpack import Encoder, Ext
 
-from .values import converted, flatten, refuse_lookalikes
+from .values import MAX_DEPTH, converted, kind_of, numbers_in, refuse_by_name, refuse_lookalikes
 
-MAX_DEPTH = 200
 WIDE_INTEGER = 0
 # The ext type of an array, by the format of its buffer and the size of an element.
 ARRAY_TYPES = {
@@ -29,12 +27,12 @@ def pack(value: object) -> bytes:
 
 
 def pack_vars(variables: Any) -> bytes:
+    if not isinstance(variables, Mapping):
+        raise TypeError(f"vars must be a dictionary, not {kind_of(variables)}")
     try:
-        if not isinstance(variables, Mapping):
-            raise TypeError
         packed = pack(variables)
     except (TypeError, ValueError):
-        flatten(variables)  # Slower, but its error names the variable.
+        refuse_by_name(variables)  # Slower, but its error names the variable.
         raise
     refuse_lookalikes(variables)
     return packed
@@ -49,36 +47,28 @@ def _plain(value: Any, depth: int) -> Any:
         # Decimal, because int refuses to print more than 4,300 digits.
         fits = -(2**63) <= value < 2**64
         return value if fits else Ext(WIDE_INTEGER, str(Decimal(value)).encode())
-    if depth >= MAX_DEPTH:
-        raise ValueError(f"a value is nested more than {MAX_DEPTH} deep")
-    if kind is list or kind is tuple:
-        return [v if type(v) in AS_THEY_ARE else _plain(v, depth + 1) for v in value]
-    if kind is dict:
-        return {
+    if kind is list or kind is tuple or kind is dict:
+        if depth >= MAX_DEPTH:
+            raise ValueError(f"a value is nested more than {MAX_DEPTH} deep")
+        if kind is not dict:
+            return [v if type(v) in AS_THEY_ARE else _plain(v, depth + 1) for v in value]
+        members = {
             key if type(key) is str else str.__str__(key): (
                 member if type(member) in AS_THEY_ARE else _plain(member, depth + 1)
             )
             for key, member in value.items()
         }
-    return _typed_array(value) or _plain(_of_a_plain_type(converted(value)), depth)
+        if len(members) < len(value):
+            raise ValueError(f"two of the keys {list(value)!r:.200} are the same string")
+        return members
+    value = converted(value)
+    if type(value) is memoryview:
+        return _typed_array(value) or _plain(numbers_in(value), depth)
+    return _plain(value, depth)
 
 
-def _typed_array(value: Any) -> Ext | None:
-    with suppress(TypeError, ValueError):
-        view = memoryview(value)
-        code = ARRAY_TYPES.get((view.format.removeprefix("<"), view.itemsize))
-        if code and view.ndim == 1 and sys.byteorder == "little":
-            return Ext(code, view.tobytes())
+def _typed_array(view: memoryview) -> Ext | None:
+    code = ARRAY_TYPES.get((view.format.removeprefix("<"), view.itemsize))
+    if code and view.ndim == 1 and sys.byteorder == "little":
+        return Ext(code, view.tobytes())
     return None
-
-
-def _of_a_plain_type(value: Any) -> Any:
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, int | float):
-        return int(value) if isinstance(value, int) else float(value)
-    if isinstance(value, list | tuple | Mapping):
-        return dict(value) if isinstance(value, Mapping) else list(value)
-    raise TypeError(f"cannot report a value of type {type(value).__name__}")

@@ -18,67 +18,67 @@ function counter(overrides = "", options = ""): string[] {
   `);
 }
 
-const play = (runs: object[], members = {}) => ({ op: "play", steps: true, runs, ...members });
+const SEE = ["observe"];
+const execute = (...instructions: unknown[][]) => ({
+  op: "execute",
+  instructions: [["resume"], ["reset", 1], ...instructions],
+});
+const answersOf = (game: string[], ...instructions: unknown[][]) =>
+  ask(game, execute(...instructions)).replies[0].answers;
 const step = (n: number, ...output: string[]) => ({
-  vars: { n },
-  offered: n >= 5 ? [] : ["1", "2"],
+  vars: Buffer.from([0x81, 0xa1, 0x6e, n]).toString("base64"),
+  ...(n < 5 && { offered: ["1", "2"] }),
   output,
-});
-const REFUSED = { code: "choice_unavailable" };
-
-test("a run takes choices, then picks, and each step is a snapshot", () => {
-  const run = { choices: ["1"], picks: [3, 0, 0] };
-  const [plain, saved, final] = ask(
-    counter(),
-    play([run]),
-    play([run], { save_restore: true }),
-    play([run, { seed: 3 }], { steps: false }),
-  ).replies;
-  const steps = [step(1), step(2, "string"), step(4, "string"), step(5, "string")];
-  const result = { choices: ["1", "2", "1"], ending: "done", steps };
-  assert.deepEqual(plain.runs, [result]);
-  assert.deepEqual(saved.runs, [result]);
-  assert.deepEqual(final.runs, [
-    { ...result, steps: steps.slice(-1) },
-    { choices: [], ending: null, steps: [step(3)] },
-  ]);
+  ending: n < 5 ? "" : "done",
 });
 
-test("a choice that is not offered, or comes after an ending, is refused", () => {
-  const runs = [
-    { choices: ["3", "1"], picks: [0] },
-    { choices: ["1"], seed: 5 },
+test("a game takes choices and picks, and each answer is a snapshot", () => {
+  const moves = [
+    ["take", "1"],
+    ["pick", 3],
+    ["pick", 0],
+    ["pick", 0],
   ];
-  assert.deepEqual(ask(counter(), play(runs)).replies[0].runs, [
-    { choices: [], ending: null, steps: [step(1)], error: REFUSED },
-    { choices: [], ending: "done", steps: [step(5)], error: REFUSED },
-  ]);
+  const steps = [step(1), step(2, "string"), step(4, "string"), step(5, "string"), null];
+  assert.deepEqual(answersOf(counter(), SEE, ...moves.flatMap((move) => [move, SEE])), steps);
 });
 
-test("what a restore forgets shows in the steps, the last one too", () => {
-  const request = play([{ choices: ["2"] }], { save_restore: true });
-  const [{ runs }] = ask(counter("restore() {}"), request).replies;
-  assert.deepEqual(runs[0].steps, [step(1), step(1)]);
+test("a choice that is not offered, or comes after an ending, stops the engine", () => {
+  const ended = [["resume"], ["reset", 5], SEE, ["take", "1"], SEE];
+  const answers = answersOf(counter(), SEE, ["take", "3"], SEE, ...ended);
+  assert.deepEqual(answers, [step(1), null, step(5), null]);
 });
 
-test("save_restore is listed only with both methods", () => {
+test("what a restore forgets shows in the next answer", () => {
+  const moves = [["take", "2"], ["save", 0], ["reset", 1], ["restore", 0], SEE];
+  assert.deepEqual(answersOf(counter(), ...moves), [step(3, "string")]);
+  assert.deepEqual(answersOf(counter("restore() {}"), ...moves), [step(1)]);
+});
+
+test("save_restore is listed only for a game that saves", () => {
   const features = (game: string[]) => ask(game, { op: "hello" }).replies[0].features;
   assert.deepEqual(features(counter()), ["save_restore"]);
-  assert.deepEqual(features(counter("restore: undefined")), []);
+  assert.deepEqual(features(counter("save: undefined, restore: undefined")), []);
 });
 
 test("a game with buttons gets integer masks until it ends", () => {
-  const refused = ["4", "01", "-1", "1.0", "", "1\n"].map((id) => ({ choices: [id] }));
-  const [hello, { runs }] = ask(
+  const [hello, { answers }] = ask(
     counter("", 'buttons: ["left", "right"]'),
     { op: "hello" },
-    play([{ choices: ["0"], picks: [7, 6, 1] }, ...refused], { steps: false }),
+    execute(["take", "0"], ["take", "3"], ["take", "2"], SEE, ["take", "1"], SEE),
   ).replies;
   assert.deepEqual(hello.features, ["save_restore", "masks"]);
   assert.deepEqual(hello.buttons, ["left", "right"]);
-  const steps = [{ ...step(6, "number"), offered: [] }];
-  assert.deepEqual(runs[0], { choices: ["0", "3", "2"], ending: "done", steps });
-  for (const run of runs.slice(1)) assert.deepEqual(run.error, REFUSED);
+  assert.deepEqual(answers, [step(6, "number"), null]);
+});
+
+test("a promise of any make is awaited, from a method or a function", () => {
+  const later = "(work) => ({ then: (done) => setTimeout(() => done(work()), 1) })";
+  const game = counter(`choose: () => (${later})(() => { seen.vars.n += 1; })`);
+  assert.deepEqual(answersOf(game, ["take", "1"], SEE), [step(2)]);
+  const functions = withKit(`serveFunctions({ f: () => (${later})(() => 7) }, { name: "f" });`);
+  const [{ vars }] = answersOf(functions, ["take", '["f",[]]'], SEE);
+  assert.equal(Buffer.from(vars, "base64").toString("latin1"), "\x81\xa6result\x07");
 });
 
 test("an exception in load is load_failed", () => {
@@ -94,9 +94,10 @@ test("a faulty game is an engine_error that says what is wrong", () => {
     ["observe: () => ({ ending: true })", /ending must be a string/],
     ["observe() {}", /observe must return/],
     ["async choose() { throw new Error('later'); }", /later/],
+    ["*choose() {}", /choose must not be a generator/],
   ];
   for (const [override, message] of faults) {
-    const [{ error }] = ask(counter(override), play([{ picks: [0] }])).replies;
+    const [{ error }] = ask(counter(override), execute(SEE, ["pick", 0])).replies;
     assert.equal(error.code, "engine_error");
     assert.match(error.message, message);
   }

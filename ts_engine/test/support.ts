@@ -12,7 +12,7 @@ export const ADAPTER = ["--input-type=module", "-e", `import "${source("adapter"
 
 /** Node's arguments for a script that has the kit in scope. */
 export function withKit(script: string): string[] {
-  const imports = `import { float, OpError, serve, serveGame } from "${source("kit/index")}";`;
+  const imports = `import { float, OpError, serve, serveFunctions, serveGame } from "${source("kit/index")}";`;
   return ["--input-type=module", "-e", `${imports}\n${script}`];
 }
 

@@ -1,12 +1,11 @@
-/** Calling a game's methods for the `load`, `execute` and `play` ops. */
+/** Calling a game's methods for the `load` and `execute` ops. */
 
 import { recorder } from "./mark.ts";
 import { packVars } from "./packing.ts";
 import { type Mark, record } from "./recording.ts";
 import { messageOf, OpError } from "./serve.ts";
-import { flatten, isPlainObject, isText, kindOf, type Vars } from "./values.ts";
+import { isPlainObject, isText, isTypedArray, kindOf, tagOf, type Vars } from "./values.ts";
 
-const DEFAULT_SEED = 1;
 const OBSERVED = ["at", "vars", "offered", "output", "ending"];
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
@@ -28,18 +27,6 @@ export interface Observation {
   readonly ending?: string | null;
 }
 
-export interface Run {
-  readonly choices?: readonly string[];
-  readonly picks?: readonly number[];
-  readonly seed?: number;
-}
-
-export interface PlayRequest {
-  readonly runs: readonly Run[];
-  readonly steps: boolean;
-  readonly save_restore?: boolean;
-}
-
 type Exported = { text: string } | { bytes: string; buffer: boolean };
 type Instruction =
   | ["resume" | "observe"]
@@ -50,7 +37,7 @@ type Instruction =
 /** A checked copy of an observation, which the game can no longer change. */
 interface Seen {
   at?: string;
-  vars: unknown;
+  vars: string;
   offered?: string[];
   output?: string[];
   ending?: string;
@@ -60,22 +47,20 @@ interface Seen {
 export class Driver {
   private readonly game: Game<unknown>;
   private readonly listed: boolean;
-  private readonly masks: number;
   private readonly slots = new Map<number, unknown>();
   /** The last observation, until the state changes. */
   private seen: Seen | null = null;
   private stopped = false;
   private marks: Mark[] = [];
 
-  constructor(game: Game<unknown>, listed: boolean, masks: number) {
+  constructor(game: Game<unknown>, listed: boolean) {
     this.game = game;
     this.listed = listed;
-    this.masks = masks;
   }
 
   async load(request: { program: string }): Promise<object> {
     try {
-      await this.game.load(request.program);
+      await done("load", this.game.load(request.program));
     } catch (error) {
       throw new OpError("load_failed", messageOf(error));
     }
@@ -95,8 +80,8 @@ export class Driver {
       } else {
         // Awaiting only what is async keeps a quick game quick.
         let outcome = name === "observe" ? this.game.observe() : this.perform(instruction);
-        if (outcome instanceof Promise) outcome = await outcome;
-        if (name === "observe") answers.push(this.see(outcome, packVars));
+        if (isThenable(outcome)) outcome = await outcome;
+        if (name === "observe") answers.push(this.see(outcome));
         else if (name === "export") answers.push({ save: outcome });
       }
     }
@@ -108,16 +93,15 @@ export class Driver {
       case "take":
         return this.take(instruction[1]);
       case "pick":
-        this.stopped = !this.seen?.offered?.length;
-        return this.stopped || this.take(this.picked(instruction[1]));
+        return this.pick(instruction[1]);
       case "reset":
         this.seen = null;
-        return this.game.reset(instruction[1]);
+        return done("reset", this.game.reset(instruction[1]));
       case "save":
         return this.save(instruction[1]);
       case "restore":
         this.seen = null;
-        return this.game.restore?.(this.slots.get(instruction[1]));
+        return done("restore", this.game.restore?.(this.slots.get(instruction[1])));
       case "export":
         return exported(this.slots.get(instruction[1]));
       case "import":
@@ -132,22 +116,23 @@ export class Driver {
     this.stopped = !!seen && (!!seen.ending || (listed && !seen.offered?.includes(choice)));
     if (this.stopped) return undefined;
     this.seen = null;
-    return this.game.choose(listed ? choice : parseInput(choice));
+    return done("choose", this.game.choose(listed ? choice : parseInput(choice)));
   }
 
-  private picked(pick: number): string {
+  private pick(number: number): unknown {
     const offered = this.seen?.offered ?? [];
-    return this.masks ? String(pick % this.masks) : offered[pick % offered.length];
+    this.stopped = offered.length === 0;
+    return this.stopped ? undefined : this.take(offered[number % offered.length]);
   }
 
   private async save(slot: number): Promise<void> {
     if (this.game.save === undefined || this.game.restore === undefined) {
       throw new TypeError("save_restore needs a game with both save and restore");
     }
-    this.slots.set(slot, await this.game.save());
+    this.slots.set(slot, await done("save", this.game.save()));
   }
 
-  private see(observation: unknown, encode: (vars: Vars) => unknown): Seen {
+  private see(observation: unknown): Seen {
     if (!isPlainObject(observation)) {
       throw new TypeError(`observe must return a plain object, not ${kindOf(observation)}`);
     }
@@ -157,7 +142,7 @@ export class Driver {
       }
     }
     const { at, vars, offered, output, ending } = observation;
-    const seen: Seen = { vars: encode(vars ?? {}) };
+    const seen: Seen = { vars: packVars(vars ?? {}) };
     if (at != null) seen.at = text("at", at);
     if (offered != null) seen.offered = texts("offered", offered);
     if (output != null) seen.output = texts("output", output);
@@ -166,45 +151,6 @@ export class Driver {
     if (recorder.record) seen.marks = this.marks.splice(0);
     this.seen = seen;
     return seen;
-  }
-
-  /** For callers that predate `execute`. The harness does not use it. */
-  async play(request: PlayRequest): Promise<object> {
-    recorder.record = null;
-    const runs = [];
-    for (const run of request.runs) runs.push(await this.playRun(run, request));
-    return { runs };
-  }
-
-  private async playRun(run: Run, request: PlayRequest): Promise<object> {
-    const reset: Instruction = ["reset", run.seed ?? DEFAULT_SEED];
-    const saving: Instruction[] = request.save_restore ? [["save", 0], reset, ["restore", 0]] : [];
-    const result = {
-      choices: [] as string[],
-      ending: null as string | null,
-      steps: [] as object[],
-    };
-    const arrive = async () => {
-      for (const instruction of saving) await this.perform(instruction);
-      const { ending, ...step } = this.see(await this.game.observe(), flatten);
-      result.ending = ending || null;
-      if (!request.steps) result.steps.pop();
-      result.steps.push({ ...step, offered: step.offered ?? [] });
-    };
-
-    await this.perform(reset);
-    await arrive();
-    for (const move of [...(run.choices ?? []), ...(run.picks ?? [])]) {
-      const choice = typeof move === "string" ? move : this.picked(move);
-      this.stopped = this.masks > 0 && !isMask(choice, this.masks);
-      if (!this.stopped) await this.take(choice);
-      if (this.stopped) {
-        return move === choice ? { ...result, error: { code: "choice_unavailable" } } : result;
-      }
-      result.choices.push(choice);
-      await arrive();
-    }
-    return result;
   }
 }
 
@@ -222,8 +168,11 @@ function parseInput(json: string): unknown {
 
 function exported(saved: unknown): Exported | null {
   if (isText(saved)) return { text: saved };
-  if (!(saved instanceof Uint8Array)) return null;
-  return { bytes: Buffer.from(saved).toString("base64"), buffer: Buffer.isBuffer(saved) };
+  if (!isTypedArray(saved) || tagOf(saved) !== "Uint8Array") return null;
+  return {
+    bytes: Buffer.from(saved as Uint8Array).toString("base64"),
+    buffer: Buffer.isBuffer(saved),
+  };
 }
 
 function imported(save: Exported): unknown {
@@ -232,8 +181,17 @@ function imported(save: Exported): unknown {
   return save.buffer ? bytes : new Uint8Array(bytes);
 }
 
-function isMask(id: string, masks: number): boolean {
-  return /^(0|[1-9][0-9]*)$/.test(id) && Number(id) < masks;
+/** Not `instanceof Promise`, which misses those of a library or of another realm. */
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null)?.then === "function";
+}
+
+/** Refuse a method that is a generator, since its work would never be done. */
+function done(method: string, result: unknown): unknown {
+  if (result && tagOf(result).endsWith("Generator")) {
+    throw new TypeError(`${method} must not be a generator`);
+  }
+  return result;
 }
 
 function text(member: string, value: unknown): string {

@@ -1,6 +1,6 @@
 /** Serve a game object, or plain functions. */
 
-import { Driver, type Game } from "./driver.ts";
+import { Driver, type Game, isThenable } from "./driver.ts";
 import { type Hello, serve } from "./serve.ts";
 
 const MAX_BUTTONS = 16;
@@ -58,7 +58,9 @@ export function serveFunctions(
       if (!Object.hasOwn(functions, name)) throw new TypeError(`no function is named ${name}`);
       try {
         const result = functions[name](...values);
-        return result instanceof Promise ? result.then(returned, threw) : returned(result);
+        return isThenable(result)
+          ? Promise.resolve(result).then(returned, threw)
+          : returned(result);
       } catch {
         return threw();
       }
@@ -69,16 +71,25 @@ export function serveFunctions(
   serveWith(calls, { name, version, family, inputs: {}, functions: Object.keys(functions) });
 }
 
+/** Refuse a game with half of the pair, since a misspelt name would turn the checks off. */
+function canSave(game: Game<unknown>): boolean {
+  const saves = typeof game.save === "function";
+  if (saves !== (typeof game.restore === "function")) {
+    const [has, lacks] = saves ? ["save", "restore"] : ["restore", "save"];
+    throw new TypeError(`the game has ${has} but no ${lacks}; give it both, or neither`);
+  }
+  return saves;
+}
+
 function serveWith(game: Game<unknown>, hello: Hello): void {
   const { buttons, inputs } = hello;
-  const has = { save_restore: game.save && game.restore, masks: buttons, inputs };
+  const has = { save_restore: canSave(game), masks: buttons, inputs };
   const features = Object.entries(has).flatMap(([feature, given]) => (given ? [feature] : []));
-  const driver = new Driver(game, !buttons && !inputs, buttons ? 2 ** buttons.length : 0);
+  const driver = new Driver(game, !buttons && !inputs);
   serve(
     { ...hello, features },
     {
       load: driver.load.bind(driver),
-      play: driver.play.bind(driver),
       execute: driver.execute.bind(driver),
     },
   );

@@ -5,8 +5,8 @@
  * standard error.
  */
 
-export type { Game, Observation, PlayRequest, Run } from "./driver.ts";
+export type { Game, Observation } from "./driver.ts";
 export { type GameOptions, serveFunctions, serveGame } from "./game.ts";
 export { mark } from "./mark.ts";
-export { type Handler, type Hello, OpError, serve } from "./serve.ts";
+export { type Handler, type Hello, OpError, type PlayRequest, type Run, serve } from "./serve.ts";
 export { type Float, float, type Vars } from "./values.ts";

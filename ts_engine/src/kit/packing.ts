@@ -2,19 +2,24 @@
 
 import {
   Float,
-  flatten,
+  isMap,
   isMapping,
   isPlainObject,
   isText,
   isTypedArray,
   kindOf,
   refuseClashes,
+  refuseExtras,
+  Unreportable,
   type Vars,
+  variable,
 } from "./values.ts";
 
 const MAX_DEPTH = 200;
+const MAX_NAMED_DEPTH = 12;
 const MAX_CACHED_KEYS = 10_000;
 const WIDE_INTEGER = 0;
+const FIXED_EXTENSION_SIZES = [1, 2, 4, 8, 16];
 const ARRAY_TYPES: Record<string, number> = {
   Int8Array: 1,
   Uint8Array: 2,
@@ -43,7 +48,7 @@ interface Key {
   next: Key | null;
 }
 const keys = new Map<unknown, Key>();
-const NO_KEY: Key = { name: undefined, length: 0, words: [], next: null };
+const NO_KEY: Key = { name: Symbol("no key"), length: 0, words: [], next: null };
 let lastKey = NO_KEY;
 
 /** A value in base64. */
@@ -54,13 +59,16 @@ export function pack(value: unknown): string {
 }
 
 export function packVars(vars: Vars): string {
+  if (!isMapping(vars)) {
+    throw new TypeError(`vars must be a plain object or a Map, not ${kindOf(vars)}`);
+  }
   try {
-    if (!isMapping(vars)) throw new TypeError();
+    const packed = pack(vars);
     refuseClashes(vars);
-    return pack(vars);
+    return packed;
   } catch (error) {
-    flatten(vars); // Slower, but its error names the variable.
-    throw error;
+    if (!(error instanceof Unreportable)) throw error;
+    throw new TypeError(`${error.path ? variable(error.path.slice(1)) : "vars"} ${error.message}`);
   }
 }
 
@@ -74,38 +82,77 @@ function write(value: unknown, depth: number): void {
   } else if (typeof value === "boolean") bytes[end++] = value ? 0xc3 : 0xc2;
   else if (typeof value === "bigint") writeBigInteger(value);
   else if (value === null) bytes[end++] = 0xc0;
-  else writeText(value);
+  else writeText(value, "is");
 }
 
 function writeObject(value: object, depth: number): void {
-  if (depth > MAX_DEPTH) throw new TypeError(`a value is nested more than ${MAX_DEPTH} deep`);
-  if (isPlainObject(value)) {
-    if (Object.getOwnPropertySymbols(value).length > 0) throw new TypeError("a key is a symbol");
-    let own = Object.keys(value).length;
-    writeLength(0x80, 16, 0xde, own);
-    for (const name in value) {
-      if (own-- === 0) break; // Inherited names come last, and counting is quicker than asking.
-      writeKey(name);
-      const member = value[name];
-      if (typeof member === "number" && !Number.isInteger(member)) writeFloat(member);
-      else write(member, depth);
-    }
-  } else if (value instanceof Float) {
-    writeFloat(value.value);
-  } else if (Array.isArray(value)) {
-    writeLength(0x90, 16, 0xdc, value.length);
-    for (const element of value) write(element, depth);
-  } else if (value instanceof Map) {
-    writeLength(0x80, 16, 0xde, value.size);
-    for (const [name, member] of value) {
-      writeKey(name);
-      write(member, depth);
-    }
-  } else if (isTypedArray(value) && value[Symbol.toStringTag] in ARRAY_TYPES) {
+  if (isPlainObject(value)) writeProperties(value, depth);
+  else if (value instanceof Float) writeFloat(value.value);
+  else if (Array.isArray(value)) writeList(value, depth);
+  else if (isTypedArray(value) && value[Symbol.toStringTag] in ARRAY_TYPES) {
+    refuseExtras(value);
     const elements = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
     writeExtension(ARRAY_TYPES[value[Symbol.toStringTag]], elements);
-  } else {
-    throw new TypeError(`cannot report ${kindOf(value)}`);
+  } else if (isMap(value)) writeMap(value, depth);
+  else throw new Unreportable(`is ${kindOf(value)}, which cannot be compared`);
+}
+
+function writeProperties(value: Record<string, unknown>, depth: number): void {
+  refuseDepth(depth);
+  if (Object.getOwnPropertySymbols(value).length > 0) {
+    throw new Unreportable("has a key that is a symbol, which cannot be compared");
+  }
+  let own = Object.getOwnPropertyNames(value).length;
+  writeLength(0x80, 16, 0xde, own);
+  for (const name in value) {
+    // Inherited names come last, so only the last name can show that one has been taken for own.
+    if (own === 0 || (own === 1 && !Object.hasOwn(value, name))) break;
+    own--;
+    writeKey(name);
+    const member = value[name];
+    if (typeof member === "number" && !Number.isInteger(member)) writeFloat(member);
+    else writePart(member, name, depth);
+  }
+  if (own > 0) {
+    const listed = Object.keys(value);
+    const hidden = Object.getOwnPropertyNames(value).find((name) => !listed.includes(name));
+    throw new Unreportable(`has the property ${JSON.stringify(hidden)}, which is not enumerable`);
+  }
+}
+
+function writeList(value: unknown[], depth: number): void {
+  refuseDepth(depth);
+  refuseExtras(value);
+  writeLength(0x90, 16, 0xdc, value.length);
+  for (let index = 0; index < value.length; index++) writePart(value[index], index, depth);
+}
+
+function writeMap(value: Map<unknown, unknown>, depth: number): void {
+  refuseDepth(depth);
+  refuseExtras(value);
+  writeLength(0x80, 16, 0xde, value.size);
+  for (const [name, member] of value) {
+    writeKey(name);
+    writePart(member, name as string, depth);
+  }
+}
+
+/** Write a member or an element, and put its key or index in the path of any refusal. */
+function writePart(value: unknown, place: string | number, depth: number): void {
+  try {
+    write(value, depth);
+  } catch (error) {
+    if (error instanceof Unreportable) {
+      error.path = (typeof place === "number" ? `[${place}]` : `.${place}`) + error.path;
+      if (depth > MAX_NAMED_DEPTH) error.path = "…";
+    }
+    throw error;
+  }
+}
+
+function refuseDepth(depth: number): void {
+  if (depth > MAX_DEPTH) {
+    throw new Unreportable(`contains itself, or is nested more than ${MAX_DEPTH} deep`);
   }
 }
 
@@ -137,8 +184,8 @@ function writeBigInteger(value: bigint): void {
   }
 }
 
-function writeText(value: unknown): void {
-  if (!isText(value)) throw new TypeError(`cannot report ${kindOf(value)}`);
+function writeText(value: unknown, verb: string): void {
+  if (!isText(value)) throw new Unreportable(`${verb} ${kindOf(value)}, which cannot be compared`);
   const length = Buffer.byteLength(value);
   reserve(5 + length);
   if (length >= 32 && length < 256) end = bytes.writeUInt16BE(0xd900 + length, end);
@@ -163,7 +210,7 @@ function writeKey(name: unknown): void {
 
 function newKey(name: unknown): Key {
   const start = end;
-  writeText(name);
+  writeText(name, "has a key that is");
   reserve(4);
   const length = end - start;
   const words = Array.from({ length: Math.ceil(length / 4) }, (_, index) =>
@@ -190,7 +237,9 @@ function writeLength(short: number, limit: number, long: number, length: number)
 
 function writeExtension(type: number, data: Uint8Array): void {
   reserve(6 + data.length);
-  if (data.length < 256) end = bytes.writeUInt16BE(0xc700 + data.length, end);
+  const fixed = FIXED_EXTENSION_SIZES.indexOf(data.length);
+  if (fixed >= 0) bytes[end++] = 0xd4 + fixed;
+  else if (data.length < 256) end = bytes.writeUInt16BE(0xc700 + data.length, end);
   else writeLength(0, 0, 0xc8, data.length);
   bytes[end++] = type;
   bytes.set(data, end);

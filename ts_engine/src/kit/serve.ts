@@ -14,6 +14,19 @@ export interface Hello {
   readonly functions?: readonly string[];
 }
 
+export interface Run {
+  readonly choices?: readonly string[];
+  readonly picks?: readonly number[];
+  readonly seed?: number;
+}
+
+/** The request of the op `play`, for an engine that implements the ops itself. */
+export interface PlayRequest {
+  readonly runs: readonly Run[];
+  readonly steps: boolean;
+  readonly save_restore?: boolean;
+}
+
 /** Gives the reply to a request, less its `id`. `never` lets each declare its own request type. */
 export type Handler = (request: never) => object | Promise<object>;
 

@@ -1,13 +1,19 @@
-/** The values that a game may report, and how the `play` op spells them. */
+/** The values that a game may report. Each is carried whole, or refused with its name. */
+
+import { isDeepStrictEqual } from "node:util";
 
 /** Names and their values. */
 export type Vars = object;
-export type FlatVars = Record<string, string | number>;
 
-const TAGGED = /^(int|f64|bool|null|list|map|str):/;
+const SEPARATELY = "report its elements and its other properties as separate values";
 const UNPAIRED_SURROGATE = /\p{Surrogate}/u;
-const NAN_BITS = "7ff8000000000000";
-const bits = new DataView(new ArrayBuffer(8));
+/** Up to this length, listing a typed array's values is the quickest way to see that it has no more. */
+const SHORT_ARRAY = 32;
+
+/** Why a value cannot be reported. Each list or map that it passes through adds to `path`. */
+export class Unreportable extends TypeError {
+  path = "";
+}
 
 export class Float {
   readonly value: number;
@@ -23,42 +29,9 @@ export function float(value: number): Float {
   return new Float(value);
 }
 
-/** Spell each value, and give each element of a list or map a name of its own. */
-export function flatten(vars: Vars): FlatVars {
-  // No prototype, so that `__proto__` is a name like any other.
-  const flat: FlatVars = Object.create(null);
-  const ancestors = new Set<unknown>();
-
-  function add(name: string, value: unknown): void {
-    if (isTypedArray(value)) {
-      const floats = value instanceof Float32Array || value instanceof Float64Array;
-      add(name, floats ? Array.from(value, float) : [...value]);
-      return;
-    }
-    if (!isContainer(value)) {
-      flat[name] = spell(name, value);
-      return;
-    }
-    if (ancestors.has(value)) throw new TypeError(`${variable(name)} contains itself`);
-    ancestors.add(value);
-    if (Array.isArray(value)) {
-      flat[name] = `list:${value.length}`;
-      for (const [index, element] of value.entries()) add(`${name}[${index}]`, element);
-    } else {
-      const members = membersOf(value, name);
-      flat[name] = `map:${members.length}`;
-      for (const [key, member] of members) add(`${name}.${key.replace(/[.[\\]/g, "\\$&")}`, member);
-    }
-    ancestors.delete(value);
-  }
-
-  if (!isMapping(vars)) {
-    throw new TypeError(`vars must be a plain object or a Map, not ${kindOf(vars)}`);
-  }
-  const members = membersOf(vars, null);
-  refuseClashes(vars);
-  for (const [name, value] of members) add(name, value);
-  return flat;
+/** The built-in type of a value, such as "Map", in whichever realm it was made. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
 export function isTypedArray(value: unknown): value is NodeJS.TypedArray {
@@ -68,7 +41,43 @@ export function isTypedArray(value: unknown): value is NodeJS.TypedArray {
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null) return false;
   const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  if (prototype === Object.prototype || prototype === null) return true;
+  return Object.getPrototypeOf(prototype) === null && isBuiltIn(prototype);
+}
+
+export function isMap(value: unknown): value is Map<unknown, unknown> {
+  return value instanceof Map || tagOf(value) === "Map";
+}
+
+const builtIns = new WeakMap<object, boolean>([[Buffer.prototype, true]]);
+
+/** Whether a prototype is the language's own, in any realm, and not that of a class. */
+function isBuiltIn(prototype: object): boolean {
+  let known = builtIns.get(prototype);
+  if (known === undefined) {
+    const made = prototype.constructor;
+    known = made?.prototype === prototype && /\{\s*\[native code\]\s*\}$/.test(String(made));
+    builtIns.set(prototype, known);
+  }
+  return known;
+}
+
+/** Refuse an array, typed array or Map that may hold more than its elements. */
+export function refuseExtras(value: unknown[] | NodeJS.TypedArray | Map<unknown, unknown>): void {
+  const prototype = Object.getPrototypeOf(value);
+  // A subclass may have private fields, which nothing can see.
+  if (prototype !== Array.prototype && !(prototype && isBuiltIn(prototype))) {
+    throw new Unreportable(`is ${kindOf(value)}; ${SEPARATELY}`);
+  }
+  const length = Array.isArray(value) || isTypedArray(value) ? value.length : 0;
+  const bare =
+    length > SHORT_ARRAY && isTypedArray(value)
+      ? isDeepStrictEqual(value, value.subarray())
+      : Object.values(value).length <= length;
+  if (!bare || Object.getOwnPropertySymbols(value).length > 0) {
+    const name = String(Reflect.ownKeys(value).at(-1));
+    throw new Unreportable(`has the property ${JSON.stringify(name)}; ${SEPARATELY}`);
+  }
 }
 
 /** Whether a value is a string that UTF-8 can hold. */
@@ -84,52 +93,17 @@ export function kindOf(value: unknown): string {
   return `a ${typeof value}`;
 }
 
-function spell(name: string, value: unknown): string | number {
-  if (typeof value === "number") {
-    return Number.isSafeInteger(value) && !Object.is(value, -0) ? value : spellFloat(value);
-  }
-  if (typeof value === "bigint") {
-    return Number.isSafeInteger(Number(value)) ? Number(value) : `int:${value}`;
-  }
-  if (value instanceof Float) return spellFloat(value.value);
-  if (typeof value === "boolean") return `bool:${value}`;
-  if (value === null) return "null:";
-  if (isText(value)) return TAGGED.test(value) ? `str:${value}` : value;
-  throw new TypeError(`${variable(name)} is ${kindOf(value)}, which cannot be compared`);
-}
-
-function spellFloat(value: number): string {
-  if (Number.isNaN(value)) return `f64:${NAN_BITS}`;
-  bits.setFloat64(0, value);
-  return `f64:${bits.getBigUint64(0).toString(16).padStart(16, "0")}`;
-}
-
 export function isMapping(value: unknown): value is object {
-  return value instanceof Map || isPlainObject(value);
+  return isPlainObject(value) || isMap(value);
 }
 
 function isContainer(value: unknown): value is object {
   return Array.isArray(value) || isMapping(value) || isTypedArray(value);
 }
 
-/** The members of the variable `name`, or of `vars` itself when that is null. */
-function membersOf(mapping: object, name: string | null): [string, unknown][] {
-  const isMap = mapping instanceof Map;
-  const members = isMap ? [...mapping] : Object.entries(mapping);
-  // `Object.entries` skips symbol keys, whose values would then go uncompared.
-  const symbols = isMap ? [] : Object.getOwnPropertySymbols(mapping);
-  for (const key of [...members.map(([first]) => first), ...symbols]) {
-    if (!isText(key)) {
-      const owner = name === null ? "vars" : variable(name);
-      throw new TypeError(`${owner} has a key that is ${kindOf(key)}`);
-    }
-  }
-  return members;
-}
-
 /** Top-level names are not escaped, so `a.b` beside a map `a` could stand for two values. */
 export function refuseClashes(vars: object): void {
-  const members: Map<string, unknown> = vars instanceof Map ? vars : new Map(Object.entries(vars));
+  const members = isMap(vars) ? (vars as Map<string, unknown>) : new Map(Object.entries(vars));
   for (const name of members.keys()) {
     if (!name.includes(".") && !name.includes("[")) continue;
     for (const { index } of name.matchAll(/[.[]/g)) {
@@ -141,6 +115,6 @@ export function refuseClashes(vars: object): void {
   }
 }
 
-function variable(name: string): string {
+export function variable(name: string): string {
   return `variable ${JSON.stringify(name)}`;
 }

@@ -98,6 +98,13 @@ def refused(game: Session, request: dict[str, Any]) -> str | None:
     return error.code if error else None
 
 
+def fails(game: Session, *instructions: tuple[Any, ...]) -> None:
+    """The instructions must be answered with `engine_error`."""
+    game.sent += [RESUME, *instructions]
+    code = refused(game, {"op": "execute", "instructions": [RESUME, *instructions]})
+    game.expect("error.code", "engine_error", code)
+
+
 @case("game/hello", "protocol.hello execute.saves", "Listing a feature wrongly, or no version.")
 def _(game: Session) -> None:
     greets(game, "kit/1", ["save_restore"])
@@ -138,6 +145,11 @@ def _(game: Session) -> None:
     game.start(take("end"), Seen("end"))
 
 
+@case("game/empty-at", "execute.observation", "Making up a place when `at` is empty.")
+def _(game: Session) -> None:
+    game.start(take(""), Seen(""))
+
+
 @case("game/text", "execute.observation protocol.lines", "JSON text that is escaped wrongly.")
 def _(game: Session) -> None:
     game.load(AWKWARD_TEXT)
@@ -159,9 +171,7 @@ def _(game: Session) -> None:
 @case("game/throws", "execute.answers", "Dying with the game, or hiding that it threw.")
 def _(game: Session) -> None:
     game.load(AWKWARD_TEXT)
-    game.sent += [RESUME, ("reset", 1), ("observe",), take("throw"), ("observe",)]
-    code = refused(game, {"op": "execute", "instructions": game.sent})
-    game.expect("error.code", "engine_error", code)
+    fails(game, ("reset", 1), ("observe",), take("throw"), ("observe",))
     game.start(Seen("start"), take("add"), Seen("add", 1))
 
 
@@ -252,6 +262,12 @@ def _(game: Session) -> None:
     game.start(take("deep"), Seen("deep", seed=199, shown=shown), seed=199)
 
 
+@case("values/too-deep", "execute.packed", "Cutting a value short, or dying of it.")
+def _(game: Session) -> None:
+    fails(game, ("reset", 200), take("deep"), ("observe",))
+    game.start(Seen("start"))
+
+
 @case("marks/off", "execute.marks", "Recording marks that nobody asked for.")
 def _(game: Session) -> None:
     game.start(take("add"), Seen("add", 1, marks=[("add", 1)]), marks=True)
@@ -334,6 +350,8 @@ def _(game: Session) -> None:
 def _(game: Session) -> None:
     echoes(game, "-0.0", "0.30000000000000004", "1e-7", "-1.5E+300", "1e18", "9007199254740992.0")
     echoes(game, "5e-324", "2.2250738585072011e-308", "1.7976931348623157e308")
+    # Mono's parser, like many, rounds some of these the wrong way.
+    echoes(game, json.dumps([0.0867874583475663, *(n / 9973 for n in range(1, 9973, 5))]))
 
 
 @case("inputs/wide-integers", "execute.choices", "Reading integers as floats.", "inputs")
@@ -440,6 +458,12 @@ def _(game: Session) -> None:
     for name in ("throw", "refuse"):
         game.start(call("echo", 1), call(name), Outcome({"threw": True}))
         game.play(call("echo", 2), Outcome({"result": 2}))
+
+
+@case("functions/unknown", "execute.functions", "Taking a missing name for a throw.", "functions")
+def _(game: Session) -> None:
+    fails(game, ("reset", 1), call("absent"), ("observe",))
+    game.start(call("echo", 1), Outcome({"result": 1}))
 
 
 def _over_tcp(pool: EnginePool) -> Attempt:

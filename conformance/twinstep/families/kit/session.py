@@ -139,7 +139,7 @@ class Session:
             message = f"{name} is not an observation: {error}"
             raise self.client.failure("protocol", message, "execute.packed") from None
         members = {"offered": seen.offered, "output": seen.output, "ending": seen.ending}
-        actual |= flatten({"at": seen.at, **members, "marks": marks})
+        actual |= flatten({"at": seen.at or None, **members, "marks": marks})
         expected = self._due(line)
         if isinstance(line, Seen) and line.looks is None:
             actual.pop(field_of("looks"), None)
@@ -167,7 +167,7 @@ class Session:
             variables = {"program": self.program, "seed": line.seed, "total": line.total}
             variables |= {} if line.looks is None else {"looks": line.looks}
             variables |= {} if line.shown is UNSET else {"shown": line.shown}
-            members |= {"at": line.at, "marks": line.marks}
+            members |= {"at": line.at or None, "marks": line.marks}
             if self.variant == "listed" and line.at not in ("wait", "end"):
                 members["offered"] = OFFERED
             if line.at == "add":
