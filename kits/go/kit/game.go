@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"strings"
 )
 
 const maxButtons = 16
@@ -69,7 +68,8 @@ func ServeButtons(game Game[int], engine Engine, buttons ...string) {
 }
 
 // ServeInputs serves a game whose inputs fit a JSON Schema. Each is read by encoding/json, and a
-// number that lands in an interface is a [json.Number], so that it is not rounded.
+// number that lands in an interface is a [json.Number], so that it is not rounded. It is an error
+// if Input has no place for some part of an input.
 func ServeInputs[Input any](game Game[Input], engine Engine, schema string) {
 	if !json.Valid([]byte(schema)) {
 		panic("twinstep: the schema of the inputs is not JSON")
@@ -82,9 +82,9 @@ func ServeInputs[Input any](game Game[Input], engine Engine, schema string) {
 
 func newDriver[C any](game Game[C], parse func(string) C) *driver {
 	saver, saves := game.(Saver)
-	// Otherwise a slip in a signature would quietly turn the checks of saves off.
-	if !saves && hasMethod(game, "Save") && hasMethod(game, "Restore") {
-		panic("twinstep: the game's methods must be Save() any and Restore(any)")
+	// Otherwise a slip in a name or a signature would quietly turn the checks of saves off.
+	if !saves && (hasMethod(game, "Save") || hasMethod(game, "Restore")) {
+		panic("twinstep: a game must have both Save() any and Restore(any), or neither")
 	}
 	choose := func(choice string) { game.Choose(parse(choice)) }
 	return &driver{game: game, choose: choose, saver: saver, slots: map[int]any{}}
@@ -109,17 +109,4 @@ func greeting(engine Engine, driver *driver, features ...string) message {
 		hello["version"] = engine.Version
 	}
 	return hello
-}
-
-func parseInput[Input any](text string) (input Input) {
-	readInput(text, &input)
-	return input
-}
-
-func readInput(text string, into any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
-		panic(fmt.Errorf("cannot read the input %.200s: %w", text, err))
-	}
 }

@@ -273,7 +273,11 @@ func (p *packer) text(value string) error {
 }
 
 func (p *packer) extension(code byte, data []byte) {
-	p.sized(0xc7, uint64(len(data)), uint64(len(data)))
+	if fixed := slices.Index([]int{1, 2, 4, 8, 16}, len(data)); fixed >= 0 {
+		p.bytes = append(p.bytes, 0xd4+byte(fixed))
+	} else {
+		p.sized(0xc7, uint64(len(data)), uint64(len(data)))
+	}
 	p.bytes = append(append(p.bytes, code), data...)
 }
 

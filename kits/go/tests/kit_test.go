@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ func TestPacking(t *testing.T) {
 		}{1, 2, nil}, "82a16101a16202"},
 		{struct{ n *big.Int }{big.NewInt(-129)}, "81a16ed1ff7f"},
 		{[]any{(*int)(nil), []string(nil), map[string]int(nil)}, "93c09080"},
-		{[]metres{1}, "c704090000803f"},
+		{[]metres{1}, "d6090000803f"},
 		{[2]uint8{1, 200}, "9201ccc8"},
 	} {
 		for range 20 {
@@ -92,6 +93,65 @@ type mistypedSaves struct{ calls }
 
 func (*mistypedSaves) Save() int   { return 0 }
 func (*mistypedSaves) Restore(int) {}
+
+type halfSaves struct{ calls }
+
+func (*halfSaves) Save() any { return 0 }
+
+func TestHalfOfSavingIsRefused(t *testing.T) {
+	got := panicOf(func() { newDriver(&halfSaves{}, parseInput[[2]json.RawMessage]) })
+	if !strings.Contains(got, "Restore(any)") {
+		t.Error(got)
+	}
+}
+
+type shared struct{ Tick int }
+
+type order struct {
+	shared
+	FireRate int
+	Range    int `json:"max_range,omitempty"`
+	Skipped  int `json:"-"`
+	hidden   int
+	Aim      [2]float32
+	Target   *int
+	Slots    map[int]shared
+	Queue    []order
+	Wide     big.Int
+}
+
+func TestAnInputArrivesWhole(t *testing.T) {
+	got := parseInput[order](`{"tick":1,"firerate":2,"max_range":3,"aim":[1.0000000596046448,-0.0],
+		"target":null,"slots":{"7":{"Tick":4}},"queue":[{"target":5}],"wide":18446744073709551615}`)
+	text := fmt.Sprint(got.Tick, got.FireRate, got.Range, got.Slots, *got.Queue[0].Target, &got.Wide)
+	if text != "1 2 3 map[7:{4}] 5 18446744073709551615" {
+		t.Error(text)
+	}
+	// The first is 1 + 2^-24, a tie that rounds to the even 1, though its digits are above it.
+	if got.Aim[0] != 1 || math.Float32bits(got.Aim[1]) != 1<<31 {
+		t.Error(got.Aim)
+	}
+}
+
+func TestAnInputThatWouldLoseAPartIsRefused(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"fire_rate":1}`:            "no exported field for input.fire_rate",
+		`{"hidden":1}`:               "no exported field for input.hidden",
+		`{"skipped":1}`:              "no exported field for input.skipped",
+		`{"queue":[{"range":1}]}`:    "no exported field for input.queue[0].range",
+		`{"slots":{"1":{"x":1}}}`:    "no exported field for input.slots.1.x",
+		`{"aim":[1,2,3]}`:            "input.aim has 3 elements",
+		`{"aim":[1]}`:                "input.aim has 1 elements",
+		`{"tick":null}`:              "input.tick is null",
+		`{"tick":1,"TICK":2}`:        "input.TICK and input.tick go to one place",
+		`{"slots":{"1":{},"01":{}}}`: "input.slots.01 and input.slots.1 go to one place",
+		`{"aim":[1e300,0]}`:          "cannot read the input",
+	} {
+		if got := panicOf(func() { parseInput[order](input) }); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", input, got, want)
+		}
+	}
+}
 
 func TestMistypedSavesAreRefused(t *testing.T) {
 	got := panicOf(func() { newDriver(&mistypedSaves{}, parseInput[[2]json.RawMessage]) })
