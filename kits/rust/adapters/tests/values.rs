@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use serde::Serialize;
-use serde_json::json;
-use twinstep::{pack, Function};
+use serde::{de::DeserializeOwned, Deserialize, Serialize};
+use serde_json::{json, Value};
+use twinstep::{pack, read_input, Function};
 
 fn hex(value: impl Serialize) -> String {
     let bytes = pack(&value).unwrap();
@@ -88,5 +88,108 @@ fn arguments_that_do_not_fit_are_no_outcome_of_the_function() {
     assert_eq!(Function::call(&mut halve, json!([8])).unwrap(), Some(4));
     for arguments in [json!([300]), json!([]), json!([1, 2])] {
         assert!(Function::call(&mut halve, arguments).is_err());
+    }
+}
+
+#[test]
+fn a_field_that_is_named_as_the_tag_is_refused() {
+    #[derive(Serialize)]
+    struct Stats {
+        kind: u8,
+    }
+    #[derive(Serialize)]
+    #[serde(tag = "kind")]
+    enum Unit {
+        Alive(Stats),
+        Boss { stats: Stats },
+    }
+    let alive = Unit::Alive(Stats { kind: 7 });
+    assert_eq!(error([alive]), "[0]: two members are named kind");
+    let stats = Stats { kind: 7 };
+    assert!(pack(&(Unit::Boss { stats }, Stats { kind: 7 })).is_ok());
+}
+
+#[test]
+fn some_that_would_look_like_none_is_refused() {
+    assert_eq!(hex((None::<Option<u8>>, Some(Some(1)))), "92c001");
+    assert!(error([Some(None::<u8>)]).starts_with("[0]: Some of a null"));
+    assert!(error(Some(())).contains("Some of a null"));
+}
+
+#[test]
+fn a_single_is_widened() {
+    assert_eq!(hex(0.1_f32), "cb3fb99999a0000000");
+}
+
+#[allow(dead_code)]
+mod inputs {
+    use super::*;
+
+    #[derive(Deserialize)]
+    struct Aim {
+        x: f32,
+        #[serde(default)]
+        far: Option<bool>,
+    }
+
+    #[derive(Deserialize)]
+    struct Name(String);
+
+    #[derive(Deserialize)]
+    enum Order {
+        Wait,
+        Shoot(Aim),
+        Move { to: Aim },
+    }
+
+    #[derive(Deserialize)]
+    #[serde(tag = "type")]
+    enum Tagged {
+        Wait,
+        Shoot { aim: Aim, name: Option<Name> },
+    }
+
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Both { x: u8, y: String },
+        One { x: u8 },
+    }
+
+    #[derive(Deserialize)]
+    struct Flat {
+        any: Value,
+        #[serde(flatten)]
+        aim: Aim,
+    }
+
+    /// `whole` must be read, and must be refused once the object at `place` gains a member.
+    fn check<T: DeserializeOwned>(mut whole: Value, place: &str, name: &str) {
+        read_input::<T>(&whole).unwrap();
+        whole.pointer_mut(place).unwrap()["extra"] = json!(1);
+        let error = read_input::<T>(&whole).err().expect(name).to_string();
+        assert!(error.ends_with(&format!("no field for {name}")), "{error}");
+    }
+
+    #[test]
+    fn a_member_that_the_type_would_drop_is_refused() {
+        let aim = json!({"x": 1, "far": null});
+        check::<Aim>(aim.clone(), "", "input.extra");
+        check::<(u8, Option<Aim>)>(json!([1, aim]), "/1", "input[1].extra");
+        check::<BTreeMap<u8, Aim>>(json!({"7": aim}), "/7", "input.7.extra");
+        let orders = json!(["Wait", {"Shoot": aim}, {"Move": {"to": aim}}]);
+        check::<Vec<Order>>(orders, "/2/Move", "input[2].Move.extra");
+        check::<Tagged>(json!({"type": "Wait"}), "", "input.extra");
+        let shoot = json!({"type": "Shoot", "aim": aim, "name": "a"});
+        check::<Tagged>(shoot, "/aim", "input.aim.extra");
+        check::<Untagged>(json!({"x": 1, "y": "a"}), "", "input.extra");
+        check::<Untagged>(json!({"x": 1}), "", "input.extra");
+        check::<Flat>(json!({"any": {"a": [{"b": 1}]}, "x": 1}), "", "input.extra");
+    }
+
+    #[test]
+    fn so_is_one_in_an_argument() {
+        let mut reach = |aim: Aim| aim.x;
+        assert!(Function::call(&mut reach, json!([{"x": 1, "y": 2}])).is_err());
     }
 }

@@ -8,7 +8,7 @@ use base64::{engine::general_purpose::STANDARD as BASE64, Engine};
 use serde::Deserialize;
 use serde_json::{json, Value};
 
-use crate::{mark, Game, Result};
+use crate::{mark, read_input, Game, Result};
 
 type Save<G> = dyn Fn(&G) -> Box<dyn Any>;
 type Restore<G> = dyn Fn(&mut G, &dyn Any);
@@ -112,7 +112,7 @@ impl<G: Game> Driver<G> {
             let read = if self.listed {
                 serde_json::from_value(json!(choice))
             } else {
-                serde_json::from_str(choice)
+                serde_json::from_str(choice).and_then(|input| read_input(&input))
             };
             let read = read.map_err(|error| format!("cannot read {choice:.200}: {error}"))?;
             self.game.choose(read);

@@ -6,7 +6,7 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 use serde::{de::DeserializeOwned, Serialize};
 use serde_json::{json, Value};
 
-use crate::{pack, Game, Observation, PackError, Result, Server};
+use crate::{pack, read_input, Game, Observation, PackError, Result, Server};
 
 type Packed = std::result::Result<Vec<u8>, PackError>;
 type Call = dyn FnMut(Value) -> serde_json::Result<Packed>;
@@ -31,7 +31,7 @@ macro_rules! function_of {
             fn call(&mut self, arguments: Value) -> serde_json::Result<Option<R>> {
                 let [$($name),*]: [Value; <[&str]>::len(&[$(stringify!($name)),*])] =
                     serde_json::from_value(arguments)?;
-                $(let $name = serde_json::from_value($name)?;)*
+                $(let $name = read_input(&$name)?;)*
                 Ok(catch_unwind(AssertUnwindSafe(|| self($($name),*))).ok())
             }
         }

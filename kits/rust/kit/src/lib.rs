@@ -7,12 +7,14 @@
 mod driver;
 mod functions;
 mod game;
+mod input;
 mod mark;
 mod pack;
 mod serve;
 
 pub use functions::{Function, Functions};
 pub use game::{Game, Observation, Server};
+pub use input::read_input;
 pub use mark::mark;
 pub use pack::{pack, PackError};
 pub use serve::claim_stdout;

@@ -60,6 +60,10 @@ pub fn pack<T: Serialize + ?Sized>(value: &T) -> Packed<Vec<u8>> {
 struct Packer {
     bytes: Vec<u8>,
     depth: usize,
+    /// How many `f32` have been written. They are widened, so that every kit gives the same bytes.
+    singles: usize,
+    /// The names so far of the fields of each open struct.
+    fields: Vec<&'static str>,
 }
 
 impl Packer {
@@ -89,7 +93,10 @@ impl Packer {
     }
 
     fn extension(&mut self, code: u8, data: &[u8]) {
-        self.sized(0xc7, data.len() as u64, data.len() as u64);
+        match data.len() as u64 {
+            size @ (1 | 2 | 4 | 8 | 16) => self.bytes.push(0xd4 + size.ilog2() as u8),
+            size => self.sized(0xc7, size, size),
+        }
         self.bytes.push(code);
         self.bytes.extend(data);
     }
@@ -108,6 +115,8 @@ impl Packer {
         }
         Ok(Compound {
             start: self.bytes.len(),
+            singles_before: self.singles,
+            first_field: self.fields.len(),
             packer: self,
             outer_depth,
             count: 0,
@@ -121,6 +130,8 @@ struct Compound<'a> {
     packer: &'a mut Packer,
     outer_depth: usize,
     start: usize,
+    singles_before: usize,
+    first_field: usize,
     count: usize,
     /// A map's keys, each with the place of its key and value in the bytes.
     entries: Vec<(String, Range<usize>)>,
@@ -142,34 +153,44 @@ impl Compound<'_> {
         packed.map_err(|error| error.within(format_args!(".{name}")))
     }
 
+    /// Serde writes a name twice for a field that is named as its enum's tag, or as another field.
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Packed {
+        if self.packer.fields[self.first_field..].contains(&name) {
+            return refuse(format_args!("two members are named {name}"));
+        }
+        self.packer.fields.push(name);
+        self.member(name, value)
+    }
+
     fn close_list(mut self) -> Packed {
-        if self.count >= MIN_ARRAY
-            && (self.make_array::<8>(0xcb, FLOAT64_ARRAY)
-                || self.make_array::<4>(0xca, FLOAT32_ARRAY))
-        {
+        if self.count >= MIN_ARRAY && self.make_array() {
             self.packer.depth = self.outer_depth;
             return Ok(());
         }
         self.close(0x90, 0xdc)
     }
 
-    /// Rewrites a list of floats of one size as an array, which the harness reads much faster.
-    fn make_array<const SIZE: usize>(&mut self, float_code: u8, array_code: u8) -> bool {
-        let elements = self.packer.bytes[self.start..].chunks_exact(1 + SIZE);
-        if elements.len() != self.count || elements.clone().any(|each| each[0] != float_code) {
+    /// Rewrites a list of floats as an array, which the harness reads much faster.
+    fn make_array(&mut self) -> bool {
+        let elements = self.packer.bytes[self.start..].chunks_exact(9);
+        if elements.len() != self.count || elements.clone().any(|each| each[0] != 0xcb) {
             return false;
         }
-        let mut data = vec![0; self.count * SIZE];
-        for (float, element) in data.chunks_exact_mut(SIZE).zip(elements) {
-            float.copy_from_slice(&element[1..]);
-            float.reverse();
-        }
+        let floats = elements.map(|each| f64::from_be_bytes(std::array::from_fn(|i| each[i + 1])));
+        let (code, data): (_, Vec<u8>) = if self.packer.singles - self.singles_before == self.count
+        {
+            let narrow = |float| (float as f32).to_le_bytes();
+            (FLOAT32_ARRAY, floats.flat_map(narrow).collect())
+        } else {
+            (FLOAT64_ARRAY, floats.flat_map(f64::to_le_bytes).collect())
+        };
         self.packer.bytes.truncate(self.start);
-        self.packer.extension(array_code, &data);
+        self.packer.extension(code, &data);
         true
     }
 
     fn close_struct(self) -> Packed {
+        self.packer.fields.truncate(self.first_field);
         self.close(0x80, 0xde)
     }
 
@@ -234,10 +255,8 @@ impl<'a> ser::Serializer for &'a mut Packer {
 
     #[inline]
     fn serialize_f32(self, value: f32) -> Packed {
-        let mut packed = [0xca; 5];
-        packed[1..].copy_from_slice(&value.to_be_bytes());
-        self.bytes.extend_from_slice(&packed);
-        Ok(())
+        self.singles += 1;
+        self.serialize_f64(value.into())
     }
 
     #[inline]
@@ -272,7 +291,12 @@ impl<'a> ser::Serializer for &'a mut Packer {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Packed {
-        value.serialize(self)
+        let start = self.bytes.len();
+        value.serialize(&mut *self)?;
+        if self.bytes[start..] == [0xc0] {
+            return refuse("Some of a null would look like None; report an enum of your own");
+        }
+        Ok(())
     }
 
     fn serialize_unit(self) -> Packed {
@@ -364,7 +388,7 @@ macro_rules! compound {
             type Ok = ();
             type Error = PackError;
 
-            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &str,)? value: &T) -> Packed {
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Packed {
                 self.$add($($name,)? value)
             }
 
@@ -384,11 +408,11 @@ compound!(
     element,
     close_list
 );
-compound!(SerializeStruct, serialize_field(name), member, close_struct);
+compound!(SerializeStruct, serialize_field(name), field, close_struct);
 compound!(
     SerializeStructVariant,
     serialize_field(name),
-    member,
+    field,
     close_struct
 );
 
