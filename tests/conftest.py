@@ -33,5 +33,11 @@ def pytest_runtest_protocol(item):
 
 @pytest.fixture
 def without_spec_cases(monkeypatch):
-    """Record golden files of stories without first running the spec's cases, which take seconds."""
+    """Record golden files of stories without first running the spec's cases."""
     monkeypatch.setattr("twinstep.families.story.family.StoryFamily.certify", lambda *_: True)
+
+
+@pytest.fixture
+def bink_in_memory(monkeypatch):
+    """Only for stories on which bink neither hangs nor crashes, since that would end pytest."""
+    monkeypatch.setitem(stand_ins.MODULES, "twinstep_ink.bink_adapter", stand_ins.bink)

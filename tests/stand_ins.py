@@ -10,6 +10,7 @@ import io
 import os
 import sys
 from contextlib import redirect_stderr
+from importlib.metadata import version
 from pathlib import Path
 from threading import RLock
 from unittest.mock import patch
@@ -17,6 +18,7 @@ from unittest.mock import patch
 import fakes
 from in_memory import InMemory
 from twinstep.engines.pipes import Pipes
+from twinstep_kit.game import game_handlers
 from twinstep_story import adapter
 
 # These keep no state, and see nothing of the process.
@@ -47,6 +49,20 @@ class StandIn(InMemory):
         return self.stderr.getvalue().strip() or None
 
 
+def story():
+    return adapter.HELLO, adapter.handlers()
+
+
+def bink():
+    from twinstep_ink.bink_adapter import Bink  # It needs the ink extra.
+
+    return game_handlers(Bink(), name="bink", family="ink/1", version=version("bink"))
+
+
+MODULES = {"twinstep_story.adapter": story}
+"""What stands in for `python -m MODULE`."""
+
+
 def start(spec):
     """Start the engine in memory if it would do the same there, and otherwise as a process."""
     engine = _engine_in_memory(spec)
@@ -58,8 +74,8 @@ def _engine_in_memory(spec):
     if any(name.startswith("PYTHON") for name in spec.environment):
         return None
     match spec.command:
-        case (sys.executable, "-P", "-m", "twinstep_story.adapter"):
-            return adapter.HELLO, adapter.handlers()
+        case (sys.executable, "-P", "-m", module) | (sys.executable, "-m", module):
+            return MODULES[module]() if module in MODULES else None
         case (sys.executable, fakes.__file__, *words) if not fakes.need_a_process(words):
             return fakes.fake_handlers(*words, environment={**os.environ, **spec.environment})
         case (sys.executable, script) if script.endswith(".py"):

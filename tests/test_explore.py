@@ -92,7 +92,7 @@ def learn(population, *results):
     return population
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_command_opens_the_vault_with_no_options():
     done = twinstep("explore", VAULT, "--until", "opened", report=True)
     assert done.status == 0
@@ -153,9 +153,9 @@ def test_an_engine_that_keeps_crashing_stops_the_search(corridor):
     assert report.runs < 1000
 
 
-@pytest.mark.slow
 def test_one_engine_that_does_not_repeat_itself_is_no_pass(corridor):
-    report = corridor("self.door += 3 * __import__('os').getpid()", paths=36, score="door")
+    slip = "self.door += 3 * __import__('os').getpid()"
+    report = corridor(slip, paths=36, score="door", shrink=0)
     assert [finding.kind for finding in report.findings] == ["nondeterministic"]
 
 
@@ -248,7 +248,6 @@ def test_a_score_must_be_a_number(corridor):
     assert "no number" in corridor(score=["name"]).errors[0]
 
 
-@pytest.mark.slow
 def test_a_search_is_continued_from_its_file(tmp_path):
     file = tmp_path / "population.json"
     # No one call has the runs to open the vault, and all have the same seed.

@@ -9,7 +9,6 @@ import pytest
 from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ROOT, ferry, twinstep, write_json
 from twinstep import causal, check, golden_record, golden_update
-from twinstep.families.story.family import StoryFamily
 
 # A change of meaning that none of the spec's cases can see, as it is tied to one node's name.
 DRIFT = "drifts_at=quay"
@@ -34,12 +33,6 @@ def files(tmp_path, recorded):
     return write_json(tmp_path / "story.json", quay()), tmp_path / "story.golden.jsonl"
 
 
-@pytest.fixture
-def ungated(monkeypatch):
-    """Skip the spec's cases, which take seconds, in tests of something else."""
-    monkeypatch.setattr(StoryFamily, "certify", lambda *_: True)
-
-
 def test_the_file_is_as_the_spec_describes(recorded):
     header, *rows = map(json.loads, recorded.splitlines())
     assert (header["twinstep_golden"], header["family"], header["rows"]) == (1, "story/1", 20)
@@ -56,7 +49,9 @@ def test_the_file_is_as_the_spec_describes(recorded):
     assert header["logic_hash"] == "sha256:" + hashlib.sha256(logic.encode()).hexdigest()
 
 
-def test_recording_is_repeatable_whichever_engine_and_however_many_processes(tmp_path, ungated):
+def test_recording_is_repeatable_whichever_engine_and_however_many_processes(
+    tmp_path, without_spec_cases
+):
     (tmp_path / "stories").mkdir()
     story = tmp_path / "stories/lighthouse.json"
     story.write_bytes(LIGHTHOUSE.read_bytes())
@@ -67,7 +62,7 @@ def test_recording_is_repeatable_whichever_engine_and_however_many_processes(tmp
     )
 
 
-def test_a_sample_taken_in_pieces_is_one_stream(tmp_path, ungated):
+def test_a_sample_taken_in_pieces_is_one_stream(tmp_path, without_spec_cases):
     out = tmp_path / "long.jsonl"
     assert golden_record(FERRY, out, paths=2100, **PYTHON).ok
     x, rows = 20261016, [json.loads(line) for line in out.read_text().splitlines()[1:]]
@@ -85,7 +80,7 @@ def test_record_never_overwrites(files):
     assert golden.read_text() == "precious"
 
 
-def test_a_disagreement_aborts_the_recording(files, tmp_path, ungated):
+def test_a_disagreement_aborts_the_recording(files, tmp_path, without_spec_cases):
     drifting = fake_engine("drifting", DRIFT)
     before = set(tmp_path.iterdir())
     assert golden_record(files[0], tmp_path / "new.jsonl", engines=["python", drifting]).status == 1
@@ -102,7 +97,6 @@ def test_engines_that_fail_the_spec_record_nothing(files, tmp_path):
     assert "the spec's own cases" in report.errors[0]
 
 
-@pytest.mark.slow
 def test_known_failures_do_not_excuse_an_engine_that_records(files, tmp_path):
     command = fake_engine("wrong", "empty_reply_to=prng")
     config = tmp_path / "engines.toml"
@@ -111,7 +105,7 @@ def test_known_failures_do_not_excuse_an_engine_that_records(files, tmp_path):
     assert golden_record(files[0], tmp_path / "new.jsonl", config=config).status == 1
 
 
-def test_prose_and_formatting_leave_the_file_valid(files, recorded, ungated):
+def test_prose_and_formatting_leave_the_file_valid(files, recorded, without_spec_cases):
     story, golden = files
     edited = quay()
     edited["dialogue"][0]["text"] = "渡船就要开了。"
@@ -126,8 +120,7 @@ def test_prose_and_formatting_leave_the_file_valid(files, recorded, ungated):
     assert golden.read_bytes() == recorded
 
 
-@pytest.mark.slow
-def test_changed_logic_is_said_shown_and_re_recorded(files, recorded):
+def test_changed_logic_is_said_shown_and_re_recorded(files, recorded, without_spec_cases):
     story, golden = files
     story.write_text(story.read_text().replace('"mu": 10', '"mu": 3'))
     stale = twinstep("check", "--story", story, "--golden", golden)
@@ -142,8 +135,9 @@ def test_changed_logic_is_said_shown_and_re_recorded(files, recorded):
 
 
 @pytest.mark.parametrize("edit_the_story", [False, True])
-@pytest.mark.slow
-def test_engines_that_changed_alike_fail_and_cannot_update(files, recorded, edit_the_story):
+def test_engines_that_changed_alike_fail_and_cannot_update(
+    files, recorded, edit_the_story, without_spec_cases
+):
     story, golden = files
     engines = [fake_engine(name, DRIFT) for name in ("first", "second")]
     report = check(story=story, golden=golden, engines=engines)
@@ -196,7 +190,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_file_is_an_error_and_is_left_alone(files, recorded, damage, ungated):
+def test_a_damaged_file_is_an_error_and_is_left_alone(files, recorded, damage, without_spec_cases):
     story, golden = files
     golden.write_bytes(DAMAGE[damage](recorded))
     for report in (

@@ -4,11 +4,14 @@ import json
 import struct
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
+from weakref import WeakKeyDictionary
 
 import pytest
 
 import twinstep as api
 from support import ROOT, twinstep
+from twinstep.engines.pipes import Pipes
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
 from twinstep.families.ink import family
@@ -18,7 +21,8 @@ pytest.importorskip("bink", reason="needs the ink extra")
 
 PROBES = ROOT / "examples/ink/probes"
 BOTH = ["inkjs", "bink"]
-HANG_TIMEOUT = 5
+HANG_TIMEOUT = 0.2
+ONLY_SAMPLES = {"explore": 0, "self_checks": 0}
 
 
 def f64(number):
@@ -39,20 +43,31 @@ def write(folder, files):
 @pytest.fixture(scope="module")
 def probes():
     """The whole folder in one job, so that each probe also shows that no other stopped it."""
-    return api.diff(PROBES, engines=BOTH, paths=1, timeout=HANG_TIMEOUT)
+    exchange, endless = Pipes.exchange, InkFamily().prepare(PROBES / "loop.ink").text
+    stuck = WeakKeyDictionary()
+
+    def without_waiting_long(pipes, request, timeout):
+        """The endless story never answers, so a short wait for it gives the same result."""
+        message = json.loads(request)
+        if message["op"] == "load":
+            stuck[pipes] = message["program"] == endless
+        elif stuck.get(pipes):
+            timeout = HANG_TIMEOUT
+        return exchange(pipes, request, timeout)
+
+    with patch.object(Pipes, "exchange", without_waiting_long):
+        return api.diff(PROBES, engines=BOTH, paths=1, explore=0, shrink=0, timeout=60)
 
 
 def findings_of(report, probe):
     return [finding for finding in report.findings if Path(finding.program).stem == probe]
 
 
-@pytest.mark.slow
 def test_the_runtimes_are_the_pinned_ones(probes):
     assert {e.name: e.version for e in probes.engines} == {"inkjs": "2.4.0", "bink": "0.7.1"}
     assert json.loads((ROOT / "package.json").read_text())["dependencies"]["inkjs"] == "2.4.0"
 
 
-@pytest.mark.slow
 def test_a_crash_or_hang_stops_no_other_story(probes):
     judged = {Path(c.program).stem for c in probes.covered if c.runs}
     failed = {Path(finding.program).stem for finding in probes.findings}
@@ -71,17 +86,16 @@ def test_a_crash_or_hang_stops_no_other_story(probes):
         ("float_sum_branch", f64(0.1 + 0.2), f32(0.3)),
     ],
 )
-@pytest.mark.slow
 def test_a_global_differs(probes, probe, inkjs, bink):
     [found] = findings_of(probes, probe)
     assert (found.kind, found.engine, found.field) == ("mismatch", "bink", "vars.x")
     assert (found.expected, found.actual) == (inkjs, bink)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("bink_in_memory")
 def test_floats_still_show_in_text_and_choices_under_float32():
     stories = [PROBES / "float_third.ink", PROBES / "float_sum_branch.ink"]
-    report = api.diff(stories, engines=BOTH, paths=1, float32=["x"])
+    report = api.diff(stories, engines=BOTH, paths=1, float32=["x"], **ONLY_SAMPLES)
     assert report.tolerances == ["x is compared as a 32-bit float"]
     third, branch = report.findings
     assert (third.expected, third.actual) == (
@@ -93,20 +107,17 @@ def test_floats_still_show_in_text_and_choices_under_float32():
     assert branch.actual_steps[0].output[-1] == "choice: equal"
 
 
-@pytest.mark.slow
 def test_a_no_break_space_is_not_trimmed_away(probes):
     [found] = findings_of(probes, "nbsp_choice")
     assert (found.kind, found.engine, found.field) == ("mismatch", "bink", "output")
     assert (found.expected[-1], found.actual[-1]) == ("choice: a\xa0", "choice: a")
 
 
-@pytest.mark.slow
 def test_bink_drops_a_tag_of_the_older_style(probes):
     [found] = findings_of(probes, "old_tag.ink")
     assert (found.expected, found.actual) == (["text: Hi\n", "tag: t"], ["text: Hi\n"])
 
 
-@pytest.mark.slow
 def test_a_load_failure_on_one_side(probes):
     """inkjs finds floats with a faulty pattern where JSON.parse does not give it the source."""
     has_source = "JSON.parse('0', (key, value, context) => context !== undefined)"
@@ -118,30 +129,27 @@ def test_a_load_failure_on_one_side(probes):
         assert "fails to load a program that bink loads" in found.message
 
 
-@pytest.mark.slow
 def test_a_panic_is_reported_with_its_cause(probes):
-    [found] = findings_of(probes, "div_zero")
+    found, restored = findings_of(probes, "div_zero")
+    assert (restored.engine, restored.rule) == ("inkjs", "play.save-restore")
     assert (found.kind, found.engine) == ("crash", "bink")
     assert "divide by zero" in "".join(found.stderr.splitlines()[-5:])
     [trace] = api.replay(PROBES / "div_zero.ink", engines=["inkjs"]).traces
     assert trace.results["inkjs"].steps[0].output == ["text: Infinity\n"]
 
 
-@pytest.mark.slow
 def test_a_tie_that_varies_between_loads_is_nondeterministic(probes):
     [found] = findings_of(probes, "list_tie_max")
     assert (found.kind, found.engine, found.field) == ("nondeterministic", "bink", "vars.x.list")
     assert {found.expected, found.actual} == {"A.a=1", "B.b=1"}
 
 
-@pytest.mark.slow
 def test_a_restored_fallback_becomes_a_choice(probes):
     [found] = findings_of(probes, "fallback_save")
     assert (found.engine, found.rule, found.field) == ("bink", "play.save-restore", "offered")
     assert found.actual_steps[0].output == [*found.expected_steps[0].output, "choice: "]
 
 
-@pytest.mark.slow
 def test_both_crash(probes):
     inkjs, bink = findings_of(probes, "ref_temp")
     assert [(f.engine, f.kind) for f in (inkjs, bink)] == [("inkjs", "crash"), ("bink", "crash")]
@@ -149,7 +157,6 @@ def test_both_crash(probes):
     assert "SIGSEGV" in bink.message
 
 
-@pytest.mark.slow
 def test_both_hang(probes):
     found = findings_of(probes, "loop")
     assert [(f.engine, f.kind) for f in found] == [("inkjs", "timeout"), ("bink", "timeout")]
@@ -186,7 +193,7 @@ Gate. -> END
 """
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("bink_in_memory")
 def test_what_a_step_holds(tmp_path):
     story = write(tmp_path, {"tour.ink": TOUR})
     report = api.replay(story, ["0.c-0"], engines=BOTH)
@@ -217,6 +224,7 @@ def test_what_a_step_holds(tmp_path):
     assert (last.vars["~visits.garden.gate"], last.vars["~turn"]) == (1, 0)
 
 
+@pytest.mark.usefixtures("bink_in_memory")
 def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     story = write(tmp_path, {"a.ink": "VAR x = 1.5\n~ x = x * 2\n{x / 2}"})
     [found, behind] = api.replay(story, engines=BOTH).findings
@@ -226,7 +234,7 @@ def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     assert found.actual_steps[0].output == ["text: 1.5\n"]
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("bink_in_memory")
 def test_the_seed_decides_a_storys_randomness(tmp_path):
     story = write(tmp_path, {"die.ink": "{RANDOM(1, 1000000)}"})
     plays = [api.replay(story, engines=BOTH, seed=seed).traces[0].results for seed in (5, 5, 6)]
@@ -234,16 +242,17 @@ def test_the_seed_decides_a_storys_randomness(tmp_path):
         assert plays[0][engine] == plays[1][engine] != plays[2][engine]
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("bink_in_memory")
 def test_failing_alike_is_no_pass(tmp_path):
     write(tmp_path, {"broken.ink.json": "{", "unfinished.ink": "-> k\n=== k\nNo end."})
-    report = api.diff(tmp_path, engines=BOTH, paths=1)
+    report = api.diff(tmp_path, engines=BOTH, paths=1, **ONLY_SAMPLES)
     assert report.counts.passed == 0
     assert "broken.ink.json" in report.errors[0]
     [found] = report.findings
     assert (found.rule, found.detail) == ("ink.story-error", "error in (top): ran out of content")
 
 
+@pytest.mark.usefixtures("bink_in_memory")
 def test_includes_byte_order_marks_and_line_ends(tmp_path):
     files = {
         "main.ink": "\ufeffINCLUDE parts/a.ink\r\nMain.\r\n-> b\r\n",
@@ -301,7 +310,7 @@ def test_which_files_of_a_folder_are_stories(tmp_path):
     assert [path.name for path in InkFamily().find_programs(tmp_path)] == sorted(stories)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("bink_in_memory")
 def test_a_golden_file_guards_a_change_of_runtime(tmp_path):
     story, golden = PROBES / "neg_div.ink", tmp_path / "neg_div.golden.jsonl"
     assert api.golden_record(story, golden, engines=["inkjs"], paths=1).ok

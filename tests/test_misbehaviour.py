@@ -15,12 +15,15 @@ from support import FERRY, LIGHTHOUSE, TWINSTEP, python_engine
 from support import twinstep as run_twinstep
 
 WINDOWS = sys.platform == "win32"
-PATIENCE = 10 if WINDOWS else 4  # It includes starting a process.
+PATIENCE = 10 if WINDOWS else 2  # It includes starting a process.
+ONLY_SAMPLES = {"explore": 0, "self_checks": 0}
 
 
 def diff_against(fake, **options):
     engine = fake_engine("bad", fake)
-    return twinstep.diff(FERRY, engines=["python", engine], **{"paths": 20, **options})
+    return twinstep.diff(
+        FERRY, engines=["python", engine], **{"paths": 20, **ONLY_SAMPLES, **options}
+    )
 
 
 def running(pid):
@@ -52,7 +55,6 @@ def wait_for(condition):
     return False
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fake", "kind", "words"),
     [
@@ -84,7 +86,6 @@ def test_a_failure_is_named_and_narrowed_to_its_choice(fake, kind, words):
         ("on_jump=half_a_line,hang", "half a line"),
     ],
 )
-@pytest.mark.slow
 def test_a_hang_is_narrowed_and_stops_the_job(fake, words):
     report = diff_against(fake, timeout=PATIENCE)
     [finding] = report.findings
@@ -102,7 +103,7 @@ def test_restarts_are_bounded_and_finished_results_are_kept():
 
 
 def test_too_few_results():
-    report = twinstep.diff(FERRY, engines=["python", fake_engine("bad", "three_results_at_most")])
+    report = diff_against("three_results_at_most")
     assert {(f.kind, f.rule) for f in report.findings} == {("protocol", "play.results")}
     assert "gave 3 results for" in report.findings[0].message
     assert "none of them fails on its own" in report.findings[0].message
@@ -112,7 +113,6 @@ def test_a_flood_on_standard_error_neither_blocks_nor_fails():
     assert diff_against("on_jump=flood_stderr", paths=5).ok
 
 
-@pytest.mark.slow
 def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out():
     engine = fake_engine("slow", "slow")
     report = twinstep.check(engines=[engine], only="stories/lighthouse-random", timeout=PATIENCE)
@@ -142,15 +142,13 @@ def test_a_bad_handshake_is_one_finding(tmp_path, source, kind, rule, words):
     assert (report.counts.passed, report.counts.failed) == (0, 1)
 
 
-@pytest.mark.slow
 def test_an_engine_that_only_logs_does_not_start(tmp_path):
     source = "import sys\nwhile True: sys.stderr.write('x' * 999)"
-    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=1)
+    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=0.3)
     assert report.status == 2
     assert "no reply" in report.errors[0]
 
 
-@pytest.mark.slow
 def test_replies_that_are_never_flushed_are_named(tmp_path):
     source = """
 import json, sys
@@ -193,11 +191,14 @@ def test_an_engine_and_its_children_do_not_outlive_the_job(tmp_path):
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
-@pytest.mark.slow
-def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_job(tmp_path):
+def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_job(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("twinstep.running.sampling.MAX_UNIT_RUNS", 10)
     log = tmp_path / "pids"
     engines = ["python", fake_engine("parent", f"leaves_an_orphan={log}")]
-    assert twinstep.diff(FERRY, engines=engines, paths=12_000, final_only=True, jobs=2).ok
+    assert twinstep.diff(FERRY, engines=engines, paths=100, jobs=2, **ONLY_SAMPLES).ok
+    assert len(log.read_text().split()) > 1
     assert wait_for(lambda: not any(map(running, log.read_text().split())))
 
 
@@ -205,9 +206,15 @@ def test_what_a_worker_s_engine_leaves_in_the_background_does_not_outlive_the_jo
 @pytest.mark.processes
 def test_an_interrupt_keeps_what_was_found():
     engine = fake_engine("port", "no_lower_clamp", "interrupts_on_loading=kitchen")
-    done = run_twinstep(
-        "diff", FERRY, LIGHTHOUSE, "--engine=python", "--engine", engine, report=True
-    )
+    options = [
+        "--engine=python",
+        "--engine",
+        engine,
+        "--paths=20",
+        "--explore=0",
+        "--self-checks=0",
+    ]
+    done = run_twinstep("diff", FERRY, LIGHTHOUSE, *options, report=True)
     assert (done.status, done.report["errors"]) == (130, ["interrupted"])
     assert done.report["findings"][0]["choices"] == ["jump"]
 

@@ -44,7 +44,6 @@ def states(twins, level, masks):
     return report.traces[0].results["python"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("level", LEVELS, ids=lambda level: level.stem)
 def test_the_explorer_wins_each_level_and_the_twins_agree_on_the_way(twins, level):
     report = explore(level, seed=2, engines=twins[1:], **SEARCH)
@@ -55,7 +54,6 @@ def test_the_explorer_wins_each_level_and_the_twins_agree_on_the_way(twins, leve
 
 
 @pytest.mark.parametrize("level", LEVELS[1:], ids=lambda level: level.stem)
-@pytest.mark.slow
 def test_uniform_input_wins_none_of_the_last_three(twins, level):
     results = []
 
@@ -117,10 +115,10 @@ def first_slip(masks):
     return None
 
 
-@pytest.mark.slow
 def test_diff_gives_the_frame_and_field_of_a_floor_division(twins, tmp_path):
     slipped = edited(tmp_path, TRUNCATING, "dividend // divisor")
-    report = diff(LEVELS[0], paths=10, explore=0, max_steps=30, engines=[twins[1], slipped])
+    options = {"paths": 10, "explore": 0, "max_steps": 30, "self_checks": 0, "shrink": 0}
+    report = diff(LEVELS[0], engines=[twins[1], slipped], **options)
     assert report.status == 1
     [finding] = [finding for finding in report.findings if finding.field == "vars.vx"]
     assert finding.engine == "edited"
@@ -137,5 +135,5 @@ def test_diff_gives_the_frame_and_field_of_a_floor_division(twins, tmp_path):
 )
 def test_a_rule_catches_a_bug_with_no_twin_to_compare(tmp_path, old, new, rule):
     engine = edited(tmp_path, old, new)
-    report = explore(LEVELS[0], paths=24, max_steps=150, engines=[engine], rules=RULES)
+    report = explore(LEVELS[0], paths=24, max_steps=150, shrink=0, engines=[engine], rules=RULES)
     assert rule in {finding.rule for finding in report.findings}

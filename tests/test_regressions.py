@@ -7,7 +7,7 @@ import jsonschema
 import pytest
 
 import twinstep
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY, ROOT, python_engine, write_json
 from support import twinstep as command
 from twinstep import Finding, Report, Shard
@@ -38,7 +38,6 @@ def saved(folder, *choices, **members):
     return folder / "saved.json"
 
 
-@pytest.mark.slow
 def test_a_case_fails_until_the_bug_is_mended(tmp_path):
     story, path = shutil.copy(FERRY, tmp_path / "my story.json"), tmp_path / "saved.json"
     port = fake_engine("port", f"keeps_coin_until={tmp_path / 'mended'}")
@@ -145,18 +144,18 @@ def test_the_python_twin_alone_is_compared_with_the_other_twin(tmp_path):
     assert [engine.name for engine in report.engines] == ["typescript", "python"]
 
 
-@pytest.mark.slow
 def test_a_case_for_a_rule_needs_that_rule(tmp_path):
     @twinstep.safety
     def dry(step):
         return step.at != "e_wet"
 
     path = tmp_path / "saved.json"
-    save_regressions(twinstep.diff(FERRY, paths=10, explore=0, rules=[dry]), path)
-    report = twinstep.check(regression=path)
+    options = {"paths": 10, "explore": 0, "self_checks": 0, "rules": [dry]}
+    save_regressions(twinstep.diff(FERRY, engines=STORY_PAIR, **options), path)
+    report = twinstep.check(regression=path, engines=STORY_PAIR)
     assert (report.status, report.counts.not_judged) == (2, 1)
     assert "the rule dry, which is not loaded" in report.errors[0]
-    assert twinstep.check(regression=path, rules=[dry]).status == 1
+    assert twinstep.check(regression=path, engines=STORY_PAIR, rules=[dry]).status == 1
 
 
 def test_several_files_can_be_selected_from_and_split(tmp_path):

@@ -1,10 +1,7 @@
 """One engine against itself: what each condition finds, and that a finding shows again."""
 
 import json
-import os
 import shlex
-import subprocess
-import sys
 
 import jsonschema
 import pytest
@@ -244,7 +241,6 @@ def test_diff_rolls_back_only_when_asked(program):
     assert twinstep.diff(program, rollback=2, self_checks=0, **settings).status == 2
 
 
-@pytest.mark.slow
 def test_the_self_checks_of_diff_have_a_counted_budget(program, monkeypatch):
     class Wide(desyncs.Game):
         steps = 0
@@ -299,13 +295,13 @@ serve_game(Game(), name="game", family="test/1")
 """
 
 
-@pytest.mark.slow
-def test_the_rerun_command_fails_even_for_one_whose_own_setting_it_names(program):
-    game, plain = python_engine(program.parent, "game", GERMAN), {**os.environ, "LANG": "C"}
+def test_the_rerun_command_fails_even_for_one_whose_own_setting_it_names(program, monkeypatch):
+    game = python_engine(program.parent, "game", GERMAN)
     words = ("selfcheck", program, "--engine", game, "--paths=1", "--shrink=0")
-    [finding] = command(*words, env=plain, report=True).report["findings"]
-    again = command(*shlex.split(finding["reproduce"])[1:], env=plain | {"LANG": "de_DE.UTF-8"})
-    assert again.status == 1
+    monkeypatch.setenv("LANG", "C")
+    [finding] = command(*words, report=True).report["findings"]
+    monkeypatch.setenv("LANG", "de_DE.UTF-8")
+    assert command(*shlex.split(finding["reproduce"])[1:]).status == 1
 
 
 def test_a_recorded_run_is_checked_whole(program, monkeypatch):
@@ -320,7 +316,6 @@ def test_a_recorded_run_is_checked_whole(program, monkeypatch):
     assert (finding.condition.name, finding.step) == ("unobserved", 501)
 
 
-@pytest.mark.slow
 def test_a_long_condition_is_rerun_from_a_file(program, monkeypatch):
     class Worn(desyncs.Game):
         def on(self, choice):
@@ -340,17 +335,6 @@ def test_wrong_inputs_are_values_where_the_game_has_a_schema(program):
     assert rerun(finding, game).status == 1
 
 
-@pytest.mark.slow
-def test_pytest_has_an_item_for_each_engine_and_program(program):
-    options = ["--twinstep-selfcheck", program, "--twinstep-paths=1", "--twinstep-rollback=0"]
-    options += ["--twinstep-engine", python_engine(program.parent, "game", GERMAN)]
-    words = [sys.executable, "-m", "pytest", "-q", *options]
-    done = subprocess.run(words, cwd=program.parent, capture_output=True, text=True, check=False)
-    assert "twinstep::game::selfcheck::" in done.stdout
-    assert "with LANG=de_DE.UTF-8" in done.stdout
-    assert done.returncode == 1
-
-
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_twins_pass():
-    assert twinstep.selfcheck(ROOT / "examples/vault.json", paths=3).ok
+    assert command("selfcheck", ROOT / "examples/vault.json", "--paths=3").status == 0

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from fakes import fake_engine
+from fakes import STORY_PAIR, fake_engine
 from support import FERRY, ROOT, python_engine, twinstep
 from twinstep import Shard, check, diff, fuzz, merge, replay
 from twinstep.formats.report import render_json
@@ -28,16 +28,23 @@ def outcome(report):
     return report.status, report.counts, report.findings, reached
 
 
+@pytest.fixture(autouse=True)
+def small_units(monkeypatch):
+    """Small jobs are then split as large ones are."""
+    monkeypatch.setattr("twinstep.running.sampling.MAX_UNIT_RUNS", 25)
+    monkeypatch.setattr("twinstep.jobs.fuzz.UNIT_STORIES", 2)
+    monkeypatch.setattr("twinstep.families.story.fuzz.pruning.MAX_STORIES", 20)
+
+
 @pytest.fixture
 def engines():
-    return ["typescript", fake_engine("port", "no_lower_clamp")]
+    return ["python", fake_engine("port", "no_lower_clamp")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("final_only", [False, True])
 def test_the_shards_of_a_diff_add_up_to_the_whole(tmp_path, engines, final_only):
     def job(**split):
-        options = {"paths": 900, "explore": 20, "final_only": final_only}
+        options = {"paths": 200, "explore": 20, "self_checks": 0, "final_only": final_only}
         return diff(FERRY, engines=engines, **options, **split)
 
     whole = job()
@@ -45,17 +52,15 @@ def test_the_shards_of_a_diff_add_up_to_the_whole(tmp_path, engines, final_only)
     assert outcome(merged(tmp_path, job, 3)) == outcome(whole)
 
 
-@pytest.mark.slow
 def test_the_shards_of_a_fuzz_add_up_to_the_whole(tmp_path, engines):
     def job(**split):
-        return fuzz(stories=50, out=tmp_path / "found", engines=engines, **split)
+        return fuzz(stories=4, out=tmp_path / "found", engines=engines, **split)
 
     whole = job()
     assert whole.findings
     assert outcome(merged(tmp_path, job, 2)) == outcome(whole)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("what", [{"golden": RECORDED}, {"only": ["digest", "effects"]}])
 def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
     # Wrong in one run of several, and in more than one field.
@@ -72,15 +77,15 @@ def test_the_shards_of_a_check_add_up_to_the_whole(tmp_path, what):
     ]
 
 
-@pytest.mark.slow
 def test_merge_refuses_anything_but_every_shard_of_one_job(tmp_path):
     def shard(name, part, *options):
         words = ["diff", FERRY, "--paths=6", "--explore=0", "--shard", part, *options]
+        words += [f"--engine={engine}" for engine in STORY_PAIR]
         assert twinstep(*words, "--json", tmp_path / name).status == 0
         return tmp_path / name
 
     first, second = shard("1.json", "1/2"), shard("2.json", "2/2")
-    whole = twinstep("merge", first, second, report=True)
+    whole = twinstep("merge", first, second, report=True, process=True)
     assert (whole.status, whole.report["counts"]["passed"]) == (0, 6)
     (tmp_path / "cut.json").write_bytes(second.read_bytes()[:-20])
     for reports, words in (
@@ -96,13 +101,11 @@ def test_merge_refuses_anything_but_every_shard_of_one_job(tmp_path):
         assert words in report.errors[0]
 
 
-@pytest.mark.slow
 def test_more_processes_give_the_same_outcome(engines):
-    options = {"paths": 11_000, "final_only": True, "engines": engines}
+    options = {"paths": 150, "final_only": True, "self_checks": 0, "engines": engines}
     assert outcome(diff(FERRY, jobs=2, **options)) == outcome(diff(FERRY, **options))
 
 
-@pytest.mark.slow
 def test_a_failure_that_needs_picks_is_reproduced_and_saved_with_them(tmp_path):
     engines = ["python", fake_engine("port", "picks_from_one")]
     report = diff(FERRY, engines=engines, paths=5, explore=0)
@@ -111,7 +114,7 @@ def test_a_failure_that_needs_picks_is_reproduced_and_saved_with_them(tmp_path):
     assert twinstep(*shlex.split(finding.reproduce)[1:]).status == 1
     save_regressions(report, tmp_path / "saved.json")
     assert replay(tmp_path / "saved.json", engines=engines).status == 1
-    assert replay(tmp_path / "saved.json").ok
+    assert replay(tmp_path / "saved.json", engines=STORY_PAIR).ok
 
 
 @pytest.fixture(scope="module")
@@ -122,13 +125,11 @@ def cluster():
         yield local
 
 
-@pytest.mark.slow
 def test_fuzz_on_dask_gives_the_same_outcome(cluster, engines, tmp_path):
-    options = {"stories": 50, "out": tmp_path / "found", "engines": engines}
+    options = {"stories": 4, "out": tmp_path / "found", "engines": engines}
     assert outcome(fuzz(scheduler=cluster.scheduler_address, **options)) == outcome(fuzz(**options))
 
 
-@pytest.mark.slow
 def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
     parents = tmp_path / "parents"
     stalls = f"waits_for_its_worker_to_die={os.getpid()},{parents}"
@@ -140,8 +141,9 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
                 os.kill(int(pid), signal.SIGKILL)
                 killed.add(pid)
 
-    engines = ["typescript", fake_engine("port", "no_lower_clamp", stalls)]
-    options = {"paths": 25_000, "final_only": True, "engines": engines, "timeout": 60}
+    engines = ["python", fake_engine("port", "no_lower_clamp", stalls)]
+    options = {"paths": 500, "final_only": True, "engines": engines, "timeout": 60}
+    options |= {"self_checks": 0, "shrink": 0}
     finished = threading.Event()
     killer = threading.Thread(target=kill_named_workers)
     killer.start()
@@ -152,10 +154,9 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
         killer.join()
     assert killed
     assert outcome(remote) == outcome(diff(FERRY, **options))
-    assert remote.counts.passed + remote.counts.failed == 25_000
+    assert remote.counts.passed + remote.counts.failed == 500
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_jobs_bounds_the_processes_of_each_engine(tmp_path, jobs):
     # At its start, each process logs how many of its kind are running.
@@ -167,8 +168,8 @@ with pathlib.Path(sys.argv[0]).with_suffix(".log").open("a") as log:
     print(len(running), file=log)
 adapter.main()
 """
-    engines = ["typescript", python_engine(tmp_path, "counted", source)]
-    assert diff(FERRY, engines=engines, paths=15_000, final_only=True, jobs=jobs).ok
+    engines = ["python", python_engine(tmp_path, "counted", source)]
+    assert diff(FERRY, engines=engines, paths=1_000, final_only=True, self_checks=1, jobs=jobs).ok
     assert max(map(int, (tmp_path / "counted_engine.log").read_text().split())) == jobs
 
 

@@ -205,12 +205,13 @@ def test_runs_do_not_depend_on_how_the_work_is_split_or_on_their_length():
     assert min(len({*run.picks}) for run in whole) < 8 < 30 < max(len({*r.picks}) for r in whole)
 
 
-@pytest.mark.slow
 def test_a_failure_that_needs_an_id_from_the_state_is_found_and_its_values_shrunk(level):
     def wrong(game, order):
         return order["unit"] in game.ids()[3:] and order["x"] > 17.3
 
-    report = twinstep.diff(level, engines=squads(wrong), paths=60, explore=0, max_steps=30)
+    report = twinstep.diff(
+        level, engines=squads(wrong), paths=60, explore=0, self_checks=0, max_steps=30
+    )
     [finding] = report.findings
     unit = (finding.seed + 3) * 48271 % 10**9
     assert finding.choices == [
@@ -219,12 +220,13 @@ def test_a_failure_that_needs_an_id_from_the_state_is_found_and_its_values_shrun
     ]
 
 
-@pytest.mark.slow
 def test_the_explorer_uses_the_state_too(level):
     engines = squads(lambda game, order: order["unit"] in game.ids()[3:])
     population = level.with_name("population.json")
     for paths in (48, 0):
-        report = twinstep.explore(level, engines=engines, paths=paths, population=population)
+        report = twinstep.explore(
+            level, engines=engines, paths=paths, shrink=0, population=population
+        )
         assert [finding.field for finding in report.findings] == ["vars.hits"]
 
 
@@ -233,7 +235,9 @@ def test_a_value_that_must_stay_equal_in_two_steps_is_shrunk_in_both(level):
         last = game.last
         return bool(last) and last["say"] == order["say"] != "" and last["x"] != order["x"]
 
-    report = twinstep.diff(level, engines=squads(wrong), paths=20, explore=0, max_steps=30)
+    report = twinstep.diff(
+        level, engines=squads(wrong), paths=20, explore=0, self_checks=0, max_steps=30
+    )
     assert [json.loads(choice)["say"] for choice in report.findings[0].choices] == ["a", "a"]
 
 
@@ -299,10 +303,11 @@ def test_rollback_draws_wrong_inputs_from_the_schema(level):
         assert twinstep.selfcheck(level, engines=engines, paths=3, max_steps=12).status == status
 
 
-@pytest.mark.slow
 def test_the_skirmish_twins_agree():
     example = ROOT / "examples/skirmish"
     config = example / "twinstep.toml"
-    report = twinstep.diff(example / "field.json", config=config, paths=60, explore=0)
+    report = twinstep.diff(
+        example / "field.json", config=config, paths=60, explore=0, self_checks=2
+    )
     assert report.ok
     assert {"drawn"} < report.covered[0].endings.keys()

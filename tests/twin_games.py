@@ -44,5 +44,6 @@ def program_in(folder):
 
 
 def diffed(folder, engines, paths=16, max_steps=20, **settings):
-    settings = {"paths": paths, "max_steps": max_steps, "explore": 0, **settings}
+    """The twins always repeat themselves, so they are not checked against themselves."""
+    settings = {"paths": paths, "max_steps": max_steps, "explore": 0, "self_checks": 0, **settings}
     return twinstep.diff(program_in(folder), engines=engines, **settings)
