@@ -6,12 +6,16 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from ..errors import JobError
 from ..inputs.shape import spelled
 from ..state import flatten, unflatten
+from ..text import clipped
 from .golden_rows import Change, Row
 
 NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 FLOAT, MAP = "$float", "$map"
+# Python's JSON readers, and so ours, refuse an integer of more digits.
+TOO_WIDE = 10**4299
 
 
 class Vector(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -22,12 +26,18 @@ class Vector(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 def to_vector(row: Row) -> Vector:
-    """Of a row with one call."""
+    """Turn a row with one call into a vector."""
     [call], variables = row.choices, row.changes[-1].vars
     name, arguments = json.loads(call)
     if "result" not in variables:
         return Vector(name, arguments, threw=True)
-    return Vector(name, arguments, _as_json(unflatten(variables, "result")))
+    try:
+        return Vector(name, arguments, _as_json(unflatten(variables, "result")))
+    except OverflowError:
+        raise JobError(
+            f"{name} returns an integer of 4,300 digits or more, which JSON readers refuse, for the"
+            f" arguments {clipped(spelled(arguments))}; bound its arguments, or return it as text"
+        ) from None
 
 
 def from_vector(number: int, vector: Vector) -> Row:
@@ -39,6 +49,8 @@ def from_vector(number: int, vector: Vector) -> Row:
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, int) and abs(value) >= TOO_WIDE:
+        raise OverflowError
     if isinstance(value, float) and not math.isfinite(value):
         return {FLOAT: json.dumps(value)}
     if isinstance(value, dict):

@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from ..text import clipped, counted, quoted
 from .log import MAX_ENTRY_BYTES, Batch, Entry, Fields, Log, OpenEnd, in_batches
 
 # No leading zeros or long exponents: two checksums, 0e1234 and 0e5678, must not both read as 0.
-INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,999})")
+INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
 FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
 ZERO = re.compile(r"[-+]?[0.]+([eE][-+]?0+)?")
 NOT_FINITE = re.compile(r"([-+]?(?:nan|inf|infinity))(\(ind\))?", re.IGNORECASE)
@@ -34,7 +35,7 @@ def cell_value(cell: str) -> object:
     """The number or boolean that the text spells, or else the text."""
     text = cell.strip()
     if INTEGER.fullmatch(text) and text != "-0":
-        return int(text)
+        return int(text) if len(text) < 1000 else int(Decimal(text))  # int() refuses long texts.
     if FLOAT.fullmatch(text):
         number = float(text)
         return number if math.isfinite(number) and (number or ZERO.fullmatch(text)) else cell

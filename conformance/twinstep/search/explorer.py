@@ -15,7 +15,7 @@ from ..running.totals import Totals
 from ..state import PackedState
 from ..text import quoted
 from .novelty import Novelty
-from .population import Path, Population, Start, path_to
+from .population import Population, RunPrefix, Start, path_to
 from .ranking import Ranking, Tier
 
 PATHS_PER_EPOCH = 4
@@ -68,9 +68,9 @@ class Explorer:
             if plan.tiers
             else Novelty(listed=runner.inputs.listed, uniform=plan.selection == "uniform")
         )
-        self.endings: dict[str, Path] = {}
+        self.endings: dict[str, RunPrefix] = {}
         self.runs = 0
-        """Runs made so far, by earlier calls too. It keys the draws, so none is made twice."""
+        """How many runs this and earlier jobs have made. It keys the draws, so none repeats."""
 
     def epoch(self, limit: int = EPOCH_RUNS) -> int:
         """Play one epoch, or its first `limit` runs, and give the number played."""
@@ -127,11 +127,11 @@ class Explorer:
     def _starts(self, rng: Rng) -> list[Start]:
         starts = self.population.select(rng, PATHS_PER_EPOCH)
         if not starts:
-            starts = [Start(Path(1, (), 0))] * PATHS_PER_EPOCH
+            starts = [Start(RunPrefix(1, (), 0))] * PATHS_PER_EPOCH
         if self.runner.seeded and self.plan.selection != "best":
             for index in range(len(starts)):
                 if rng.fraction() < NEW_SEED_CHANCE:
-                    starts[index] = Start(Path(1 + rng.below(MAX_SEED), (), 0))
+                    starts[index] = Start(RunPrefix(1 + rng.below(MAX_SEED), (), 0))
         return starts
 
     def _tries(self, rng: Rng, start: Start) -> Iterator[Run]:

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 
 from ..inputs.rng import Rng
 from ..model import Result, Step, Value
-from .population import Path, Start, least_tried, number_in, path_to, place_of, with_next_choices
+from .population import (
+    RunPrefix,
+    Start,
+    least_tried,
+    number_in,
+    path_to,
+    place_of,
+    with_next_choices,
+)
 
 # Once every choice has been taken this often, rare choices get a smaller share of the runs.
 COMMON = 10
@@ -20,7 +28,7 @@ MAX_RECORDS = 1_000_000
 class _Holder:
     """A path, which is kept while it holds a record."""
 
-    path: Path
+    path: RunPrefix
     records: int = 0
 
 
@@ -37,8 +45,8 @@ class _Offer:
     """A choice at a place, and a path that is offered it."""
 
     choice: str | None
-    """None where choices are not listed: they all count as one."""
-    path: Path
+    """The choice, or None where choices are not listed, and so all count as one."""
+    path: RunPrefix
     taken: int = 0
     selections: int = 0
 
@@ -91,7 +99,7 @@ class Novelty:
         due += rng.weighted(paths, weights, count - len(offers) - len(due))
         return [*map(_taking, offers), *(with_next_choices(rng, path) for path in due)]
 
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[RunPrefix]:
         paths = [holder.path for holder in self._holders] + [offer.path for offer in self._offers]
         return list(dict.fromkeys(paths))
 

@@ -1,4 +1,4 @@
-"""What the explorer keeps. A deterministic engine makes a path as good as a saved state."""
+"""The paths that the explorer keeps, and what every kind of population does with them."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,8 @@ from ..state import is_container, size_of, spelled_boolean, spelled_float, spell
 
 
 @dataclass(eq=False, slots=True)
-class Path:
-    """The first `length` choices of a run. Paths from one run share its list."""
+class RunPrefix:
+    """A path: the first `length` choices of a run. Paths from one run share its list."""
 
     seed: int
     taken: Sequence[str]
@@ -33,32 +33,32 @@ class Path:
         return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
-def path_to(seed: int, result: Result, length: int) -> Path:
+def path_to(seed: int, result: Result, length: int) -> RunPrefix:
     ending = result.ending if length == len(result.choices) else ""
     step = result.steps[length]
-    return Path(seed, result.choices, length, step.at, ending, step.offered)
+    return RunPrefix(seed, result.choices, length, step.at, ending, step.offered)
 
 
 @dataclass(frozen=True)
 class Start:
     """A path that has been selected."""
 
-    path: Path
+    path: RunPrefix
     next_choices: Sequence[str] = ()
     """What the tries take, in turn, if they resume at the path's end."""
     whole: bool = False
-    """Whether they must resume there."""
+    """Whether the tries must resume at the path's end."""
 
 
-def with_next_choices(rng: Rng, path: Path, whole: bool = False) -> Start:
-    """Different tries take different choices, which soon carries a record to the next place."""
+def with_next_choices(rng: Rng, path: RunPrefix, whole: bool = False) -> Start:
+    """Select a path whose tries take different choices, to carry a record to the next place."""
     path.selections += 1
     turn = rng.below(len(path.offered))
     return Start(path, [*path.offered[turn:], *path.offered[:turn]], whole)
 
 
-def least_tried(paths: Iterable[Path], count: int) -> list[Path]:
-    """The least tried paths, shortest first.
+def least_tried(paths: Iterable[RunPrefix], count: int) -> list[RunPrefix]:
+    """List the least tried paths, shortest first.
 
     A new record early in a run often leads to new records after it, so short paths come first.
     """
@@ -73,14 +73,14 @@ class Population(Protocol):
         """Drop the paths that others have outdone."""
 
     def select(self, rng: Rng, count: int) -> list[Start]:
-        """`count` paths to resume, or none if there are none."""
+        """Choose `count` paths to resume, or none if there are none."""
 
-    def paths(self) -> list[Path]:
-        """Every path kept, the best first if they have scores."""
+    def paths(self) -> list[RunPrefix]:
+        """List every path that is kept, the best first if they have scores."""
 
 
 def place_of(step: Step) -> Hashable:
-    """Where an engine names no place, what it offers tells one from another."""
+    """Identify a step's place: by its `at`, or else by what it offers."""
     return tuple(step.offered) if step.at is None else step.at
 
 

@@ -10,7 +10,15 @@ from ..inputs.rng import Rng
 from ..model.runs import MAX_SAFE_INTEGER, Result, Step
 from ..state import FieldPath
 from ..text import clipped, quoted
-from .population import Path, Start, least_tried, number_in, path_to, place_of, with_next_choices
+from .population import (
+    RunPrefix,
+    Start,
+    least_tried,
+    number_in,
+    path_to,
+    place_of,
+    with_next_choices,
+)
 
 LENGTH = "@steps"
 SHARPNESS = 5
@@ -21,7 +29,7 @@ MAX_POSITIONS = 2_000
 class Tier:
     name: str
     sign: int
-    """-1 where less is better."""
+    """The sign is -1 where less is better, and otherwise 1."""
 
     def __str__(self) -> str:
         return f"-{self.name}" if self.sign < 0 else self.name
@@ -35,12 +43,12 @@ def parse_tiers(texts: Sequence[str]) -> list[Tier]:
 
 
 class Ranking:
-    """A score is a tuple, so no amount of a lower tier makes up for a higher one."""
+    """Paths ranked by a tuple of tiers, so no amount of a lower tier makes up for a higher one."""
 
     def __init__(self, tiers: Sequence[Tier], selection: str) -> None:
         self._tiers = tiers
         self._selection = selection
-        self._best: dict[Hashable, Path] = {}
+        self._best: dict[Hashable, RunPrefix] = {}
         self._unseen = [tier.name for tier in tiers if tier.name != LENGTH]
         self._variables: set[str] = set()
 
@@ -79,7 +87,7 @@ class Ranking:
         drawn = rng.weighted(paths, [math.fsum(rest), *rest], count - len(due))
         return [*map(Start, drawn), *(with_next_choices(rng, path, whole=True) for path in due)]
 
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[RunPrefix]:
         return sorted(self._best.values(), key=_sort_key, reverse=True)
 
     def check_names(self, program: str | None = None) -> None:
@@ -116,12 +124,12 @@ def _value(tier: Tier, step: Step, length: int) -> float:
     return number
 
 
-def _sort_key(path: Path) -> tuple[tuple[float, ...], int]:
+def _sort_key(path: RunPrefix) -> tuple[tuple[float, ...], int]:
     return path.score, -path.length
 
 
-def _normalised(paths: Sequence[Path]) -> list[float]:
-    """Each score as a number from 0 to 1, with a tier as one digit of it."""
+def _normalised(paths: Sequence[RunPrefix]) -> list[float]:
+    """Turn each score into a number from 0 to 1, with a tier as one digit of it."""
     totals = [0.0] * len(paths)
     for tier in reversed(list(zip(*(path.score for path in paths), strict=True))):
         digits = [max(-MAX_SAFE_INTEGER, min(value, MAX_SAFE_INTEGER)) for value in tier]

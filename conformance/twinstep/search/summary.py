@@ -10,7 +10,7 @@ from ..running import tracing
 from ..text import counted, excerpt
 from ..triage.rerun import replay_command
 from .explorer import Explorer
-from .population import Path
+from .population import RunPrefix
 
 SHOWN_PATHS = 10
 CHOICES_WIDTH = 240
@@ -35,8 +35,8 @@ def summarise(explorer: Explorer, record: Record) -> None:
             record.note(f"no run reached the ending {ending}, which --death names")
 
 
-def best_run(explorer: Explorer, goal: str | None) -> Path | None:
-    """The run most worth watching: to the goal, the best scored, or to the rarest ending."""
+def best_run(explorer: Explorer, goal: str | None) -> RunPrefix | None:
+    """Choose the run to show: the one to the goal, the best scored, or one to the rarest ending."""
     paths = explorer.population.paths()
     if goal in explorer.endings:
         return explorer.endings[goal]
@@ -47,7 +47,7 @@ def best_run(explorer: Explorer, goal: str | None) -> Path | None:
     return max(paths, key=lambda path: path.length, default=None)
 
 
-def trace_of(explorer: Explorer, path: Path) -> Trace:
+def trace_of(explorer: Explorer, path: RunPrefix) -> Trace:
     runner = replace(explorer.runner, retain=Step.without_vars)
     outcome = runner.play_one(Run(path.choices, seed=path.seed))
     if outcome.failures:
@@ -55,7 +55,7 @@ def trace_of(explorer: Explorer, path: Path) -> Trace:
     return tracing.trace_of(runner, outcome)
 
 
-def how_to_replay(explorer: Explorer, path: Path) -> str:
+def how_to_replay(explorer: Explorer, path: RunPrefix) -> str:
     subject = f"the run to {path.ending}" if path.ending else "the best run"
     if len(" ".join(path.choices)) > CHOICES_WIDTH:
         return (
@@ -65,23 +65,21 @@ def how_to_replay(explorer: Explorer, path: Path) -> str:
     return f"replay {subject}: {replay_command(explorer.runner, Run(path.choices, seed=path.seed))}"
 
 
-def _endings_table(explorer: Explorer, endings: dict[str, Path]) -> Table:
-    seeded = any(path.seed != 1 for path in endings.values())
+def _endings_table(explorer: Explorer, endings: dict[str, RunPrefix]) -> Table:
     reached = explorer.totals.coverage.endings
     rows: list[list[str | int]] = [
-        [
-            ending,
-            reached[ending],
-            path.length,
-            *[path.seed] * seeded,
-            _shown_choices(explorer, path),
-        ]
+        [ending, reached[ending], path.length, path.seed, _shown_choices(explorer, path)]
         for ending, path in endings.items()
     ]
-    return Table("Endings", ["ending", "runs", "steps", *["seed"] * seeded, "choices"], rows)
+    columns = ["ending", "runs", "steps", "seed", "choices"]
+    if all(path.seed == 1 for path in endings.values()):
+        seed = columns.index("seed")
+        for row in (columns, *rows):
+            del row[seed]
+    return Table("Endings", columns, rows)
 
 
-def _population_table(explorer: Explorer, paths: Sequence[Path]) -> Table:
+def _population_table(explorer: Explorer, paths: Sequence[RunPrefix]) -> Table:
     rows: list[list[str | int]] = [
         [rank, path.at or "", path.ending, path.length, *_values(explorer, path)]
         for rank, path in enumerate(paths[:SHOWN_PATHS], 1)
@@ -90,7 +88,7 @@ def _population_table(explorer: Explorer, paths: Sequence[Path]) -> Table:
     return Table(title, ["rank", "at", "ending", "steps", *map(str, explorer.plan.tiers)], rows)
 
 
-def _best_table(explorer: Explorer, best: Path) -> Table:
+def _best_table(explorer: Explorer, best: RunPrefix) -> Table:
     tiers = zip(explorer.plan.tiers, _values(explorer, best), strict=True)
     rows: list[list[str | int]] = [
         [number, tier.name, "highest" if tier.sign > 0 else "lowest", value]
@@ -99,11 +97,11 @@ def _best_table(explorer: Explorer, best: Path) -> Table:
     return Table("Best score", ["tier", "variable", "seeks", "value"], rows)
 
 
-def _values(explorer: Explorer, path: Path) -> list[str | int]:
+def _values(explorer: Explorer, path: RunPrefix) -> list[str | int]:
     values = (tier.sign * part for tier, part in zip(explorer.plan.tiers, path.score, strict=True))
     return [value if isinstance(value, int) else repr(value) for value in values]
 
 
-def _shown_choices(explorer: Explorer, path: Path) -> str:
+def _shown_choices(explorer: Explorer, path: RunPrefix) -> str:
     width = CHOICES_WIDTH if explorer.inputs.listed else CHOICES_WIDTH // 4
     return excerpt(explorer.inputs.show(path.choices), width)
