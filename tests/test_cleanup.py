@@ -36,9 +36,9 @@ with open(sys.argv[0] + ".pids", "a") as file:
 """
 SERVES = "import runpy; runpy.run_module('twinstep_story.adapter', run_name='__main__')"
 HANGS = """
-import os, sys, time
+import os, psutil, sys, time
 with open(sys.argv[0] + ".pids", "a") as file:
-    print(os.getpid(), os.getppid(), "hanging", file=file)
+    print(os.getpid(), psutil.Process().ppid(), "hanging", file=file)
 time.sleep(60)
 """
 

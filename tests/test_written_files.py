@@ -104,3 +104,13 @@ def test_a_population_that_a_job_on_another_program_took_is_left_to_it(tmp_path)
     report = explore(tmp_path / "one", file, meanwhile=[lambda: explore(tmp_path / "two", file)])
     assert report.errors == [f"{file}: a job on two is using it; name another file"]
     assert json.loads(file.read_text())["program"] == "two"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_a_golden_file_refuses_a_name_that_it_cannot_hold(tmp_path):
+    program = tmp_path / os.fsdecode(b"caf\xe9.txt")
+    program.write_text("1")
+    engines = [memory_game("one", Game)]
+    report = twinstep.golden_record(program, engines=engines, out=tmp_path / "g.jsonl", paths=8)
+    assert report.errors[0].endswith(r'"caf\udce9.txt" is not UTF-8; rename it')
+    assert [*tmp_path.iterdir()] == [program]

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .errors import JobError
+from .text import clipped, quoted
 
 MAX_BYTES = 64 * 2**20
 
@@ -27,6 +28,9 @@ def file_errors(path: Path, action: str) -> Iterator[None]:
         raise JobError(
             f"{path}: not UTF-8 (it has the byte 0x{byte:02x}); save it as UTF-8"
         ) from None
+    except UnicodeEncodeError as error:
+        name = quoted(clipped(error.object))
+        raise JobError(f"{path}: cannot {action} it: {name} is not UTF-8; rename it") from None
 
 
 def read_text(path: Path) -> str:
@@ -135,6 +139,15 @@ def path_from(path: Path, start: Path = Path()) -> Path:
 def from_home(path: str) -> str:
     """Expand a leading `~/`. Saved reports write paths so, in quotes that a shell does not open."""
     return str(Path.home()) + path[1:] if path.startswith(("~/", f"~{os.sep}")) else path
+
+
+def discard(path: Path) -> None:
+    """Remove a file, or empty it if its folder cannot be changed. Neither needs room on a disk."""
+    try:
+        path.resolve().unlink()
+    except OSError:
+        with suppress(OSError):
+            os.truncate(path, 0)
 
 
 def write_file(path: Path, data: bytes) -> None:

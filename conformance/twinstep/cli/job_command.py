@@ -10,6 +10,7 @@ import click
 
 import twinstep
 
+from ..files import from_home
 from ..job_support.job import SETTINGS, Option
 from ..model import Report
 from .output import run_and_exit
@@ -65,10 +66,15 @@ def job_command(name: str, writes: Sequence[str], without: Sequence[str]) -> cli
     return click.Command(name.split()[-1], callback=call, params=parameters, help=run.__doc__)
 
 
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(from_home(str(value)), param, ctx)
+
+
 def _parameter(name: str, option: Option, default: Any) -> click.Parameter:
     kind: Any = {"": bool, "N": int, "SECONDS": float}.get(option.metavar, str)
     if option.metavar.startswith(("FILE", "DIR")):
-        kind = click.Path(path_type=Path, readable=False)
+        kind = _Path(path_type=Path, readable=False)
     required = default is MISSING
     if option.flag == "":
         count = -1 if option.many else 1

@@ -20,9 +20,10 @@ def render_json(report: Report) -> bytes:
 def read_json(path: Path) -> Report:
     try:
         with file_errors(path, "read"):
-            data = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict)
+            # Not msgspec's parser, which refuses the escapes in a file name that is not UTF-8.
+            data = msgspec.convert(json.loads(path.read_text(encoding="utf-8-sig")), dict)
         if data.get("twinstep_report") != VERSION:
             raise JobError(f"{path}: not a twinstep report of version {VERSION}")
         return msgspec.convert(data, Report)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise JobError(f"{path}: not a whole twinstep report: {error}") from None

@@ -30,7 +30,8 @@ def _can_be_replayed(finding: Finding) -> bool:
 
 
 def _embedded(family: Family, name: str, report: Report) -> Program:
-    program = Program(Path(name).name, family.prepare(Path(name)).text)
+    label = Path(name).name.encode(errors="replace").decode()
+    program = Program(label, family.prepare(Path(name)).text)
     if report.inputs.get(name) not in (None, program.hash):
         raise JobError(f"{name}: changed while the job ran, so its failures were not saved")
     return program

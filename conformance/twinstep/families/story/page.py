@@ -8,6 +8,7 @@ from pathlib import Path
 from twinstep_story import Story
 
 from ...errors import JobError
+from ...files import from_home
 from ...model import Report
 from ...model.graph import Edge, Graph
 from ...text import counted
@@ -29,7 +30,7 @@ def is_of_stories(report: Report) -> bool:
 
 
 def compared_graph(program: str, label: str, walks: Counter[Edge]) -> Graph:
-    story = story_of(read_story(Path(program)))
+    story = story_of(read_story(Path(from_home(program))))
     if not walks and story.nodes[story.start].choices:
         raise JobError(f"{program}: no step from node to node was compared")
     return _of_story(program, story, {label: walks})
@@ -53,7 +54,8 @@ def _sampled(sample: Sample) -> Graph:
     # A strategy's shorter rows are the beginning of its longest, and must not be counted again.
     by_length = sorted(rows, key=lambda label: rows[label].n)
     distinct = {rows[label].strategy: label for label in by_length}.values()
-    return _of_story(sample.program, story_of(read_story(Path(sample.program))), layers, distinct)
+    story = story_of(read_story(Path(from_home(sample.program))))
+    return _of_story(sample.program, story, layers, distinct)
 
 
 def _recorded(strategies: list[str]) -> Graph:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from ...files import read_text
+from ...files import from_home, read_text
 from ...model import Trace
 from ...model.trace import END_FIELDS
 from ..trace import differences_of, left_out, trace_table
@@ -17,7 +17,7 @@ def player_of(trace: Trace, drawn: bool) -> dict[str, object]:
         for index, steps in enumerate(plays)
     ]
     data = {
-        "program": read_text(Path(trace.program)) if drawn else None,
+        "program": read_text(Path(from_home(trace.program))) if drawn else None,
         "choices": [*map(trace.choice_before, numbers)],
         "runs": runs,  # Null stands for the first.
         "ends": trace.ends(),
