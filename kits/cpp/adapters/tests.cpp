@@ -15,6 +15,33 @@ struct Hero {
 };
 Value to_value(const Hero& hero) { return Map{{"hp", hero.hp}}; }
 
+struct Minion : Hero {};
+struct Boss : Hero {
+    int gold;
+};
+template <class T> struct Tamed : Hero { T owner; };
+template <class T> Value to_value(const Tamed<T>& tamed) { return List{tamed.hp, tamed.owner}; }
+
+struct Names : std::vector<std::string> {};
+template <class T> struct Bag : std::vector<T> { int gold; };
+struct Title : std::string {
+    int rank;
+};
+struct Party {
+    std::vector<int> members;
+    int gold;
+    auto begin() const { return members.begin(); }
+    auto end() const { return members.end(); }
+};
+
+// Each of these traits makes a type that would lose members fail to compile.
+using twinstep::detail::adds_to_a_standard_type;
+using twinstep::detail::is_sequence;
+using twinstep::detail::is_sliced;
+static_assert(is_sliced<Boss> && !is_sliced<Hero> && !is_sliced<Minion> && !is_sliced<Tamed<int>>);
+static_assert(adds_to_a_standard_type<Bag<int>>() && adds_to_a_standard_type<Title>());
+static_assert(!adds_to_a_standard_type<Names>() && is_sequence<Names>() && !is_sequence<Party>());
+
 enum class Side { left, right };
 
 std::string packed(const Value& value) {
@@ -46,6 +73,15 @@ int main() {
         assert(refuses([&] { packed(text); }, "variable v: a string is not UTF-8"));
     }
     assert(refuses([] { packed(Map{{"x", 1}, {"x", 2}}); }, "twice"));
+    assert(packed(Tamed<int>{{1}, 2}) == "\x92\x01\x02");
+    assert(packed(static_cast<const char*>(nullptr)) == "\xc0");
+    const char rows[2][3] = {{'a', 'b', 'c'}, {'d'}};  // NOLINT(modernize-avoid-c-arrays)
+    assert(packed(rows) == "\x92\xa3\x61\x62\x63\xa1\x64");
+    assert(refuses([] { packed("x\0y"); }, "variable v: a char array goes on after a zero"));
+    const std::optional<std::optional<int>> hollow(std::in_place);
+    assert(refuses([&] { packed(hollow); }, "variable v: an optional holds a null"));
+    twinstep::detail::Marks::on = true;
+    assert(twinstep::mark("bytes", "\xe9"s) == "\xe9");
     Value deep = 0;
     for (int i = 0; i < 200; ++i) deep = List(1, deep);
     assert(refuses([&] { packed(deep); }, "200 deep"));  // The map of variables counts too.

@@ -21,20 +21,27 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <iterator>
 #include <limits>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <variant>
 #include <vector>
+#ifdef __cpp_lib_ranges
+#include <ranges>
+#endif
 
 #ifdef _WIN32
 #ifndef NOMINMAX
@@ -87,6 +94,56 @@ template <class T> using Hasher = typename T::hasher;
 template <class T> using Element = std::decay_t<decltype(*std::begin(std::declval<const T&>()))>;
 template <class T> using Data = decltype(std::data(std::declval<const T&>()));
 template <class T> using Save = decltype(std::declval<T&>().save());
+template <class T> using Restore = decltype(&T::restore);
+template <class T> using Error = decltype(std::declval<const T&>().error());
+template <class T> using ValueType = typename T::value_type;
+
+/// The standard type that a pointer's class is, or derives from.
+template <class... A> std::vector<A...> standard_base(const std::vector<A...>*);
+template <class... A> std::deque<A...> standard_base(const std::deque<A...>*);
+template <class... A> std::list<A...> standard_base(const std::list<A...>*);
+template <class... A> std::set<A...> standard_base(const std::set<A...>*);
+template <class... A> std::multiset<A...> standard_base(const std::multiset<A...>*);
+template <class... A> std::map<A...> standard_base(const std::map<A...>*);
+template <class... A> std::multimap<A...> standard_base(const std::multimap<A...>*);
+template <class... A> std::unordered_map<A...> standard_base(const std::unordered_map<A...>*);
+template <class... A> std::basic_string<A...> standard_base(const std::basic_string<A...>*);
+template <class A> std::optional<A> standard_base(const std::optional<A>*);
+template <class A, std::size_t N> std::array<A, N> standard_base(const std::array<A, N>*);
+template <class T> using StandardBase = decltype(standard_base(std::declval<const T*>()));
+
+template <class T> constexpr bool adds_to_a_standard_type() {
+    if constexpr (has<StandardBase, T>) return sizeof(T) > sizeof(StandardBase<T>);
+    return false;
+}
+
+/// Whether T is a sequence by trade. A class that only has begin and end may hold more.
+template <class T> constexpr bool is_sequence() {
+#ifdef __cpp_lib_ranges
+    if (std::ranges::view<T>) return true;
+#endif
+    return has<Element, T> && (std::is_array_v<T> || has<ValueType, T>);
+}
+
+/// Finds out whether T has only the to_value of a base class, which misses what T adds.
+namespace slicing {
+
+/// This overload wins unless one takes T itself.
+struct Inexact {};
+template <class T> Inexact to_value(const T&);
+template <class T> using Inherits =
+    std::enable_if_t<std::is_same_v<decltype(to_value(std::declval<const T&>())), Inexact>>;
+
+}  // namespace slicing
+
+template <class T> struct SmallerBase {
+    template <class Base,
+              std::enable_if_t<std::is_base_of_v<Base, T> && sizeof(Base) < sizeof(T), int> = 0>
+    operator const Base&() const;
+};
+
+template <class T> constexpr bool is_sliced =
+    has<slicing::Inherits, T>&& has<ToValue, SmallerBase<T>>;
 
 template <class T> constexpr bool is_number =
     std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8;
@@ -96,6 +153,16 @@ struct Extension {
     int type;
     std::string bytes;
 };
+
+/// The type of an Extension that holds why a value is refused. Packing it throws, with its name.
+inline constexpr int refusal = -1;
+
+/// A char array ends at its first zero, as a C string does, but nothing may follow that.
+inline std::optional<std::string> c_string(std::string_view chars) {
+    const std::size_t end = chars.find('\0');
+    if (chars.find_first_not_of('\0', end) != std::string_view::npos) return std::nullopt;
+    return std::string(chars.substr(0, end));
+}
 
 template <class T> Extension number_array(const T* numbers, std::size_t count) {
     constexpr int rank = sizeof(T) == 8 ? 3 : static_cast<int>(sizeof(T)) / 2;
@@ -147,7 +214,12 @@ template <class T> Value::Value(const T& value) : held(convert(value)) {}
 
 template <class T> Value::Variant Value::convert(const T& value) {
     using namespace detail;
+    static_assert(has<ToValue, T> || !adds_to_a_standard_type<T>(),
+                  "this type adds members to a standard one, so give it a to_value function");
     if constexpr (has<ToValue, T>) {
+        static_assert(!is_sliced<T>,
+                      "this type adds members to its base, so it needs a "
+                      "to_value function of its own");
         return Value(to_value(value)).held;
     } else if constexpr (std::is_same_v<T, std::nullptr_t> || std::is_same_v<T, bool>) {
         return value;
@@ -158,16 +230,29 @@ template <class T> Value::Variant Value::convert(const T& value) {
     } else if constexpr (is_number<T>) {
         using Integer = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
         return static_cast<std::conditional_t<std::is_integral_v<T>, Integer, double>>(value);
+    } else if constexpr (std::is_array_v<T> && std::is_same_v<std::remove_extent_t<T>, char>) {
+        if (auto text = c_string({value, std::extent_v<T>})) return *std::move(text);
+        return Extension{refusal,
+                         "a char array goes on after a zero; report a std::string or a "
+                         "std::vector that is made from it"};
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+        if constexpr (std::is_pointer_v<T>) {
+            if (!value) return nullptr;
+        }
         return std::string(std::string_view(value));
     } else if constexpr (has<HasValue, T>) {
-        return value.has_value() ? Value(*value).held : nullptr;
+        static_assert(!has<Error, T>,
+                      "this type may hold an error, so give it a to_value function");
+        if (!value.has_value()) return nullptr;
+        Variant inner = Value(*value).held;
+        if (!std::holds_alternative<std::nullptr_t>(inner)) return inner;
+        return Extension{refusal, "an optional holds a null, and so would look empty"};
     } else if constexpr (has<Mapped, T>) {
         Map map;
         for (const auto& [key, member] : value) map.push_back({std::string(key), member});
         return map;
     } else {
-        static_assert(has<Element, T>,
+        static_assert(is_sequence<T>(),
                       "give this type a function twinstep::Value to_value(const T&)");
         static_assert(!has<Hasher, T>, "an unordered set has no order to compare: sort it first");
         if constexpr (has<Data, T> && is_number<Element<T>>) {
@@ -535,6 +620,7 @@ private:
     }
 
     void write(const Extension& extension) {
+        if (extension.type == refusal) throw std::invalid_argument(extension.bytes);
         constexpr std::array<std::size_t, 5> fixed{1, 2, 4, 8, 16};
         const std::size_t size = extension.bytes.size();
         const auto index =
@@ -590,7 +676,12 @@ public:
         const std::lock_guard<std::mutex> lock(mutex);
         if (count == 10000) return;
         Packer packer;
-        packer.value(value);
+        try {
+            packer.value(value);
+        } catch (const std::invalid_argument& error) {  // A mark must never change the game.
+            packer = Packer();
+            packer.value(readable(error.what()));
+        }
         const std::string name = readable(std::string(file));
         std::string mark = "{\"label\":" + json(label) + ",\"value\":";
         append_base64(mark, packer.bytes);
@@ -892,6 +983,8 @@ inline std::string error_member(std::string_view code, std::string_view message)
 template <class Choice, class Game> void serve(Game& game, const Engine& engine,
                                                std::vector<std::string> features,
                                                const std::string& members) {
+    static_assert(has<Save, Game> || !has<Restore, Game>,
+                  "the game has restore but no save(); give it both, or neither");
     if (has<Save, Game>) features.emplace_back("save_restore");
     std::string hello = R"(,"protocol":1,"ops":["load","execute"],"name":)" + json(engine.name);
     hello += ",\"family\":" + json(engine.family) + ",\"features\":" + json(features) + members;
