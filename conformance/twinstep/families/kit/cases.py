@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from msgspec import Raw
+from msgspec.msgpack import Ext
 
 from ...engines.client import EngineClient, EngineFailure
 from ...engines.pool import EnginePool
@@ -34,6 +35,7 @@ MAX_SEED = 2147483646
 AWKWARD_TEXT = '"\\/ \0\b\t\n\f\r\x1f\x7f é\u0085\u2028\u2029\ufeff\uffff😀 <&> \\u0041'
 # Either side of each length at which a string, list, map or array changes its encoding.
 LENGTHS = (0, 1, 2, 3, 4, 8, 15, 16, 17, 31, 32, 255, 256, 65_535, 65_536)
+WIDE_INTEGER, UINT8_ARRAY = 0, 2
 RESUME = ("resume",)
 
 Probe = Callable[[Session], None]
@@ -230,7 +232,7 @@ def _(game: Session) -> None:
         "false": False,
         "floats": [1.0, -0.0, math.inf, -math.inf, math.nan],
         "single": single,
-        "wide": [2**64, -(2**63) - 1],
+        "wide": [Ext(WIDE_INTEGER, b"%d" % wide) for wide in (2**64, -(2**63) - 1)],
         "float32": [single, -0.0],
         "float64": [0.1, -0.0],
     }
@@ -243,7 +245,8 @@ def _(game: Session) -> None:
 @case("values/array-lengths", "execute.packed", "A wrong header for an ext of some length.")
 def _(game: Session) -> None:
     for length in LENGTHS:
-        seen = Seen("bytes", seed=length + 1, shown=[i % 256 for i in range(length)])
+        shown = Ext(UINT8_ARRAY, bytes(i % 256 for i in range(length)))
+        seen = Seen("bytes", seed=length + 1, shown=shown)
         game.sent.clear()
         game.start(take("bytes"), seen, seed=length + 1)
 

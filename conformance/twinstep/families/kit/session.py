@@ -1,6 +1,7 @@
 """Playing the kit game on an engine, and comparing its answers with those that are due."""
 
 import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -134,39 +135,43 @@ class Session:
         try:
             seen = decode(msgspec.json.encode(answer), Observation)
             marks = [[mark.label, unpack(mark.value)] for mark in seen.marks or ()]
-            actual = {field_of(key): value for key, value in PackedState(seen.vars).flat().items()}
+            state = PackedState(seen.vars)
+            differences = self._due_state(line, state).differences(state)
         except (msgspec.ValidationError, JobError, AttributeError) as error:
             message = f"{name} is not an observation: {error}"
             raise self.client.failure("protocol", message, "execute.packed") from None
         members = {"offered": seen.offered, "output": seen.output, "ending": seen.ending}
-        actual |= flatten({"at": seen.at or None, **members, "marks": marks})
-        expected = self._due(line)
-        if isinstance(line, Seen) and line.looks is None:
-            actual.pop(field_of("looks"), None)
+        actual = flatten({"at": seen.at or None, **members, "marks": marks})
+        expected = self._due_members(line)
         if expected != actual:
             for key in {**expected, **actual}:
                 self.expect(f"{name}.{key}", expected.get(key), actual.get(key))
+        for variable, due_value, value in differences:
+            self.expect(f"{name}.{field_of(variable)}", due_value, value)
         for number, mark in enumerate(seen.marks or ()):
             if not (0 < len(mark.frames) <= MAX_FRAMES and all(map(PLACE.fullmatch, mark.frames))):
                 due = f"1 to {MAX_FRAMES} places, as file:line"
                 self.expect(f"{name}.marks[{number}].frames", due, mark.frames)
         return seen
 
-    def _due(self, line: Seen | Outcome) -> Flat:
-        """The observation that spec/kit-game.md gives for this state, with its values spelled."""
-        members: dict[str, Any] = {
-            "at": None,
-            "offered": [],
-            "output": [],
-            "ending": "",
-            "marks": [],
-        }
+    def _due_state(self, line: Seen | Outcome, actual: PackedState) -> PackedState:
+        """The `vars` that spec/kit-game.md gives. They are packed, since that compares fastest."""
         if isinstance(line, Outcome):
             variables = dict(line.vars)
         else:
             variables = {"program": self.program, "seed": line.seed, "total": line.total}
-            variables |= {} if line.looks is None else {"looks": line.looks}
-            variables |= {} if line.shown is UNSET else {"shown": line.shown}
+            looks = actual.get("looks") if line.looks is None else line.looks
+            if looks is not None:
+                variables["looks"] = looks
+            if line.shown is not UNSET:
+                variables["shown"] = line.shown
+        return PackedState(b64encode(msgspec.msgpack.encode(variables)).decode())
+
+    def _due_members(self, line: Seen | Outcome) -> Flat:
+        """The rest of the observation that spec/kit-game.md gives, with its values spelled."""
+        members: dict[str, Any] = {"at": None, "ending": ""}
+        members |= dict.fromkeys(["offered", "output", "marks"], ())
+        if isinstance(line, Seen):
             members |= {"at": line.at or None, "marks": line.marks}
             if self.variant == "listed" and line.at not in ("wait", "end"):
                 members["offered"] = OFFERED
@@ -174,7 +179,7 @@ class Session:
                 members["output"] = [self.program]
             if line.at == "end":
                 members["ending"] = "done"
-        return flatten(members) | {field_of(key): v for key, v in flatten(variables).items()}
+        return flatten(members)
 
 
 def _instruction(line: Line) -> tuple[Any, ...]:
