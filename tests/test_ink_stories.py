@@ -14,6 +14,7 @@ from twinstep.families.ink.variants import outline_of
 from twinstep.jobs.explore import explore
 
 pytest.importorskip("bink", reason="needs the ink extra")
+pytestmark = pytest.mark.usefixtures("bink_in_memory")
 
 BOTH = ["inkjs", "bink"]
 RELEASED = ROOT / "tests/released_ink"
@@ -51,7 +52,6 @@ Go and see the smith. -> END
 """
 
 
-@pytest.mark.slow
 def test_knots_that_only_code_enters_are_played_one_after_another(story, tmp_path):
     report = diff(story(QUEST), paths=30)
     [found] = report.findings
@@ -107,7 +107,6 @@ def test_which_places_are_entries(story):
     assert sorted(outline.entries()) == ["first", "ping", "start.side"]
 
 
-@pytest.mark.slow
 def test_a_pass_names_the_knots_that_it_never_entered(story):
     report = diff(story(KINDS.replace("* -> END\n", "")), paths=30)
     assert report.ok
@@ -137,7 +136,6 @@ def test_an_external_function_needs_a_fallback(story):
     assert report.errors[0].count("no fallback for EXTERNAL ring; add an ink function") == 2
 
 
-@pytest.mark.slow
 def test_a_storys_own_errors_are_said_once_and_stop_no_other_run(story):
     text = "VAR x = 0\n* [A] -> well\n* [B] {RANDOM(5, 1)} -> END\n* [C]\n  ~ x = -7 / 2\n  -> END"
     report = diff(story(text + "\n* [D] -> END\n== well\n* [Drop] -> well"), paths=30)
@@ -156,7 +154,6 @@ def test_a_storys_error_fails_on_one_engine_too():
     assert [finding.rule for finding in report.findings] == ["ink.story-error"]
 
 
-@pytest.mark.slow
 def test_a_draw_hides_no_later_difference(story):
     draw = "{~a|b|c|d|e|f} {RANDOM(1, 99)} {LIST_RANDOM(L)} "
     text = f"LIST L = (a), (b), (c)\nVAR x = 0\n{draw * 9}\n* [Go]\n  ~ x = -7 / 2\n  -> END"
@@ -165,7 +162,6 @@ def test_a_draw_hides_no_later_difference(story):
     assert (later.field, later.expected, later.actual) == ("vars.x", -4, -3)
 
 
-@pytest.mark.slow
 def test_aligned_draws_reach_every_value_and_no_other(story):
     path = story(
         "LIST L = (a), b, (c)\nLIST None = n\n"
@@ -194,7 +190,6 @@ def test_the_tie_break_is_no_part_of_the_logic_that_golden_files_name(story, mon
     assert program.text != plain.text
 
 
-@pytest.mark.slow
 def test_a_restored_fallback_is_set_aside(story):
     path = story("-> k\n== k\n* [One] -> k\n* -> END\n* [Two] -> k")
     report = diff(path)

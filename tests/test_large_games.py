@@ -57,22 +57,24 @@ def clock(monkeypatch):
 
 
 @pytest.mark.usefixtures("clock")
-@pytest.mark.slow
 def test_time_lengthens_runs_that_reach_the_cap_and_says_how_to_repeat_them(program):
     engines = [field("a"), field("b", "blip", 35)]
-    assert twinstep.diff(program, engines=engines, max_steps=10, paths=8, explore=0).ok
-    report = twinstep.diff(program, engines=engines, max_steps=10, time=90)
+    assert twinstep.diff(
+        program, engines=engines, max_steps=10, paths=8, explore=0, self_checks=0
+    ).ok
+    report = twinstep.diff(program, engines=engines, max_steps=10, time=90, self_checks=0)
     assert [finding.step for finding in report.findings] == [35]
     [note] = [note for note in report.notes if "got as far as" in note]
     paths, steps, explored = map(int, re.findall(r"--[\w-]+ (\d+)", note)[:3])
-    again = twinstep.diff(program, engines=engines, paths=paths, max_steps=steps, explore=explored)
+    options = {"paths": paths, "max_steps": steps, "explore": explored, "self_checks": 0}
+    again = twinstep.diff(program, engines=engines, **options)
     assert [finding.step for finding in again.findings] == [35]
 
 
 @pytest.mark.usefixtures("clock")
 def test_time_leaves_the_cap_alone_for_a_game_that_ends(program):
     engines = [field(name, "end", 5) for name in "ab"]
-    report = twinstep.diff(program, engines=engines, time=150)
+    report = twinstep.diff(program, engines=engines, time=150, self_checks=0)
     [note] = [note for note in report.notes if "got as far as" in note]
     paths, steps, explored = map(int, re.findall(r"--[\w-]+ (\d+)", note))
     assert (report.counts.passed, steps) == (paths + explored, 200)
@@ -84,9 +86,9 @@ def test_a_time_that_cannot_be_kept_is_refused(program, options):
     assert "--time" in twinstep.diff(program, **options).errors[0]
 
 
-@pytest.mark.slow
 def test_shrink_0_only_cuts_the_run_at_its_failure(program):
     options = {"engines": [field("a"), field("b", "blip", 30)], "paths": 1, "explore": 0}
+    options |= {"max_steps": 40, "self_checks": 0}
     [cut], [shrunk] = (twinstep.diff(program, shrink=n, **options).findings for n in (0, 10**5))
     assert (len(cut.choices), cut.detail) == (30, None)
     assert cut.choices != shrunk.choices == ["0"] * 30

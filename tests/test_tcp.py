@@ -67,7 +67,9 @@ def config(folder, **keys):
 
 def diff(folder, command, **options):
     path = config(folder, command=command, transport="tcp")
-    return twinstep.diff(PIG / "target.txt", config=path, paths=10, explore=0, **options)
+    return twinstep.diff(
+        PIG / "target.txt", config=path, paths=10, explore=0, self_checks=0, **options
+    )
 
 
 def free_port():
@@ -103,14 +105,12 @@ def diff_by_hand(folder, change, *options):
     return with_hand_started_engine(folder, changed(folder, change), *words)
 
 
-@pytest.mark.slow
 def test_standard_output_is_only_a_log(tmp_path):
     [finding] = diff(tmp_path, pig(tmp_path, BANNER + BANKS_ONE_MORE)).findings
     assert (finding.kind, finding.field, finding.choices[-1]) == ("mismatch", "vars.score", "bank")
     assert finding.stderr == "Pig 1.0"
 
 
-@pytest.mark.slow
 def test_a_crash_is_narrowed_in_fresh_processes(tmp_path):
     [finding] = diff(tmp_path, pig(tmp_path, EXITS_ON_BANKING)).findings
     assert (finding.kind, finding.choices[-1]) == ("crash", "bank")
@@ -163,7 +163,6 @@ def test_it_listens_on_the_loopback_address_for_one_connection(tmp_path):
         client.close()
 
 
-@pytest.mark.slow
 def test_an_engine_that_the_user_starts_has_its_bug_found(tmp_path):
     status, report = diff_by_hand(tmp_path, BANKS_ONE_MORE, "--jobs=2")
     [finding] = report["findings"]
@@ -177,7 +176,7 @@ def test_the_job_ends_when_such_an_engine_does(tmp_path):
 
 
 def test_self_checks_that_need_a_fresh_process_are_unsupported(tmp_path):
-    words = ["selfcheck", PIG / "target.txt", "--engine=remote"]
+    words = ["selfcheck", PIG / "target.txt", "--engine=remote", "--paths=10"]
     status, report = with_hand_started_engine(tmp_path, changed(tmp_path, SAVES), *words)
     [held] = [note for note in report["notes"] if "plays the same" in note]
     assert (status, report["counts"]["unsupported"]) == (0, 4)
@@ -187,7 +186,7 @@ def test_self_checks_that_need_a_fresh_process_are_unsupported(tmp_path):
 
 @pytest.mark.parametrize("change", [SAVES.replace("[self.held,", "[0,"), KEEPS_ITS_GENERATOR])
 def test_the_other_self_checks_still_find_bugs(tmp_path, change):
-    words = ["selfcheck", PIG / "target.txt", "--engine=remote"]
+    words = ["selfcheck", PIG / "target.txt", "--engine=remote", "--paths=10"]
     status, report = with_hand_started_engine(tmp_path, changed(tmp_path, change), *words)
     assert (status, report["errors"]) == (1, [])
 
@@ -199,7 +198,6 @@ def test_diff_claims_no_fresh_process_of_such_an_engine(tmp_path):
     assert note.startswith("remote was not checked in a fresh process")
 
 
-@pytest.mark.slow
 def test_cases_that_need_a_fresh_process_are_unsupported(tmp_path):
     only = ["--only=handshake", "--only=repeatability"]
     status, report = with_hand_started_engine(

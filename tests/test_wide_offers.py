@@ -81,7 +81,6 @@ def test_golden_rows_are_the_runs_in_the_spec(level):
     assert [json.loads(row)["choices"] for row in out.read_text().splitlines()[1:]] == RUNS
 
 
-@pytest.mark.slow
 def test_the_explorer_finds_it_too(level):
     report = twinstep.explore(level, engines=ENGINES, paths=24)
     assert int(report.findings[0].choices[1]) > 65_535
