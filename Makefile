@@ -16,7 +16,7 @@ faults: build
 
 test: dev
 	$(VENV)/bin/python ts_engine/build.py test
-	$(VENV)/bin/pytest -n auto -q
+	$(VENV)/bin/pytest -n auto --dist loadfile -q
 
 lint: dev
 	$(VENV)/bin/ruff check

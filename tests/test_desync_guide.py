@@ -15,7 +15,6 @@ from support import ROOT
 BLOCKS = re.compile(r"```sh\n(.*?)```\n(?:\n```\n(.*?)```)?", re.DOTALL)
 
 
-@pytest.mark.slow
 def test_each_command_prints_what_the_guide_shows(tmp_path):
     made = shutil.ignore_patterns("twinstep-kit", "*.jsonl", "regressions.json", "__pycache__")
     folder = shutil.copytree(ROOT / "examples/duel", tmp_path / "duel", ignore=made)

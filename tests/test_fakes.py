@@ -10,7 +10,6 @@ from support import FERRY, ferry, write_json
 from twinstep_kit.serve import responder
 
 
-@pytest.mark.slow
 def test_the_port_is_correct_without_a_fake():
     report = twinstep.check(engines=[fake_engine("port")], strict=True)
     assert report.ok

@@ -205,7 +205,6 @@ def test_a_viewer_that_fails_is_reported_on_the_page(show, tmp_path):
     assert "draw is not defined" in page.texts(".player .error")[0]
 
 
-@pytest.mark.slow
 def test_a_node_can_be_found_among_2000(show, tmp_path):
     rng = random.Random(1)
     nodes = [

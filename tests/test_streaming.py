@@ -64,7 +64,6 @@ def packed(tree):
     return PackedState(base64.b64encode(msgpack.encode(tree)).decode())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("reference", [field, play_only])
 def test_a_difference_in_one_step_is_found_wherever_it_falls(reference):
     for frame in (0, 1, 8, 9, 72, 73, 74, 584, 585, 586, FRAMES - 1, FRAMES):

@@ -64,7 +64,6 @@ def test_generated_stories_are_valid_and_distinct(drafts):
     assert len(set(texts)) == STORIES
 
 
-@pytest.mark.slow
 def test_the_twins_agree_on_generated_stories(twins, drafts):
     for number, draft in enumerate(drafts):
         case = FuzzCase(twins, Program("generated", draft.text()), seed=number + 1, paths=4)
