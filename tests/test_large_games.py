@@ -28,7 +28,7 @@ def digests(program):
 def test_a_digest_is_as_the_spec_defines_it(digests):
     header, row, _ = map(json.loads, digests.read_text().splitlines())
     due = base64.b64encode(hashlib.sha256(b'{"frame":1}').digest()[:6]).decode()
-    assert (header["twinstep_golden"], row["changes"][1]["vars"]["frame"]) == (2, due)
+    assert (header["twinstep_golden"], row["changes"][1]["vars"]["frame"]) == (4, due)
     assert row["changes"][0]["vars"].keys() == {"frame", "heights"}
 
 
@@ -47,7 +47,7 @@ def test_an_update_keeps_a_file_of_digests_as_one(digests):
     report = twinstep.golden_update(digests, accept=True, engines=changed)
     assert "vars.heights in 2 rows" in report.notes[0]
     assert twinstep.check(golden=digests, engines=changed).ok
-    assert digests.read_text().startswith('{"twinstep_golden":2')
+    assert json.loads(digests.read_text().splitlines()[0])["digests"] is True
 
 
 @pytest.fixture

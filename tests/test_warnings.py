@@ -119,6 +119,9 @@ def test_an_empty_ink_story_is_told_from_one_that_does_something():
 def test_weak_runs_are_a_warning_that_strict_fails(job, observe, rule):
     expected = [] if job == "replay" else [rule]
     report = JOBS[job](engines=engines(observe))
+    if (job, observe) == ("record", no_offer):
+        assert report.status == 2 and not Path("out").exists()
+        return
     assert (report.status, rules(report.warnings)) == (0, expected)
     Path("out").unlink(missing_ok=True)
     strict = JOBS[job](engines=engines(observe), strict=True)

@@ -1,17 +1,17 @@
 """Reading and writing golden files, a line at a time."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from ..errors import JobError
-from ..files import file_errors, path_from
-from .golden_rows import DIGESTS_VERSION, VECTORS_VERSION, Header, Row
+from ..files import file_errors, leading_bytes, path_from
+from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
 MAX_LINE = 128 * 2**20
@@ -34,7 +34,13 @@ class GoldenFile:
     def program_path(self) -> Path:
         return path_from(self.path.resolve().parent / self.header.program)
 
-    def rows(self) -> Iterator[Row]:
+    @property
+    def program_copy(self) -> str | None:
+        """A program that gives the recorded results, if the header holds one."""
+        logic = self.header.logic
+        return logic if logic is None or isinstance(logic, str) else _encode(logic).decode()
+
+    def rows(self) -> Generator[Row, None, None]:
         """The rows. Reading them to the end checks their count and the checksum."""
         checksum = hashlib.sha256(_line(replace(self.header, checksum=BLANK_CHECKSUM)))
         lines = _lines(self.path)
@@ -58,15 +64,22 @@ class GoldenFile:
             raise JobError(f"{self.path}: edited since it was recorded (wrong checksum); {RESTORE}")
 
 
+def has_header(path: Path) -> bool:
+    """Whether the file is one of ours, even if it is damaged or was saved as UTF-16."""
+    with file_errors(path, "read"), path.open("rb") as file:
+        start = file.readline(MAX_LINE) + file.read(4096)
+    return b'"twinstep_golden"' in start.replace(b"\0", b"")
+
+
 def open_golden(path: Path) -> GoldenFile:
     """Read the whole file once, so that an edited row is never blamed on an engine."""
-    first = next(_lines(path), None)
-    if first is None:
+    if not leading_bytes(path):
         raise JobError(f"{path}: the file is empty; {RESTORE}")
+    if not has_header(path):
+        raise JobError(f"{path}: not a golden file: it has no header from `twinstep golden record`")
+    first = next(_lines(path))
     version = _decode(path, *first, _Version).twinstep_golden
-    if version is None:
-        raise JobError(f"{path}: not a golden file: its first line is not a header")
-    if version not in (1, DIGESTS_VERSION, VECTORS_VERSION):
+    if version not in VERSIONS:
         raise JobError(f"{path}: golden format {version} needs a newer twinstep")
     golden = GoldenFile(path, _decode(path, *first, Header))
     for _ in golden.rows():
@@ -74,7 +87,7 @@ def open_golden(path: Path) -> GoldenFile:
     return golden
 
 
-def write_golden(file: BinaryIO, header: Header, rows: Iterable[Row]) -> None:
+def write_golden(file: IO[bytes], header: Header, rows: Iterable[Row]) -> None:
     first = _line(replace(header, checksum=BLANK_CHECKSUM))
     checksum = hashlib.sha256(first)
     file.write(first)
@@ -87,7 +100,7 @@ def write_golden(file: BinaryIO, header: Header, rows: Iterable[Row]) -> None:
 
 
 class _Version(msgspec.Struct):
-    twinstep_golden: int | None = None
+    twinstep_golden: int
 
 
 def _line(value: Header | Row | Vector) -> bytes:

@@ -10,6 +10,8 @@ from ..state import DigestState
 
 DIGESTS_VERSION = 2
 VECTORS_VERSION = 3
+PROGRAM_TEXT_VERSION = 4
+VERSIONS = (1, DIGESTS_VERSION, VECTORS_VERSION, PROGRAM_TEXT_VERSION)
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -23,18 +25,19 @@ class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    twinstep_golden: Literal[1, 2, 3]
+    twinstep_golden: Literal[1, 2, 3, 4]
     family: str
     program: str
     logic_hash: Hash
     sampling: Sampling
     rows: Positive
     checksum: Hash
+    digests: bool = False
     logic: Any = None
 
     @property
     def holds_digests(self) -> bool:
-        return self.twinstep_golden == DIGESTS_VERSION
+        return self.digests or self.twinstep_golden == DIGESTS_VERSION
 
     @property
     def holds_vectors(self) -> bool:

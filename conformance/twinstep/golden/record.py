@@ -1,19 +1,27 @@
-"""Recording runs on which every engine agrees."""
+"""Recording runs on which every engine agrees, into a draft that a job may then save."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
-from ..comparison.differences import Difference, differences
 from ..errors import JobError
 from ..family import Family, pieces
-from ..files import atomic_write, path_from
-from ..formats.golden import BLANK_CHECKSUM, GoldenFile, write_golden
-from ..formats.golden_rows import Header, Row, Sampling, to_result, to_row
-from ..model import Aborted, Covered, Record, Result, Run
+from ..files import atomic_write, file_errors, path_from
+from ..formats.golden import BLANK_CHECKSUM, write_golden
+from ..formats.golden_rows import (
+    DIGESTS_VERSION,
+    PROGRAM_TEXT_VERSION,
+    VECTORS_VERSION,
+    Header,
+    Row,
+    Sampling,
+    to_row,
+)
+from ..model import EVERY_STEP, Aborted, Covered, Record, Result, Run
 from ..model.record import failures_only
 from ..model.runs import Step
 from ..progress import progress
@@ -22,145 +30,158 @@ from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
 from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
-from ..state import FieldPath
-from ..text import clipped, counted, quoted
-from ..triage.finish import investigating
+from ..triage.finish import cut_at_its_step, investigating, showing
+from .calls import requiring_results
+from .check import play_rows
 
 RECORDED = "recorded"
 """The strategy of a file whose runs were given, and not sampled."""
 REPEATED_RUNS = 20
+# A copy of a longer program would outweigh the rows, in every version of the file.
+MAX_COPIED_TEXT = 1_000_000
 
 
-class RowChanges:
-    """What re-recording changed, for a person to review."""
+@dataclass(frozen=True)
+class Draft:
+    """A golden file to be, whose bytes wait in `file` until the whole job has passed."""
 
-    def __init__(self, old: GoldenFile) -> None:
-        self._old_rows = old.rows()
-        self._total = old.header.rows
-        self._changed = 0
-        self._rows_by_field: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+    path: Path
+    file: IO[bytes]
+    sampling: Sampling
+    rows: int
+    digests: bool = False
+    given: Sequence[tuple[str, Run]] = ()
+    """Runs, each with its name, to record in place of a sample."""
 
-    def see(self, new: Row) -> None:
-        fields: dict[str, Difference] = {}
-        for each in differences(to_result(next(self._old_rows)), to_result(new)):
-            fields.setdefault(FieldPath.parse(each.field).without_indices().field, each)
-        self._changed += bool(fields)
-        self._rows_by_field.update(fields.keys())
-        for field, first in fields.items():
-            if field not in self._examples:
-                old, now = clipped(quoted(first.expected)), clipped(quoted(first.actual))
-                place = f"row {new.i}, step {first.step}, {first.field}"
-                self._examples[field] = f"{place}: {old} is now {now}"
-
-    def finish(self) -> None:
-        """Read the old file to its end, which closes it. Windows cannot replace an open file."""
-        next(self._old_rows, None)
-
-    def describe(self) -> list[str]:
-        lines = [
-            f"{field} in {counted(rows, 'row')}, such as {self._examples[field]}"
-            for field, rows in self._rows_by_field.items()
-        ]
-        return [f"{self._changed:,} of {self._total:,} rows changed", *lines]
+    def save(self, overwrite: bool) -> None:
+        self.file.seek(0)
+        with atomic_write(self.path, overwrite=overwrite) as file:
+            shutil.copyfileobj(self.file, file)
 
 
-def record_golden(
+def record_draft(
     family: Family,
     runner: Runner,
     record: Record,
-    path: Path,
-    sampling: Sampling,
-    paths: int,
-    changes: RowChanges | None = None,
-    digests: bool = False,
-    given: Sequence[tuple[str, Run]] = (),
+    draft: Draft,
+    watching: Callable[[Iterable[Row]], Iterator[Row]] = iter,
 ) -> Covered:
-    """Write a golden file, or raise Aborted. With `changes`, it replaces the old file.
-
-    `given` are runs, each with its name, to record in place of a sample.
-    """
+    """Fill the draft, or raise Aborted or JobError. The rows pass through `watching`."""
+    sampling, given = draft.sampling, draft.given
     if not given and sampling.strategy not in family.strategies:
         known = ", ".join(family.strategies)
         raise JobError(f"{family.name} has no strategy {sampling.strategy!r}; use {known}")
     if failures := runner.load():
         raise Aborted(failures)
-    logic = family.logic(runner.program)
-    header = Header(
-        twinstep_golden=2 if digests else 3 if family.records_vectors and not given else 1,
-        family=family.name,
-        program=relative_path(Path(runner.program.name), path),
-        logic_hash=logic.hash,
-        sampling=sampling,
-        rows=paths,
-        checksum=BLANK_CHECKSUM,
-        logic=logic.document,
-    )
     coverage = Totals(comparator=runner.comparator).coverage
     if given:
         runs: Iterable[list[Run]] = (
-            [given[n][1] for n in some] for some in pieces(sampling, paths)
+            [given[n][1] for n in some] for some in pieces(sampling, draft.rows)
         )
     else:
-        runs = family.runs_to_record(runner, sampling, paths)
-    rows = _agreed_rows(
-        runner,
-        record.child(failures_only),
-        runs,
-        sampling.seed,
-        coverage,
-        digests,
-        [name for name, _ in given],
-    )
-    overwrite = changes is not None
-    with atomic_write(path, overwrite=overwrite) as file, progress(str(path), paths) as advance:
-
-        def counted_rows() -> Iterator[Row]:
-            for row in rows:
-                if changes:
-                    changes.see(row)
-                yield row
-                advance(1)
-
-        write_golden(file, header, counted_rows())
-        if changes:
-            changes.finish()
+        runs = family.runs_to_record(runner, sampling, draft.rows)
+    rows = _agreed_rows(runner, record.child(failures_only), draft, runs, coverage)
+    if family.records_vectors:
+        rows = requiring_results(rows, draft.digests)
+    with file_errors(draft.path, "write"):
+        write_golden(draft.file, _header(family, runner, draft), watching(rows))
+    if coverage.steps == coverage.runs and not coverage.endings:
+        raise JobError(
+            f"{runner.program.name}: no run takes a choice or reaches an ending; an adapter lists"
+            " its choices in `offered`, or names `buttons`"
+        )
     return coverage.summary(runner.program.name)
+
+
+def _header(family: Family, runner: Runner, draft: Draft) -> Header:
+    logic, text = family.logic(runner.program), runner.program.text.replace("\r\n", "\n")
+    version, copy = DIGESTS_VERSION if draft.digests else 1, logic.document
+    if family.records_vectors:  # Declarations decide no result, so they need no copy.
+        version = version if draft.digests or draft.given else VECTORS_VERSION
+    elif copy is None and len(text) <= MAX_COPIED_TEXT:
+        version, copy = PROGRAM_TEXT_VERSION, text
+    return Header(
+        twinstep_golden=version,
+        family=family.name,
+        program=relative_path(Path(runner.program.name), draft.path),
+        logic_hash=logic.hash,
+        sampling=draft.sampling,
+        rows=draft.rows,
+        checksum=BLANK_CHECKSUM,
+        digests=draft.digests and version == PROGRAM_TEXT_VERSION,
+        logic=copy,
+    )
 
 
 def relative_path(program: Path, golden: Path) -> str:
     return path_from(program.resolve(), golden.resolve().parent).as_posix()
 
 
+def keeping_steps(runner: Runner, digests: bool) -> Runner:
+    """A runner that keeps as much of each step of a long run as a golden file holds."""
+    return replace(runner, retain=Step.with_digests if digests else lambda step: step)
+
+
 def _agreed_rows(
-    runner: Runner,
-    record: Record,
-    in_pieces: Iterable[list[Run]],
-    seed: int,
-    coverage: Coverage,
-    digests: bool,
-    names: Sequence[str],
+    runner: Runner, record: Record, draft: Draft, in_pieces: Iterable[list[Run]], coverage: Coverage
 ) -> Iterator[Row]:
-    done, keeping = 0, replace(runner, retain=Step.with_digests if digests else lambda step: step)
-    for sampled in in_pieces:
-        runs, numbers = sampled, range(done, done + len(sampled))
-        totals, results = _played(keeping, record, runs, numbers, names[done : numbers.stop])
-        if totals.coverage.met_wide_offer and not totals.counts.failed and not names:
-            runs = widened(runner, seed, numbers, runs)
-            totals, results = _played(keeping, record, runs, numbers)
-        if not done and not totals.counts.failed and not totals.errors:
-            with investigating(record, totals, runner):
-                check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
-        if totals.failures():
-            raise Aborted
-        if totals.errors:
-            raise JobError("\n".join([*dict.fromkeys(totals.errors), "nothing was recorded"]))
-        if any(result.error for result in results):
-            raise JobError("the engines refuse a choice that they sampled, so nothing was recorded")
-        for number, run, result in zip(numbers, runs, results, strict=True):
-            yield to_row(number, run.seed if runner.seeded else None, result)
-        coverage.merge(totals.coverage)
-        done += len(runs)
+    done, keeping = 0, keeping_steps(runner, draft.digests)
+    with progress(str(draft.path), draft.rows) as advance:
+        for sampled in in_pieces:
+            runs, numbers = sampled, range(done, done + len(sampled))
+            names = [name for name, _ in draft.given[done : numbers.stop]]
+            totals, results = _played(keeping, record, runs, numbers, names)
+            if totals.coverage.met_wide_offer and not totals.counts.failed and not names:
+                runs = widened(runner, draft.sampling.seed, numbers, runs)
+                totals, results = _played(keeping, record, runs, numbers)
+            if not done and not totals.counts.failed and not totals.errors:
+                with investigating(record, totals, runner):
+                    check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
+            _require_passed(totals)
+            if any(result.error for result in results):
+                raise JobError("the engines refuse a choice that they sampled")
+            rows = [
+                to_row(number, run.seed if runner.seeded else None, result)
+                for number, run, result in zip(numbers, runs, results, strict=True)
+            ]
+            _repeat(runner, record, rows, draft.digests)
+            yield from rows
+            coverage.merge(totals.coverage)
+            done += len(runs)
+            advance(len(runs))
+
+
+def _require_passed(totals: Totals) -> None:
+    if totals.failures():
+        raise Aborted
+    if totals.errors:
+        raise JobError("\n".join(dict.fromkeys(totals.errors)))
+
+
+def _repeat(runner: Runner, record: Record, rows: list[Row], digests: bool) -> None:
+    """Have a second process of the first engine give every row again, or raise Aborted.
+
+    It plays them in reverse, since a row must not depend on the rows before it.
+    """
+    name, totals = runner.pool.names[0], Totals()
+    exact = replace(runner.comparator.tolerances, float32=(), ulps=(), within=())
+    first = replace(runner.only([name]), comparator=replace(runner.comparator, tolerances=exact))
+    first.pool.restart()
+    play_rows(first, {name: totals}, reversed(rows), len(rows), EVERY_STEP, digests)
+    for failure in totals.failures()[:1]:
+        alone = Totals()  # The self-checks name the cause, if one run is enough to show it.
+        with investigating(record, alone, first):
+            check_against_themselves(first, alone, [failure.run])
+        finding = cut_at_its_step(failure)
+        if finding.kind == "mismatch":
+            message = "gives another result in a second process, with the runs in reverse order"
+            finding = finding.but(
+                kind="nondeterministic", message=message, reference="its first play"
+            )
+        if not alone.failures():
+            showing(record, first).add(finding)
+        record.count("failed")
+    _require_passed(totals)
 
 
 def _played(

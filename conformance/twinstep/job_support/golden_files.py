@@ -1,6 +1,8 @@
 """Checking engines against a golden file, for `check --golden` and `golden update`."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,14 +12,30 @@ from ..errors import JobError
 from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_rows import to_run
-from ..golden.check import Recording, check_recording
+from ..golden.check import Recording, check_recording, play_rows
 from ..golden.record import RECORDED
-from ..model import EVERY_STEP, FINAL_ONLY, Counts, Outcomes, Program, Record, Shard, sha256
+from ..model import (
+    EVERY_STEP,
+    FINAL_ONLY,
+    WHOLE,
+    Counts,
+    Finding,
+    Outcome,
+    Outcomes,
+    Program,
+    Record,
+    Shard,
+    Verdict,
+    sha256,
+)
 from ..running.totals import Totals
 from ..selection import selects
+from ..text import listed
 from ..triage.finish import investigating
 from ..triage.rerun import rerun_command
 from .context import JobContext
+
+ARRAY_OF_ROWS = re.compile(rb'\[\s*(\]|\{.*"(canonical|choices)"\s*:)', re.DOTALL)
 
 Rerun = Callable[[str, EnginePool], str]
 
@@ -30,7 +48,7 @@ def check_recorded(
     only: Sequence[str],
     shard: Shard,
 ) -> None:
-    if leading_bytes(path).startswith(b"["):
+    if ARRAY_OF_ROWS.match(leading_bytes(path)):
         _check_final_states(context, record, path, story, only, shard)
         return
     golden = open_for(context, path)
@@ -44,9 +62,65 @@ def check_recorded(
     record.describe(inputs={str(path): golden.header.checksum})
     recording = recording_of(context, golden, _rerun(context, program.name, path))
     check_recording(context.runner(program), recording, part := record.child(), only, shard)
-    if any(finding.kind == "mismatch" for finding in part.outcomes().findings):
-        changed = "so the engine's semantics have changed"
-        record.note(f"the logic of {program.name} is as recorded, {changed}")
+    found = part.outcomes()
+    case = str(path) if shard == WHOLE else f"{path}, shard {shard.index}/{shard.count}"
+    passing: Outcome = "not_judged" if found.errors else "passed"
+    for name in context.pool.names:
+        record.add(Verdict(name, case, passing if name in _passing(context, found) else "failed"))
+    if any(finding.kind == "mismatch" for finding in found.findings):
+        command = update_command(path, program, context.pool, context.options)
+        changed = (
+            f"the logic of {program.name} is as recorded, so the engines, or files that they read,"
+            " are not as they were"
+        )
+        cause = other_cause(context, golden, program, found)
+        if context.family.frozen:
+            record.note(f"{path}: {cause or changed}")
+        else:
+            remedy = f"To list every change, and add --accept if they are meant: {command}"
+            record.note(f"{path}: {cause or f'{changed}. {remedy}'}")
+
+
+def other_cause(
+    context: JobContext, golden: GoldenFile, program: Program, found: Outcomes
+) -> str | None:
+    """Why rows of an unchanged program failed, if there is evidence against a change of rules."""
+    if endings := _line_endings_that_pass(context, golden, program, found.findings):
+        return (
+            f"the rows shown pass when {program.name} has {endings} line endings, so its line"
+            " endings are not as recorded; restore them, and pin them in .gitattributes"
+        )
+    if not found.errors and (passing := _passing(context, found)):
+        verb = "gives" if len(passing) == 1 else "give"
+        return f"{listed(passing)} {verb} the recorded results, so mend the engines that do not"
+    return None
+
+
+def _passing(context: JobContext, found: Outcomes) -> list[str]:
+    failing = {finding.engine for finding in found.findings}
+    return [name for name in context.pool.names if name not in failing]
+
+
+def _line_endings_that_pass(
+    context: JobContext, golden: GoldenFile, program: Program, findings: Sequence[Finding]
+) -> str | None:
+    """The logic's hash takes no account of line endings, but an engine may."""
+    numbers = {finding.run for finding in findings}
+    if context.family.frozen or None in numbers or not numbers:
+        return None
+    rows = [row for row in golden.rows() if row.i in numbers]
+    plain = program.text.replace("\r\n", "\n")
+    for endings, text in (("LF", plain), ("CR LF", plain.replace("\n", "\r\n"))):
+        if text == program.text:
+            continue
+        runner = context.runner(Program(program.name, text)).only({f.engine for f in findings})
+        totals = {name: Totals() for name in runner.pool.names}
+        if not runner.pool.load(text):
+            with suppress(JobError):
+                play_rows(runner, totals, rows, len(rows), EVERY_STEP, golden.header.holds_digests)
+        if all(each.counts.passed == len(rows) for each in totals.values()):
+            return endings
+    return None
 
 
 def open_for(context: JobContext, path: Path) -> GoldenFile:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ..errors import JobError
 from ..family import Family, Play, RunPlan
-from ..formats.folders import SKIPPED_FOLDERS as SKIPPED_FOLDERS
 from ..model import Covered, Finding, Outcomes, Record
 from ..model.report import Judged
 from .context import JobContext

@@ -1,32 +1,34 @@
 """`twinstep golden record` and `twinstep golden update`."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, MISSING, dataclass
+from contextlib import ExitStack
+from dataclasses import KW_ONLY, MISSING, dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
-import msgspec
-
+from ..comparison.tolerances import Tolerances
 from ..errors import JobError
 from ..family import RunPlan
-from ..files import leading_bytes
-from ..formats.golden import GoldenFile
-from ..formats.golden_rows import Sampling, to_run
-from ..golden.check import check_recording
-from ..golden.record import RECORDED, RowChanges, record_golden, relative_path
+from ..formats.folders import SKIPPED_FOLDERS
+from ..formats.golden import has_header
+from ..formats.golden_rows import Sampling
+from ..golden.record import RECORDED, Draft, record_draft
 from ..job_support.context import JobContext, open_job
-from ..job_support.golden_files import open_for, recording_of, update_command
+from ..job_support.golden_files import open_for
+from ..job_support.golden_update import Update
 from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
-from ..job_support.programs import SKIPPED_FOLDERS, planned
+from ..job_support.programs import planned
 from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
-from ..model import Logic, Outcomes, Program, Record
+from ..job_support.warnings import fail_on_warnings
+from ..model import Outcomes, Record
 from ..model.record import failures_only
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.recorded_runs import every_recorded_run
 from ..text import counted
 from ..triage.rerun import rerun_command
 
-LISTED_CHANGES = 40
+DRAFT_BYTES_IN_MEMORY = 2**20
 DEFAULT_PATHS = SamplingSettings.paths
 
 
@@ -50,7 +52,7 @@ class UpdateSettings(EngineSettings):
     story: PathLike | None = option(
         None, "The program, if it has moved since the recording.", "FILE"
     )
-    accept: bool = option(False, "Accept changed results of an unchanged program. Not for stories.")
+    accept: bool = option(False, "Accept results that the engines have changed. Not for stories.")
 
 
 @job("golden record", RecordSettings)
@@ -64,7 +66,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         settings.strategy or (paths, settings.max_steps) != (DEFAULT_PATHS, DEFAULT_MAX_STEPS)
     ):
         raise JobError("--runs takes the place of --paths, --max-steps and --strategy")
-    with open_job(settings, record) as context:
+    with SpooledTemporaryFile(DRAFT_BYTES_IN_MEMORY) as file, open_job(settings, record) as context:
         strategy = settings.strategy or context.family.strategies[0]
         sampling = Sampling(strategy, settings.seed, settings.max_steps)
         runner = context.runner(context.family.prepare(Path(settings.program)))
@@ -84,43 +86,53 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         arguments = [runner.program.name]
         rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
         plan = RunPlan(paths, sampling.seed, 0 if files else sampling.max_steps)
-        recording = planned(record, plan).child(partial(_or_nothing_recorded, rerun))
+        draft = Draft(out, file, sampling, paths, settings.digests, given)
+        recording = planned(record, plan).child(partial(_with_rerun, rerun))
         with recording.catching_errors():
-            covered = record_golden(
-                context.family,
-                runner,
-                recording,
-                out,
-                sampling,
-                paths,
-                None,
-                settings.digests,
-                given,
-            )
-            recording.add(covered)
+            recording.add(record_draft(context.family, runner, recording, draft))
             recording.count("passed", paths)
-            recording.note(f"recorded {counted(paths, 'row')} in {out}")
+        _save_if_passed(settings, record, [draft], overwrite=False)
 
 
-def _or_nothing_recorded(rerun: str, outcomes: Outcomes) -> Outcomes:
-    if not outcomes.findings:
-        return outcomes
-    findings = [each.but(reproduce=each.reproduce or rerun) for each in outcomes.findings]
-    return outcomes.but(findings=findings, notes=["nothing was recorded"])
+def _with_rerun(rerun: str, outcomes: Outcomes) -> Outcomes:
+    return outcomes.but(findings=[f.but(reproduce=f.reproduce or rerun) for f in outcomes.findings])
+
+
+def _save_if_passed(
+    settings: EngineSettings, record: Record, drafts: list[Draft], overwrite: bool
+) -> None:
+    """Save every draft or none, since a failure on one file casts doubt on the engines."""
+    ending = Record()
+    ending.include(record.outcomes())
+    settings.conclude(ending)
+    if not (fail_on_warnings(ending.outcomes()) if settings.strict else ending.outcomes()).ok:
+        record.note("nothing was recorded")
+        return
+    for draft in drafts:
+        draft.save(overwrite)
+        record.note(f"recorded {counted(draft.rows, 'row')} in {draft.path}")
 
 
 @job("golden update", UpdateSettings)
 def golden_update(settings: UpdateSettings, record: Record) -> None:
-    """Show what has changed in the programs of golden files, and re-record them."""
+    """List what has changed since golden files were recorded, and record them again."""
     files = [file for path in paths_in(settings.golden) for file in _golden_files(path)]
     story = Path(settings.story) if settings.story else None
     if story and len(files) > 1:
         raise JobError("--story goes with one golden file")
-    with open_job(settings, record) as context:
+    with ExitStack() as stack, open_job(settings, record) as context:
         _certify(context, record)
+        never_compared = Tolerances(ignore=replace(settings, ignore=()).tolerances().ignore)
+        drafts = []
         for path in files:
             with record.catching_errors():
-                _update(context, record, open_for(context, path), story, settings.accept)
+                file = stack.enter_context(SpooledTemporaryFile(DRAFT_BYTES_IN_MEMORY))
+                golden = open_for(context, path)
+                program = context.family.prepare(story or golden.program_path)
+                update = Update(context, golden, program, never_compared, settings.accept)
+                if draft := update.draft(record, file):
+                    drafts.append(draft)
+        _save_if_passed(settings, record, drafts, overwrite=True)
 
 
 def _certify(context: JobContext, record: Record) -> None:
@@ -129,70 +141,6 @@ def _certify(context: JobContext, record: Record) -> None:
     timeout = context.pool.client.timeout
     if not context.family.certify(specs, timeout, record.child(failures_only)):
         raise JobError("nothing was recorded: an engine must pass the spec's own cases first")
-
-
-def _update(
-    context: JobContext, record: Record, golden: GoldenFile, story: Path | None, accept: bool
-) -> None:
-    header, path = golden.header, golden.path
-    program = context.family.prepare(story or golden.program_path)
-    logic = context.family.logic(program)
-    changed = logic.hash != header.logic_hash
-    holds = _old_results_hold(context, record, golden, program, changed, accept)
-    moved = relative_path(Path(program.name), path) != header.program
-    if holds and not changed and not moved:
-        record.note(f"{path}: up to date")
-    else:
-        changes, runner = RowChanges(golden), context.runner(program)
-        rows = golden.rows() if header.sampling.strategy == RECORDED else ()
-        record_golden(
-            context.family,
-            runner,
-            record,
-            path,
-            header.sampling,
-            header.rows,
-            changes,
-            header.holds_digests,
-            [(f"{path}, row {row.i}", to_run(row)) for row in rows],
-        )
-        listed = context.family.describe_changes(Logic(header.logic_hash, header.logic), logic)
-        if len(listed) > LISTED_CHANGES:
-            listed[LISTED_CHANGES:] = [f"and {len(listed) - LISTED_CHANGES:,} more changes"]
-        why = f"the logic of {program.name} has changed" if changed else "its program is unchanged"
-        record.note("\n  ".join([f"{path}: re-recorded; {why}", *listed, *changes.describe()]))
-    record.count("passed", header.rows)
-
-
-def _old_results_hold(
-    context: JobContext,
-    record: Record,
-    golden: GoldenFile,
-    program: Program,
-    changed: bool,
-    accept: bool,
-) -> bool:
-    """Replay the rows on the logic that they were recorded from, and refuse a silent change.
-
-    A story's file carries that logic, so editing the story cannot smuggle in new semantics.
-    """
-    if changed and golden.header.logic is None and not context.family.frozen:
-        return True
-    rerun = partial(update_command, golden.path, program, options=context.options)
-    if changed:
-        program = Program(str(golden.path), msgspec.json.encode(golden.header.logic).decode())
-    recording = recording_of(context, golden, lambda _, pool: rerun(pool))
-    accepted = accept and not context.family.frozen
-    replayed = Record() if accepted else record.child(failures_only)
-    check_recording(context.runner(program), recording, replayed)
-    if (holds := replayed.outcomes().ok) or accepted:
-        return holds
-    remedy = (
-        f"{context.family.name} never changes meaning, so mend the engines"
-        if context.family.frozen
-        else "if the change is intended, review it and pass --accept"
-    )
-    raise JobError(f"{golden.path}: not updated: the same logic gives other results; {remedy}")
 
 
 def _golden_files(path: Path) -> list[Path]:
@@ -209,7 +157,5 @@ def _under(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _under(path)
-        elif path.name.endswith(".golden.jsonl") or (
-            path.suffix == ".jsonl" and b'"twinstep_golden"' in leading_bytes(path)
-        ):
+        elif path.name.endswith(".golden.jsonl") or (path.suffix == ".jsonl" and has_header(path)):
             yield path

@@ -35,7 +35,10 @@ def render_junit(report: Report, seconds: float = 0) -> bytes:
         elements = (case(finding.engine, each) for each in names)
         return next(element for element in elements if not any(e.tag in tags for e in element))
 
+    named = {(finding.engine, finding.case) for finding in report.findings}
     for verdict in report.cases:
+        if verdict.outcome == "failed" and (verdict.engine, verdict.case) not in named:
+            continue  # Its findings are cases of their own, such as a golden file's rows.
         element = case(verdict.engine, verdict.case)
         if verdict.outcome in SKIPPED and element.find("skipped") is None:
             SubElement(element, "skipped", message=SKIPPED[verdict.outcome])

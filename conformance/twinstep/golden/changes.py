@@ -1,0 +1,117 @@
+"""Every field in which new results differ from a golden file's rows, for a person to review."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from ..comparison.comparator import Comparator
+from ..comparison.differences import differences
+from ..family import pieces
+from ..formats.golden import GoldenFile
+from ..formats.golden_rows import Row, to_result, to_run
+from ..model import Result
+from ..running.runner import Runner
+from ..running.totals import Totals
+from ..state import FieldPath
+from ..text import clipped, counted, quoted
+from .calls import function_of
+from .record import keeping_steps
+
+
+class Changes:
+    """The changed fields, each with its number of rows and its first example.
+
+    A check stops at a row's first difference. This reads every step, so that a field which changes
+    everywhere, such as a checksum, hides no other.
+    """
+
+    def __init__(self, golden: GoldenFile) -> None:
+        self._golden, self._header = golden, golden.header
+        self._changed_rows = 0
+        self._rows_by_field: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self.remarks: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._changed_rows or self.remarks)
+
+    def add(self, old: Row, new: Result) -> None:
+        fields = set()
+        for each in differences(to_result(old, self._header.holds_digests), new):
+            field, place = _folded(each.field), f"step {each.step}"
+            if self._header.holds_vectors:
+                [call] = old.choices
+                field, place = f"{field} of {function_of(call)}", clipped(call)
+            fields.add(field)
+            if field not in self._examples:
+                was, now = clipped(quoted(each.expected)), clipped(quoted(each.actual))
+                self._examples[field] = f"row {old.i}, {place}, {each.field}: {was} is now {now}"
+        self._changed_rows += bool(fields)
+        self._rows_by_field.update(fields)
+
+    def watching(self, new: Iterable[Row]) -> Iterator[Row]:
+        """Pass the new rows on, and compare each with the row that it will replace."""
+        if self._header.holds_vectors:
+            yield from self._watching_calls(new)
+            return
+        with closing(self._golden.rows()) as old:
+            for row in new:
+                if was := next(old, None):
+                    self.add(was, to_result(row, self._header.holds_digests))
+                yield row
+
+    def _watching_calls(self, new: Iterable[Row]) -> Iterator[Row]:
+        """Match rows by their calls, since a new function or example moves the others."""
+        old = {row.choices[0]: row for row in self._golden.rows()}
+        calls = set()
+        for row in new:
+            if (call := row.choices[0]) in old and call not in calls:
+                self.add(old[call], to_result(row))
+            calls.add(call)
+            yield row
+        for verb, some in (("added", calls - old.keys()), ("dropped", old.keys() - calls)):
+            for function, count in sorted(Counter(map(function_of, some)).items()):
+                self.remarks.append(f"{counted(count, 'call')} of {function} {verb}")
+
+    def describe(self) -> list[str]:
+        fields = [
+            f"{field} in {counted(self._rows_by_field[field], 'row')}, such as {example}"
+            for field, example in self._examples.items()
+        ]
+        return [
+            f"{self._changed_rows:,} of {self._header.rows:,} rows change",
+            *fields,
+            *self.remarks,
+        ]
+
+
+def _folded(field: str) -> str:
+    """Put a wildcard for each index and numeric key. Any other key may name a field of its own."""
+    path = FieldPath.parse(field)
+    parts = (s.wildcard if s.is_index or s.is_numeric_key else s.text for s in path.segments())
+    return FieldPath(path.root + "".join(parts), path.is_variable).field
+
+
+def changes_on_replay(golden: GoldenFile, runner: Runner) -> Changes:
+    """What the first engine now gives for the recorded choices."""
+    changes, totals = Changes(golden), Totals()
+    first = replace(runner.only(runner.pool.names[:1]), comparator=Comparator())
+    first = keeping_steps(first, golden.header.holds_digests)
+    if first.load():
+        return changes
+    with closing(golden.rows()) as rows:
+        for numbers in pieces(golden.header.sampling, golden.header.rows):
+            some = [*islice(rows, len(numbers))]
+            outcomes = totals.counting(first.play([*map(to_run, some)]), numbers)
+            for outcome, row in zip(outcomes, some, strict=False):
+                if outcome.result:
+                    changes.add(row, outcome.result)
+            if totals.budget.spent:
+                break
+    if unanswered := golden.header.rows - totals.counts.passed:
+        cause = totals.failures()[0].finding
+        rows_left = counted(unanswered, "row")
+        changes.remarks.append(f"{rows_left} not compared, as {cause.engine} {cause.message}")
+    return changes

@@ -1,0 +1,174 @@
+"""Updating one golden file.
+
+The rule: no recorded result changes without `--accept`, unless the first engine has been shown to
+give exactly the old results on the old program. An edit of the program then explains the new ones.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from ..comparison.tolerances import Tolerances
+from ..errors import JobError
+from ..family import RunPlan
+from ..formats.golden import GoldenFile
+from ..formats.golden_rows import to_run
+from ..golden.calls import calls_of_each
+from ..golden.changes import Changes, changes_on_replay
+from ..golden.check import check_recording
+from ..golden.record import RECORDED, Draft, record_draft, relative_path
+from ..model import Logic, Outcomes, Program, Record
+from ..model.record import failures_only
+from .context import JobContext
+from .golden_files import other_cause, recording_of, update_command
+from .programs import planned
+from .settings import SamplingSettings
+
+LISTED_EDITS = 40
+
+
+@dataclass(frozen=True)
+class Update:
+    context: JobContext
+    golden: GoldenFile
+    program: Program
+    never_compared: Tolerances
+    """The fields that the project always ignores. Any other tolerance could let a change in."""
+    accept: bool
+
+    def draft(self, record: Record, file: IO[bytes]) -> Draft | None:
+        """List the changes, and give the new file if one is due. Raises JobError to refuse it."""
+        context, golden, header = self.context, self.golden, self.golden.header
+        accepted = self.accept and not context.family.frozen
+        found = self._replay(Record() if accepted else record.child(_without_passes))
+        if found.ok and not self._stale:
+            record.note(f"{golden.path}: up to date")
+            record.count("passed", header.rows)
+            return None
+        rows = golden.rows() if header.sampling.strategy == RECORDED else ()
+        given = [(f"{golden.path}, row {row.i}", to_run(row)) for row in rows]
+        draft = Draft(golden.path, file, header.sampling, self._rows, header.holds_digests, given)
+        allowed = found.ok or accepted
+        # A refused update is recorded all the same, to list what it would change.
+        recording = record.child() if allowed else Record()
+        lines = self._edits() + self._fill(draft, recording)
+        if not found.ok:
+            lines += self._changes_by_the_engine(lines)
+        why = (
+            f"the logic of {self.program.name} {'has changed' if self._edited else 'is unchanged'}"
+        )
+        record.note("\n  ".join([f"{golden.path}: {why}", *lines]))
+        if not allowed:
+            refusal = self._refusal(found, recording.outcomes())
+            raise JobError(f"{golden.path}: not updated: {refusal}")
+        return draft
+
+    @cached_property
+    def _logic(self) -> Logic:
+        return self.context.family.logic(self.program)
+
+    @property
+    def _edited(self) -> bool:
+        return self._logic.hash != self.golden.header.logic_hash
+
+    @property
+    def _stale(self) -> bool:
+        """Whether the file is to be recorded again even if its rows hold."""
+        header = self.golden.header
+        moved = relative_path(Path(self.program.name), self.golden.path) != header.program
+        return self._edited or moved or self._rows != header.rows
+
+    @property
+    def _judge(self) -> JobContext:
+        """How the old rows are checked. If they are to be replaced, that must be exact."""
+        if not self._stale:
+            return self.context
+        first = self.context.pool.only(self.context.pool.names[:1])
+        return replace(self.context, pool=first, tolerances=self.never_compared, rules=())
+
+    @cached_property
+    def _rows(self) -> int:
+        """The number of rows that is due, which for functions follows their declarations."""
+        family, header = self.context.family, self.golden.header
+        if not family.records_vectors or header.sampling.strategy == RECORDED:
+            return header.rows
+        runner = self.context.runner(self.program)
+        paths = calls_of_each(self.golden, family, runner) or SamplingSettings.paths
+        return family.rows_to_record(runner, paths)
+
+    @cached_property
+    def _old_program(self) -> Program:
+        """The recorded program, or the new one if the file holds no copy."""
+        if not self._edited or (text := self.golden.program_copy) is None:
+            return self.program
+        if "\r\n" in self.program.text:
+            text = text.replace("\n", "\r\n")
+        return Program(str(self.golden.path), text)
+
+    def _replay(self, record: Record) -> Outcomes:
+        context = self.context
+        rerun = update_command(self.golden.path, self.program, context.pool, context.options)
+        recording = recording_of(self._judge, self.golden, lambda *_: rerun)
+        with record.catching_errors():
+            check_recording(self._judge.runner(self._old_program), recording, record)
+        return record.outcomes()
+
+    def _edits(self) -> list[str]:
+        old = Logic(self.golden.header.logic_hash, self.golden.header.logic)
+        lines = self.context.family.describe_changes(old, self._logic)
+        if len(lines) > LISTED_EDITS:
+            lines[LISTED_EDITS:] = [f"and {len(lines) - LISTED_EDITS:,} more changes"]
+        return lines
+
+    def _fill(self, draft: Draft, record: Record) -> list[str]:
+        """Record the draft, and list how it differs from the file."""
+        changes, runner = Changes(self.golden), self.context.runner(self.program)
+        plan = RunPlan(
+            draft.rows, draft.sampling.seed, 0 if draft.given else draft.sampling.max_steps
+        )
+        with record.catching_errors():
+            covered = record_draft(self.context.family, runner, record, draft, changes.watching)
+            if covered.steps == covered.runs and any(row.choices for row in self.golden.rows()):
+                raise JobError(f"{draft.path}: its rows take choices, and the new runs take none")
+            played = planned(record, plan)
+            played.add(covered)
+            played.count("passed", draft.rows)
+            return changes.describe()
+        return []
+
+    def _changes_by_the_engine(self, listed: list[str]) -> list[str]:
+        """List what the old runs now give, which a new sample or an edit would otherwise bury."""
+        with suppress(JobError):  # The check of the old rows has met the same error.
+            own = changes_on_replay(self.golden, self.context.runner(self._old_program))
+            on_the_copy = self._old_program is not self.program
+            if own and (on_the_copy or not {*own.describe()} <= {*listed}):
+                given = "program and choices" if on_the_copy else "choices"
+                heading = f"{self.context.pool.names[0]}, with the recorded {given}:"
+                return [heading, *(f"  {line}" for line in own.describe())]
+        return []
+
+    def _refusal(self, found: Outcomes, recording: Outcomes) -> str:
+        family = self.context.family
+        cause = "the engines do not give the recorded results on the recorded program"
+        if family.frozen:
+            return f"{cause}; {family.name} never changes meaning, so mend the engines"
+        if not self._edited:
+            if other := other_cause(self._judge, self.golden, self.program, found):
+                return other
+        elif family.records_vectors:
+            cause = "the recorded calls give other results"
+        elif self._old_program is self.program:
+            cause = (
+                "results have changed, and the file holds no copy of the old program to show that"
+                " the edit alone changed them"
+            )
+        obstacles = [f"{f.engine} {f.message}" for f in recording.findings] + recording.errors
+        if obstacles:
+            return f"{cause}, and new ones cannot be recorded: {obstacles[0]}"
+        return f"{cause}; if every listed change is meant, pass --accept"
+
+
+def _without_passes(found: Outcomes) -> Outcomes:
+    return failures_only(found).but(errors=found.errors)
