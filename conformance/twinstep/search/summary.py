@@ -74,7 +74,8 @@ def _endings_table(explorer: Explorer, endings: dict[str, RunPrefix]) -> Table:
     columns = ["ending", "runs", "steps", "seed", "choices"]
     if all(path.seed == 1 for path in endings.values()):
         seed = columns.index("seed")
-        for row in (columns, *rows):
+        del columns[seed]
+        for row in rows:
             del row[seed]
     return Table("Endings", columns, rows)
 

@@ -109,7 +109,8 @@ def _break_ties(named: dict[str, Any], items: dict[str, int]) -> None:
     lowest = "$items LIST_MIN LIST_VALUE"
     tied = [*_postfix(f"$items {lowest} {lowest} range"), {"temp=": "tied"}]
     if_no_tie = [*_postfix("$tied LIST_COUNT 2 <"), {"->": f"{BREAK_TIE}.none", "c": True}]
-    drawn = [*_postfix("$~draw 16 / $tied LIST_COUNT %"), {"temp=": "skip"}, {"list": {}}]
+    drawn = _postfix("$~draw 16 / $tied LIST_COUNT %")
+    drawn += [{"temp=": "skip"}, {"list": {}}]
     for item, value in items.items():
         # Each item that is there lowers `skip`, and the range holds only the one that finds it 0.
         drawn += [{"list": {item: value}}, *_postfix("$tied L^"), {"temp=": "item"}]
