@@ -1,4 +1,5 @@
 #nullable enable
+using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Globalization;
@@ -61,9 +62,22 @@ namespace Twinstep
                     .SkipWhile(caller => caller == place);
                 Made.Add(new Bytes()
                     .Add("{\"label\":").AddString(label)
-                    .Add(",\"value\":").AddBase64String(Packer.Pack(value))
+                    .Add(",\"value\":").AddBase64String(Packed(value))
                     .Add(",\"frames\":").AddStrings(callers.Prepend(place).Take(MaxFrames))
                     .Add("}"));
+            }
+        }
+
+        // A mark must never change what the game does, so it does not throw.
+        private static ArraySegment<byte> Packed(object? value)
+        {
+            try
+            {
+                return Packer.Pack(value);
+            }
+            catch (ArgumentException)
+            {
+                return Packer.Pack($"a value of type {value?.GetType()}");
             }
         }
 

@@ -2,6 +2,8 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Twinstep.Internal
 {
@@ -22,7 +24,21 @@ namespace Twinstep.Internal
         private (string[] Offered, bool Ended)? last;
         private bool stopped;
 
-        public Executor(IGame<TChoice> game, bool listsChoices) => (this.game, this.listsChoices) = (game, listsChoices);
+        public Executor(IGame<TChoice> game, bool listsChoices)
+        {
+            (this.game, this.listsChoices) = (game, listsChoices);
+            MethodInfo[] methods = (game ?? throw new ArgumentNullException(nameof(game))).GetType().GetMethods(BindingFlags.Instance | BindingFlags.Public);
+            if (game is not ISaveable && methods.Any(m => m.Name == "Save") && methods.Any(m => m.Name == "Restore"))
+            {
+                throw new ArgumentException("the game has Save and Restore, but they go untested unless it implements ISaveable");
+            }
+            foreach (MethodInfo method in methods)
+            {
+                // Nothing can wait for an async void method, so its step would be observed half done.
+                bool isStep = method.Name is "Load" or "Reset" or "Choose" or "Restore" && method.ReturnType == typeof(void);
+                if (isStep && method.IsDefined(typeof(AsyncStateMachineAttribute))) throw new ArgumentException($"{method.Name} must not be async");
+            }
+        }
 
         private ISaveable Saveable => game as ISaveable ?? throw new NotSupportedException("the game is not ISaveable");
 

@@ -21,9 +21,10 @@ namespace Twinstep.Internal
             switch (value)
             {
                 case string name when type.IsEnum:
-                    return Enum.Parse(type, name, ignoreCase: true);
-                case long number when type.IsEnum:
-                    return Enum.ToObject(type, number);
+                    return Enum.Parse(type, name, ignoreCase: !Enum.IsDefined(type, name));
+                case long or ulong when type.IsEnum:
+                    // ToObject alone would cut off the high bits of a number that is too wide.
+                    return Enum.ToObject(type, Convert.ChangeType(value, code, CultureInfo.InvariantCulture));
                 case long or ulong when code is >= TypeCode.SByte and <= TypeCode.Double:
                 case double when code == TypeCode.Single:
                     return Convert.ChangeType(value, code, CultureInfo.InvariantCulture);
@@ -52,11 +53,13 @@ namespace Twinstep.Internal
         {
             var fields = Fields.Of(type);
             object result = type.GetConstructor(Type.EmptyTypes)?.Invoke(null) ?? RuntimeHelpers.GetUninitializedObject(type);
+            var filled = new HashSet<FieldInfo>();
             foreach (var member in map)
             {
                 FieldInfo field = fields.GetValueOrDefault(member.Key)
                     ?? fields.FirstOrDefault(other => other.Key.Equals(member.Key, StringComparison.OrdinalIgnoreCase)).Value
                     ?? throw new ArgumentException($"{type} has no field for the input's member {member.Key}");
+                if (!filled.Add(field)) throw new ArgumentException($"{type} has one field for two of the input's members, such as {member.Key}");
                 field.SetValue(result, Read(member.Value, field.FieldType));
             }
             return result;

@@ -108,16 +108,7 @@ namespace Twinstep.Internal
             string number = text[start..at];
             if (long.TryParse(number, NumberStyles.AllowLeadingSign, Invariant, out long whole)) return whole;
             if (ulong.TryParse(number, NumberStyles.None, Invariant, out ulong natural)) return natural;
-            // Mono's Parse, and so Unity's, drops the sign of -0.0 and throws at 1e999.
-            try
-            {
-                double size = Math.Abs(double.Parse(number, NumberStyles.Float, Invariant));
-                return number[0] == '-' ? -size : size;
-            }
-            catch (OverflowException)
-            {
-                return number[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity;
-            }
+            return Decimals.Parse(number);
         }
     }
 }

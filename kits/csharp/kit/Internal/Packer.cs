@@ -68,6 +68,7 @@ namespace Twinstep.Internal
             if (depth > MaxDepth) throw new ArgumentException("a value contains itself, or is nested more than 200 deep");
             // By exact type, since the runtime takes an sbyte[] for a byte[].
             int arrayType = Array.IndexOf(ArrayTypes, value.GetType()) + 1;
+            if (arrayType == 0 && value is IList or ITuple or IDictionary) Fields.RefuseExtras(value.GetType());
             switch (value)
             {
                 case Array numbers when arrayType > 0:
