@@ -1,6 +1,7 @@
 """Packing a game's values as MessagePack, for the `execute` op."""
 
 import sys
+from array import array
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -61,6 +62,9 @@ def _plain(value: Any, depth: int) -> Any:
         if len(members) < len(value):
             raise ValueError(f"two of the keys {list(value)!r:.200} are the same string")
         return members
+    # These hold nothing but their numbers, and a state may have thousands of them.
+    if kind in (array, bytes, bytearray) and (numbers := _typed_array(memoryview(value))):
+        return numbers
     value = converted(value)
     if type(value) is memoryview:
         return _typed_array(value) or _plain(numbers_in(value), depth)

@@ -115,8 +115,12 @@ def _has_every_variable(reply: PlayedGame, line: bytes) -> bool:
     with suppress(msgspec.ValidationError):
         runs = msgspec.json.decode(line, type=_PlayedText).runs
         sent = b"".join([step.vars for run in runs for step in run.steps])
-        kept = msgspec.json.encode([step.vars for run in reply.runs for step in run.steps])
-        return sent.count(b":") == kept.count(b":") and b"\\u003" not in sent
+        kept: list[Any] = [step.vars for run in reply.runs for step in run.steps]
+        colons = sent.count(b":")
+        if colons == sum(map(len, kept)):
+            return True
+        # Strings hold colons too. One that was sent as an escape could make up for a lost one.
+        return colons == msgspec.json.encode(kept).count(b":") and b"\\u003" not in sent
     return False
 
 
