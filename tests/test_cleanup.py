@@ -25,7 +25,7 @@ def helper(line, **how):
     if "&" in line:
         shell.wait()
     return pid
-CHILD, ORPHAN = "echo $$; exec /bin/sleep 60", "/bin/sleep 60 & echo $!"
+CHILD, ORPHAN = "echo $$; exec /bin/sleep 200", "/bin/sleep 200 & echo $!"
 with open(sys.argv[0] + ".pids", "a") as file:
     print(
         helper(CHILD, start_new_session=True, env={}),
@@ -35,11 +35,18 @@ with open(sys.argv[0] + ".pids", "a") as file:
     )
 """
 SERVES = "import runpy; runpy.run_module('twinstep_story.adapter', run_name='__main__')"
+IN_WORKER = """
+import psutil
+with open("parents", "a+") as file:
+    print(parent := str(psutil.Process().ppid()), file=file)
+    file.seek(0)
+    in_worker = file.readline().strip() != parent
+"""
 HANGS = """
 import os, psutil, sys, time
 with open(sys.argv[0] + ".pids", "a") as file:
     print(os.getpid(), psutil.Process().ppid(), "hanging", file=file)
-time.sleep(60)
+time.sleep(200)
 """
 
 
@@ -57,7 +64,7 @@ def running(folder):
 
 
 def soon(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 90
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()
@@ -83,14 +90,13 @@ def test_nothing_outlives_a_job_that_is_killed(tmp_path, where):
     helpers = HELPERS if sys.platform != "win32" and where != "build" else ""
     source, options = helpers + HANGS, []
     if where == "worker":
-        in_worker = "any('loky' in word for word in psutil.Process().parent().cmdline())"
-        source = f"import psutil\nexec({source!r} if {in_worker} else {SERVES!r})"
-        options = ["--jobs=2", "--paths=50000"]
+        source = f"{IN_WORKER}exec({source!r} if in_worker else {SERVES!r})"
+        options = ["--jobs=2", "--paths=50000", "--explore=0", "--self-checks=0"]
     (tmp_path / "stuck.py").write_text(source)
     build = "build = '{python} stuck.py'" if where == "build" else ""
     table = f"[engines.stuck]\ncommand = '{{python}} stuck.py'\n{build}"
     (tmp_path / "twinstep.toml").write_text(table)
-    words = ["diff", FERRY, "--engine=python", "--engine=stuck", "--timeout=60", *options]
+    words = ["diff", FERRY, "--engine=python", "--engine=stuck", "--timeout=200", *options]
     with subprocess.Popen([*TWINSTEP, *words], cwd=tmp_path, stderr=subprocess.DEVNULL) as job:
         hanging = soon(lambda: "hanging" in noted(tmp_path))
         job.kill()

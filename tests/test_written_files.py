@@ -32,6 +32,25 @@ def test_a_replaced_file_and_its_draft_have_the_old_permissions(tmp_path, wanted
     assert path.stat().st_mtime > 0
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="needs Windows")
+def test_a_replaced_file_keeps_its_access_list(tmp_path):
+    import win32security as security
+
+    path, kind = tmp_path / "bugs.json", security.DACL_SECURITY_INFORMATION
+
+    def access_list():
+        descriptor = security.GetFileSecurity(str(path), kind)
+        return security.ConvertSecurityDescriptorToStringSecurityDescriptor(descriptor, 1, kind)
+
+    path.touch()
+    usual = access_list()
+    everyone = security.ConvertStringSecurityDescriptorToSecurityDescriptor("D:P(A;;FA;;;WD)", 1)
+    security.SetFileSecurity(str(path), kind, everyone)
+    changed = access_list()
+    write_file(path, b"new")
+    assert access_list() == changed != usual
+
+
 @posix_only
 def test_a_new_file_has_the_usual_permissions(tmp_path):
     (tmp_path / "usual").touch()

@@ -68,7 +68,8 @@ def atomic_write(path: Path, *, overwrite: bool = True) -> Iterator[BinaryIO]:
             with draft.open("r+b") as file:
                 with suppress(OSError):  # Not every file system has locks.
                     _hold(file)
-                _copy_permissions(target, draft)
+                if target.exists():
+                    _copy_permissions(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -101,7 +102,14 @@ def _remove_if_abandoned(draft: Path) -> None:
 
 def _copy_permissions(original: Path, draft: Path) -> None:
     """Copy the group, the owner, the mode and any access list, as far as the system lets us."""
-    if sys.platform != "win32" and original.exists():
+    if sys.platform == "win32":
+        import win32security
+
+        access_list = win32security.DACL_SECURITY_INFORMATION
+        with suppress(win32security.error):
+            security = win32security.GetFileSecurity(str(original), access_list)
+            win32security.SetFileSecurity(str(draft), access_list, security)
+    else:
         status = original.stat()
         for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
             with suppress(OSError):

@@ -255,7 +255,7 @@ def _remote_task(worker: _Worker[U, R], units: list[U]) -> list[R]:
 @contextmanager
 def _cluster(address: str, worker: _Worker[U, R]) -> Iterator[BackEnd]:
     try:
-        import cloudpickle
+        import cloudpickle  # type: ignore[import-untyped]
         import distributed
     except ImportError:
         raise JobError('--scheduler needs the dask extra: pip install ".[dask]"') from None
