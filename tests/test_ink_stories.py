@@ -30,8 +30,9 @@ def story(tmp_path):
     return write
 
 
-def diff(path, paths=12):
-    return api.diff(path, engines=BOTH, paths=paths, explore=0, max_steps=4)
+def diff(path, paths=12, **options):
+    options = {"explore": 0, "max_steps": 4, "self_checks": 0, **options}
+    return api.diff(path, engines=BOTH, paths=paths, **options)
 
 
 def coverage(report):
@@ -157,7 +158,7 @@ def test_a_storys_error_fails_on_one_engine_too():
 def test_a_draw_hides_no_later_difference(story):
     draw = "{~a|b|c|d|e|f} {RANDOM(1, 99)} {LIST_RANDOM(L)} "
     text = f"LIST L = (a), (b), (c)\nVAR x = 0\n{draw * 9}\n* [Go]\n  ~ x = -7 / 2\n  -> END"
-    first, later = diff(story(text), paths=1).findings
+    first, later = diff(story(text), paths=1, shrink=0).findings
     assert (first.step, first.field) == (0, "output")
     assert (later.field, later.expected, later.actual) == ("vars.x", -4, -3)
 
@@ -192,7 +193,7 @@ def test_the_tie_break_is_no_part_of_the_logic_that_golden_files_name(story, mon
 
 def test_a_restored_fallback_is_set_aside(story):
     path = story("-> k\n== k\n* [One] -> k\n* -> END\n* [Two] -> k")
-    report = diff(path)
+    report = diff(path, self_checks=None)
     assert {(f.program, f.rule) for f in report.findings} == {(str(path), "play.save-restore")}
     assert [covered.program for covered in report.covered] == [str(path), f"{path}#aligned"]
 
