@@ -6,6 +6,7 @@ import pytest
 
 from fakes import fake_engine
 from support import FERRY
+from twinstep import check
 from twinstep.engines.replies import Played
 from twinstep.families.story.diagnosis.diagnose import Evidence, diagnose, explain_run, redo
 from twinstep.families.story.diagnosis.mistakes.table import MISTAKES
@@ -16,7 +17,6 @@ from twinstep.families.story.sample_op import STRATEGIES
 from twinstep.families.story.suite.exchanges import exchanges
 from twinstep.families.story.suite.recorded import recording
 from twinstep.formats.golden_rows import to_result, to_run
-from twinstep.jobs.check import check
 from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Run
 from twinstep.resources import spec_rules
 

@@ -17,12 +17,11 @@ from support import (
     twinstep,
     write_json,
 )
-from twinstep import replay, safety
+from twinstep import Step, explore, replay, safety
 from twinstep.errors import JobError
 from twinstep.inputs.masks import parse_move, sticky_masks
 from twinstep.inputs.rng import Rng
-from twinstep.jobs.explore import explore
-from twinstep.model.runs import Result, Step
+from twinstep.model.runs import Result
 from twinstep.search.novelty import Novelty
 from twinstep.search.ranking import Ranking, parse_tiers
 

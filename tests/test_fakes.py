@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 import twinstep
 from fakes import fake_engine, fake_handlers
 from support import FERRY, ferry, write_json

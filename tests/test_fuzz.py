@@ -13,15 +13,13 @@ import pytest
 from fakes import STORY_PAIR, fake_engine, fake_handlers
 from in_memory import memory_engine
 from support import FERRY, python_engine, twinstep
-from twinstep import Shard
+from twinstep import Finding, Shard, fuzz
 from twinstep.engines.pool import open_pool
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.faults.fault import catalogue, faulty_engine
 from twinstep.families.story.fuzz import pruning, units
 from twinstep.families.story.fuzz.edge_cases import SPELLINGS
 from twinstep.families.story.fuzz.spelling import Draft, spell_number
-from twinstep.jobs.fuzz import fuzz
-from twinstep.model.findings import Finding
 from twinstep.model.outcomes import Failure
 from twinstep.model.runs import Run
 from twinstep.running.totals import FailureBudget

@@ -8,12 +8,10 @@ import pytest
 from browser import CHROMIUM, Browser
 from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
-from twinstep import check, diff
-from twinstep.jobs.sample import sample
-from twinstep.model.findings import Finding
+from twinstep import Finding, Report, Step, check, diff, sample
 from twinstep.model.graph import Graph
-from twinstep.model.report import Covered, Identity, Move, Report, Table, Verdict
-from twinstep.model.runs import Result, Step
+from twinstep.model.report import Covered, Identity, Move, Table, Verdict
+from twinstep.model.runs import Result
 from twinstep.model.trace import Trace
 from twinstep.reports.html.layout import draw
 from twinstep.reports.html.page import render_html

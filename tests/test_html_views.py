@@ -7,9 +7,7 @@ from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE
 from test_html import HOSTILE, enter
 from test_traces import walkers
-from twinstep import check, replay
-from twinstep.jobs.sample import sample
-from twinstep.model import Finding, Report
+from twinstep import Finding, Report, check, replay, sample
 from twinstep.model.divergence import (
     Aftermath,
     FieldValues,

@@ -9,9 +9,9 @@ import pytest
 
 import twinstep as api
 from support import ROOT, twinstep
+from twinstep import explore
 from twinstep.families.ink.family import InkFamily
 from twinstep.families.ink.variants import outline_of
-from twinstep.jobs.explore import explore
 
 pytest.importorskip("bink", reason="needs the ink extra")
 pytestmark = pytest.mark.usefixtures("bink_in_memory")

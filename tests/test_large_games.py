@@ -62,12 +62,12 @@ def test_time_lengthens_runs_that_reach_the_cap_and_says_how_to_repeat_them(prog
     assert twinstep.diff(
         program, engines=engines, max_steps=10, paths=8, explore=0, self_checks=0
     ).ok
-    report = twinstep.diff(program, engines=engines, max_steps=10, time=90, self_checks=0)
+    report = twinstep.diff(program, engines=engines, max_steps=10, time=90, self_checks=0, shrink=0)
     assert [finding.step for finding in report.findings] == [35]
     [note] = [note for note in report.notes if "got as far as" in note]
     paths, steps, explored = map(int, re.findall(r"--[\w-]+ (\d+)", note)[:3])
     options = {"paths": paths, "max_steps": steps, "explore": explored, "self_checks": 0}
-    again = twinstep.diff(program, engines=engines, **options)
+    again = twinstep.diff(program, engines=engines, shrink=0, **options)
     assert [finding.step for finding in again.findings] == [35]
 
 

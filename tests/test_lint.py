@@ -7,8 +7,8 @@ import random
 import pytest
 
 from support import FERRY, ROOT, ferry, twinstep, write_json
+from twinstep import lint
 from twinstep.families.story.lint import remarks_on
-from twinstep.jobs.lint import lint
 from twinstep_story import choose, initial_state, load_story, offered
 
 PAID, COIN = ["flag", "paid", 1], ["item", "coin", 2]

@@ -2,10 +2,9 @@ import pytest
 
 from in_memory import loaded
 from support import ROOT, python_engine
-from twinstep import diff, replay
+from twinstep import diff, explore, replay
 from twinstep.families.registry import resolve_engines
 from twinstep.inputs.picks import sampled_runs
-from twinstep.jobs.explore import explore
 from twinstep.model.runs import FINAL_ONLY
 from twinstep.text import command_line
 

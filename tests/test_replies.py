@@ -5,6 +5,7 @@ import json
 import msgspec
 import pytest
 
+from twinstep import Step
 from twinstep.comparison.comparator import Comparator
 from twinstep.comparison.differences import Difference, first_difference
 from twinstep.comparison.tolerances import Tolerances
@@ -12,7 +13,7 @@ from twinstep.engines.replies import Played, decode
 from twinstep.families.story.replies import Digests, Sampled
 from twinstep.inputs.space import InputSpace
 from twinstep.model.outcomes import RunOutcome
-from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Refusal, Result, Run, Step
+from twinstep.model.runs import EVERY_STEP, FINAL_ONLY, Refusal, Result, Run
 
 
 def result_of(step=None, **members):

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from support import FERRY, LIGHTHOUSE, ferry, twinstep, write_json
+from twinstep import sample
 from twinstep.families.story.sampling.figures import Sample
 from twinstep.formats.report import read_json, render_json
-from twinstep.jobs.sample import sample
 from twinstep_story import STRATEGIES, Minstd, load_story
 from twinstep_story import sample as walk
 

@@ -3,10 +3,9 @@
 import pytest
 
 from in_memory import memory_game
-from twinstep import replay
+from twinstep import Finding, Step, replay
 from twinstep.formats.report import render_json
 from twinstep.inputs.masks import ButtonMasks
-from twinstep.model import Finding, Step
 from twinstep.reports.terminal import print_report
 from twinstep.reports.trace import trace_table
 from twinstep.reports.wording import describe
