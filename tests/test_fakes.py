@@ -5,11 +5,15 @@ import json
 import twinstep
 from fakes import fake_engine, fake_handlers
 from support import FERRY, ferry, write_json
+from twinstep.families.story.suite.catalogue import all_cases
+from twinstep.families.story.suite.sizes import LARGE_CASES
 from twinstep_kit.serve import responder
 
 
 def test_the_port_is_correct_without_a_fake():
-    report = twinstep.check(engines=[fake_engine("port")], strict=True)
+    """Each size is tried past 8 bits. No fake is for the cases past 16, which take seconds."""
+    cases = [case.name for case in all_cases() if case not in LARGE_CASES]
+    report = twinstep.check(engines=[fake_engine("port")], only=cases, strict=True)
     assert report.ok
     untried = {verdict.case for verdict in report.cases if verdict.outcome != "passed"}
     assert untried <= {"repeatability/turkish-locale", "repeatability/code-page"}

@@ -127,7 +127,7 @@ def test_changed_logic_is_said_shown_and_re_recorded(files, recorded, without_sp
     assert stale.status == 2
     assert "has changed" in stale.err
     assert golden.read_bytes() == recorded
-    updated = twinstep(*shlex.split(stale.err.rpartition(": twinstep ")[2]))
+    updated = twinstep(*shlex.split(stale.err.rpartition(": twinstep ")[2]), process=True)
     assert updated.status == 0
     assert 'node dock, choice "search", effects' in updated.out
     assert "row 1, step 1, vars.aff.mu: 100 is now 98" in updated.out

@@ -317,6 +317,8 @@ def test_a_golden_file_guards_a_change_of_runtime(tmp_path):
     assert api.check(story=story, golden=golden, engines=["inkjs"]).ok
     [found] = api.check(story=story, golden=golden, engines=["bink"]).findings
     assert (found.field, found.expected, found.actual) == ("vars.x", -4, -3)
-    assert not api.golden_update([golden], engines=["bink"]).ok
+    refused = api.golden_update([golden], engines=["bink"])
+    assert refused.status == 1
+    assert "--accept" in refused.errors[0]
     assert api.golden_update([golden], engines=["bink"], accept=True).ok
     assert api.check(story=story, golden=golden, engines=["bink"]).ok

@@ -26,6 +26,7 @@ def node(name, *gotos, **members):
     return {"id": name, "choices": choices, **members}
 
 
+@pytest.mark.processes
 def test_the_specs_paths_give_these_figures(tmp_path):
     done = twinstep("sample", FERRY, "--paths", 3, "--csv", tmp_path / "out.csv")
     assert done.status == 0

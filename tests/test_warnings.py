@@ -200,7 +200,7 @@ def test_a_field_that_one_shard_saw_is_matched():
         return sound(taken, seed, side) | {"vars": {"taken": taken, f"odd{seed % 2}": 1}}
 
     assert merged(observe, 8, explore=0, ignore=["odd0", "odd1"], strict=True).ok
-    assert not any(json.loads(Path(f"{n}.json").read_text())["ok"] for n in range(1, 9))
+    assert {json.loads(Path(f"{n}.json").read_text())["status"] for n in range(1, 9)} == {1}
 
 
 def test_one_command_under_two_names_is_a_warning():
