@@ -178,8 +178,12 @@ def test_state_between_calls_is_caught_and_shown_by_fresh_processes(declare, sta
     file = declare(**{name: [NUMBER] for name in sorted(stateful())})
     engines = pair({"f": repr, "g": lambda x: None}, stateful)
     [finding] = twinstep.diff(file, engines=engines, paths=60).findings
-    assert (len(finding.choices), finding.detail) == (2, "state is kept between calls by b")
-    assert twinstep.replay(file, finding.choices, engines=engines).status == 1
+    [earlier] = finding.condition.earlier
+    assert (len(earlier.choices), len(finding.choices)) == (1, 1)
+    assert "state is kept between calls by b" in finding.fix
+    assert twinstep.replay(file, [*earlier.choices, *finding.choices], engines=engines).status == 1
+    again = twinstep.replay(file, finding.choices, engines=engines, condition=finding.condition)
+    assert again.status == 1
 
 
 @pytest.mark.parametrize("make", [lambda: {"f": count().__next__}, lambda: {"f": random.random}])

@@ -14,8 +14,8 @@ from twinstep.cli.starters import KITS, copy_kit
 from twinstep.engines.spec import EngineSpec
 from twinstep.families.kit.cases import KitSuite
 from twinstep.formats.report import render_json
+from twinstep.model.conditions import Join, Rollback, Unobserved
 from twinstep.resources import spec_rules
-from twinstep.running.conditions import DESCRIPTIONS
 
 CASES = KitSuite().cases()
 ADAPTER = (KITS / "python/adapters/kit_game.py").read_text(encoding="utf-8")
@@ -178,7 +178,7 @@ def test_every_case_is_shown_to_fail():
 def test_every_rule_of_execute_has_a_case():
     cited = {rule for case in CASES for rule in case.rules}
     # These bind a game and not its kit, so `selfcheck` tests them.
-    cited |= {DESCRIPTIONS[name].rule for name in ("unobserved", "rollback", "join")}
+    cited |= {Unobserved.rule, Rollback.rule, Join.rule}
     assert spec_rules(("execute.md",)).keys() <= cited <= spec_rules().keys()
 
 

@@ -10,7 +10,7 @@ from fakes import fake_engine
 from support import python_engine
 from twinstep import check
 from twinstep.families.story.suite import repeatability
-from twinstep.running.locales import has_locale
+from twinstep.self_checks.support import has_locale
 
 
 def test_a_locale_that_does_not_exist():

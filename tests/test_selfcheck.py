@@ -14,7 +14,7 @@ from support import ROOT, python_engine
 from support import twinstep as command
 from twinstep.engines.spec import EngineSpec
 from twinstep.reports.regressions import save_regressions
-from twinstep.running import conditions, self_check_plans
+from twinstep.self_checks import plans, support
 from twinstep_kit.game import game_handlers
 
 SMALL = {"paths": 12, "max_steps": 12}
@@ -23,7 +23,7 @@ SCHEMA = json.loads((ROOT / "spec/schemas/regression.json").read_text())
 
 @pytest.fixture
 def program(tmp_path, monkeypatch):
-    monkeypatch.setattr(conditions, "has_locale", lambda name, environment: name == "C")
+    monkeypatch.setattr(support, "has_locale", lambda name, environment: name == "C")
     (tmp_path / "rules").write_text("")
     return tmp_path / "rules"
 
@@ -188,7 +188,7 @@ def test_an_engine_may_refuse_to_start_only_in_a_locale_that_is_missing(program,
     report = selfcheck(program, engine(Strict))
     assert report.ok
     assert any("does not start under tr_TR.UTF-8" in note for note in report.notes)
-    monkeypatch.setattr(conditions, "has_locale", lambda name, environment: True)
+    monkeypatch.setattr(support, "has_locale", lambda name, environment: True)
     [finding] = selfcheck(program, engine(Strict)).findings
     assert (finding.kind, finding.condition.settings) == ("crash", ("LC_ALL=tr_TR.UTF-8",))
 
@@ -198,7 +198,7 @@ def test_a_case_is_not_passed_where_its_condition_cannot_be_had(program, monkeyp
     for other in (engine(desyncs.Game), engine(desyncs.Ghost, released=True)):
         assert twinstep.check(regression=path, engines=[other]).counts.not_judged == 1
     with monkeypatch.context() as installed:
-        installed.setattr(conditions, "has_locale", lambda name, environment: True)
+        installed.setattr(support, "has_locale", lambda name, environment: True)
         [finding] = selfcheck(program, engine(desyncs.reading("LC_ALL", "tr"))).findings
     assert "installed" in rerun(finding, engine(desyncs.Game)).errors[0]
 
@@ -229,8 +229,8 @@ def test_a_case_of_version_1_is_tried_after_other_runs(program):
     path.write_text(json.dumps(document))
     assert twinstep.check(regression=path, engines=[engine(desyncs.Key)]).status == 1
     report = twinstep.check(regression=path, engines=[engine(desyncs.Key, fixed=True)])
-    assert report.ok
-    assert any("without its condition" in note for note in report.notes)
+    assert (report.status, report.counts.not_judged) == (2, 1)
+    assert "without its condition" in report.errors[0]
 
 
 def test_diff_rolls_back_only_when_asked(program):
@@ -256,7 +256,7 @@ def test_the_self_checks_of_diff_have_a_counted_budget(program, monkeypatch):
         return Wide.steps, " ".join(report.notes)
 
     # A step counts as 400 bytes, and its state as 1,614 in base64. So 199 steps pass the budget.
-    monkeypatch.setattr(self_check_plans, "DEFAULT_BYTES", 400_000)
+    monkeypatch.setattr(plans, "DEFAULT_BYTES", 400_000)
     none, bounded, whole = (steps_and_notes(self_checks=n) for n in (0, None, 4))
     assert none[0] == 2 * 4 * 501
     assert none[0] < bounded[0] < whole[0] / 2

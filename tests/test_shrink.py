@@ -15,12 +15,11 @@ import twinstep
 from fakes import fake_engine, fake_handlers
 from in_memory import loaded, memory_engine, memory_game
 from support import LIGHTHOUSE, write_json
+from twinstep.model.conditions import Restore
 from twinstep.model.runs import Run
-from twinstep.running.self_checks import SAVE_RESTORE, play_under
-from twinstep.triage import shrink_state
-from twinstep.triage.investigate import investigate
-from twinstep.triage.reproduce import reproducer_for
-from twinstep.triage.shrink import shrink
+from twinstep.self_checks.playing import play_twice
+from twinstep.triage import limits
+from twinstep.triage.investigation import Investigation
 
 STORY = json.loads(LIGHTHOUSE.read_text(encoding="utf-8"))
 NODES = {node["id"]: node for node in STORY["dialogue"]}
@@ -86,12 +85,12 @@ def planted_faults(count, seed):
 def shrunk(engines, route, text="", condition=None, budget=None, **settings):
     """The last engine's finding on this route, once it is shrunk."""
     runs = [Run(choices=route)]
-    with loaded(engines, text, **settings) as runner:
-        [outcome] = play_under(runner, condition, runs) if condition else runner.play(runs)
-        failure = outcome.failures[-1]
-        finding = shrink(reproducer_for(runner, failure), failure, budget).finding
-    assert finding.key() == failure.finding.key()
-    return finding
+    with loaded(engines, text, shrink=budget, **settings) as runner:
+        [outcome] = play_twice(runner, condition, runs) if condition else runner.play(runs)
+        investigation = Investigation(runner, failure := outcome.failures[-1])
+        investigation.run()
+    assert investigation.failure.finding.key().overlaps(failure.finding.key())
+    return investigation.finding()
 
 
 def twin(name, *fakes):
@@ -166,7 +165,7 @@ def test_the_failure_stays_the_same_one_however_work_is_split(jobs):
 
 
 def test_a_save_and_restore_failure_shrinks():
-    finding = shrunk([maze("save")], WANDERING, condition=SAVE_RESTORE)
+    finding = shrunk([maze("save")], WANDERING, condition=Restore())
     assert (finding.rule, finding.choices) == ("play.save-restore", ["up"] * 3)
 
 
@@ -190,12 +189,10 @@ def test_a_rule_that_raises_while_shrinking_does_not_lose_the_finding():
 
 def test_a_crash_shrinks_in_few_restarts():
     crashes = []
-    with loaded([maze("none"), maze("crash", crashes)]) as runner:
-        [failure] = runner.play_one(Run(WANDERING)).failures
-        finding = investigate(runner, failure)
+    finding = shrunk([maze("none"), maze("crash", crashes)], WANDERING)
     assert (finding.kind, finding.choices, finding.step) == ("crash", ["up"] * 3, 3)
     assert finding.detail == "none played this run to its end"
-    assert len(crashes) <= 3 * shrink_state.MAX_RESTARTS
+    assert len(crashes) <= 3 * limits.MAX_CRASHES
 
 
 def test_a_crash_on_a_choice_that_is_not_offered_is_another_failure():

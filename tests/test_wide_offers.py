@@ -36,7 +36,7 @@ class Wide:
 def level(tmp_path, monkeypatch):
     monkeypatch.setattr("twinstep.golden.record.check_against_themselves", lambda *_: None)
     monkeypatch.setattr("twinstep.jobs.diff.self_checked", lambda *_: None)
-    monkeypatch.setattr("twinstep.triage.finish.investigate", lambda _, f, **__: f.finding)
+    monkeypatch.setattr("twinstep.triage.investigation.Investigation.run", lambda *_: None)
     (path := tmp_path / "level").write_text("")
     return path
 

@@ -21,12 +21,25 @@ from .inputs.masks import ButtonMasks
 from .inputs.schema import SchemasDiffer, common_schema, shape_of
 from .inputs.space import InputSpace
 from .inputs.structured import StructuredInputs
-from .model import WHOLE, Cause, Finding, Logic, Mode, Program, Record, Result, Run, Shard, sha256
+from .model import (
+    WHOLE,
+    Cause,
+    Failure,
+    Finding,
+    Logic,
+    Mode,
+    Program,
+    Record,
+    Result,
+    Run,
+    Shard,
+    sha256,
+)
 from .running.coverage import Coverage
-from .running.runner import Runner
+from .running.runner import LEAST_SHRINK_STEPS, Runner
 from .running.sampling import FULL_LENGTH_PICKS
-from .running.self_check_plans import LIGHT
 from .running.totals import Totals
+from .self_checks.plans import LIGHT
 from .suite.case import Suite
 
 MAX_PIECE_RUNS = 1_000
@@ -72,6 +85,8 @@ class Family:
     """Whether `conclude` reads `Coverage.variables`."""
     self_check_effort = LIGHT
     """How hard `diff` looks by default, when it checks each engine against itself."""
+    least_shrink_steps = LEAST_SHRINK_STEPS
+    """The steps that shrinking may play by default, however short the failing run is."""
     frozen = False
     """Whether a program's results may never change."""
     records_vectors = False
@@ -101,6 +116,7 @@ class Family:
             self.seeded,
             explain,
             options,
+            least_shrink_steps=self.least_shrink_steps,
             lists_variables=self.lists_variables,
         )
 
@@ -142,6 +158,12 @@ class Family:
     ) -> None:
         """Call `play` on each program that stands for this one, in `diff` and `selfcheck`."""
         play(program, plan, record)
+
+    def sort_failures(
+        self, runner: Runner, plan: RunPlan | None, record: Record, failures: list[Failure]
+    ) -> list[Failure]:
+        """Give the failures to investigate, in the place of those that a program's runs met."""
+        return failures
 
     def conclude(
         self,

@@ -40,8 +40,8 @@ def excerpt(text: str, end: int, start: int = 0) -> str:
     return "…" * (start > 0) + text[start:end] + "…" * (len(text) > end)
 
 
-def shared_length(one: str, other: str) -> int:
-    """How many characters the two start with alike."""
+def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+    """Count the characters, or other items, that the two start with alike."""
     unlike = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(unlike, min(len(one), len(other)))
 

@@ -72,7 +72,6 @@ def application() -> click.Group:
                 "check",
                 "Hold engines to the built-in suite, or to stored results.",
                 "junit html",
-                without=["shrink"],
             ),
             ListedJob(
                 "replay",

@@ -17,6 +17,8 @@ from ..formats.own_files import holds_other_work, is_own
 from ..formats.report import read_json, render_json
 from ..job_support.job import Interrupted
 from ..model import WHOLE, Record, Report
+from ..progress import printing_progress
+from ..reports.first_difference import first_difference_line
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
 from ..text import printable
@@ -45,7 +47,7 @@ def run_and_exit(
     files = _safe_to_write(name, record, outputs, given)
     try:
         if not record.outcomes().errors:
-            with record.catching_errors():
+            with record.catching_errors(), printing_progress(first_difference_line):
                 record.include_report(job())
     except KeyboardInterrupt as stop:
         interrupted = True

@@ -29,6 +29,7 @@ NOT_FLUSHED = Cause(
     "read one line at a time, and flush standard output after each reply.",
 )
 
+EXCEPTION_TYPE = re.compile(r"([\w.$]+)(?::|$)")
 OPS_ON_THE_PROGRAM = ("play", "execute", "sample")
 
 R = TypeVar("R", bound=Reply)
@@ -60,7 +61,7 @@ class EngineClient:
     def __init__(self, spec: EngineSpec, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.spec = spec
         self.timeout = timeout
-        self.bytes_received = 0
+        self.bytes_received = self.starts = 0
         self.batch_sizes: dict[Mode, int] = {}
         """How many runs of the loaded program fit in one request; for `execute`, how many steps."""
         self.playing: object = None
@@ -127,7 +128,8 @@ class EngineClient:
         code, op = reply.error.code, request["op"]
         said = self._secrets.masked(reply.error.message.encode()).decode()
         message = f"answered {op} with the error {quoted(code)}: {clipped(said, 600)}"
-        finding = self.failure("crash", message).finding
+        thrown = EXCEPTION_TYPE.match(said)
+        finding = self.failure("crash", message).finding.but(exception=thrown and thrown[1])
         if code == "unknown_op":
             finding = finding.but(kind="unimplemented", message=f"does not implement the op {op}")
         raise EngineFailure(finding, code)
@@ -204,6 +206,7 @@ class EngineClient:
 
     def _spawn(self) -> Transport:
         transport = self._connect()
+        self.starts += 1
         try:
             hello = self.ask({"op": "hello"}, Hello)
             if fault := _hello_fault(hello):

@@ -1,6 +1,7 @@
 """Scripts that save, roll back, move to another process, or leave steps unobserved."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec import field
@@ -9,14 +10,13 @@ from msgspec.structs import replace
 from ..errors import JobError
 from ..inputs.rng import Rng
 from ..inputs.space import InputSpace
-from ..model.conditions import Circumstance, InterruptedMode
+from ..model.conditions import OBSERVE, RESTORE, RESUME, SAVE, Instruction, Interruption, Join
 from ..model.outcomes import Part
 from ..model.runs import Mode, Result, Run, Step
 from .client import EngineClient
-from .instructions import OBSERVE, Instruction, Script
+from .instructions import Script
 from .replies import Observation, Reply
 
-RESUME, SAVE, RESTORE = ("resume",), ("save", 0), ("restore", 0)
 UNOBSERVED = Step()
 
 P = TypeVar("P", bound=Part | Result)
@@ -27,8 +27,7 @@ class _Exported(Reply):
 
 
 def script_for(run: Run, mode: Mode, inputs: InputSpace) -> Script:
-    kind = InterruptedScript if isinstance(mode, InterruptedMode) else Script
-    return kind(run, mode, inputs)
+    return (InterruptedScript if mode.interruption else Script)(run, mode, inputs)
 
 
 class InterruptedScript(Script):
@@ -36,9 +35,9 @@ class InterruptedScript(Script):
 
     def __init__(self, run: Run, mode: Mode, inputs: InputSpace) -> None:
         super().__init__(run, mode, inputs)
-        assert isinstance(mode, InterruptedMode)
-        self.circumstance = circumstance = mode.circumstance
-        joins = circumstance.name == "join" and circumstance.steps
+        assert mode.interruption
+        self.interruption = mode.interruption
+        joins = isinstance(self.interruption, Join) and self.interruption.steps
         self.joins_at = joins[0] if joins and joins[0] <= len(self.moves) else None
         self._save: Any = None
         self._answers_due: list[int] = []
@@ -71,29 +70,21 @@ class InterruptedScript(Script):
 
     def read(self, answers: Iterable[Observation | None]) -> Part | Result:
         first, piece = self.steps_read, super().read(self._one_for_each_step([*answers]))
-        return as_observed(piece, first, self.circumstance, len(self.moves))
+        return as_observed(piece, first, self.interruption, len(self.moves))
 
     def _moving(self, step: int) -> list[Instruction]:
         return [("take", self.moves[step - 1])] if step else [RESUME, ("reset", self.run.seed)]
 
     def _of_step(self, step: int) -> list[Instruction]:
-        circumstance, moving = self.circumstance, self._moving(step)
         if step == self.joins_at:
             return [*self._moving(0), ("import", 0, self._save), RESTORE, OBSERVE]
-        if circumstance.name == "restore" and circumstance.applies_at(step):
-            return [*moving, SAVE, ("reset", self.run.seed), RESTORE, OBSERVE]
-        if circumstance.name == "rollback" and circumstance.applies_at(step):
-            return [*moving, *self._rolling_back(step), OBSERVE]
-        return moving + [OBSERVE] * circumstance.observes(step, len(self.moves))
-
-    def _rolling_back(self, step: int) -> Iterator[Instruction]:
-        # Wrong inputs may end the game, which stops the engine.
-        yield from (RESUME, SAVE)
-        for moves in wrong_inputs(self.circumstance, self.run, step, self.inputs):
-            for move in moves:
-                yield from (OBSERVE, ("take" if isinstance(move, str) else "pick", move))
-            # A game saves its predicted frames too, and that must leave older saves whole.
-            yield from (RESUME, ("save", 1), RESTORE)
+        instructions, interruption = self._moving(step), self.interruption
+        if interruption.applies_at(step):
+            draw = partial(wrong_inputs, self.inputs, self.run)
+            instructions += interruption.instructions(step, self.run, draw)
+        if interruption.observes(step, len(self.moves)):
+            instructions.append(OBSERVE)
+        return instructions
 
     def _one_for_each_step(
         self, answers: Sequence[Observation | None]
@@ -107,13 +98,9 @@ class InterruptedScript(Script):
             yield answers[end - 1] if due else Observation(vars="", offered=offered)
 
 
-def wrong_inputs(
-    circumstance: Circumstance, run: Run, step: int, inputs: InputSpace
-) -> Sequence[Sequence[str | int]]:
-    """What is played from the save at this step, before each restore of it."""
-    if not circumstance.depth:
-        return circumstance.wrong
-    rng, depth = Rng(run.seed, step), circumstance.depth
+def wrong_inputs(inputs: InputSpace, run: Run, step: int, depth: int) -> list[list[str | int]]:
+    """Draw what is played from the save at this step, before each of two restores of it."""
+    rng = Rng(run.seed, step)
     # Any inputs at all, and then such as a player might go on with. One of them is in full.
     counts = [depth, 1 + rng.below(depth)][:: 1 if step % 2 else -1]
     [any_at_all] = inputs.sampled(run.seed, [step], counts[0], False, _see_nothing)
@@ -125,13 +112,11 @@ def _see_nothing(runs: Sequence[Run]) -> list[None]:
     return [None] * len(runs)
 
 
-def as_observed(piece: P, first: int, circumstance: Circumstance, last: int) -> P:
-    """A piece that starts at step `first`, with nothing in the steps that go unobserved."""
-    if circumstance.name != "unobserved":
-        return piece
+def as_observed(piece: P, first: int, interruption: Interruption, last: int) -> P:
+    """Empty the steps that go unobserved, in a piece that starts at step `first`."""
     steps = enumerate(piece.steps, first)
     return replace(
-        piece, steps=[step if circumstance.observes(n, last) else UNOBSERVED for n, step in steps]
+        piece, steps=[step if interruption.observes(n, last) else UNOBSERVED for n, step in steps]
     )
 
 

@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, Struct
 from ..errors import JobError
 from ..files import MAX_BYTES, one_writer, read_text, write_file
 from ..model import Finding, Kind, Program, sha256
-from ..model.conditions import Circumstance
+from ..model.conditions import StoredCondition
 from ..model.runs import MAX_PICK, MAX_SEED
 from .local_paths import without_local_paths
 
@@ -42,7 +42,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
     found: Found
     picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
-    condition: Circumstance | None = None
+    condition: StoredCondition | None = None
 
     def identity(self) -> bytes:
         """Not the engine: every engine replays every case."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from ..comparison.following import AlignedSteps
 from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..errors import JobError
@@ -15,13 +14,13 @@ from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Record, 
 from ..parallel import thread_map
 from ..progress import progress
 from ..running.failing_runs import failing_runs
-from ..running.runner import Recorded, Runner
+from ..running.runner import Recorded, Runner, Source
 from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..text import counted
-from ..triage.examine import OTHER_RUNS, followed, with_advice
-from ..triage.finish import cut_at_its_step, finishing, showing
-from ..triage.investigate import explained, unrepeatable
+from ..triage.findings import investigating
+from ..triage.investigation import Investigation
+from ..triage.limits import OTHER_RUNS
 
 SOURCE = "the golden file"
 SAMPLE_CASE = "sample"
@@ -63,17 +62,11 @@ def check_recording(
 
     totals = {name: Totals(comparator=runner.comparator) for name in runner.pool.names}
     # Every engine plays the same rows.
-    engines = showing(record, runner).child(lambda played: played.but(covered=played.covered[:1]))
+    engines = record.child(lambda played: played.but(covered=played.covered[:1]))
     with ExitStack() as stack:
         for name in reversed(totals):
-            alone = runner.only([name])
-            investigation = partial(_investigate, alone, recording)
-            as_found = partial(_as_found, alone, recording)
-            stack.enter_context(
-                finishing(
-                    engines, totals[name], runner.program.name, investigation, as_found, shard
-                )
-            )
+            start = partial(_RowInvestigation, recording, totals)
+            stack.enter_context(investigating(engines, totals[name], runner, shard, start))
         rows = (row for row in recording.rows() if row.i in numbers)
         play_rows(runner, totals, rows, len(numbers), recording.mode, recording.digests)
     for name in totals:
@@ -121,35 +114,51 @@ def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield chunk
 
 
-def _investigate(runner: Runner, recording: Recording, failure: Failure) -> Finding:
-    """A row is not shrunk, since no other run has a recorded result."""
-    unstable = unrepeatable(runner, failure)
-    finding = unstable.finding if unstable else explained(runner, failure)
-    if not unstable and finding.kind == "mismatch" and not recording.digests:
-        own, others = _aligned(runner, recording, failure)
-        finding = with_advice(runner, followed(finding, runner.comparator.tolerances, own, others))
-    return _as_case(runner, recording, finding, f"row/{failure.finding.run}")
+class _RowInvestigation(Investigation):
+    """A recording cannot play a shorter run, so an engine that passes takes its place if it can."""
 
+    def __init__(
+        self, recording: Recording, totals: dict[str, Totals], runner: Runner, failure: Failure
+    ) -> None:
+        self._recording, self._totals, self._all = recording, totals, runner
+        self._stand_in: str | None = None
+        self._rows: dict[int | None, Row] = {}
+        super().__init__(runner.only([failure.finding.engine]), failure)
 
-def _aligned(
-    runner: Runner, recording: Recording, failure: Failure
-) -> tuple[AlignedSteps, Iterator[AlignedSteps]]:
-    """The failure's row beside the engine's play of it, and then the others that failed alike."""
+    def recorded(self, number: int | None) -> Source | None:
+        if self._stand_in or self.origin.finding.reference != SOURCE:
+            return None
+        if not self._rows:
+            others = islice(failing_runs(self.origin), OTHER_RUNS)
+            numbers = {self.origin.finding.run, *(number for number, _, _ in others)}
+            rows = (row for row in self._recording.rows() if row.i in numbers)
+            self._rows = {row.i: row for row in islice(rows, len(numbers))}
+        return Recorded(SOURCE, [to_result(self._rows[number], self._recording.digests)])
 
-    def beside(row: Row) -> AlignedSteps:
-        recorded = to_result(row)
-        played = runner.aligned_steps(to_run(row), recording.mode)
-        pairs = zip(recorded.steps, played, strict=False)
-        return enumerate(({SOURCE: step, **own} for step, own in pairs), recorded.first_step())
+    def run(self, known: Sequence[Finding] = ()) -> None:
+        origin = self.origin.finding
+        passing = [name for name, each in self._totals.items() if not each.failures()]
+        if passing and origin.reference == SOURCE and self.budget.steps:
+            pair = self._all.on_one_process([passing[0], origin.engine])
+            for failure in pair.play_one(self.whole_run, self.origin.mode).failures:
+                if (failure.finding.engine, failure.finding.step) == (origin.engine, origin.step):
+                    self._stand_in = passing[0]
+                    self.go_on_with(pair, failure)
+        super().run(known)
 
-    first = failure.finding.run
-    numbers = {first, *(number for number, _ in islice(failing_runs(failure), OTHER_RUNS))}
-    rows = islice((row for row in recording.rows() if row.i in numbers), len(numbers))
-    return beside(next(rows)), map(beside, rows)
-
-
-def _as_found(runner: Runner, recording: Recording, failure: Failure) -> Finding:
-    return _as_case(runner, recording, cut_at_its_step(failure), f"row/{failure.finding.run}")
+    def with_rerun(self, finding: Finding) -> Finding:
+        """The rerun checks the row, since only the file says when the engine is mended."""
+        if (
+            shorter := (self._stand_in or finding.condition)
+            and super().with_rerun(finding).reproduce
+        ):
+            finding = finding.with_detail(f"to play this run: {shorter}")
+        if finding.kind == "mismatch" and finding.reference == self._stand_in is not None:
+            finding = finding.but(
+                message=f"differs from {SOURCE}, and from {self._stand_in}, which passes"
+            )
+        single = self._all.only([self.origin.finding.engine])
+        return _as_case(single, self._recording, finding, f"row/{self.origin.finding.run}")
 
 
 def _as_case(runner: Runner, recording: Recording, finding: Finding, case: str) -> Finding:

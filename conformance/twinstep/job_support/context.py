@@ -17,8 +17,7 @@ from ..model import WHOLE, Aborted, Program, Record, sha256
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import quoted
-from ..triage.finish import investigating
-from ..triage.hidden import look_behind
+from ..triage.findings import investigating
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
 from .settings import EngineSettings
@@ -35,7 +34,7 @@ class JobContext:
     rules: Sequence[Rule]
     options: Sequence[str]
     """The command-line words for the tolerances and rules."""
-    shrink_steps: int
+    shrink_steps: int | None
 
     @property
     def rule_names(self) -> list[str]:
@@ -114,13 +113,16 @@ def run_phases(
         record.add(*(with_replay_command(runner, failure) for failure in failures))
         record.count("failed")
         return
-    totals, shrinking = Totals(comparator=runner.comparator), plan is not None
+    totals, family = Totals(comparator=runner.comparator), family_named(runner.pool.family())
     totals.coverage.lists_variables = runner.lists_variables
-    revisions = [
-        partial(look_behind, runner, totals, record, shrinking),
-        partial(family_named(runner.pool.family()).conclude, runner, totals.coverage, plan, record),
-    ]
-    with investigating(record, totals, runner, plan.shard if plan else WHOLE, revisions, shrinking):
+    with investigating(
+        record,
+        totals,
+        runner if plan else replace(runner, shrink_steps=0),
+        plan.shard if plan else WHOLE,
+        sort=partial(family.sort_failures, runner, plan, record),
+        conclude=partial(family.conclude, runner, totals.coverage, plan, record),
+    ):
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)

@@ -31,7 +31,7 @@ from ..model import (
 from ..running.totals import Totals
 from ..selection import selects
 from ..text import listed
-from ..triage.finish import investigating
+from ..triage.findings import investigating
 from ..triage.rerun import rerun_command
 from .context import JobContext
 

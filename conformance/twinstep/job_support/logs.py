@@ -13,7 +13,6 @@ from ..model.record import leaving_out
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import listed
-from ..triage.finish import finishing
 from .warnings import warning
 
 NUMBERING = (
@@ -26,12 +25,11 @@ NUMBERING = (
 def recording_logs(record: Record, rerun: str) -> Iterator[Totals]:
     """Give totals for logs, whose findings cannot be shrunk, and which cover no program's runs."""
     totals = Totals()
-
-    def as_found(failure: Failure) -> Finding:
-        return failure.finding.but(reproduce=rerun)
-
-    with finishing(record.child(leaving_out("covered")), totals, "", as_found, as_found):
-        yield totals
+    try:
+        with totals.recording(record.child(leaving_out("covered")), ""):
+            yield totals
+    finally:
+        record.add(*(failure.finding.but(reproduce=rerun) for failure in totals.failures()))
 
 
 def count_log(totals: Totals, finding: Finding | None, not_judged_because: str | None) -> None:

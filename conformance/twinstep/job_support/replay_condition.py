@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
@@ -10,36 +11,37 @@ from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..files import read_text
 from ..model import Record, Run, RunOutcome
-from ..model.conditions import Circumstance
+from ..model.conditions import AfterRuns, Condition, StoredCondition
 from ..model.record import leaving_out
-from ..running.conditions import condition_for, not_installed, what_to_add
 from ..running.runner import Runner
-from ..running.self_checks import alone, play_twice
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
+from ..self_checks.counting import check_against_themselves
+from ..self_checks.plans import thorough
+from ..self_checks.playing import PLAIN_PLAY, play_twice, single_engine
+from ..self_checks.support import not_installed, what_to_add
 from ..text import quoted
-from ..triage.self_disagreement import can_judge, described, other_runs
-from ..triage.tries import tries_to_show
+from ..triage.confirm import stand_in_runs, tries_to_show
 from .context import run_phases
 
-GivenCondition = Circumstance | dict[str, object] | str
+GivenCondition = Condition | dict[str, object] | str
 
 
-def read_condition(given: GivenCondition) -> Circumstance:
-    """Text that is no JSON object names a file that holds one."""
+def read_condition(given: GivenCondition) -> Condition:
+    """Read a condition. Text that is no JSON object names a file that holds one."""
     if isinstance(given, str) and not given.lstrip().startswith("{"):
         given = read_text(Path(given))
     try:
         if isinstance(given, str):
-            return msgspec.json.decode(given, type=Circumstance)
-        return msgspec.convert(given, Circumstance)
+            given = msgspec.json.decode(given)
+        return cast(Condition, msgspec.convert(given, StoredCondition))
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise JobError(f"--condition: give a finding's `condition`, as JSON: {error}") from None
 
 
 def replay_under(
     runner: Runner,
-    circumstance: Circumstance,
+    condition: Condition,
     run: Run,
     record: Record,
     found_in: str | None = None,
@@ -47,23 +49,31 @@ def replay_under(
 ) -> None:
     """Engines that cannot support the condition are left out, but never `found_in`."""
     run = runner.inputs.given(run)
-    phase = partial(_play, circumstance, run, record, found_in, view)
+    for stretch in condition.stretches(run):  # The game's inputs may have changed since.
+        runner.inputs.given(Run(runner.inputs.storable(stretch.moves).choices))
+    phase = partial(_play, condition, run, record, found_in, view)
     run_phases(runner, [phase], record.child(leaving_out("covered")))
 
 
-def replay_without_its_condition(runner: Runner, case: str, run: Run, record: Record) -> None:
-    """For a case of version 1, which says only that an engine disagreed with itself."""
+def replay_without_its_condition(runner: Runner, run: Run, record: Record) -> None:
+    """Try every condition on a case of version 1, which says only that an engine was unsteady."""
+
+    def under_each(runner: Runner, totals: Totals) -> None:
+        check_against_themselves(runner, totals, [run], thorough(1, rollback=0))
+
     part = record.child(lambda played: played if played.findings else played.but(traces=[]))
-    replay_under(runner, Circumstance("after-runs", (*other_runs(runner), run)), run, part)
+    replay_under(runner, AfterRuns(earlier=(*stand_in_runs(runner), run)), run, part)
     if not part.outcomes().findings:
-        record.note(
-            f"{case} was saved without its condition. It was repeated, also after other runs, but"
-            " only `twinstep selfcheck` can judge whether its bug is gone"
+        run_phases(runner, [under_each], part.child(leaving_out("covered")))
+    if not part.outcomes().findings:
+        record.error(
+            "it was saved without its condition, so nothing shows that its bug is gone. Run"
+            " `twinstep selfcheck --save-regression`, and delete this case once that passes"
         )
 
 
 def _play(
-    circumstance: Circumstance,
+    condition: Condition,
     run: Run,
     record: Record,
     found_in: str | None,
@@ -71,8 +81,8 @@ def _play(
     runner: Runner,
     totals: Totals,
 ) -> None:
-    occasion = condition_for(circumstance).occasion
-    lacks = {engine.name: what_to_add(engine, circumstance.name) for engine in runner.pool.engines}
+    occasion = condition.when()
+    lacks = {engine.name: what_to_add(engine, condition) for engine in runner.pool.engines}
     for name, lack in lacks.items():
         if lack:
             needed = found_in in (None, name) or all(lacks.values())
@@ -80,15 +90,15 @@ def _play(
                 f"{name} cannot be checked {occasion}: {lack}"
             )
             continue
-        one = alone(runner, name)
-        outcome = _first_to_fail(one, circumstance, run)
+        one = single_engine(runner, name)
+        outcome = _first_to_fail(one, condition, run)
         trace = trace_of(_as_each_source(one, outcome), outcome, view)
         totals.notes += view.unmatched(trace)
         if len(outcome.answers) > 1:  # Or else it failed in plain play.
-            plays = {s: occasion if s == name else "plain play" for s in trace.plays()}
+            plays = {s: occasion if s == name else PLAIN_PLAY for s in trace.plays()}
             trace = trace.renamed({source: f"{name}, {play}" for source, play in plays.items()})
         record.add(trace)
-        if not outcome.failures and (doubt := _doubt(one, circumstance, run, outcome)):
+        if not outcome.failures and (doubt := _doubt(one, condition, run, outcome)):
             totals.errors.append(f"{name}: {doubt}")
             totals.counts.not_judged += 1
         else:
@@ -102,35 +112,37 @@ def _as_each_source(runner: Runner, outcome: RunOutcome) -> Runner:
     return replace(runner, pool=EnginePool(named))
 
 
-def _first_to_fail(runner: Runner, circumstance: Circumstance, run: Run) -> RunOutcome:
-    """Of enough tries for a failure that comes and goes; or else the last."""
-    for _ in range(tries_to_show(circumstance)):
-        if (outcome := play_twice(runner, circumstance, run)).failures:
+def _first_to_fail(runner: Runner, condition: Condition, run: Run) -> RunOutcome:
+    """Make enough tries for a failure that comes and goes, and give the first that fails."""
+    for _ in range(tries_to_show(condition)):
+        runner.pool.restart()
+        [outcome] = play_twice(runner, condition, [run])
+        if outcome.failures:
             break
     outcome.failures = [
-        described(runner, failure, circumstance) if failure.condition else failure
-        for failure in outcome.failures
+        each.reworded(condition=condition) if each.condition else each for each in outcome.failures
     ]
     return outcome
 
 
-def _doubt(runner: Runner, circumstance: Circumstance, run: Run, outcome: RunOutcome) -> str | None:
-    """Why this pass could have been given with the bug still there."""
+def _doubt(runner: Runner, condition: Condition, run: Run, outcome: RunOutcome) -> str | None:
+    """Say why this pass could have been given with the bug still there."""
     assert outcome.result
     taken = len(outcome.result.choices)
-    if not can_judge(circumstance):
+    if not condition.can_judge:
         return "it did not fail, but this failure showed too seldom for that to mean anything"
-    if circumstance.installed and (
-        missing := not_installed(runner.pool.engines[0], circumstance.settings)
+    if condition.installed and (
+        missing := not_installed(runner.pool.engines[0], condition.settings)
     ):
         return f"the failure was found with {', '.join(missing)} installed, which it is not here"
     if taken < len(run.choices):
         return f"it refuses the choice {quoted(run.choices[taken])}"
-    if circumstance.steps and circumstance.steps[0] > taken:
-        return f"the run ends before step {circumstance.steps[0]}, where the condition begins"
-    before = run.choices[: circumstance.steps[0] if circumstance.steps else 0]
-    wrong = [[move for move in moves if isinstance(move, str)] for moves in circumstance.wrong]
-    others = [*circumstance.earlier, *(Run([*before, *ids], seed=run.seed) for ids in wrong)]
+    if condition.steps and condition.steps[0] > taken:
+        return f"the run ends before step {condition.steps[0]}, where the condition begins"
+    others = [
+        Run([*each.after.choices, *each.moves.choices], seed=each.after.seed)
+        for each in condition.stretches(run)
+    ]
     if any(each.result and each.result.error for each in runner.play(others)):
         return "it refuses a choice of the condition's earlier runs or wrong inputs"
     return None

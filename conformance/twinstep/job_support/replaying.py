@@ -11,6 +11,7 @@ from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import resolve_engine
 from ..formats.regression import Case, Found, read_regressions
+from ..formats.runs import RunFiles
 from ..model import (
     WHOLE,
     Aborted,
@@ -23,14 +24,16 @@ from ..model import (
     Verdict,
     sha256,
 )
+from ..model.conditions import REPEATABLE, SELF_CHECK_RULES, Restore
 from ..model.record import leaving_out
 from ..model.runs import Run
-from ..running.conditions import REPEATABLE, SELF_CHECK_RULES
+from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
-from ..running.self_check_plans import check_against_themselves
+from ..running.sampling import FULL_LENGTH_PICKS
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..selection import require_matches, selects
+from ..self_checks.counting import check_against_themselves
 from ..text import counted, quoted
 from ..triage.rerun import rerun_command
 from .context import JobContext, run_phases
@@ -39,7 +42,7 @@ from .replay_condition import (
     replay_without_its_condition,
 )
 
-SAVE_RESTORE_RULE = "play.save-restore"
+REPEATED_RUNS = 40
 
 
 def replay_run(
@@ -82,6 +85,14 @@ def replay_run(
         check_against_themselves(runner, totals, [run])
 
     run_phases(runner, [play], record.child(leaving_out("covered")))
+
+
+def replay_runs(files: RunFiles, seed: int, runner: Runner, totals: Totals) -> None:
+    """Compare the engines on recorded runs, and then each with itself on the first few."""
+    compare_recorded(files, runner, totals, seed)
+    count = min(REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // max(1, files.longest())))
+    if totals.recorded and not totals.budget.spent:
+        check_against_themselves(runner, totals, [run for _, run in totals.recorded[:count]])
 
 
 def replay_cases(
@@ -163,7 +174,7 @@ def _replay(runner: Runner, case: Case, record: Record, view: View) -> None:
     part = record.child(partial(_judging_refusal, case))
     replay_run(runner, run, part, view, allow_refusal=True)
     if case.found.rule == REPEATABLE and part.outcomes().ok:
-        replay_without_its_condition(runner, case.name, run, part)
+        replay_without_its_condition(runner, run, part)
 
 
 def _judging_refusal(case: Case, played: Outcomes) -> Outcomes:
@@ -188,7 +199,7 @@ def _why_not_judged(runner: Runner, found: Found) -> str | None:
         return "it is a divergence, which needs two engines; add one with --engine"
     if found.kind == "rule" and found.rule not in [rule.name for rule in runner.comparator.rules]:
         return f"it breaks the rule {found.rule}, which is not loaded; add --rules FILE.py"
-    if found.rule == SAVE_RESTORE_RULE:
+    if found.rule == Restore.rule:
         engines = runner.pool.engines
         needed = [engine for engine in engines if engine.name == found.engine] or engines
         if not any("save_restore" in engine.hello.features for engine in needed):

@@ -15,7 +15,6 @@ from ..errors import JobError
 from ..formats.runs import RunFiles, read_run_files
 from ..model import WHOLE, Record, Shard
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
-from ..running.runner import DEFAULT_SHRINK_STEPS
 from .job import PathLike, Paths, Settings, number, option, paths_in, words
 from .warnings import about_unused
 
@@ -104,9 +103,10 @@ class EngineSettings(ToleranceSettings, TimeoutSettings):
         None, "Processes of each engine. By default 1, or up to 3 in a large diff.", 1, MAX_JOBS
     )
     rules: Sequence[Rule | PathLike] = option((), "Behaviour rules to check.", "FILE.py", many=True)
-    shrink: int = number(
-        DEFAULT_SHRINK_STEPS,
-        "The steps that may be played to shrink a finding; 0 for none.",
+    shrink: int | None = number(
+        None,
+        "The steps that may be played to shrink a finding; 0 for none. By default about 45 plays"
+        " of the failing run.",
         0,
         10**12,
     )

@@ -10,6 +10,7 @@ from ..family import Phase, RunPlan
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, in_range, job, number, option, paths_in
 from ..job_support.programs import play_programs
+from ..job_support.self_check_phase import SelfChecksSettings, self_checked
 from ..job_support.settings import (
     ClusterSettings,
     EngineSettings,
@@ -35,7 +36,6 @@ from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
 from ..search.timed import compare_until
 from ..text import counted
-from .diff_self_checks import SelfChecksSettings, self_checked
 
 DEFAULT_EXPLORE = 200
 # From this many paths, sampling uses several cores unless --jobs says otherwise.
@@ -132,7 +132,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
         def compare(program: Program, share: RunPlan, part: Record) -> None:
             phases: list[Phase] = []
             if files:
-                phases.append(partial(compare_recorded, files, shard=shard, repeating=False))
+                phases.append(partial(compare_recorded, files, shard=shard))
             if settings.time:
                 phases.append(partial(_timed, settings, share.seconds))
             elif settings.sampled_runs:

@@ -18,12 +18,12 @@ from ..model.runs import MAX_PATHS, MAX_STEPS, Run
 from ..progress import progress
 from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
-from ..running.self_check_plans import check_against_themselves
 from ..running.totals import Totals
 from ..search.explorer import DEFAULT_EXTEND, SELECTIONS, Explorer, Plan, parse_resume
 from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
 from ..search.summary import best_run, how_to_replay, summarise, trace_of
+from ..self_checks.counting import check_against_themselves
 from ..text import counted, quoted
 
 DEFAULT_PATHS = 2_000

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..comparison.comparator import Comparator
 from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..families.story.fuzz.probes import FuzzCase
-from ..families.story.fuzz.triage import FuzzTriage
+from ..families.story.fuzz.triage import FuzzJob, StoryInvestigation
 from ..families.story.fuzz.units import UNIT_STORIES, UNWRITTEN, FuzzUnit, examine, judge_fuzz_unit
 from ..families.story.loading import FAMILY, read_story
 from ..files import write_file
@@ -16,10 +17,11 @@ from ..job_support.context import JobContext, open_job
 from ..job_support.job import PathLike, job, number, option
 from ..job_support.settings import ClusterSettings, EngineSettings, SeedSettings
 from ..model import WHOLE, Program, Record
+from ..running.runner import Runner
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..text import counted
-from ..triage.finish import finishing
+from ..triage.findings import investigating
 
 DEFAULT_OUT = Path("twinstep-fuzz")
 
@@ -43,16 +45,16 @@ def fuzz(settings: FuzzSettings, record: Record) -> None:
     with open_job(settings, record) as context:
         _require_story_engines(context)
         record.note(_what_is_asked(context.pool, settings.paths))
-        triage = FuzzTriage(context.pool, settings.seed, settings.paths, Path(settings.out), {})
+        fuzzing = FuzzJob(context.pool, settings.seed, settings.paths, Path(settings.out))
         if settings.story is None:
-            _generated(settings, triage, record)
+            _generated(settings, fuzzing, record)
         elif settings.shard == WHOLE:
-            _given(read_story(Path(settings.story)), triage, record)
+            _given(read_story(Path(settings.story)), fuzzing, record)
         else:
             raise JobError("--story is one story, so it cannot go with --shard")
 
 
-def _generated(settings: FuzzSettings, triage: FuzzTriage, record: Record) -> None:
+def _generated(settings: FuzzSettings, fuzzing: FuzzJob, record: Record) -> None:
     from importlib.metadata import version  # Slow to import.
 
     record.describe(settings={"stories": settings.stories, "hypothesis": version("hypothesis")})
@@ -68,26 +70,24 @@ def _generated(settings: FuzzSettings, triage: FuzzTriage, record: Record) -> No
         for start in range(0, len(numbers), UNIT_STORIES)
     )
     workers, totals = Workers(settings.jobs or 1, settings.scheduler), Totals(across_programs=True)
+    runner = Runner(fuzzing.pool, Program(UNWRITTEN, ""), Comparator())
     try:
-        with finishing(
-            record, totals, UNWRITTEN, triage.about_generated, triage.as_found, settings.shard
+        with investigating(
+            record, totals, runner, settings.shard, partial(StoryInvestigation, fuzzing)
         ):
-            parts = workers.map(triage.pool, lambda pool: partial(judge_fuzz_unit, pool), units, 1)
+            parts = workers.map(fuzzing.pool, lambda pool: partial(judge_fuzz_unit, pool), units, 1)
             totals.merge_all(parts, len(numbers), "stories")
     finally:
         for name in dict.fromkeys(str(finding.program) for finding in record.outcomes().findings):
-            write_file(Path(name), triage.stories[name].encode())
+            write_file(Path(name), fuzzing.stories[name].encode())
 
 
-def _given(program: Program, triage: FuzzTriage, record: Record) -> None:
+def _given(program: Program, fuzzing: FuzzJob, record: Record) -> None:
     record.describe(inputs={program.name: program.hash})
     totals = Totals(across_programs=True)
-    about, as_found = (
-        partial(triage.about, program, triage.seed),
-        partial(triage.as_found_in, program),
-    )
-    with finishing(record, totals, program.name, about, as_found):
-        examine(FuzzCase(triage.pool, program, triage.seed, triage.paths), totals, None)
+    case = FuzzCase(fuzzing.pool, program, fuzzing.seed, fuzzing.paths)
+    with investigating(record, totals, case.runner, start=partial(StoryInvestigation, fuzzing)):
+        examine(case, totals, None)
 
 
 def _require_story_engines(context: JobContext) -> None:

@@ -12,11 +12,12 @@ from ..formats.report import read_json
 from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.settings import StrictSettings
 from ..job_support.warnings import about_runs, about_unused, fail_on_warnings, without_own_judgement
-from ..model import Covered, Finding, Outcomes, Record, Report
+from ..model import Covered, Finding, Key, Outcomes, Record, Report
 from ..model.worth import Matched
 from ..running.coverage import joined_coverage
 from ..running.totals import run_order
-from ..triage.finish import MAX_FINDINGS, grouped
+from ..triage.findings import joined
+from ..triage.limits import MAX_FINDINGS
 
 
 @dataclass(frozen=True)
@@ -116,15 +117,17 @@ def _in_case_order(shards: list[Outcomes]) -> list[Finding]:
 
 def _findings(job: str, findings: list[Finding]) -> list[Finding]:
     """What one job would have found: it investigates the first run of each symptom alone."""
-    once = grouped((f for f in findings if not f.symptom), Finding.key)
+    once = joined((f for f in findings if not f.symptom), Finding.key)
     rungs = [rung for suite in suites().values() for rung in suite.rungs]
     once.sort(key=lambda finding: rungs.index(finding.rung or "handshake"))
     earliest_first = sorted((f for f in findings if f.symptom), key=run_order)
     scopes: dict[Hashable, list[Finding]] = {_scope(job, f): [] for f in findings}
-    for finding in grouped(earliest_first, lambda f: (f.symptom, f.named_case)):
+    for finding in joined(
+        earliest_first, lambda f: Key(frozenset([str(f.symptom)]), case=f.named_case)
+    ):
         scopes[_scope(job, finding)].append(finding)
     firsts = [finding for scope in scopes.values() for finding in scope[:MAX_FINDINGS]]
-    return once + grouped(firsts, lambda finding: finding.key(across_programs=job == "fuzz"))
+    return once + joined(firsts, lambda finding: finding.key(across_programs=job == "fuzz"))
 
 
 def _scope(job: str, finding: Finding) -> Hashable:

@@ -26,13 +26,13 @@ from ..job_support.replay_condition import (
     read_condition,
     replay_under,
 )
-from ..job_support.replaying import replay_cases, replay_run
+from ..job_support.replaying import replay_cases, replay_run, replay_runs
 from ..job_support.settings import EngineSettings, LogSettings, RunsSettings
 from ..logs.opening import open_logs
 from ..model import Record
 from ..model.record import leaving_out
 from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS, Run
-from ..running.recorded_runs import compare_recorded, every_recorded_run
+from ..running.recorded_runs import every_recorded_run
 from ..running.runner import Runner
 from ..running.tracing import View
 from ..triage.rerun import replay_command
@@ -104,7 +104,7 @@ def replay(settings: ReplaySettings, record: Record) -> None:
             return
         runner = context.runner(context.family.prepare(path))
         if files and several:
-            phase = partial(compare_recorded, files, seed=settings.seed)
+            phase = partial(replay_runs, files, settings.seed)
             run_phases(runner, [phase], record)
             return
         name = None

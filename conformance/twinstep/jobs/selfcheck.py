@@ -12,24 +12,18 @@ from ..job_support.job import Paths, argument, job, number, paths_in
 from ..job_support.programs import play_programs
 from ..job_support.settings import EngineSettings, LengtheningSettings, RunsSettings
 from ..model import Program, Record, Run
-from ..model.conditions import MAX_ROLLBACK, Name
+from ..model.conditions import MAX_ROLLBACK
 from ..model.runs import MAX_PATHS
 from ..progress import progress
-from ..running.conditions import INTERRUPTIONS
 from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
 from ..running.sampling import Unit, runs_for_self_checks
-from ..running.self_check_plans import (
-    Checked,
-    about_locales,
-    check_engine,
-    occasions,
-    overturn,
-    thorough,
-)
-from ..running.self_checks import alone
 from ..running.totals import Totals
+from ..self_checks.counting import count_failures, require_rollback
+from ..self_checks.notes import full_notes
+from ..self_checks.plans import check_engine, thorough
 
+ROLLBACK = 8
 # Runs are checked in rounds, whose plain play is kept on disk meanwhile.
 ROUND_RUNS = 40
 ROUND_STEPS = 40_000
@@ -42,7 +36,16 @@ class SelfcheckSettings(EngineSettings, LengtheningSettings, RunsSettings):
     paths: int | None = number(  # type: ignore[assignment]
         None, f"Runs to sample. By default {ROUND_RUNS}, or none with --runs.", 1, MAX_PATHS
     )
-    rollback: int = number(8, "Roll back up to N steps; 0 for no rollback.", 0, MAX_ROLLBACK)
+    rollback: int | None = number(
+        None,
+        f"Roll back up to N steps; 0 for no rollback. By default {ROLLBACK}, if the game can save.",
+        0,
+        MAX_ROLLBACK,
+    )
+
+    @property
+    def rollback_depth(self) -> int:
+        return ROLLBACK if self.rollback is None else self.rollback
 
     @property
     def sampled_runs(self) -> int:
@@ -60,7 +63,8 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
         record.describe(
             settings={
                 "paths": settings.sampled_runs,
-                **settings.values("seed", "rollback"),
+                "seed": settings.seed,
+                "rollback": settings.rollback_depth,
                 # It does not cut a recorded run short.
                 **(settings.values("max_steps") if settings.sampled_runs else {}),
                 "rules": context.rule_names,
@@ -71,7 +75,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
             # Every engine plays the same runs.
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.pool.names:
-                runner = alone(context.runner(program), name)
+                runner = context.runner(program).only([name])
                 run_phases(runner, [partial(_checked, settings, files)], engines, plan)
 
         play_programs(context, paths_in(settings.programs), plan, record, check)
@@ -90,16 +94,16 @@ def _checked(
             if totals.failures():
                 totals.notes.append(f"{name} fails in plain play, so it was checked no further")
                 return
-            checked = check_engine(runner, runs, thorough(len(runs), settings.rollback))
-            for first, *others in checked.failures:
-                totals.add_failure(first.reworded(occurrences=1 + len(others)))
-            overturn(totals, chain.from_iterable(checked.failures))
+            checked = check_engine(runner, name, runs, thorough(len(runs), settings.rollback_depth))
+            count_failures(totals, checked)
             if checked.failures:
                 break
             advance(len(runs))
     if checked:
         totals.counts.unsupported += len(checked.lacking)
-        totals.notes += _notes(name, checked, settings.rollback)
+        totals.notes += full_notes(name, checked, settings.rollback_depth)
+        if settings.rollback:
+            require_rollback(totals, name, checked)
 
 
 def _rounds(runs: Iterable[Run]) -> Iterator[list[Run]]:
@@ -112,23 +116,3 @@ def _rounds(runs: Iterable[Run]) -> Iterator[list[Run]]:
             some, steps = [], 0
     if some:
         yield some
-
-
-def _notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:
-    if checked.held:
-        yield f"{engine} plays the same:" + "".join(
-            f"\n  {occasions([name])}" + f" of up to {rollback} steps" * (name == "rollback")
-            for name in dict.fromkeys(checked.held)
-        )
-    for name, lack in checked.lacking.items():
-        yield f"{engine} was not checked {occasions([name])}: {lack}"
-    yield from about_locales(engine, checked)
-    if not rollback:
-        yield "no engine was rolled back, as --rollback is 0"
-    failed = [
-        found[0].condition.circumstance.name for found in checked.failures if found[0].condition
-    ]
-    names: list[Name] = ["settings", *INTERRUPTIONS]
-    done = {*checked.held, *checked.lacking, *failed, *["rollback"] * (not rollback)}
-    if checked.failures and (waiting := [name for name in names if name not in done]):
-        yield f"once that is fixed, {engine} can also be checked {occasions(waiting)}"

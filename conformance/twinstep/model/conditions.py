@@ -1,39 +1,54 @@
-"""What must make no difference to an engine's answers."""
+"""The conditions that must make no difference to an engine's answers, one class for each.
 
-from typing import Annotated, Literal, Self
+A condition says what it needs of an engine, how its play starts, what happens between steps, how
+it narrows, and how it reads. Findings and regression files store it, in the form that
+`docs/reference/regressions.md` gives. To add one, subclass `Condition`, list it in
+`StoredCondition`, and try it in `self_checks/plans.py`.
+"""
 
-from msgspec import Meta, Struct, field
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from .runs import EVERY_STEP, MAX_PICK, MAX_STEPS, Mode, Run
+from ..spans import span_sizes, without_spans
+from .runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_STEPS, Mode, Run
 
 MAX_ROLLBACK = 1_000
+REPEATABLE = "play.repeatable"
+SHOWN_RUNS = 5
+# The first variable that shows a failure alone is named. LC_ALL overrides what a rerun has set.
+VARIABLES = ("LC_ALL", "LANG", "LANGUAGE", "TZ")
 
-Name = Literal[
-    "same-load",
-    "final-state",
-    "fresh-load",
-    "fresh-process",
-    "after-runs",
-    "settings",
-    "unobserved",
-    "restore",
-    "rollback",
-    "join",
-]
 Count = Annotated[int, Meta(ge=0, le=MAX_STEPS)]
-Pick = Annotated[int, Meta(ge=0, le=MAX_PICK)]
-# These four alone, since a regression file must not be able to set any other variable.
+Moves = tuple[str | Annotated[int, Meta(ge=0, le=MAX_PICK)], ...]
+# A regression file must not be able to set any other variable.
 Setting = Annotated[str, Meta(pattern=r"^(LANG|LANGUAGE|LC_ALL|TZ)=[ -~]*$")]
+Need = Literal["restart", "saves", "execute", "exports"]
+Instruction = tuple[Any, ...]
+DrawWrong = Callable[[int, int], Sequence[Sequence[str | int]]]
+"""Gives random wrong inputs for a step and a depth."""
+
+OBSERVE, RESUME, SAVE, RESTORE = ("observe",), ("resume",), ("save", 0), ("restore", 0)
 
 
-class Circumstance(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A condition as findings, regression files and `replay --condition` spell it.
+class Stretch(NamedTuple):
+    """One sequence of moves in a run or its condition, which can be shrunk by itself."""
 
-    `docs/reference/regressions.md` describes the members.
-    """
+    after: Run
+    """What has been played when it begins."""
+    moves: Run
+    replaced: Callable[[Sequence[str]], tuple["Condition | None", Run]]
+    """Gives the condition and the run with these choices in its place."""
 
-    name: Name
+
+class Condition(
+    Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, tag_field="name"
+):
+    """The members of all conditions. By default, a run is simply played a second time."""
+
     earlier: tuple[Run, ...] = ()
     settings: tuple[Setting, ...] = ()
     usual: tuple[Setting, ...] = ()
@@ -41,50 +56,298 @@ class Circumstance(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     steps: tuple[Count, Count] | None = None
     every: Count = 0
     depth: Annotated[int, Meta(ge=0, le=MAX_ROLLBACK)] = 0
-    wrong: tuple[tuple[str | Pick, ...], ...] = ()
+    wrong: tuple[Moves, ...] = ()
     shown: tuple[Count, Count] | None = None
 
+    occasion: ClassVar[str] = ""
+    rule: ClassVar[str] = REPEATABLE
+    fix: ClassVar[str] = (
+        "look for a clock, randomness that does not come from the seed, or an order that follows"
+        " addresses or hashes."
+    )
+    starts_with: ClassVar[Literal["nothing", "load", "process"]] = "nothing"
+    needs: ClassVar[tuple[Need, ...]] = ()
+    one_of: ClassVar[tuple[str, ...]] = ()
+    """Members of which one must be given, or the condition would do nothing and never fail."""
+    deliberate: ClassVar[bool] = False
+    """Whether it changes something on purpose, and so is more than a repeat."""
+
     def __post_init__(self) -> None:
-        """Refuse one that would do nothing, and so could never fail."""
-        needs = {
-            "after-runs": ("earlier", self.earlier),
-            "settings": ("settings", self.settings),
-            "rollback": ("depth or wrong", self.depth or self.wrong),
-            "join": ("steps", self.steps),
-        }
-        members, given = needs.get(self.name, ("", True))
-        if not given:
-            raise ValueError(f"{self.name} needs {members}")
+        if self.one_of and not any(getattr(self, member) for member in self.one_of):
+            raise ValueError(f"{self.name} needs {' or '.join(self.one_of)}")
         if self.steps and self.steps[0] > self.steps[1]:
             raise ValueError("the first of its steps is after the last")
 
+    @property
+    def name(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def can_judge(self) -> bool:
+        """Whether its failure showed often enough that a fix can be told from luck."""
+        return self.shown is None or self.shown[0] >= 2
+
     def but(self, **changes: object) -> Self:
         return replace(self, **changes)
+
+    def when(self) -> str:
+        """Give the occasion with its particulars, to end a sentence with."""
+        return self.occasion
+
+    def mode(self) -> Mode:
+        return EVERY_STEP
+
+    def extra_steps(self, run: Run) -> int:
+        """Count the steps that are played besides those of the run."""
+        return sum(other.length() + 1 for other in self.earlier)
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        """Give conditions that do less than this one, the boldest cut first."""
+        return iter(())
+
+    def stretches(self, run: Run) -> Iterator[Stretch]:
+        yield Stretch(run.prefix(0), run, lambda choices: (self, Run(choices, seed=run.seed)))
+
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        """Give the lines that a finding adds about this condition."""
+        return iter(())
+
+
+class SameLoad(Condition, frozen=True, tag="same-load"):
+    occasion = "in the same load"
+
+
+class FinalState(Condition, frozen=True, tag="final-state"):
+    occasion = "for its final state alone"
+    fix = "reporting a step must not change the game."
+
+    def mode(self) -> Mode:
+        return FINAL_ONLY
+
+
+class FreshLoad(Condition, frozen=True, tag="fresh-load"):
+    occasion = "after loading the program again"
+    starts_with = "load"
+
+
+class FreshProcess(Condition, frozen=True, tag="fresh-process"):
+    occasion = "in a fresh process"
+    starts_with, needs = "process", ("restart",)
+
+
+class AfterRuns(Condition, frozen=True, tag="after-runs"):
+    occasion = "after other runs"
+    fix = "look for state that `reset` leaves behind, such as a static counter, a pool or a cache."
+    starts_with, needs, one_of = "process", ("restart",), ("earlier",)
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        return (self.but(earlier=(*fewer,)) for fewer in without_spans(self.earlier) if fewer)
+
+    def stretches(self, run: Run) -> Iterator[Stretch]:
+        def replaced(number: int, choices: Sequence[str]) -> tuple[Condition, Run]:
+            earlier = [*self.earlier]
+            earlier[number] = Run(choices, seed=earlier[number].seed)
+            return self.but(earlier=(*earlier,)), run
+
+        yield from Condition.stretches(self, run)
+        for number, other in enumerate(self.earlier):
+            yield Stretch(other.prefix(0), other, partial(replaced, number))
+
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        yield from (f"the earlier run: {show(run)}" for run in self.earlier[:SHOWN_RUNS])
+        if more := self.earlier[SHOWN_RUNS:]:
+            yield f"and {len(more):,} more earlier runs"
+
+
+class OtherSettings(Condition, frozen=True, tag="settings"):
+    occasion = "under other locales and time zones"
+    fix = "look for text that is parsed, cased, sorted or looked up by locale, and for local time."
+    starts_with, needs, one_of, deliberate = "process", ("restart",), ("settings",), True
+
+    def when(self) -> str:
+        return f"with {' '.join(self.settings)}"
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        environment = environment_of(self.settings)
+        for name in VARIABLES:
+            if name in environment:
+                yield self.but(settings=(f"{name}={environment[name]}",))
+
+
+class Interruption(Condition, frozen=True):
+    """A condition that acts between steps: at its `steps`, or without them at every step."""
+
+    deliberate = True
+    action: ClassVar[str] = "saved"
+
+    def mode(self) -> Mode:
+        return Mode(interruption=self)
 
     def applies_at(self, step: int) -> bool:
         return self.steps is None or self.steps[0] <= step <= self.steps[1]
 
     def observes(self, step: int, last: int) -> bool:
-        if self.name != "unobserved" or step == last or not self.applies_at(step):
+        return True
+
+    def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
+        """Give what the engine does between the move to this step and observing it."""
+        return iter(())
+
+    def span(self, run: Run) -> range:
+        first, last = self.steps or (0, run.length())
+        return range(first, min(last, run.length()) + 1)
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        """Keep the last few steps, since the run ends where it fails; then trim either end."""
+        span = self.span(run)
+        sizes = span_sizes(len(span))[1:]
+        for part in (
+            *(span[-size:] for size in reversed(sizes)),
+            *(span[size:] for size in sizes),
+            *(span[:size] for size in reversed(sizes)),
+            *(span[:-size] for size in sizes),
+            span,
+        ):
+            if part:
+                yield self.but(steps=(part[0], part[-1]))
+
+    def stretches(self, run: Run) -> Iterator[Stretch]:
+        if self.steps is None:
+            yield from Condition.stretches(self, run)
+            return
+        first, last = self.steps
+        before, rest = run.prefix(first), run.between(first, None)
+
+        def with_before(choices: Sequence[str]) -> tuple[Condition, Run]:
+            moved = self.but(steps=(len(choices), len(choices) + last - first))
+            return moved, Run([*choices, *rest.choices], seed=run.seed)
+
+        def with_rest(choices: Sequence[str]) -> tuple[Condition, Run]:
+            return self, Run([*before.choices, *choices], seed=run.seed)
+
+        yield Stretch(run.prefix(0), before, with_before)
+        yield Stretch(before, rest, with_rest)
+
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        if self.steps:
+            first, last = self.steps
+            where = f"step {first}" if first == last else f"each step from {first} to {last}"
+            yield f"{self.action} at {where}"
+
+
+class Unobserved(Interruption, frozen=True, tag="unobserved"):
+    occasion = "when it is observed only now and then"
+    rule = "execute.observe-changes-nothing"
+    fix = (
+        "look for what `observe` changes, such as a random draw, a lazy update or a drained queue."
+    )
+    needs, action = ("execute",), "not observed"
+
+    def observes(self, step: int, last: int) -> bool:
+        if step == last or not self.applies_at(step):
             return True
         return bool(self.every) and (step + 1) % self.every == 0
 
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        yield self.but(every=0)
+        yield from Interruption.narrower(self, run, draw)
 
-class InterruptedMode(Mode, frozen=True, kw_only=True):
-    """Play with saves, restores or unobserved steps, for which an engine needs `execute`."""
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        yield from Interruption.particulars(self, show)
+        if self.every:
+            yield f"observed once in {self.every} steps"
 
-    circumstance: Circumstance
+
+class Restore(Interruption, frozen=True, tag="restore"):
+    occasion = "when it saves and restores its state"
+    rule = "play.save-restore"
+    fix = "look for state that `save` leaves out, and for caches that `restore` does not rebuild."
+    needs = ("saves",)
+
+    def mode(self) -> Mode:
+        """The op `play` can restore too, but only at every step."""
+        return Mode(interruption=self) if self.steps else Mode(save_restore=True)
+
+    def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
+        yield from (SAVE, ("reset", run.seed), RESTORE)
 
 
-class Condition(Struct, frozen=True):
-    """How to bring about a circumstance."""
+class Rollback(Interruption, frozen=True, tag="rollback"):
+    occasion = "after a rollback"
+    rule = "execute.rollback"
+    fix = (
+        "`save` must copy all state, and `restore` must replace all of it with a copy. Look for"
+        " shared objects, entities that outlive a restore, and id counters outside the save."
+    )
+    needs, one_of = ("saves", "execute"), ("depth", "wrong")
 
-    occasion: str
-    """The circumstance in words, such as "in a fresh process"."""
-    mode: Mode = EVERY_STEP
-    fresh: Literal["nothing", "load", "process"] = "nothing"
-    environment: dict[str, str] = {}
-    """Added for a fresh process."""
-    part: slice = field(default_factory=lambda: slice(None))
-    """Which of the runs are played, and in what order."""
-    circumstance: Circumstance = Circumstance("same-load")
+    def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
+        # Wrong inputs may end the game, which stops the engine until it is resumed.
+        yield from (RESUME, SAVE)
+        for moves in draw(step, self.depth) if self.depth else self.wrong:
+            for move in moves:
+                yield from (OBSERVE, ("take" if isinstance(move, str) else "pick", move))
+            # A game saves its predicted frames too, and that must leave older saves whole.
+            yield from (RESUME, ("save", 1), RESTORE)
+
+    def extra_steps(self, run: Run) -> int:
+        return len(self.span(run)) * (self.depth + sum(map(len, self.wrong)))
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        yield from Interruption.narrower(self, run, draw)
+        if self.depth and self.steps:
+            yield self.but(depth=0, wrong=(*map(tuple, draw(self.steps[0], self.depth)),))
+        yield from (self.but(wrong=(*fewer,)) for fewer in without_spans(self.wrong) if fewer)
+
+    def stretches(self, run: Run) -> Iterator[Stretch]:
+        def replaced(number: int, choices: Sequence[str]) -> tuple[Condition, Run]:
+            wrong = [*self.wrong]
+            wrong[number] = (*choices,)
+            return self.but(wrong=(*wrong,)), run
+
+        yield from Interruption.stretches(self, run)
+        saved = run.prefix(self.steps[0] if self.steps else 0)
+        for number, moves in enumerate(self.wrong):
+            yield Stretch(saved, _as_run(moves), partial(replaced, number))
+
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        yield from Interruption.particulars(self, show)
+        if self.depth:
+            yield f"wrong inputs: up to {self.depth} random ones, before each of two restores"
+        yield from (f"wrong inputs: {show(_as_run(moves))}; then restored" for moves in self.wrong)
+
+
+class Join(Interruption, frozen=True, tag="join"):
+    """The engine's script moves to another process at the first of the steps."""
+
+    occasion = "when a fresh process joins from its save"
+    rule = "execute.join"
+    fix = "look for state outside the game object, such as a table of ids or of interned names."
+    needs, one_of = ("restart", "saves", "execute", "exports"), ("steps",)
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        yield self.but(steps=(run.length(), run.length()))
+
+
+StoredCondition = (
+    SameLoad
+    | FinalState
+    | FreshLoad
+    | FreshProcess
+    | AfterRuns
+    | OtherSettings
+    | Unobserved
+    | Restore
+    | Rollback
+    | Join
+)
+SELF_CHECK_RULES = {each.rule for each in StoredCondition.__args__}
+
+
+def environment_of(settings: Sequence[str]) -> dict[str, str]:
+    return {name: value for name, _, value in (setting.partition("=") for setting in settings)}
+
+
+def _as_run(moves: Moves) -> Run:
+    choices = [move for move in moves if isinstance(move, str)]
+    return Run(choices, [move for move in moves if not isinstance(move, str)])

@@ -1,22 +1,39 @@
 """What is wrong, and when two such things are the same."""
 
-import re
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
-from .conditions import Circumstance
+from ..state import FieldPath, field_of
+from .conditions import StoredCondition
 from .divergence import Aftermath, Effect, GroupAtStep, MarkDifference, Pattern
 from .runs import PlainStep
 
 Kind = Literal[
     "mismatch", "crash", "timeout", "protocol", "nondeterministic", "unimplemented", "rule"
 ]
-Key = tuple[str | None, ...]
-# Up to three words, such as an exception's type. Later ones often hold the run's own values.
-START_OF_ERROR = re.compile(r'with the error "engine_error": "?((?:[^\W\d]+ ?){0,3})')
+
+
+class Key(NamedTuple):
+    """A failure's identity. It holds no message, so rewording one regroups nothing."""
+
+    places: frozenset[str]
+    """The groups of fields that differ first; or else a call, or the type of an exception."""
+    engine: str | None = None
+    kind: Kind | None = None
+    program: str | None = None
+    case: str | None = None
+    rule: str | None = None
+    mistake: str | None = None
+
+    def overlaps(self, other: "Key") -> bool:
+        """Tell whether the two are one bug: alike, and with a place in common if they have any."""
+        return self[1:] == other[1:] and (self == other or bool(self.places & other.places))
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [*self[1:], *sorted(self.places)]))
 
 
 class Cause(Struct, frozen=True):
@@ -47,7 +64,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     labels: dict[str, str] | None = None
     """How each of the choices is shown, for an engine that does not list its choices."""
     picks: list[int] | None = None
-    condition: Circumstance | None = None
+    condition: StoredCondition | None = None
     """What the run must be played under for the engine to differ from its own plain play."""
     step: int | None = None
     function: str | None = None
@@ -82,6 +99,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     advice: str | None = None
     """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None
+    exception: str | None = None
+    """The type of what the engine threw, if its error starts with one, as `KeyError: 3` does."""
     stderr: str | None = None
     occurrences: int = 1
     symptom: str | None = None
@@ -118,23 +137,47 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """With a run that fails for as long as the bug is there, with or without marks."""
         return self.but(**asdict(self.effect)) if self.effect else self
 
+    def with_detail(self, *lines: str | None) -> Self:
+        return self.but(detail="\n".join(filter(None, [self.detail, *lines])) or None)
+
+    def after(self, earlier: Sequence[str]) -> Self:
+        """Put these choices before the finding's run, which was only the rest of a longer one."""
+        start = len(earlier)
+        return self.but(
+            step=None if self.step is None else start + self.step,
+            first_step=(start + (self.first_step or 0) or None) if self.actual_steps else None,
+            choices=[*earlier, *(self.choices or ())],
+        )
+
     def key(self, across_programs: bool = False) -> Key:
-        """Findings with one key are the same failure. Nothing else decides that.
+        """Give its identity. Nothing else decides that two failures are the same.
 
         `across_programs` is for generated programs: it leaves out the program and the names in it.
         """
-        # One mistake, or one engine that does not repeat itself, shows in many fields.
-        field = (
-            None if self.mistake or self.kind == "nondeterministic" else self.group or self.field
-        )
-        if self.function:  # Its kinds of failure are told apart once each has a case and a call.
-            field = self.call if self.named_case else self.function
-        elif self.kind == "crash" and (error := START_OF_ERROR.search(self.message)):
-            field = error[1]
-        program = self.program
+        places = self._places()
         if across_programs:
-            program, field = None, field and ".".join(field.split(".")[:2])
-        return self.engine, self.kind, program, self.named_case, self.rule, self.mistake, field
+            paths = map(FieldPath.parse, places)
+            places = [field_of(path.root) if path.is_variable else path.name for path in paths]
+        program = None if across_programs else self.program
+        return Key(
+            frozenset(places),
+            self.engine,
+            self.kind,
+            program,
+            self.named_case,
+            self.rule,
+            self.mistake,
+        )
+
+    def _places(self) -> list[str]:
+        if self.function:  # Its kinds of failure are told apart once each has a case and a call.
+            return [(self.named_case and self.call) or self.function]
+        if self.mistake or self.kind == "nondeterministic":  # Either shows in many fields.
+            return []
+        # What is offered or said follows from the variables, whichever bug changed them.
+        groups = [each.group for each in self.differences or ()]
+        variables = [group for group in groups if FieldPath.parse(group).is_variable]
+        return variables or [*filter(None, [self.exception or self.group or self.field])]
 
     @property
     def blamed(self) -> list[str]:

@@ -41,6 +41,8 @@ class Failure:
     """From `Totals`: runs that failed in this way, which `failing_runs` unpacks."""
     histories: Sequence[Sequence[Run]] = ()
     """Runs that the engine is known to have played just before this one, in order."""
+    shrunk: bool = False
+    """Whether its family has shrunk it already, and it must stay of the kind that it is."""
 
     @property
     def unanswered(self) -> bool:

@@ -10,6 +10,9 @@ from ..state import DROPPED, Flat, FlatState, PackedState, State
 from ..state import MAX_SAFE_INTEGER as MAX_SAFE_INTEGER
 from ..state import Value as Value
 
+if TYPE_CHECKING:
+    from .conditions import Interruption
+
 MAX_PICK = 2**31 - 1
 MAX_SEED = 2147483646
 DEFAULT_SEED = 20261016
@@ -140,6 +143,8 @@ class Mode(Struct, frozen=True):
     save_restore: bool = False
     marks: bool = False
     """Whether engines with `execute` record their marks, which each `State` then holds."""
+    interruption: "Interruption | None" = None
+    """What engines with `execute` do between steps."""
 
 
 EVERY_STEP = Mode()

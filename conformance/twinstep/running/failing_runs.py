@@ -10,9 +10,11 @@ from ..model import Failure, Run
 MAX_BYTES = 650_000
 MAX_RUNS = 1_000
 
-NumberedRun = tuple[int | None, Run]
+FailingRun = tuple[int | None, int, Run]
+"""The number of a run, the step at which it fails, and the whole run."""
 
-_decode = msgpack.Decoder(NumberedRun).decode
+packed_run = msgpack.Encoder().encode
+_decode = msgpack.Decoder(FailingRun).decode
 
 
 class FailingRuns:
@@ -24,8 +26,8 @@ class FailingRuns:
 
     def add(self, failure: Failure) -> None:
         if failure.finding.kind == "mismatch" and not failure.condition and not self._full:
-            own = failure.finding.run, failure.uncut or failure.run
-            self._extend(failure.failing_runs or [msgpack.encode(own)])
+            own = failure.finding.run, failure.finding.step or 0, failure.uncut or failure.run
+            self._extend(failure.failing_runs or [packed_run(own)])
 
     @property
     def _full(self) -> bool:
@@ -38,6 +40,6 @@ class FailingRuns:
                 self._size += len(packed)
 
 
-def failing_runs(failure: Failure) -> Iterator[NumberedRun]:
-    """The runs that were kept for a failure of the totals, each whole and with its number."""
+def failing_runs(failure: Failure) -> Iterator[FailingRun]:
+    """Give the runs that were kept for a failure of the totals."""
     return map(_decode, failure.failing_runs)

@@ -115,17 +115,9 @@ class LongRun:
             window.answers = {
                 name: Result(r.steps, r.choices) for name, r in window.results.items()
             }
-        return [self._shifted(each, start) for each in comparator.compare(window, recorded)]
-
-    def _shifted(self, finding: Finding, start: int) -> Finding:
-        if not start:
-            return finding
-        earlier = next(iter(self._sources.values())).choices[:start]
-        return finding.but(
-            step=None if finding.step is None else start + finding.step,
-            first_step=start + (finding.first_step or 0) if finding.actual_steps else None,
-            choices=earlier + (finding.choices or []),
-        )
+        findings = comparator.compare(window, recorded)
+        earlier = next(iter(self._sources.values())).choices[:start] if findings else []
+        return [finding.after(earlier) if start else finding for finding in findings]
 
     def _up_to(self, findings: list[Finding], end: int | None) -> tuple[RunOutcome, list[Finding]]:
         steps = [finding.step for finding in findings if finding.step is not None]

@@ -5,11 +5,7 @@ from ..formats.runs import RecordedRun, RunFiles
 from ..inputs.space import InputSpace
 from ..model import WHOLE, Run, Shard
 from .runner import Runner
-from .sampling import FULL_LENGTH_PICKS
-from .self_check_plans import check_against_themselves
 from .totals import Totals
-
-REPEATED_RUNS = 40
 
 
 def recorded_runs(
@@ -40,20 +36,11 @@ def recorded_runs(
 
 
 def compare_recorded(
-    files: RunFiles,
-    runner: Runner,
-    totals: Totals,
-    seed: int = 1,
-    shard: Shard = WHOLE,
-    repeating: bool = True,
+    files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
 ) -> None:
-    """Compare the engines on the runs, and if `repeating` each with itself on the first few."""
     runs = recorded_runs(files, runner, totals, seed, shard)
     first = shard.share(len(files.runs)).start
     totals.add_all(runner.play(runs), range(first, first + len(runs)))
-    count = min(REPEATED_RUNS, max(1, FULL_LENGTH_PICKS // max(1, files.longest())))
-    if runs and repeating and not totals.budget.spent:
-        check_against_themselves(runner, totals, runs[:count])
 
 
 def every_recorded_run(files: RunFiles, runner: Runner, seed: int = 1) -> list[tuple[str, Run]]:

@@ -28,7 +28,8 @@ from ..model.runs import MAX_STEPS, Step, packed_size
 from .long_runs import LongRun, steps_in
 from .totals import FailureBudget
 
-DEFAULT_SHRINK_STEPS = 400_000
+# A short run shrinks for at least this many steps, which a search for another route needs.
+LEAST_SHRINK_STEPS = 3_000
 MAX_EVIDENCE_BYTES = 2**18
 MAX_HISTORY_RUNS = 200
 
@@ -85,13 +86,23 @@ class Runner:
     """The command-line words for the tolerances and rules, which a rerun needs."""
     retain: Callable[[Step], Step] = Step.without_vars
     """What is kept of the reference's early steps in a large run, once they are compared."""
-    shrink_steps: int = DEFAULT_SHRINK_STEPS
-    """How many steps may be played to shrink one failure."""
+    shrink_steps: int | None = None
+    """How many steps may be played to shrink one failure. By default, that follows from its run."""
+    least_shrink_steps: int = LEAST_SHRINK_STEPS
     lists_variables: bool = False
     """Whether coverage needs the names of the variables that runs end with."""
 
     def only(self, names: Collection[str]) -> "Runner":
         return replace(self, pool=self.pool.only(names))
+
+    def on_one_process(self, names: Iterable[str]) -> "Runner":
+        """Keep these engines, in this order, on one process each, so that its history is known."""
+        engines = {each.name: replace(each, clients=each.clients[:1]) for each in self.pool.engines}
+        return replace(self, pool=EnginePool([engines[name] for name in dict.fromkeys(names)]))
+
+    def unjudged(self) -> "Runner":
+        """Keep the reference alone, and check nothing of its results."""
+        return replace(self.only(self.pool.names[:1]), comparator=Comparator())
 
     def load(self) -> list[Finding]:
         """Load the program. Raises JobError when every engine refuses it."""
@@ -116,7 +127,7 @@ class Runner:
         self, runs: Sequence[Run], mode: Mode = EVERY_STEP, recorded: Source | None = None
     ) -> Iterator[RunOutcome]:
         """Each run's outcome, with its failures. `recorded` takes the place of the reference."""
-        sources: list[Source] = [*([recorded] if recorded else []), *self.pool.engines]
+        sources = self._sources(recorded)
         names, done = [source.name for source in sources], 0
         while done < len(runs):
             streams = [source.play(runs, mode, self.inputs, done) for source in sources]
@@ -140,23 +151,28 @@ class Runner:
 
     def look(self, runs: Sequence[Run]) -> list[Result | None]:
         """The reference's final states, unjudged. Its failures show when the runs are compared."""
-        alone = replace(self.only(self.pool.names[:1]), comparator=Comparator())
         results, budget = list[Result | None](), FailureBudget()
-        for outcome in alone.play(runs, FINAL_ONLY):
+        for outcome in self.unjudged().play(runs, FINAL_ONLY):
             results.append(outcome.result)
             budget.charge(outcome.failures)
             if budget.spent:
                 break
         return results + [None] * (len(runs) - len(results))
 
-    def aligned_steps(self, run: Run, mode: Mode = EVERY_STEP) -> Iterator[dict[str, Step]]:
-        """Each step of a run of any length, by engine, with nothing compared or kept.
+    def aligned_steps(
+        self, run: Run, mode: Mode = EVERY_STEP, recorded: Source | None = None
+    ) -> Iterator[dict[str, Step]]:
+        """Give each step of a run of any length, by source, with nothing compared or kept.
 
-        An engine whose run has ended, or that has failed, is left out of the later steps.
+        A source whose run has ended, or that has failed, is left out of the later steps.
         """
-        streams = [steps_in(engine.play([run], mode, self.inputs)) for engine in self.pool.engines]
+        sources = self._sources(recorded)
+        streams = [steps_in(source.play([run], mode, self.inputs)) for source in sources]
         for steps in zip_longest(*streams):
-            yield {name: step for name, step in zip(self.pool.names, steps, strict=True) if step}
+            yield {source.name: step for source, step in zip(sources, steps, strict=True) if step}
+
+    def _sources(self, recorded: Source | None) -> Sequence[Source]:
+        return [recorded, *self.pool.engines] if recorded else self.pool.engines
 
     def compared(self, outcome: RunOutcome, recorded: bool = False) -> RunOutcome:
         return self._judged(outcome, self.comparator.compare(outcome, recorded))

@@ -10,13 +10,15 @@ from ..comparison.comparator import Comparator
 from ..errors import JobError
 from ..model import Counts, Failure, Finding, Key, Outcomes, Record, Run, RunOutcome
 from ..parallel import Unfinished
-from ..progress import progress
+from ..progress import announce, progress
 from ..text import clipped, quoted
 from .coverage import NOTHING_COMPARED, Coverage
 from .extent import ExtentMeter
 from .failing_runs import FailingRuns
 
 JOB_RESTARTS = 5
+# Fields can differ in very many combinations. Past this, a failure joins one that it overlaps.
+MAX_KEYS = 100
 
 
 @dataclass
@@ -90,6 +92,9 @@ class Totals:
 
     def add_failure(self, failure: Failure) -> None:
         key = failure.finding.key(self.across_programs)
+        if len(self._first) >= MAX_KEYS and key not in self._first:
+            key = next(filter(key.overlaps, self._first), key)
+        announce(failure.finding)
         first = self._first.setdefault(key, failure)
         if run_order(failure.finding) < run_order(first.finding):
             self._first[key] = failure
@@ -122,6 +127,19 @@ class Totals:
         self.budget.charge(failures)
         for failure in failures:
             self.add_failure(failure.reworded(run=number))
+
+    def recount_as_failed(self, failures: Sequence[Failure], alike: Sequence[Failure] = ()) -> None:
+        """Add failures of runs that were counted as passed, unless they are known already.
+
+        `alike` are further ones, which only count.
+        """
+        known = [*self._first]
+        new = [each for each in failures if each.finding.key() not in known]
+        for failure in new:
+            self.add_failure(failure)
+        runs = {repr(failure.run) for failure in (*new, *alike)} if new else set()
+        self.counts.failed += min(self.counts.passed, len(runs))
+        self.counts.passed -= min(self.counts.passed, len(runs))
 
     def counting(
         self, outcomes: Iterable[RunOutcome], numbers: Iterable[int] = ()

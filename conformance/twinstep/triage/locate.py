@@ -2,41 +2,45 @@
 
 from dataclasses import replace
 
-from ..model import EVERY_STEP, FINAL_ONLY, Failure, Run
-from ..running.runner import Runner
-from .reproduce import reproducer_for
+from ..model import EVERY_STEP, Failure, Run
+from .reproducer import Reproducer
+from .scenario import cut_at_its_step
 
 
-def located(runner: Runner, failure: Failure) -> Failure:
-    """The run keeps picks only if the failure does not show without them."""
+def locate(reproducer: Reproducer) -> Failure | None:
+    """Give the failure at its step, or None if no try shows it. Most need no try at all.
+
+    The run keeps picks only if the failure does not show without them.
+    """
+    failure, scenario = reproducer.failure, reproducer.scenario
+    origin, cut = failure.finding, cut_at_its_step(failure)
+    if origin.step is not None and failure.mode.every_step and not cut.run.picks:
+        return cut
     if failure.unanswered:
-        return _where_it_stops_answering(runner, failure)
-    origin = failure.finding
-    by_ids = Run(choices=origin.choices or (), seed=failure.run.seed)
-    for mode in (EVERY_STEP, FINAL_ONLY) if failure.mode == FINAL_ONLY else (failure.mode,):
-        # With every step shown, it may first show in another field.
-        reproducer = replace(
-            reproducer_for(runner, replace(failure, mode=mode)),
-            is_same=lambda finding: (finding.engine, finding.kind) == (origin.engine, origin.kind),
-        )
-        if found := reproducer.failure_of(by_ids):
+        return _where_it_stops_answering(reproducer)
+    # With every step shown, it may first show in another field.
+    wider = Reproducer(
+        scenario,
+        failure,
+        reproducer.budget,
+        lambda finding: (finding.engine, finding.kind) == (origin.engine, origin.kind),
+    )
+    for mode in dict.fromkeys([EVERY_STEP, failure.mode]):
+        in_mode = replace(scenario, mode=mode)
+        if found := wider.shows(in_mode.with_run(Run(origin.choices or (), seed=cut.run.seed))):
             return found
-        if failure.run.picks and (shortest := reproducer.shortest_prefix(failure.run)):
+        if failure.run.picks and (shortest := wider.shortest_prefix(in_mode)):
             return shortest[0]
-    return failure
+    return None
 
 
-def _where_it_stops_answering(runner: Runner, failure: Failure) -> Failure:
-    reproducer, origin = reproducer_for(runner, failure), failure.finding
-    if origin.step is not None and origin.choices is not None:  # `execute` has told the step.
-        run = Run(origin.choices[: origin.step], seed=failure.run.seed)
-        if found := reproducer.failure_of(run):
-            return found
-    if not (shortest := reproducer.shortest_prefix(failure.run)):
-        message = f"{failure.finding.message}; this run does not fail when it is played again"
-        return failure.reworded(message=message, choices=None)
+def _where_it_stops_answering(reproducer: Reproducer) -> Failure | None:
+    scenario, inputs = reproducer.scenario, reproducer.scenario.runner.inputs
+    if not (shortest := reproducer.shortest_prefix(scenario)):
+        return None
     found, before = shortest
-    if found.run.picks and before and runner.inputs.can_go_on(before):
-        last = runner.inputs.choice_for(found.run.picks[-1], before.steps[-1])
-        found = reproducer.failure_of(Run([*before.choices, last], seed=found.run.seed)) or found
-    return found.reworded(step=found.run.length(), choices=list(found.run.choices))
+    if found.run.picks and before and inputs.can_go_on(before):
+        last = inputs.choice_for(found.run.picks[-1], before.steps[-1])
+        by_ids = Run([*before.choices, last], seed=found.run.seed)
+        found = reproducer.shows(scenario.with_run(by_ids)) or found
+    return found.reworded(step=found.run.length())

@@ -1,4 +1,4 @@
-"""From a difference in the state to the first mark that differs, and the shortest run to that."""
+"""Looking inside a step: the first mark that differs, and the shortest run to that mark."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,66 +7,48 @@ from itertools import islice
 from ..comparison.marks import MarkComparator, MarkMatcher
 from ..comparison.patterns import pattern_of
 from ..comparison.patterns.evidence import History, Onset
-from ..model import Failure, Finding, Mode, Run
+from ..model import Finding, Mode
 from ..model.divergence import Effect, MarkDifference, Pattern
-from ..running.runner import Runner, slimmed
 from ..text import listed
-from .reproduce import reproducer_for
+from .follow import Followed
+from .limits import Budget
+from .reproducer import Reproducer
+from .scenario import Scenario, cut_at_its_step
 from .shrink import shrink
 
-MARKED = Mode(marks=True)
-OTHER_RUNS = 6
-STEPS_TO_LEARN_FROM = 200
 
-
-def with_first_mark(
-    runner: Runner, finding: Finding, run: Run, others: Sequence[Run], shrinking: bool
-) -> Finding:
-    """`run` starts with the finding's choices. The runner's first engine is its reference."""
-    pair = runner.only([finding.reference or "", finding.engine])
-    if finding.step is None or not all(engine.streams for engine in pair.pool.engines):
-        return finding
-    matcher = MarkMatcher(runner.comparator.tolerances)
-    _learn(matcher, pair, run.prefix(finding.step + STEPS_TO_LEARN_FROM))
-    if not any(matcher.labels):
-        return finding
-    others = others[:OTHER_RUNS]
-    for other in others:
-        _learn(matcher, pair, other.prefix(STEPS_TO_LEARN_FROM))
-    if not all(matcher.labels):
-        return finding.but(advice=_mark_both_sides(pair.pool.names, matcher))
-    pair = replace(pair, comparator=MarkComparator(matcher=matcher))
-    own, *elsewhere = (_first(pair, each) for each in (run.prefix(finding.step), *others))
-    if own is None or own.finding.mark is None:
+def with_first_mark(scenario: Scenario, followed: Followed) -> tuple[Finding, bool]:
+    """Add the mark, or advice on marks. Tells whether every failing run has such a mark."""
+    finding, matcher, (own, *_) = followed.finding, followed.matcher, followed.marks
+    if finding.cause or not any(matcher.labels):
+        return finding, False
+    if not all(matcher.labels) and not scenario.condition:
+        return finding.but(advice=_mark_both_sides(scenario.runner.pool.names, matcher)), False
+    if own is None:
         alike = f"every mark is alike up to step {finding.step}, so mark more within that step."
-        return finding if finding.pattern else finding.but(advice=alike)
-    marks = [each.finding.mark for each in (own, *elsewhere) if each and each.finding.mark]
-    if len(marks) <= len(others):  # Runs fail without it, so it may be harmless.
-        return finding.but(mark=own.finding.mark)
+        return finding.but(advice=None if finding.pattern or scenario.condition else alike), False
+    marks = [mark for mark in followed.marks if mark]
+    if len(marks) < len(followed.marks):  # Some runs fail without it, so it may be harmless.
+        return finding.but(mark=own), False
     pattern, hint = _pattern_of(marks) or (None, None)
-    finding = finding.but(mark=own.finding.mark, pattern=pattern, hint=hint)
-    if not shrinking:
-        return finding
-    cause = shrink(reproducer_for(pair, own), own).finding
-    return (
-        _moved_to(cause, finding, matcher) if (cause.step or 0) < (finding.step or 0) else finding
-    )
+    return finding.but(mark=own, pattern=pattern, hint=hint), True
 
 
-def _learn(matcher: MarkMatcher, pair: Runner, run: Run) -> None:
-    for steps in pair.aligned_steps(run, MARKED):
-        if len(steps) == 2:
-            matcher.learn(*steps.values())
-
-
-def _first(pair: Runner, run: Run) -> Failure | None:
-    """The first mark that differs, on a run of choice ids that ends there."""
-    failure = next(iter(slimmed(pair.play_one(run, MARKED)).failures), None)
-    if failure is None or (mark := failure.finding.mark) is None:
-        return None
-    choices = (failure.finding.choices or [])[: failure.finding.step]
-    cut = replace(failure, run=Run(choices, seed=run.seed))
-    return cut.reworded(choices=choices, mark=mark.at(len(choices)))
+def shrink_to_mark(
+    scenario: Scenario, finding: Finding, matcher: MarkMatcher, budget: Budget
+) -> Finding:
+    """Make the finding one about its mark, if a shorter run shows that than shows the state."""
+    assert finding.mark
+    runner = replace(scenario.runner, comparator=MarkComparator(matcher=matcher))
+    marked = Scenario(runner, scenario.run.prefix(finding.mark.step), Mode(marks=True))
+    [outcome] = marked.play([marked.run])
+    for failure in (each for each in outcome.failures if each.finding.mark):
+        cut = cut_at_its_step(failure)
+        shrink(reproducer := Reproducer(marked.with_run(cut.run), cut, budget))
+        cause = reproducer.failure.finding.but(choices=[*reproducer.failure.run.choices])
+        if (cause.step or 0) < (finding.step or 0):
+            return _moved_to(cause, finding, matcher)
+    return finding
 
 
 def _mark_both_sides(names: list[str], matcher: MarkMatcher) -> str:
@@ -99,7 +81,7 @@ def _pattern_of(marks: Sequence[MarkDifference]) -> tuple[Pattern, str] | None:
 
 
 def _moved_to(cause: Finding, finding: Finding, matcher: MarkMatcher) -> Finding:
-    """The finding about the mark. The difference in the state stays in it as its effect."""
+    """Give the finding about the mark. The difference in the state stays in it as its effect."""
     assert cause.mark and cause.step is not None and finding.step is not None and finding.field
     labels = {mark.label for mark in (cause.mark.expected, cause.mark.actual) if mark}
     # A label that one side never makes may be a mere oversight, which must not join two bugs.

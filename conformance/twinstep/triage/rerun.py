@@ -12,8 +12,7 @@ from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..files import write_file
 from ..formats.runs import write_run_file
-from ..model import Finding, Run, sha256
-from ..model.conditions import Circumstance
+from ..model import Condition, Finding, Run, sha256
 from ..running.runner import Runner
 from ..text import command_line
 
@@ -69,7 +68,7 @@ def with_replay_command(runner: Runner, finding: Finding) -> Finding:
     return finding.but(reproduce=replay_command(runner, run, allow))
 
 
-def _word_for(condition: Circumstance) -> str:
+def _word_for(condition: Condition) -> str:
     data = msgspec.json.encode(condition)
     if len(data) > MOST_CHARACTERS_OF_A_RUN:
         with suppress(JobError):

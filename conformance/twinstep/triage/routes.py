@@ -52,7 +52,9 @@ def survey(state: ShrinkState) -> RouteIndex:
         return route_index
     start = state.route
     depth = min(len(start), MAX_DEPTH)
-    width = min(MAX_LEVEL_RUNS, SEARCH_RUNS // max(1, depth))
+    # Its runs are half as long as the route on average, and it may use half of what is left.
+    runs = min(SEARCH_RUNS, state.reproducer.budget.left // (depth + 2))
+    width = min(MAX_LEVEL_RUNS, runs // max(1, depth))
     states: set[Hashable] = set()
     values: set[Hashable] = set()
     level: list[tuple[Route, Place]] = [((), None)]

@@ -1,12 +1,16 @@
-"""Shrinking a failing run: small passes, run until none helps or the budget is spent.
+"""Shrinking a scenario: small passes, run until none helps or the budget is spent.
 
-The result always satisfies the reproducer's predicate, is never less simple than the run given,
-and depends on that run and the engines' answers alone, never on time or on `--jobs`.
+The result always shows the reproducer's failure, is never less simple than the scenario given, and
+depends on that scenario and the engines' answers alone, never on time or on `--jobs`.
+
+A condition narrows itself. Each stretch of choices, in the run or in its condition, then goes
+through the passes while the others stay as they are. The budget may be a few dozen plays, so the
+passes that can cut most come first.
 
 To add a pass, write a generator that takes the ShrinkState and yields lists of edits, and name it
-in `_simplify`. Read `state.route` afresh for each list, since a kept edit changes it. A pass only
-proposes: edits that are no simpler, or were tried before, are skipped for it. Passes work on choice
-ids, as deleting a pick would change what every later pick means.
+in `_shrink_stretch`. Read `state.route` afresh for each list, since a kept edit changes it. A pass
+only proposes: edits that are no simpler, or were tried before, are skipped for it. Passes work on
+choice ids, as deleting a pick would change what every later pick means.
 """
 
 from collections import defaultdict
@@ -16,18 +20,25 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..engines.interruptions import wrong_inputs
 from ..errors import JobError
-from ..model import Failure, Result, Step
+from ..model import Condition, Result, Step
+from ..model.trace import END_FIELDS
 from ..progress import progress
-from ..state import FieldPath
-from .reproduce import Reproducer
+from ..self_checks.support import what_to_add
+from ..spans import span_sizes, span_starts
+from ..text import counted
+from .limits import SHORT_RUN
+from .reproducer import Reproducer
 from .routes import RouteIndex, state_of, survey
-from .shrink_state import SHORT_RUN, Route, ShrinkState
+from .scenario import Scenario
+from .shrink_state import Route, ShrinkState
 
-BATCH_MOVES = 4_000
-LONG_RUN = 500
-COARSE_SPANS = 4
-SHORT_SPAN = 4
+# Engines play ahead, and all that follows a success is wasted. So a request holds only a small
+# share of the budget.
+BATCHES_PER_BUDGET = 100
+LAST_FEW = (0, 1, 4, 16, 64)
+COARSE_SIZES = 3
 SPLICES_PER_STEP = 8
 LONGEST_DETOUR = 6
 
@@ -46,116 +57,182 @@ class Edit(NamedTuple):
 Pass = Callable[[ShrinkState], Iterator[list[Edit]]]
 
 
-def shrink(reproducer: Reproducer, failure: Failure, budget: int | None = None) -> Failure:
-    """A simpler run with the same failure, for about `budget` steps: by default, `--shrink`.
+def shrink(reproducer: Reproducer) -> bool:
+    """Simplify the reproducer's scenario. Tells whether the budget sufficed for the main passes."""
+    budget, finished = reproducer.budget, True
 
-    `failure.run` is given by choice ids alone.
-    """
-    budget = reproducer.runner.shrink_steps if budget is None else budget
-    with progress("shrinking", budget) as advance:
-        state = ShrinkState(reproducer, failure, budget, advance)
-        # A user's rule may raise in a state that only shrinking visits. The finding still stands.
-        with suppress(JobError):
-            if state.start():
-                _simplify(state)
-    # A crash may have come from the runs before it in a request, so it must also show on its own.
-    shrunk_crash = failure.unanswered and state.route != tuple(failure.run.choices)
-    if shrunk_crash and not reproducer.failure_of(state.failure.run):
-        return failure
-    if budget and (limit := state.limit_reached()):
-        gave_up = f"shrinking stopped {limit}, so a simpler run may show this too"
-        return state.failure.reworded(detail=gave_up)
-    return state.failure
+    def status() -> str:
+        return f"the shortest run so far has {counted(reproducer.scenario.run.length(), 'step')}"
+
+    # A user's rule may raise in a state that only shrinking visits. The finding still stands.
+    with progress("shrinking", budget.left, status) as advance, suppress(JobError):
+        shown = budget.used
+
+        def on_try() -> None:
+            nonlocal shown
+            advance(budget.used - shown)
+            shown = budget.used
+
+        reproducer.on_try, before = on_try, None
+        while reproducer.scenario is not before and finished:
+            before = reproducer.scenario
+            reproducer.simplify(partial(_narrower, reproducer), partial(_under, reproducer))
+            for number in range(len(reproducer.scenario.stretches())):
+                if finished and (state := ShrinkState(reproducer, number)).start():
+                    finished = _shrink_stretch(state)
+            if not before.condition:
+                break
+    reproducer.on_try = lambda: None
+    return finished
 
 
-def _simplify(state: ShrinkState) -> None:
-    tried: set[int] = set()
-    if state.costly:  # No survey; and once most choices are alike, so are most deletions.
-        simpler: Pass = _first_choices if state.inputs.listed else _simpler_choices
-        _run_passes(state, [partial(_delete_spans, coarse=True)], tried)
-        _run_passes(state, [simpler], tried, once=True)
-        _run_passes(state, [_delete_spans], tried)
-        return
-    if len(state.route) > LONG_RUN and not state.inputs.listed:
-        # Each try is costly. If a failure needs its frame number, no deletion will ever work, and
-        # once most inputs are idle, most deletions give the same run and are tried only once.
-        _run_passes(state, [_truncate, partial(_delete_spans, coarse=True)], tried)
-        _run_passes(state, [_simpler_choices], tried)
-    _run_passes(state, [_truncate, _cut_loops], tried)
+def _narrower(reproducer: Reproducer) -> Iterator[Condition]:
+    scenario = reproducer.scenario
+    runner, run = scenario.runner, scenario.run
+    draw = partial(wrong_inputs, runner.inputs, run)
+    for condition in scenario.condition.narrower(run, draw) if scenario.condition else ():
+        if not what_to_add(runner.pool.engines[0], condition):
+            yield condition
+
+
+def _under(reproducer: Reproducer, condition: Condition) -> Scenario:
+    return reproducer.scenario.at(condition, reproducer.scenario.run)
+
+
+def _shrink_stretch(state: ShrinkState) -> bool:
+    reproducer = state.reproducer
+    _run_passes(state, [_truncate, _cut_loops, _keep_the_last_few])
     if len(state.route) > SHORT_RUN:
-        _run_passes(state, [_truncate, _delete_spans], tried)
-    passes: list[Pass] = [_truncate, _cut_loops, _delete_spans]
-    if not state.inputs.listed:
-        if len(state.route) <= SHORT_RUN:
-            survey(state)
-        passes.append(_simpler_choices)
-    else:
+        _run_passes(state, [partial(_delete_spans, coarse=True), _idle_spans])
+    passes: list[Pass] = [_truncate, _cut_loops, _delete_spans, _idle_spans, _simpler_choices]
+    if not _run_passes(state, passes):
+        return not state.route or reproducer.crashes.spent
+    # What is left of the budget goes to passes that seek another route altogether.
+    scenario = reproducer.scenario
+    passes.append(partial(_delete_spans, stride=1))
+    if len(scenario.stretches()) == 1 and not reproducer.fresh_tries and not _restarts(scenario):
         index = survey(state)
-        passes += [partial(_splice, index), partial(_detours, index), _earlier_choices]
-    _run_passes(state, passes, tried)
+        if state.inputs.listed:
+            passes += [partial(_splice, index), partial(_detours, index)]
+    _run_passes(state, [*passes, _earlier_choices])
+    return True
 
 
-def _run_passes(
-    state: ShrinkState, passes: list[Pass], tried: set[int], once: bool = False
-) -> None:
+def _restarts(scenario: Scenario) -> bool:
+    return bool(scenario.condition and "restart" in scenario.condition.needs)
+
+
+def _run_passes(state: ShrinkState, passes: list[Pass]) -> bool:
+    """Repeat the passes until none helps. Tells whether the budget was enough for that."""
     before = None
-    while before is None or (state.route != before and not once):
+    while state.route != before:
         before = state.route
         for shrink_pass in passes:
             for edits in shrink_pass(state):
-                if state.spent:
-                    return
-                _attempt(state, edits, tried)
+                if not _attempt(state, edits):
+                    return False
+    return True
 
 
-def _attempt(state: ShrinkState, edits: list[Edit], tried: set[int]) -> None:
+def _attempt(state: ShrinkState, edits: list[Edit]) -> bool:
     """Try edits in order. Once one is kept, only those that lie before it still apply."""
-    size = 2
-    while edits and not state.spent:
+    reproducer, size = state.reproducer, 1
+    while edits:
         batch: dict[Route, Edit] = {}
         for edit in edits[:size]:
             route = state.route[: edit.start] + edit.choices + state.route[edit.end :]
-            if hash(route) not in tried and state.is_simpler(route):
+            if state.is_simpler(route) and reproducer.is_new(state.scenario_with(route)):
                 batch.setdefault(route, edit)
+        if batch and reproducer.spent:
+            return False
         routes = list(batch)
         _, kept = state.play(routes)
         if kept is None:
-            tried.update(map(hash, routes))
-            # Batches grow while nothing works, as all that follows a success is wasted.
-            edits, size = edits[size:], min(2 * size, BATCH_MOVES // (len(state.route) + 1) + 1)
+            most = reproducer.budget.steps // BATCHES_PER_BUDGET // (len(state.route) + 1) + 1
+            edits, size = edits[size:], min(2 * size, most)
         else:
-            tried.update(map(hash, routes[:kept]))
             made = batch[routes[kept]]
             limit = min(made.start, len(state.route))
-            edits, size = [e for e in edits[edits.index(made) + 1 :] if e.end <= limit], 2
+            edits, size = [e for e in edits[edits.index(made) + 1 :] if e.end <= limit], 1
+    return True
 
 
 def _truncate(state: ShrinkState) -> Iterator[list[Edit]]:
-    """For what shows only in a run's final state, such as a wrong digest."""
-    length = len(state.route)
-    if length > LONG_RUN and FieldPath.parse(state.failure.finding.field or "").is_variable:
-        return  # Every step is compared, so the run ends at its first difference already.
-    yield [Edit(length - size, length) for size in _sizes(length)]
+    """Stop earlier, for what shows only in a run's final state, such as a wrong digest."""
+    failure, length = state.reproducer.failure, len(state.route)
+    # Where every step is compared, the run ends at its first difference already.
+    at_its_end = failure.finding.field in (None, *END_FIELDS) or not failure.mode.every_step
+    if at_its_end or failure.condition:
+        yield [Edit(length - size, length) for size in span_sizes(length)]
+
+
+def _keep_the_last_few(state: ShrinkState) -> Iterator[list[Edit]]:
+    """Make the large cuts: leave out all steps but the last few, or else make them all idle."""
+    ends = [len(state.route) - few for few in LAST_FEW if 2 * few <= len(state.route)]
+    yield [Edit(0, end) for end in ends]
+    ends, idle = [len(state.route) - few for few in LAST_FEW], _idle(state)
+    yield [Edit(0, end, idle[:end]) for end in ends if 2 * end >= len(state.route)]
+
+
+def _idle(state: ShrinkState) -> Route:
+    """Give the simplest choice for each step: the first on offer, or no button at all."""
+    if state.inputs.listed:
+        pairs = zip(state.steps, state.route, strict=False)
+        return tuple(next(iter(step.offered), choice) for step, choice in pairs)
+    simplifiers = state.inputs.simplifiers(state.route)
+    return tuple(map(simplifiers[0], state.route)) if simplifiers else state.route
 
 
 def _cut_loops(state: ShrinkState) -> Iterator[list[Edit]]:
     """Leave out what lies between two visits to a state, or to a place."""
     keys: list[Callable[[Step], Hashable]] = [state_of]
     if state.inputs.listed:  # Otherwise nearly every frame is at the place of the one before.
-        keys.append(lambda step: step.at)
+        keys.append(lambda step: step.at or object())
     for key in keys:
         visits = defaultdict(list)
         for index, step in enumerate(state.steps):
             visits[key(step)].append(index)
         loops = [indices for indices in visits.values() if len(indices) > 1]
         whole = sorted((Edit(indices[0], indices[-1]) for indices in loops), key=Edit.growth)
-        turns = [Edit(*pair) for indices in loops for pair in pairwise(indices)]
-        yield whole if len(state.route) > SHORT_RUN else whole + sorted(turns, reverse=True)
+        if len(state.route) > SHORT_RUN:
+            yield whole[:COARSE_SIZES]
+        else:
+            turns = [Edit(*pair) for indices in loops for pair in pairwise(indices)]
+            yield whole + sorted(turns, reverse=True)
 
 
-def _delete_spans(state: ShrinkState, coarse: bool = False) -> Iterator[list[Edit]]:
-    for size in _sizes(len(state.route))[: COARSE_SPANS if coarse else None]:
-        yield [Edit(start, start + size) for start in _starts(state, size)]
+def _delete_spans(
+    state: ShrinkState, coarse: bool = False, stride: int | None = None
+) -> Iterator[list[Edit]]:
+    if stride and len(state.route) > SHORT_RUN:
+        return
+    for size in span_sizes(len(state.route))[: COARSE_SIZES if coarse else None]:
+        yield [Edit(at, at + size) for at in span_starts(len(state.route), size, stride)]
+
+
+def _idle_spans(state: ShrinkState) -> Iterator[list[Edit]]:
+    for size in span_sizes(len(state.route)):
+        yield _from_spans_of(_idle(state), size)
+
+
+def _simpler_choices(state: ShrinkState) -> Iterator[list[Edit]]:
+    """Make a span of choices simpler in one way, such as by letting go of a button."""
+    for size in span_sizes(len(state.route)):
+        for simplify in state.inputs.simplifiers(state.route):
+            yield _from_spans_of(tuple(map(simplify, state.route)), size)
+
+
+def _from_spans_of(other: Route, size: int) -> list[Edit]:
+    return [Edit(at, at + size, other[at : at + size]) for at in span_starts(len(other), size)]
+
+
+def _earlier_choices(state: ShrinkState) -> Iterator[list[Edit]]:
+    if state.inputs.listed:
+        yield [
+            Edit(index, index + 1, (choice,))
+            for index in reversed(range(len(state.route)))
+            for choice in state.inputs.worth_trying(Result([state.steps[index]]), state.route)
+        ]
 
 
 def _splice(route_index: RouteIndex, state: ShrinkState) -> Iterator[list[Edit]]:
@@ -186,42 +263,3 @@ def _detours(route_index: RouteIndex, state: ShrinkState) -> Iterator[list[Edit]
         if places[end] == to and way[0] != state.route[start] and way[-1] != state.route[end - 1]
     ]
     yield sorted(edits, key=lambda edit: (edit.growth(), len(edit.choices)))
-
-
-def _earlier_choices(state: ShrinkState) -> Iterator[list[Edit]]:
-    yield [
-        Edit(index, index + 1, (choice,))
-        for index in reversed(range(len(state.route)))
-        for choice in state.inputs.worth_trying(Result([state.steps[index]]), state.route)
-    ]
-
-
-def _first_choices(state: ShrinkState) -> Iterator[list[Edit]]:
-    """Take the first choice on offer, for a span of steps at a time."""
-    for size in _sizes(len(state.route)):
-        pairs = zip(state.steps, state.route, strict=False)
-        choices = tuple(next(iter(step.offered), choice) for step, choice in pairs)
-        starts = range(0, len(choices), size)[::-1]
-        yield [Edit(at, min(at + size, len(choices)), choices[at : at + size]) for at in starts]
-
-
-def _simpler_choices(state: ShrinkState) -> Iterator[list[Edit]]:
-    """Make a span of choices simpler in one way, such as by letting go of a button."""
-    for size in _sizes(len(state.route)):
-        for simplify in state.inputs.simplifiers(state.route):
-            choices = tuple(map(simplify, state.route))
-            starts = _starts(state, size)
-            yield [Edit(start, start + size, choices[start : start + size]) for start in starts]
-
-
-def _sizes(length: int) -> list[int]:
-    """Sizes of spans, the largest first: the whole, powers of two, and every small one."""
-    sizes = {length, *(2**power for power in range(length.bit_length())), *range(1, SHORT_SPAN)}
-    return sorted((size for size in sizes if 0 < size <= length), reverse=True)
-
-
-def _starts(state: ShrinkState, size: int) -> list[int]:
-    """From the end backwards, so that a kept edit does not move those still to be tried."""
-    length = len(state.route)
-    stride = 1 if length <= (2 * SHORT_SPAN if state.costly else SHORT_RUN) else size
-    return [*range(length - size, 0, -stride), 0] if size <= length else []

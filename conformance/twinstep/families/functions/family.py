@@ -15,14 +15,14 @@ from ...files import leading_bytes
 from ...formats.golden_rows import Sampling
 from ...inputs.rng import Rng
 from ...inputs.space import InputSpace
-from ...model import Finding, Program, Record, Run
+from ...model import Failure, Finding, Program, Record, Run
 from ...running.coverage import Coverage
 from ...running.runner import Runner
-from ...running.self_check_plans import LIGHT
+from ...self_checks.plans import LIGHT
 from .calls import CALLS_PER_RUN, Calls
 from .declarations import SomeFunctions, functions_in
-from .findings import CallComparator, worded
-from .verdicts import compare_each, conclude_function
+from .findings import CallComparator, as_cases, of_each_kind, worded
+from .verdicts import compare_each, require_a_result, runs_again
 
 # A function with few possible calls gets some of them twice.
 TRIES_FOR_A_NEW_CALL = 5
@@ -32,6 +32,7 @@ class FunctionsFamily(Family):
     seeded = False
     lists_variables = True
     records_vectors = True
+    least_shrink_steps = 12_000  # Arguments shrink a part at a time, and each try is one call.
     # Each function is checked alone, so it gets few processes. It has no `observe` to leave out.
     self_check_effort = replace(LIGHT, first_runs=4, observed_every=())
 
@@ -85,6 +86,13 @@ class FunctionsFamily(Family):
         else:  # Recorded runs alone say nothing of the functions that they do not call.
             play(program, plan, record)
 
+    def sort_failures(
+        self, runner: Runner, plan: RunPlan | None, record: Record, failures: list[Failure]
+    ) -> list[Failure]:
+        if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
+            return of_each_kind(runner, runner.inputs, runs_again(runner, plan), record, failures)
+        return failures
+
     def conclude(
         self,
         runner: Runner,
@@ -95,7 +103,9 @@ class FunctionsFamily(Family):
     ) -> list[Finding]:
         findings = [each if each.call else worded(each, {}) for each in findings]
         if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
-            return conclude_function(runner, runner.inputs, coverage, plan, record, findings)
+            if not findings:
+                require_a_result(runner, runner.inputs, coverage, plan, record)
+            return as_cases(runner.inputs, findings)
         return findings
 
     def rows_to_record(self, runner: Runner, paths: int) -> int:

@@ -1,26 +1,24 @@
-"""Findings that read as calls: one for each kind of failure, each shown by fresh processes."""
+"""Findings that read as calls, one for each kind of failure."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ...comparison.comparator import Comparator
-from ...engines.pool import EnginePool
 from ...inputs.structured import parsed
-from ...model import Failure, Finding, Result, Run, RunOutcome
+from ...model import Failure, Finding, Key, Record, Result, Run, RunOutcome
+from ...model.conditions import AfterRuns
+from ...running.failing_runs import packed_run
 from ...running.runner import Runner
-from ...triage.examine import OTHER_RUNS, examined
-from ...triage.investigate import explained
-from ...triage.marks import with_first_mark
-from ...triage.rerun import with_replay_command
-from .calls import as_a_call
-from .kept_state import afresh, after_other_calls, shows_afresh
-from .kinds import Kind, Scan
+from ...text import counted, listed
+from ...triage.findings import joined
+from ...triage.limits import OTHER_RUNS
+from .calls import Calls, as_a_call
+from .kinds import CallKind, failing_alone, kinds_among, scan, split_of
 from .results import outcome_in
+from .traits import names_in, traits_of
 
 # Patterns such as `rounding` are judged by the results on which the engines agree too.
 PASSING_CALLS_BEFORE = 6
-MAX_KINDS = 12
-TRIED_AFTER_OTHER_CALLS = 3
 
 
 class CallComparator(Comparator):
@@ -41,39 +39,82 @@ def worded(finding: Finding, results: Mapping[str, Result]) -> Finding:
     )
 
 
-def pair_of(runner: Runner, reference: str, engine: str) -> Runner:
-    engines = {each.name: each for each in runner.pool.engines}
-    return replace(runner, pool=EnginePool([engines[reference], engines[engine]]))
+def of_each_kind(
+    runner: Runner,
+    calls: Calls,
+    batches: Iterable[Sequence[Run]],
+    record: Record,
+    failures: list[Failure],
+) -> list[Failure]:
+    """Put a failure of each kind in the place of the mismatches, which are each run's first."""
+    names = [function.name for function in calls.called]
+    # Recorded runs are played beside every function, but count for the one that fails in them.
+    failures = [each for each in failures if each.finding.function in (None, *names)]
+    if not (mismatches := [*filter(_is_between_engines, failures)]):
+        return failures
+    found = scan(runner, batches)
+    if found.differing:
+        blamed = [*dict.fromkeys(name for each in mismatches for name in each.finding.blamed)]
+        share = f"{found.differing:,} of {counted(found.calls, 'call')}"
+        verb = "differ" if blamed[1:] else "differs"
+        record.note(f"{listed(names)}: {listed(blamed)} {verb} on {share}")
+    # These may come from recorded runs, or lie beyond the runs that are scanned.
+    found.failing |= scan(runner, [[each.run for each in mismatches]]).failing
+    alone = failing_alone(runner, found.failing)
+    sorted_calls = {as_a_call(call) for call, _ in alone}
+    kept = [
+        _after_other_calls(each) if _is_between_engines(each) else each
+        for each in failures
+        if not (_is_between_engines(each) and each.finding.call in sorted_calls)
+    ]
+    kinds = kinds_among(runner, calls, alone, found.failing)
+    return [*(_as_failure(kind, found.passing) for kind in kinds), *kept]
 
 
-def of_each_kind(runner: Runner, pair: Runner, kinds: Sequence[Kind], found: Scan) -> list[Finding]:
-    """Only failures that fresh processes show exactly, so none that is left to chance."""
-    findings: dict[object, Finding] = {}
-    alone = [kind for kind in kinds[:MAX_KINDS] if shows_afresh(pair, kind.failure)]
-    for kind in alone:
-        finding = _finished(runner, pair, kind.failure, [*_examples(kind, found.passing)])
-        # Where a pattern explains two variants of a subject, the first will do.
-        key = kind.subject, finding.pattern or finding.call
-        earlier = findings.get(key)
-        count = kind.calls.total() + (earlier.occurrences if earlier else 0)
-        findings[key] = (earlier or finding).but(occurrences=count)
-    sorted_calls = {call for kind in (*alone, *kinds[MAX_KINDS:]) for call in kind.calls}
-    others = [call for call in found.passed_before if call not in sorted_calls]
-    for call in others[:TRIED_AFTER_OTHER_CALLS]:
-        if failure := after_other_calls(pair, found.passing[: found.passed_before[call]], call):
-            return [*findings.values(), _finished(runner, pair, failure, [])]
-    return [*findings.values()]
+def _is_between_engines(failure: Failure) -> bool:
+    return failure.finding.kind == "mismatch" and not failure.condition
 
 
-def _examples(kind: Kind, passing: Sequence[str]) -> Iterator[Run]:
-    failing = [*kind.calls]
+def _after_other_calls(failure: Failure) -> Failure:
+    """Make a call that does not fail alone a run of its own, with those before it as its history.
+
+    Confirming it then shows which engine gives another result in a fresh process.
+    """
+    step, choices = failure.finding.step, failure.finding.choices
+    if not step or not choices or any(len(r.steps) <= step for r in failure.results.values()):
+        return failure
+    call, before = choices[step - 1 : step], Run(choices[: step - 1])
+    results = {n: Result([r.steps[0], r.steps[step]], call) for n, r in failure.results.items()}
+    histories = [[before], *([*history, before] for history in failure.histories)]
+    alone = Failure(failure.finding, Run(call), results=results, histories=histories)
+    return alone.reworded(step=1, choices=call)
+
+
+def _as_failure(kind: CallKind, passing: Sequence[str]) -> Failure:
+    failing, examples = [*kind.calls], []
     for number, call in enumerate(failing[:: len(failing) // OTHER_RUNS + 1]):
-        yield Run([*passing[number * PASSING_CALLS_BEFORE :][:PASSING_CALLS_BEFORE], call])
+        run = Run([*passing[number * PASSING_CALLS_BEFORE :][:PASSING_CALLS_BEFORE], call])
+        examples.append(packed_run((number, run.length(), run)))
+    failure = replace(kind.failure, failing_runs=examples, histories=[[Run(passing)]], shrunk=True)
+    return failure.reworded(case=failure.finding.function, occurrences=kind.calls.total())
 
 
-def _finished(runner: Runner, pair: Runner, failure: Failure, others: list[Run]) -> Finding:
-    finding = examined(pair, explained(pair, failure), failure.run, others)
-    finding = with_first_mark(pair, finding, failure.run, [], shrinking=False)
-    if len(runner.pool.names) > 2:
-        finding = worded(finding, afresh(runner, failure.run).results)
-    return with_replay_command(runner, finding)
+def as_cases(calls: Calls, findings: list[Finding]) -> list[Finding]:
+    """Name each finding's case. Where one pattern explains variants of a subject, one will do."""
+
+    def key(finding: Finding) -> Key:
+        if not (finding.pattern and finding.choices and finding.kind == "mismatch"):
+            return finding.key()
+        subject = split_of(finding), sorted(names_in(traits_of(calls, finding.choices[-1])))
+        return Key(frozenset([repr(subject)]), case=finding.case, mistake=finding.pattern)
+
+    findings = [
+        each.but(
+            fix=f"state is kept between calls by {each.engine}. Look for a cache or a counter."
+        )
+        if isinstance(each.condition, AfterRuns)
+        else each
+        for each in findings
+    ]
+    first = calls.called[0].name
+    return joined((f.but(case=f.function or first, run=None, symptom=None) for f in findings), key)

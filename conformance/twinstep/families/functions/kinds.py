@@ -6,7 +6,7 @@ shrunk without becoming a call of a kind that is known.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -17,7 +17,9 @@ from ...inputs.shape import replaced, spelled
 from ...inputs.structured import order_of, parsed
 from ...model import Failure, Finding, Run
 from ...running.runner import Runner, until_unanswered
-from ...triage.reproduce import Reproducer
+from ...triage.limits import Budget
+from ...triage.reproducer import Reproducer
+from ...triage.scenario import Scenario
 from ...triage.shrink import shrink
 from .calls import Calls
 from .traits import Traits, names_in, own_traits, sort_of, traits_of
@@ -25,110 +27,119 @@ from .traits import Traits, names_in, own_traits, sort_of, traits_of
 MAX_FAILING_CALLS = 4_000
 MAX_PASSING_CALLS = 100_000
 MAX_SHRINKS = 60
-# Of kinds that differ only in the values of their arguments.
+# This many kinds may differ only in the values of their arguments.
 MAX_VARIANTS = 3
 PROBES = 48
 MAX_PROBED_PARTS = 24
 
-Sorts = tuple[str, str]
-"""What sort of value each side gave, where they first differ."""
+Split = tuple[object, ...]
+"""Which engines are blamed for a call, and what sort of value each side gave."""
 
 
 @dataclass
 class Scan:
-    """Every call of some runs, compared on two engines."""
+    """Every call of some runs, compared on all engines."""
 
     calls: int = 0
     differing: int = 0
-    failing: Counter[tuple[str, Sorts]] = field(default_factory=Counter)
+    failing: Counter[str] = field(default_factory=Counter)
     passing: list[str] = field(default_factory=list)
-    passed_before: dict[str, int] = field(default_factory=dict)
-    """For each failing call, how many of the passing ones came before it."""
 
 
 @dataclass
-class Kind:
+class CallKind:
     failure: Failure
-    sorts: Sorts
     needs: Traits
     calls: Counter[str] = field(default_factory=Counter)
 
     @property
-    def subject(self) -> tuple[Sorts, Traits]:
-        return self.sorts, names_in(self.needs)
+    def subject(self) -> tuple[Split, Traits]:
+        return split_of(self.failure.finding), names_in(self.needs)
 
-    def covers(self, sorts: Sorts, traits: Traits) -> bool:
-        return sorts == self.sorts and self.needs <= traits
+    def covers(self, split: Split, traits: Traits) -> bool:
+        return split == self.subject[0] and self.needs <= traits
 
 
-def scan(pair: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
-    """It stops at a call that an engine fails to answer, which has a finding of its own."""
-    found, allow = Scan(), pair.comparator.tolerances.allow
+def split_of(finding: Finding) -> Split:
+    return *finding.blamed, sort_of(finding.expected), sort_of(finding.actual)
+
+
+def scan(runner: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
+    """Stop at a call that an engine fails to answer, which has a finding of its own."""
+    found, allow = Scan(), runner.comparator.tolerances.allow
     for runs in batches:
-        for outcome in until_unanswered(pair.play(runs)):
+        for outcome in until_unanswered(runner.play(runs)):
             if outcome.result is None:
                 return found
-            expected, actual = outcome.results.values()
-            sorts: dict[int, Sorts] = {}
-            for each in differences(expected, actual) if outcome.failures else ():
-                if not allow(each.field, each.expected, each.actual):
-                    sorts.setdefault(each.step, (sort_of(each.expected), sort_of(each.actual)))
-            for step, call in enumerate(expected.choices, 1):
-                _count(found, call, sorts.get(step))
+            first, *others = outcome.results.values()
+            unlike = {
+                each.step
+                for other in (others if outcome.failures else ())
+                for each in differences(first, other)
+                if not allow(each.field, each.expected, each.actual)
+            }
+            found.calls += len(first.choices)
+            found.differing += len(unlike)
+            for step, call in enumerate(first.choices, 1):
+                if step not in unlike:
+                    if len(found.passing) < MAX_PASSING_CALLS:
+                        found.passing.append(call)
+                elif len(found.failing) < MAX_FAILING_CALLS or call in found.failing:
+                    found.failing[call] += 1
     return found
 
 
-def _count(found: Scan, call: str, sorts: Sorts | None) -> None:
-    found.calls += 1
-    if sorts:
-        found.differing += 1
-        if len(found.failing) < MAX_FAILING_CALLS or (call, sorts) in found.failing:
-            found.failing[call, sorts] += 1
-            found.passed_before.setdefault(call, len(found.passing))
-    elif len(found.passing) < MAX_PASSING_CALLS:
-        found.passing.append(call)
+def failing_alone(runner: Runner, calls: Iterable[str]) -> dict[tuple[str, Split], Failure]:
+    """Make each call in a run of its own, and give the mismatches, the simplest call first."""
+    outcomes = runner.play([Run([call]) for call in sorted(calls, key=order_of)])
+    return {
+        (failure.run.choices[0], split_of(failure.finding)): failure
+        for outcome in until_unanswered(outcomes)
+        for failure in outcome.failures
+        if failure.finding.kind == "mismatch"
+    }
 
 
-def kinds_among(pair: Runner, calls: Calls, failing: Counter[tuple[str, Sorts]]) -> list[Kind]:
-    """The kinds, each with a call that is shrunk, and one of each subject before any variant."""
-    traits = cache(partial(traits_of, calls))
-    left = sorted(failing, key=lambda each: order_of(each[0]))
-    kinds: list[Kind] = []
-    tries: Counter[tuple[Sorts, Traits]] = Counter()
+def kinds_among(
+    runner: Runner, calls: Calls, alone: Mapping[tuple[str, Split], Failure], failing: Counter[str]
+) -> list[CallKind]:
+    """Give the kinds, each with a shrunk call, and one of each subject before any variant."""
+    traits, left = cache(partial(traits_of, calls)), {**alone}
+    kinds: list[CallKind] = []
+    tries: Counter[tuple[Split, Traits]] = Counter()
 
-    def is_new(sorts: Sorts, finding: Finding) -> bool:
-        if finding.kind != "mismatch" or not finding.choices:
+    def is_new(split: Split, finding: Finding) -> bool:
+        if finding.kind != "mismatch" or not finding.choices or split_of(finding) != split:
             return False
-        alike = (sort_of(finding.expected), sort_of(finding.actual)) == sorts
-        return alike and not any(kind.covers(sorts, traits(finding.choices[0])) for kind in kinds)
+        return not any(kind.covers(split, traits(finding.choices[0])) for kind in kinds)
 
     while left and tries.total() < MAX_SHRINKS:
-        call, sorts = min(left, key=lambda each: tries[each[1], names_in(traits(each[0]))])
-        tries[sorts, names_in(traits(call))] += 1
-        left.remove((call, sorts))
+        call, split = min(left, key=lambda each: tries[each[1], names_in(traits(each[0]))])
+        tries[split, names_in(traits(call))] += 1
+        budget = Budget.of(runner.shrink_steps, 1, runner.least_shrink_steps)
+        failure = left.pop((call, split))
         reproducer = Reproducer(
-            lambda runs: until_unanswered(pair.play(runs)), partial(is_new, sorts), pair
+            Scenario(runner, failure.run), failure, budget, partial(is_new, split)
         )
-        if not (failure := reproducer.failure_of(Run([call]))):
-            continue
-        failure = shrink(reproducer, failure)
-        kind = Kind(failure, sorts, _needs(pair, calls, failure.run.choices[0]))
-        kinds.append(kind)
-        kind.calls[call] = failing[call, sorts]
-        variants = [each for each in kinds if each.subject == kind.subject]
-        unsorted, left = left, []
-        for call, sorts in unsorted:
-            same_subject = (sorts, names_in(traits(call))) == kind.subject
-            if kind.covers(sorts, traits(call)):
-                kind.calls[call] = failing[call, sorts]
-            elif not (same_subject and len(variants) >= MAX_VARIANTS):
-                left.append((call, sorts))
+        shrink(reproducer)
+        kinds.append(
+            kind := CallKind(reproducer.failure, _needs(runner, calls, reproducer.failure))
+        )
+        kind.calls[call] = failing[call]
+        enough = sum(each.subject == kind.subject for each in kinds) >= MAX_VARIANTS
+        for call, split in [*left]:
+            if kind.covers(split, traits(call)):
+                kind.calls[call] = failing[call]
+                del left[call, split]
+            elif enough and (split, names_in(traits(call))) == kind.subject:
+                del left[call, split]
     earlier = {id(k): sum(e.subject == k.subject for e in kinds[:n]) for n, k in enumerate(kinds)}
     return sorted(kinds, key=lambda kind: earlier[id(kind)])
 
 
-def _needs(pair: Runner, calls: Calls, call: str) -> Traits:
+def _needs(runner: Runner, calls: Calls, failure: Failure) -> Traits:
     """A part's trait is needed, unless most of the nearest values without it fail too."""
+    [call], engine = failure.run.choices, failure.finding.engine
     draws, needs = DrawContext(Rng(0)), {*names_in(traits_of(calls, call))}
     for path, shape, value in [*calls.parts_of(call)][-MAX_PROBED_PARTS:]:
         own = {*own_traits(shape, value)}
@@ -138,10 +149,11 @@ def _needs(pair: Runner, calls: Calls, call: str) -> Traits:
             for other in others
             if calls.shape.fits(probe := replaced(parsed(call), path, other))
         }
-        outcomes = until_unanswered(pair.play([Run([probe]) for probe in probes]))
-        tried = [*zip(probes.values(), outcomes, strict=False)]
+        outcomes = until_unanswered(runner.play([Run([probe]) for probe in probes]))
+        fail = (any(engine in f.finding.blamed for f in each.failures) for each in outcomes)
+        tried = [*zip(probes.values(), fail, strict=False)]
         for trait in own:
-            without = [(len(kept), bool(o.failures)) for kept, o in tried if trait not in kept]
+            without = [(len(kept), fails) for kept, fails in tried if trait not in kept]
             nearest = [fails for kept, fails in without if kept == max(without)[0]]
             if 2 * sum(nearest) <= len(nearest):
                 needs.add(trait)

@@ -8,12 +8,10 @@ from ...family import Play, RunPlan
 from ...model import Counts, Finding, Outcome, Outcomes, Program, Record, Run, Table, Verdict
 from ...running.coverage import Coverage, joined_coverage
 from ...running.runner import Runner, until_unanswered
-from ...text import counted, listed
+from ...text import listed
 from ...triage.rerun import rerun_command
 from .calls import Calls
 from .declarations import SomeFunctions, functions_in
-from .findings import MAX_KINDS, of_each_kind, pair_of
-from .kinds import kinds_among, scan
 
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
@@ -103,50 +101,18 @@ def _note_undeclared(program: Program, pool: EnginePool, record: Record) -> None
         record.note(f"{program.name}: not declared, and so not compared: {listed(others)}")
 
 
-def conclude_function(
-    runner: Runner,
-    calls: Calls,
-    coverage: Coverage,
-    plan: RunPlan,
-    record: Record,
-    found_by_runs: list[Finding],
-) -> list[Finding]:
-    """Put a finding of each kind in the place of a mismatch, and name each finding's case."""
+def require_a_result(
+    runner: Runner, calls: Calls, coverage: Coverage, plan: RunPlan, record: Record
+) -> None:
     names = [function.name for function in calls.called]
-    # Recorded runs are played beside every function, but count for the one that fails in them.
-    own = [f for f in found_by_runs if f.function is None or f.function in names]
-    findings, [reference, *others] = own, runner.pool.names
-    mismatches = [f for f in own if f.kind == "mismatch" and f.reference in runner.pool.names]
-    pairs = [(str(f.reference), f.engine) for f in mismatches]
-    if not pairs and any(f.kind == "nondeterministic" for f in own):
-        pairs = [(reference, other) for other in others]  # It may have taken a mismatch's place.
-    for names_of_pair in dict.fromkeys(pairs):
-        pair, engine = pair_of(runner, *names_of_pair), names_of_pair[1]
-        pair.pool.restart()  # So that all the calls that a result may depend on are known.
-        found = scan(pair, _runs_again(runner, plan))
-        if found.differing:
-            share = f"{found.differing:,} of {counted(found.calls, 'call')}"
-            record.note(f"{listed(names)}: {engine} differs on {share}")
-        # These may come from recorded runs, or lie beyond the runs that are scanned.
-        theirs = [finding for finding in mismatches if finding.engine == engine]
-        found.failing |= scan(pair, [[Run(f.choices or ()) for f in theirs]]).failing
-        every_kind = kinds_among(pair, calls, found.failing)
-        if len(every_kind) > MAX_KINDS:
-            shown = f"{MAX_KINDS} of at least {len(every_kind)} kinds of failure are shown"
-            record.note(f"{listed(names)}: on {engine}, {shown}")
-        if kinds := of_each_kind(runner, pair, every_kind, found):
-            if len(kinds[-1].choices or ()) > 1:  # It shows the state that these only sensed.
-                theirs += [finding for finding in own if finding.kind == "nondeterministic"]
-            findings = [finding for finding in findings if finding not in theirs] + kinds
-    if not own and "result" not in coverage.variables and not _ever_returns(runner, plan):
+    if "result" not in coverage.variables and not _ever_returns(runner, plan):
         record.error(
             f"{listed(names)}: every call threw on every engine, so no result was compared;"
             " check its `args`, or add `examples` that it accepts"
         )
-    return [each.but(case=each.function or names[0], run=None, symptom=None) for each in findings]
 
 
-def _runs_again(runner: Runner, plan: RunPlan) -> Iterator[Sequence[Run]]:
+def runs_again(runner: Runner, plan: RunPlan) -> Iterator[Sequence[Run]]:
     numbers = plan.shard.share(plan.paths)[:MAX_SCANNED_RUNS]
     for start in range(0, len(numbers), RUNS_AT_ONCE):
         some = numbers[start : start + RUNS_AT_ONCE]
@@ -155,7 +121,7 @@ def _runs_again(runner: Runner, plan: RunPlan) -> Iterator[Sequence[Run]]:
 
 def _ever_returns(runner: Runner, plan: RunPlan) -> bool:
     """Coverage knows only the last call of each run."""
-    for runs in _runs_again(runner, plan):
+    for runs in runs_again(runner, plan):
         for outcome in until_unanswered(runner.play(runs)):
             if outcome.result and any(
                 "result" in step.state.tree() for step in outcome.result.steps

@@ -17,7 +17,7 @@ from ...model import Finding, Logic, Program, Record
 from ...resources import typescript_build
 from ...running.coverage import Coverage
 from ...running.runner import Runner
-from ...running.self_check_plans import REPEATS
+from ...self_checks.plans import REPEATS
 from .emptiness import is_empty
 from .summary import NO_STORY_ERROR, coverage_note, said_once, without_repeats
 from .variants import (
@@ -37,6 +37,7 @@ INCLUDE = re.compile(r"^[ \t]*INCLUDE[ \t]*(\S[^\r\n]*)", re.MULTILINE)
 
 
 class InkFamily(Family):
+    least_shrink_steps = 40_000  # Another route through a story is often shorter.
     self_check_effort = REPEATS  # A story is compared in many variants.
     lists_variables = True
 

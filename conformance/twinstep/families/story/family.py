@@ -13,7 +13,7 @@ from ...formats.golden_rows import Row, Sampling
 from ...model import Cause, Finding, Logic, Mode, Program, Record, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
-from ...running.self_check_plans import REPEATS
+from ...self_checks.plans import REPEATS
 from ...suite.case import Suite
 from .exhaustive import visit_every_state
 from .legacy import UNRECORDED, read_legacy_rows
@@ -27,6 +27,7 @@ TWINS = ("python", "typescript")
 class StoryFamily(Family):
     seeded = False
     self_check_effort = REPEATS  # `check` tries locales and carried-over state.
+    least_shrink_steps = 400_000  # A step takes microseconds, and another route is often shorter.
     needs_digests = True
     frozen = True
     strategies = ("random", "deterministic", "greedy", "cover")

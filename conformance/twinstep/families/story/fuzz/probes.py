@@ -11,10 +11,11 @@ from ....engines.client import EngineClient, EngineFailure
 from ....engines.pool import EnginePool
 from ....formats.golden_rows import Sampling
 from ....model import Failure, Finding, Program, RunOutcome
+from ....model.conditions import Restore
 from ....model.runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_SEED, Mode, Result, Run
 from ....parallel import thread_map
 from ....running.runner import Runner, until_unanswered
-from ....running.self_checks import SAVE_RESTORE, play_under
+from ....self_checks.playing import play_twice, single_engine
 from ..family import StoryFamily
 from ..replies import Sampled
 from ..sample_op import STRATEGIES, ask_for_sample, wrong_path
@@ -115,7 +116,9 @@ def by_choice_id(case: FuzzCase, runner: Runner) -> list[Failure]:
 
 def save_restore(case: FuzzCase, runner: Runner) -> list[Failure]:
     runs, savers = case.runs("saves", 2), runner.pool.having("save_restore")
-    played = thread_map(lambda name: play_under(runner.only([name]), SAVE_RESTORE, runs), savers)
+    played = thread_map(
+        lambda name: play_twice(single_engine(runner, name), Restore(), runs), savers
+    )
     first, *others = [*played] or [[]]
     later = [failure for outcome in chain(*others) for failure in outcome.failures]
     return case.failures_in(first) + later  # Each run is counted once.

@@ -1,44 +1,15 @@
-"""Cutting a story down as a document, for as long as it still fails."""
+"""The smaller forms of a story, to which `fuzz` prunes one that fails."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
-from twinstep_story import validate_story
-
-from ....running.totals import FailureBudget
+from ....spans import without_spans
 from .spelling import Draft, Verbatim
 
-# Counted in stories tried and never in time, so that the outcome is repeatable.
-MAX_STORIES = 1_500
-MAX_RESTARTS = 150
-# A long story counts once more for each so many characters.
-CHARACTERS_PER_STORY = 10_000
 
-
-def prune(draft: Draft, fails: Callable[[str], bool], restarts: FailureBudget) -> Draft:
-    """The smallest valid story found that `fails`, which charges `restarts` as it goes."""
-    tried, left, position, progressed = {draft.text()}, MAX_STORIES, 0, False
-    while True:
-        for candidate in islice(_simpler_drafts(draft), position, None):
-            if left <= 0 or restarts.spent:
-                return draft
-            if (text := candidate.text()) not in tried:
-                tried.add(text)
-                left -= 1 + len(text) // CHARACTERS_PER_STORY
-                if not validate_story(text) and fails(text):
-                    draft, progressed = candidate, True
-                    break
-            position += 1
-        else:
-            if not progressed:
-                return draft
-            position, progressed = 0, False
-
-
-def _simpler_drafts(draft: Draft) -> Iterator[Draft]:
+def simpler_drafts(draft: Draft) -> Iterator[Draft]:
     if draft.space:
         yield replace(draft, space="")
     if draft.escapes != "needed":
@@ -74,7 +45,7 @@ def _redirected(value: Any, old: str, new: str) -> Any:
 def _without_a_variable(story: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Remove variables together with their characters."""
     declared = story["state"]["vars"]
-    for names in _shorter(list(dict.fromkeys(declared))):
+    for names in without_spans(list(dict.fromkeys(declared))):
         kept = set(names)
         variables = {name: declared[name] for name in names} if type(declared) is dict else names
         characters = [character for character in story["characters"] if character["id"] in kept]
@@ -83,13 +54,13 @@ def _without_a_variable(story: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _simpler(value: Any) -> Iterator[Any]:
     if isinstance(value, dict):
-        yield from map(dict, _shorter(list(value.items())))
+        yield from map(dict, without_spans(list(value.items())))
         for key, entry in value.items():
             yield from ({**value, key: simpler} for simpler in _simpler(entry))
     elif isinstance(value, list):
         if value[:1] in (["and"], ["or"], ["not"]):
             yield from _operands(value)
-        yield from _shorter(value)
+        yield from without_spans(value)
         for index, entry in enumerate(value):
             yield from ([*value[:index], new, *value[index + 1 :]] for new in _simpler(entry))
     elif isinstance(value, Verbatim) and isinstance(number := json.loads(value.text), int | float):
@@ -106,12 +77,3 @@ def _operands(condition: list[Any]) -> Iterator[Any]:
         if isinstance(operand, list):
             yield from _operands(operand)
             yield operand
-
-
-def _shorter(entries: list[Any]) -> Iterator[list[Any]]:
-    """Without a half, without a quarter and so on, down to without each single entry."""
-    size = len(entries) // 2 if len(entries) > 6 else 1
-    while size:
-        for start in range(0, len(entries), size):
-            yield entries[:start] + entries[start + size :]
-        size //= 2

@@ -1,115 +1,151 @@
 """From a failure to a finding whose story is on disk, and whose command reproduces it."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 
+from twinstep_story import validate_story
+
 from ....engines.pool import EnginePool
-from ....model import EVERY_STEP, Failure, Finding, Program, Run
+from ....model import Failure, Finding, Program, Run, RunOutcome
 from ....running.runner import Runner
-from ....running.self_checks import anew
 from ....running.totals import FailureBudget
 from ....text import clipped
-from ....triage.examine import pair_of
-from ....triage.finish import cut_at_its_step
-from ....triage.investigate import investigate
-from ....triage.reproduce import reproducer_for
+from ....triage.investigation import Investigation
+from ....triage.limits import (
+    CHARACTERS_PER_STORY,
+    PRUNING_CRASHES,
+    PRUNING_STORIES,
+    Budget,
+)
+from ....triage.reproducer import Reproducer
 from ....triage.rerun import rerun_command
-from .probes import FuzzCase, is_of_a_run
-from .pruning import MAX_RESTARTS, prune
+from ....triage.scenario import Scenario
+from .probes import FuzzCase, Probe, is_of_a_run
+from .pruning import simpler_drafts
+from .spelling import Draft
 from .units import UNIT_STORIES, UNWRITTEN, FuzzFailure, case_seed, story_draft
 
 SHOWN_CHARACTERS = 4_000
 
 
 @dataclass(frozen=True)
-class FuzzTriage:
+class FuzzJob:
     pool: EnginePool
     seed: int
     paths: int
     folder: Path
-    stories: dict[str, str]
-    """Filled with the stories that the findings name, by the path that each must be written to."""
+    stories: dict[str, str] = field(default_factory=dict)
+    """The stories that findings name, by the path that each must be written to."""
 
-    def about_generated(self, first: Failure) -> Finding:
-        assert isinstance(first, FuzzFailure) and first.finding.run is not None
-        number, key = first.finding.run, first.finding.key(across_programs=True)
-        seed, restarts = case_seed(self.seed, number), FailureBudget(MAX_RESTARTS)
-        pair = pair_of(self.pool, first.finding)
-
-        def same_in(program: Program) -> Failure | None:
-            case = FuzzCase(pair, program, seed, self.paths)
-            failures = [failure for _, failure in case.examine([first.probe])]
-            restarts.charge(failures)
-            return next((f for f in failures if f.finding.key(across_programs=True) == key), None)
-
-        def fails(text: str) -> bool:
-            return same_in(Program(UNWRITTEN, text)) is not None
-
-        program = self._stored(first.story)
-        if not (failure := anew(pair, partial(same_in, program))):
-            message = (
-                f"{first.finding.message}; this story alone does not show it in a fresh process,"
-                " so the engine keeps something from earlier requests, or is random"
-            )
-            return self.as_found(first).but(message=message)
-        pruned = self._stored(prune(story_draft(self.seed, number), fails, restarts).text())
-        # An engine that remembers earlier stories can make a pruned one seem to fail.
-        if again := anew(pair, partial(same_in, pruned)):
-            failure, program = again, pruned
-        return self._with_story(self.about(program, seed, failure), program)
-
-    def as_found(self, failure: Failure) -> Finding:
-        """With a command that plays the story's unit again, up to that story."""
-        assert isinstance(failure, FuzzFailure) and failure.finding.run is not None
-        stories, unit = failure.finding.run + 1, failure.finding.run // UNIT_STORIES + 1
-        command = self._command(self.seed, f"--stories={stories}", f"--shard={unit}/{unit}")
-        return self._with_story(_cut(failure).but(reproduce=command), self._stored(failure.story))
-
-    def as_found_in(self, program: Program, failure: Failure) -> Finding:
-        return _cut(failure).but(reproduce=self._command(self.seed, f"--story={program.name}"))
-
-    def about(self, program: Program, seed: int, failure: Failure) -> Finding:
-        """The finding for a failure that this story shows with this seed."""
-        finding = failure.finding
-        runner = FuzzCase(pair_of(self.pool, finding), program, seed, self.paths).runner
-        if is_of_a_run(failure) and not runner.load():
-            finding = investigate(runner, failure)
-            if _shows_in_replay(runner, finding, failure):
-                return finding
-        return finding.but(reproduce=self._command(seed, f"--story={program.name}"))
-
-    def _command(self, seed: int, *words: str) -> str:
-        settings = [f"--seed={seed}", f"--paths={self.paths}"]
-        return rerun_command("fuzz", *words, *settings, pool=self.pool)
-
-    def _stored(self, text: str) -> Program:
+    def stored(self, text: str) -> Program:
         digest = hashlib.sha256(text.encode()).hexdigest()
         # An earlier job's story may have been edited since, and is then left as it is.
         endings = chain([""], (f"-{number}" for number in count(2)))
         paths = (self.folder / f"{digest[:12]}{ending}.json" for ending in endings)
         free = (path for path in paths if not path.is_file() or path.read_bytes() == text.encode())
-        return Program(str(next(free)), text)
-
-    def _with_story(self, finding: Finding, program: Program) -> Finding:
-        self.stories[program.name] = program.text
-        story = f"story: {clipped(program.text, SHOWN_CHARACTERS)}"
-        detail = "\n".join(filter(None, [finding.detail, story]))
-        return finding.but(program=program.name, detail=detail)
+        program = Program(str(next(free)), text)
+        self.stories[program.name] = text
+        return program
 
 
-def _cut(failure: Failure) -> Finding:
-    return cut_at_its_step(failure) if is_of_a_run(failure) else failure.finding
+@dataclass(frozen=True, kw_only=True)
+class _StoryScenario(Scenario):
+    """A probe of a generated story. It draws its own runs, so only the story can shrink."""
+
+    draft: Draft
+    probe: Probe
+    seed: int
+    paths: int
+
+    def with_draft(self, draft: Draft) -> "_StoryScenario":
+        runner = replace(self.runner, program=Program(UNWRITTEN, draft.text()))
+        return replace(self, runner=runner, run=Run(), draft=draft)
+
+    def cost(self) -> int:
+        return 1 + len(self.runner.program.text) // CHARACTERS_PER_STORY
+
+    def play(self, runs: Sequence[Run]) -> list[RunOutcome]:
+        outcome, program = RunOutcome(Run(), self.mode, {}), self.runner.program
+        if not validate_story(program.text):
+            case = FuzzCase(self.runner.pool, program, self.seed, self.paths)
+            outcome.failures = [failure for _, failure in case.examine([self.probe])]
+        return [outcome]
 
 
-def _shows_in_replay(runner: Runner, finding: Finding, failure: Failure) -> bool:
-    """Whether the finding's choices alone show it, in a fresh process."""
-    if finding.choices is None or finding.picks:
-        return False
-    if failure.unanswered or finding.kind == "nondeterministic":
-        return True  # Found again by its ids already, or by the repeats that `replay` also makes.
-    play = reproducer_for(runner, replace(failure, mode=EVERY_STEP)).play
-    runs = [Run(choices=finding.choices)]
-    return anew(runner.pool, lambda: any(each.failures for each in play(runs)))
+class StoryInvestigation(Investigation):
+    """It first prunes a generated story, whose number is the finding's `run`."""
+
+    def __init__(self, job: FuzzJob, given: Runner, first: Failure) -> None:
+        assert isinstance(first, FuzzFailure)
+        self._job, self._first, number = job, first, first.finding.run
+        self._seed = job.seed if number is None else case_seed(job.seed, number)
+        self._needs_its_unit = number is not None
+        self._replays = False
+        program = given.program if number is None else job.stored(first.story)
+        super().__init__(self._runner_for(program), first)
+
+    def _runner_for(self, program: Program) -> Runner:
+        return FuzzCase(self._job.pool, program, self._seed, self._job.paths).runner
+
+    def run(self, known: Sequence[Finding] = ()) -> None:
+        number = self._first.finding.run
+        if number is not None and not self._prune(story_draft(self._job.seed, number)):
+            self.remark = (
+                "this story alone does not show it in a fresh process, so the engine keeps"
+                " something from earlier requests, or is random"
+            )
+        elif is_of_a_run(self.failure) and not self.runner.load():
+            super().run()
+            self._replays = self.failure.mode.every_step and not self.failure.run.picks
+
+    def _prune(self, draft: Draft) -> bool:
+        """Tell whether the story fails by itself, and if so go on with the smallest that does."""
+        first, key = self._first, self._first.finding.key(across_programs=True)
+        sides = Scenario.of(self.runner, replace(first, condition=None)).runner
+        whole = _StoryScenario(
+            sides, Run(), draft=draft, probe=first.probe, seed=self._seed, paths=self._job.paths
+        )
+        reproducer = Reproducer(
+            whole,
+            first,
+            Budget(PRUNING_STORIES),
+            lambda f: key.overlaps(f.key(across_programs=True)),
+        )
+        reproducer.crashes = FailureBudget(PRUNING_CRASHES)
+
+        def takes_over(scenario: Scenario) -> bool:
+            if found := reproducer.match(reproducer.play(scenario, fresh=True)):
+                runner = self._runner_for(self._job.stored(scenario.runner.program.text))
+                self.go_on_with(runner, found)
+                self._needs_its_unit = False
+            return found is not None
+
+        def simpler() -> Iterator[Draft]:
+            assert isinstance(reproducer.scenario, _StoryScenario)
+            return simpler_drafts(reproducer.scenario.draft)
+
+        if not takes_over(whole):
+            return False
+        reproducer.simplify(simpler, whole.with_draft)
+        # An engine that remembers earlier stories can make a pruned one seem to fail.
+        takes_over(reproducer.scenario)
+        return True
+
+    def with_rerun(self, finding: Finding) -> Finding:
+        program, number, job = self.runner.program, self._first.finding.run, self._job
+        finding = finding.but(program=program.name)
+        if not is_of_a_run(self._first):
+            finding = finding.but(choices=self._first.finding.choices)
+        if number is not None:
+            finding = finding.with_detail(f"story: {clipped(program.text, SHOWN_CHARACTERS)}")
+        if self._replays and finding.choices is not None:
+            return super().with_rerun(finding)
+        words = [f"--story={program.name}", f"--seed={self._seed}"]
+        if self._needs_its_unit and number is not None:  # Play the unit again, up to the story.
+            unit = number // UNIT_STORIES + 1
+            words = [f"--stories={number + 1}", f"--shard={unit}/{unit}", f"--seed={job.seed}"]
+        command = rerun_command("fuzz", *words, f"--paths={job.paths}", pool=job.pool)
+        return finding.but(reproduce=command)

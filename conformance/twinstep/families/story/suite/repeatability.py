@@ -14,9 +14,10 @@ from ....engines.pool import EnginePool
 from ....engines.replies import Played, Reply
 from ....engines.spec import CannotRestart
 from ....errors import JobError
-from ....model import Cause, Condition, Finding, Result
-from ....running.locales import has_locale, locale_environment
-from ....running.self_checks import FRESH_PROCESS, under
+from ....model import Cause, Finding, Result
+from ....model.conditions import Condition, FreshProcess, SameLoad
+from ....self_checks.playing import FIRST_ANSWER, with_condition
+from ....self_checks.support import has_locale, in_locale
 from ....suite.case import Attempt, Case
 from ....triage.rerun import rerun_command
 from .exchanges import Exchange, exchanges
@@ -46,6 +47,10 @@ CARRIED_OVER = Cause(
 _first_answers = WeakKeyDictionary[EngineClient, dict[str, Reply]]()
 
 
+class _Backwards(SameLoad, frozen=True):
+    occasion = "in another order"
+
+
 def _supported(client: EngineClient) -> Iterator[Exchange]:
     listed = {*client.hello.ops, *client.hello.features}
     return (each for each in exchanges() if listed.issuperset(each.case().needs))
@@ -54,18 +59,17 @@ def _supported(client: EngineClient) -> Iterator[Exchange]:
 def _answers(
     client: EngineClient, workload: list[Exchange], condition: Condition, may_not_start: bool
 ) -> dict[str, Reply] | None:
-    """None if the engine does not start, and is excused."""
+    """Give None if the engine does not start, and is excused."""
     try:
-        if condition.fresh == "process":
+        if condition.starts_with == "process":
             client.start()
     except JobError as error:
         if may_not_start:
             return None
-        settings = "".join(f" {name}={value}" for name, value in condition.environment.items())
-        message = f"a second process of it fails{settings and f' with{settings}'}: {error}"
-        raise client.failure("crash", message) from None
-    ask = Exchange.ask_backwards if condition.part.step else Exchange.ask
-    return {exchange.entry.name: ask(exchange, client) for exchange in workload[condition.part]}
+        raise client.failure("crash", f"it fails to start {condition.when()}: {error}") from None
+    if isinstance(condition, _Backwards):
+        return {each.entry.name: each.ask_backwards(client) for each in reversed(workload)}
+    return {each.entry.name: each.ask(client) for each in workload}
 
 
 def _attempt(condition: Condition, pool: EnginePool, may_not_start: bool = False) -> Attempt:
@@ -74,36 +78,34 @@ def _attempt(condition: Condition, pool: EnginePool, may_not_start: bool = False
     if client not in _first_answers:
         _first_answers[client] = {each.entry.name: each.ask(client) for each in workload}
     first = _first_answers[client]
-    second = under(pool, condition, lambda: _answers(client, workload, condition, may_not_start))
+    with with_condition(pool, condition):
+        second = _answers(client, workload, condition, may_not_start)
     if second is None:
         return Attempt()
     for exchange in workload:
         name = exchange.entry.name
         if finding := exchange.judge(client.spec.name, first[name], second[name]):
-            message = f"disagrees with itself on {name} when it is repeated {condition.occasion}"
+            message = f"disagrees with itself on {name} when it is repeated {condition.when()}"
             return Attempt(
                 finding.but(
                     kind="nondeterministic",
                     message=message,
-                    reference="its first answer",
+                    reference=FIRST_ANSWER,
                     rule=None,
                 )
             )
     return Attempt()
 
 
-def _attempt_in_locale(
-    occasion: str, locales: tuple[str, ...], zone: str, pool: EnginePool
-) -> Attempt:
-    """Under the first of the locales that is installed.
+def _attempt_in_locale(locales: tuple[str, ...], zone: str, pool: EnginePool) -> Attempt:
+    """Repeat under the first of the locales that is installed.
 
     With none, agreement proves nothing. A difference still counts, since runtimes such as .NET
     bring their own locale data.
     """
     own_settings = pool.client.spec.environment
     installed = next((name for name in locales if has_locale(name, own_settings)), None)
-    environment = {**locale_environment(installed or locales[0]), "TZ": zone}
-    condition = Condition(occasion, fresh="process", environment=environment)
+    condition = in_locale(installed or locales[0], zone)
     attempt = _attempt(condition, pool, may_not_start=not installed)
     if installed or attempt.finding:
         return attempt
@@ -121,36 +123,34 @@ LOCALE_CASES = (
     _case(
         "c-locale",
         "Reading or writing text in the locale's encoding.",
-        partial(_attempt_in_locale, "under the C locale", ("C",), "UTC"),
+        partial(_attempt_in_locale, ("C",), "UTC"),
     ),
     _case(
         "turkish-locale",
         "Sorting, casing or printing numbers by the locale's rules.",
-        partial(
-            _attempt_in_locale, "under a Turkish locale", ("tr_TR.UTF-8",), "Pacific/Kiritimati"
-        ),
+        partial(_attempt_in_locale, ("tr_TR.UTF-8",), "Pacific/Kiritimati"),
     ),
     _case(
         "code-page",
         "Reading or writing text in the locale's code page, and not in UTF-8.",
-        partial(_attempt_in_locale, "under a code page that is not UTF-8", CODE_PAGES, "UTC"),
+        partial(_attempt_in_locale, CODE_PAGES, "UTC"),
     ),
 )
 CASES = (
     _case(
         "again",
         "A map's order, a clock, or leftover state.",
-        partial(_attempt, Condition("in the same process")),
+        partial(_attempt, SameLoad()),
     ),
     _case(
         "another-order",
         "State that one run leaves for the next.",
-        partial(_attempt, Condition("in another order", part=slice(None, None, -1))),
+        partial(_attempt, _Backwards()),
     ),
     _case(
         "fresh-process",
         "A hash seed or an address that differs between processes.",
-        partial(_attempt, FRESH_PROCESS),
+        partial(_attempt, FreshProcess()),
     ),
     *LOCALE_CASES,
 )
@@ -202,7 +202,8 @@ def _in_a_fresh_process(
         lambda e: after_others and e.entry.name != case.name, _supported(pool.client)
     )
     cases = [each.case() for each in earlier] + [case] * repeats
-    return under(pool, FRESH_PROCESS, lambda: [_answer(pool, each) for each in cases])[-repeats:]
+    with with_condition(pool, FreshProcess()):
+        return [_answer(pool, each) for each in cases][-repeats:]
 
 
 def _answer(pool: EnginePool, case: Case) -> Reply:

@@ -10,7 +10,7 @@ from typing import IO
 
 from ..model.findings import Finding
 from ..model.outcomes import Part, Piece
-from ..model.runs import Result, Run, Step, packed_size
+from ..model.runs import EVERY_STEP, Mode, Result, Run, Step, packed_size
 
 IN_MEMORY_BYTES = 4 * 2**20
 # A step costs this much however small its state is, so that one budget bounds steps and bytes.
@@ -19,9 +19,12 @@ BYTES_PER_FLAT_VALUE = 40
 
 
 @dataclass(frozen=True)
-class SpooledRun:
-    """The pieces of one run, which can be read any number of times."""
+class PlainRun:
+    """One run of a baseline. Iterating gives its pieces, any number of times."""
 
+    run: Run
+    choices: list[str]
+    """The choices that the run took."""
     file: IO[bytes]
     offsets: list[int]
 
@@ -31,37 +34,37 @@ class SpooledRun:
             yield pickle.load(self.file)
 
 
-class Spool:
-    """Runs and their answers. Large ones go to disk."""
+class Baseline:
+    """Runs and the answers of their plain play. Large ones go to disk."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.runs: list[Run] = []
-        self.results: list[SpooledRun] = []
+    def __init__(self, file: IO[bytes], mode: Mode) -> None:
+        self._file, self.mode = file, mode
+        self.runs: list[PlainRun] = []
         self.steps = self.cost = 0
         self.limit = math.inf
         """Once `cost` passes this, no run is added, and one that comes in parts is cut short."""
 
     def add(self, runs: Sequence[Run], pieces: Iterable[Piece]) -> Finding | None:
         """Keep the runs up to the engine's first failure, and give that failure."""
-        waiting, offsets, first = iter(runs), list[int](), self.steps
+        waiting, offsets, choices = iter(runs), list[int](), list[str]()
         for piece in pieces:
             if isinstance(piece, Finding):
                 return piece
             within = self._within_limit(piece)
             offsets.append(self._file.seek(0, 2))
             pickle.dump(within, self._file)
+            choices += within.choices
             if not isinstance(within, Part):
                 run = next(waiting)
-                self.runs.append(run if within is piece else run.prefix(self.steps - first - 1))
-                self.results.append(SpooledRun(self._file, offsets))
-                offsets, first = [], self.steps
+                run = run if within is piece else run.prefix(len(choices))
+                self.runs.append(PlainRun(run, choices, self._file, offsets))
+                offsets, choices = [], []
                 if self.cost > self.limit:
                     break
         return None
 
     def _within_limit(self, piece: Part | Result) -> Part | Result:
-        """Step by step, so that the cut does not depend on where the parts happen to end."""
+        """Count step by step, so that the cut does not depend on where the parts happen to end."""
         for count, step in enumerate(piece.steps, 1):
             self.steps += 1
             self.cost += _cost(step)
@@ -77,6 +80,6 @@ def _cost(step: Step) -> int:
 
 
 @contextmanager
-def open_spool() -> Iterator[Spool]:
+def open_baseline(mode: Mode = EVERY_STEP) -> Iterator[Baseline]:
     with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
-        yield Spool(file)
+        yield Baseline(file, mode)

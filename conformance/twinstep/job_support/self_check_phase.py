@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 from ..errors import JobError
 from ..family import Family
-from ..job_support.job import number
-from ..job_support.settings import SamplingSettings
 from ..model.conditions import MAX_ROLLBACK
 from ..running.runner import Runner
 from ..running.sampling import FULL_LENGTH_PICKS
-from ..running.self_check_plans import LIGHT, check_against_themselves
 from ..running.totals import Totals
+from ..self_checks.counting import check_against_themselves
+from ..self_checks.plans import LIGHT
+from .job import number
+from .settings import SamplingSettings
 
 DEFAULT_RUNS = 40
 MAX_RUNS = 10_000

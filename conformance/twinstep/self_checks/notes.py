@@ -1,0 +1,97 @@
+"""What a job says of its self-checks. It claims only the conditions that were brought about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ..model.conditions import (
+    AfterRuns,
+    Condition,
+    FreshLoad,
+    FreshProcess,
+    Join,
+    OtherSettings,
+    Restore,
+    Rollback,
+    Unobserved,
+)
+from ..text import counted
+from .plans import Checked
+from .support import variables_set_the_locale
+
+INSTALL_LOCALES = "on Debian, install locales-all and tzdata"
+LATER_CONDITIONS = (OtherSettings, Unobserved, Restore, Rollback, Join)
+
+
+def full_notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:
+    """List each condition, for a job that is about self-checks."""
+    if checked.held:
+        lines = [
+            f"{_occasion(kind)} of up to {rollback} steps" if kind is Rollback else _occasion(kind)
+            for kind in dict.fromkeys(checked.held)
+        ]
+        yield "\n  ".join([f"{engine} plays the same:", *lines])
+    for kind, lack in checked.lacking.items():
+        yield f"{engine} was not checked {kind.occasion}: {lack}"
+    yield from _about_locales(engine, checked)
+    done = {*checked.held, *checked.lacking, *(type(f[0].condition) for f in checked.failures)}
+    if not rollback:
+        done.add(Rollback)
+        yield "no engine was rolled back, as --rollback is 0"
+    if checked.failures and (waiting := [kind for kind in LATER_CONDITIONS if kind not in done]):
+        yield f"once that is fixed, {engine} can also be checked {_occasions(waiting)}"
+
+
+def brief_notes(engines: dict[str, Checked]) -> Iterator[str]:
+    """Sum up the self-checks of a job that is about something else."""
+    if not all(FreshLoad in checked.held for checked in engines.values()):
+        return
+    least = min(engines.values(), key=lambda checked: checked.steps)
+    note = f"repeated {counted(least.runs, 'run')} in fresh loads"
+    single = {n: c.lacking[FreshProcess] for n, c in engines.items() if FreshProcess in c.lacking}
+    if not single:
+        note += " and in fresh processes"
+    if not single and AfterRuns in least.held:
+        note += f", {least.first_runs:,} of them as a process's first"
+    if savers := [name for name, checked in engines.items() if Restore not in checked.lacking]:
+        note += f"; asked {', '.join(savers)} to save and restore at every step"
+    yield note
+    for name, lack in single.items():
+        yield f"{name} was not checked {FreshProcess.occasion}: {lack}"
+    if least.cut_short:
+        yield (
+            f"the self-checks' budget held {counted(least.steps, 'step')} in all, so runs were"
+            " cut short or left out; --self-checks N plays N runs whole"
+        )
+    alike = defaultdict(list)
+    for name, checked in engines.items():
+        if more := [k for k in checked.held if k in LATER_CONDITIONS and k is not Restore]:
+            alike[_occasions(more)].append(name)
+    yield from (f"{', '.join(names)} also played the same {when}" for when, names in alike.items())
+    for name, checked in engines.items():
+        yield from _about_locales(name, checked)
+
+
+def _occasion(kind: type[Condition]) -> str:
+    if kind is OtherSettings and not variables_set_the_locale():
+        return "with other values in LANG, LANGUAGE, LC_ALL and TZ"
+    return kind.occasion
+
+
+def _occasions(kinds: Iterable[type[Condition]]) -> str:
+    return "; ".join(map(_occasion, dict.fromkeys(kinds)))
+
+
+def _about_locales(engine: str, checked: Checked) -> Iterator[str]:
+    if OtherSettings in checked.held and not variables_set_the_locale():
+        yield (
+            f"{engine} was not checked under other locales: on Windows, no variable changes a"
+            " program's locale. Run selfcheck on Linux or macOS too"
+        )
+    elif OtherSettings in checked.held and checked.not_installed:
+        yield (
+            f"not installed here: {', '.join(checked.not_installed)}. They were set all the same,"
+            " which tests code that reads the variables or has data of its own, but not the C"
+            f" library; {INSTALL_LOCALES}"
+        )
+    if locales := ", ".join(checked.not_starting):
+        yield f"{engine} does not start under {locales}, which is not installed; {INSTALL_LOCALES}"

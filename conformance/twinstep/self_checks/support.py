@@ -1,0 +1,96 @@
+"""What an engine or this machine lacks for a condition."""
+
+import os
+import subprocess
+import sys
+import zoneinfo
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from ..engines.client import EngineFailure
+from ..engines.interruptions import exported_save
+from ..engines.pool import Engine
+from ..engines.spec import NOT_RESTARTABLE
+from ..model.conditions import RESUME, Condition, OtherSettings, environment_of
+from ..parallel import result_of
+
+# Some C libraries accept any name and then behave as C does, so the conventions must change too.
+_PROBE = """\
+import locale, sys
+plain = locale.localeconv()
+locale.setlocale(locale.LC_ALL, sys.argv[1])
+sys.exit(locale.localeconv() == plain)
+"""
+
+
+def what_to_add(engine: Engine, condition: Condition | type[Condition]) -> str | None:
+    """Say what the engine lacks for this condition, if anything. It must have a program."""
+    needs, lacks = condition.needs, []
+    if "restart" in needs and not engine.spec.restartable:
+        lacks.append(NOT_RESTARTABLE)
+    if "saves" in needs and "save_restore" not in engine.hello.features:
+        lacks.append("give its adapter `save` and `restore`")
+    scripted = isinstance(condition, Condition) and condition.mode().interruption
+    if ("execute" in needs or scripted) and not engine.streams:
+        lacks.append("upgrade its kit with `twinstep kit`, or implement the op `execute`")
+    if "exports" in needs and not lacks and not _exports(engine):
+        lacks.append("have `save` return text or bytes")
+    return "; and ".join(lacks) or None
+
+
+def _exports(engine: Engine) -> bool:
+    client = engine.clients[0]
+    with suppress(EngineFailure):  # The condition itself will then find and report the failure.
+        saving = client.thread.submit(exported_save, client, [RESUME, ("reset", 1)])
+        return result_of(saving) is not None
+    return True
+
+
+def in_locale(name: str, zone: str) -> OtherSettings:
+    """Give the condition that starts a process in a locale, such as `tr_TR.UTF-8`."""
+    settings = [f"{variable}={name}" for variable in ("LC_ALL", "LANG", "LANGUAGE")]
+    return OtherSettings(settings=(*settings, f"TZ={zone}"))
+
+
+def usual_value(engine: Engine, variable: str) -> str:
+    return engine.spec.environment.get(variable, os.environ.get(variable, ""))
+
+
+def not_installed(engine: Engine, settings: Sequence[str]) -> list[str]:
+    """List the locales and time zones among the settings that this machine's C library lacks."""
+    missing = [
+        value
+        for name, value in environment_of(settings).items()
+        if not (_has_zone(value) if name == "TZ" else has_locale(value, engine.spec.environment))
+    ]
+    return [*dict.fromkeys(missing)]
+
+
+def _has_zone(name: str) -> bool:
+    return name == "UTC" or any(Path(folder, name).is_file() for folder in zoneinfo.TZPATH)
+
+
+def variables_set_the_locale() -> bool:
+    """On Windows the locale is the user's setting, whatever the environment says."""
+    return sys.platform != "win32"
+
+
+def has_locale(name: str, environment: Mapping[str, str] | None = None) -> bool:
+    """Tell whether naming this locale takes effect in the C library of a new process.
+
+    `environment` holds an engine's own settings, since LOCPATH there can supply locales. Runtimes
+    with locale data of their own, such as .NET, may follow the settings even where this is False.
+    """
+    path = {**os.environ, **(environment or {})}.get("LOCPATH", "")
+    return variables_set_the_locale() and (name in ("C", "POSIX") or _loads(name, path))
+
+
+@cache
+def _loads(name: str, path: str) -> bool:
+    # Another process tries it, since setting a locale here would change it for every thread.
+    command = [sys.executable, "-I", "-S", "-c", _PROBE, name]
+    environment = {**os.environ, "LOCPATH": path, "LC_ALL": "C"}
+    probe = subprocess.run(command, env=environment, capture_output=True, check=False)
+    return probe.returncode == 0

@@ -1,0 +1,96 @@
+"""What a finding says besides its difference: its cause, its condition, and what to do next."""
+
+import re
+
+from ..model import Failure, Finding, Run
+from ..model.conditions import Condition, environment_of
+from ..running.runner import Runner
+from ..self_checks.support import not_installed, usual_value
+from ..state import spelled_number
+from ..text import clipped
+
+LATE_STEP = 3
+GENERATOR = re.compile(r"rng|rand|seed|lcg|xorshift|generator", re.IGNORECASE)
+
+
+def with_cause(runner: Runner, failure: Failure) -> Finding:
+    """Add the known mistake that gives exactly one side's result. It asks no engine."""
+    finding = failure.finding
+    if failure.unanswered or failure.condition:
+        return finding
+    if cause := runner.explain(failure.run, failure.mode, failure.results[finding.engine]):
+        # A behaviour rule keeps its name, by which a regression file finds it again.
+        return finding.caused_by(cause).but(
+            rule=finding.rule if finding.kind == "rule" else cause.rule
+        )
+    reference = finding.reference
+    if reference is None or reference not in runner.pool.names:
+        return finding
+    if cause := runner.explain(failure.run, failure.mode, failure.results[reference]):
+        # Being listed first does not make an engine right.
+        return finding.caused_by(cause).turned_round()
+    return finding
+
+
+def ask_the_others(runner: Runner, failure: Failure) -> Failure:
+    """Add what the job's other engines do on the run, which shrinking left out."""
+    finding, names = failure.finding, runner.pool.names
+    if failure.unanswered and len(names) > 1:
+        others = runner.only({*names} - {finding.engine})
+        if not (answered := others.play_one(failure.run, failure.mode).results):
+            detail = "every engine fails on this run, so none of it could be compared"
+            return failure.reworded(detail=detail)
+        if all(result.error for result in answered.values()):
+            detail = f"the last choice is refused by {', '.join(answered)}"
+            return failure.reworded(field="error", detail=detail)
+        return failure.reworded(detail=f"{', '.join(answered)} played this run to its end")
+    if finding.kind == "mismatch" and len(names) > 2:
+        for other in (each.finding for each in runner.play_one(failure.run, failure.mode).failures):
+            if other.agreement and other.step == finding.step:
+                return failure.reworded(agreement=other.agreement, outcomes=other.outcomes)
+    return failure
+
+
+def with_condition_in_words(runner: Runner, finding: Finding, condition: Condition) -> Finding:
+    """Put the condition in the finding, both in words and for `replay`."""
+    [engine] = runner.pool.only([finding.engine]).engines
+    if condition.settings and not condition.usual:
+        names = environment_of(condition.settings)
+        condition = condition.but(
+            usual=tuple(f"{name}={usual_value(engine, name)}" for name in names),
+            installed=not not_installed(engine, condition.settings),
+        )
+
+    def shown(run: Run) -> str:
+        picks = f"the picks {' '.join(map(str, run.picks))}" if run.picks else ""
+        seed = f" (seed {run.seed})" if run.seed != 1 else ""
+        return clipped(runner.inputs.show(run.choices) or picks or "no choices", 600) + seed
+
+    lines = [*condition.particulars(shown)]
+    times, tried = condition.shown or (0, 0)
+    if times < tried:
+        lines.append(f"it comes and goes: it showed in {times} of {tried} further tries")
+    if not condition.can_judge:
+        lines.append(
+            "its rerun cannot judge a fix, and so never passes; run the whole job again for that"
+        )
+    return finding.but(condition=condition, fix=condition.fix, detail=None).with_detail(
+        *lines, finding.detail
+    )
+
+
+def with_advice(runner: Runner, finding: Finding) -> Finding:
+    """A draw on one side shows only when a later draw is used, which may be long after."""
+    unexplained = not (finding.pattern or finding.cause or finding.mark or finding.advice)
+    if not (unexplained and finding.differences and runner.seeded and finding.actual_steps):
+        return finding
+    reported = any(map(GENERATOR.search, finding.actual_steps[-1].state.flat()))
+    numbers = [*map(spelled_number, (finding.expected, finding.actual))]
+    a_slip = None not in numbers and abs((numbers[0] or 0) - (numbers[1] or 0)) == 1
+    if reported or a_slip or (finding.step or 0) < LATE_STEP:
+        return finding
+    return finding.but(
+        advice=f"nothing that is reported differs before step {finding.step}, so the cause may lie"
+        " in state that is not. If the game has a random generator, report its state in vars, or"
+        " pass each draw through mark(label, value)."
+    )

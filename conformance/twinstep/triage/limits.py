@@ -1,0 +1,77 @@
+"""The bounds on the work that one finding may cost, each with its reason.
+
+Work is counted and never timed, so that a seed always gives the same finding.
+"""
+
+from dataclasses import dataclass
+
+MAX_FINDINGS = 10
+"""A program shows this many findings, since later ones are most often consequences."""
+
+SHRINK_PLAYS = 45
+"""Shrinking may play the failing run's length this often by default. With the other stages, a run
+that takes a second then gives its finding in about a minute."""
+STARTS_PER_BUDGET = 120
+"""The default budget buys this many process starts, which is enough to halve a history of runs."""
+MAX_TRIES = 6_000
+"""Each try has a cost of its own, however few steps it plays."""
+MAX_CRASHES = 12
+"""A try that crashes costs a restart and a second play, step by step."""
+SHORT_RUN = 64
+"""In a run of at most this length, spans are tried at every start, and other routes are sought."""
+LEAST_RESUMED_RUN = 100
+"""A shorter run is played from its start, as a restore may cost as much as a hundred steps."""
+PRUNING_STORIES, PRUNING_CRASHES, CHARACTERS_PER_STORY = 1_500, 150, 10_000
+"""`fuzz` tries this many smaller stories, of which a long one counts for several."""
+
+CONFIRMING_LOADS, CONFIRMING_STEPS = 20, 400
+"""A failing run is repeated in this many loads, as far as these steps allow. An engine that flips
+a coin at each load escapes 20 once in a million times."""
+CHEAP_STARTS = 4
+"""Without shrinking, an engine that is not blamed is restarted only until it has had this many
+starts. For a browser or a JVM, starts are nearly all of a job."""
+STEADY_TRIES, UNSTEADY_TRIES = 6, 30
+"""A failure that shows in 6 tries of 6 is taken to show always. Any other is counted in 30."""
+FIRST_TRIES, MORE_TRIES = 4, 12
+"""A condition is tried a few times before the others are, and more often as a last resort."""
+EXPECTED_FAILURES, MAX_RERUN_TRIES = 12, 1_000
+"""A rerun makes enough tries to expect 12 failures while the bug is there."""
+STAND_IN_RUNS = 40
+"""This many sampled runs stand in for earlier runs that are not known."""
+
+OTHER_RUNS, OTHER_PLAYS, LEAST_OTHER_STEPS = 24, 4, 2_000
+"""A pattern must fit up to 24 other failing runs, within 4 times the failing run's length."""
+STEPS_PAST_A_DIFFERENCE = 64
+"""Another run is played this far past its first difference."""
+VALUES_OF_OTHER_RUNS = 150_000
+"""Following the other runs may decode this many values."""
+HIDING_ROUNDS = 3
+"""Failing runs are compared again behind this many harmless differences in a row."""
+
+
+@dataclass
+class Budget:
+    """The steps that shrinking one failure may play. A process start counts as `start_steps`."""
+
+    steps: int = 0
+    start_steps: int = 0
+    used: int = 0
+    tries: int = 0
+
+    @classmethod
+    def of(cls, given: int | None, length: int, least: int) -> "Budget":
+        """`given` is `--shrink`, and `length` is that of the failing run."""
+        default = max(least, SHRINK_PLAYS * (length + 1))
+        return cls(default if given is None else given, default // STARTS_PER_BUDGET)
+
+    @property
+    def left(self) -> int:
+        return 0 if self.tries >= MAX_TRIES else max(0, self.steps - self.used)
+
+    def charge(self, steps: int, starts: int) -> None:
+        self.used += steps + starts * self.start_steps
+        self.tries += 1
+
+    def share(self, parts: int) -> "Budget":
+        """Give a new budget of one part in so many, for work after this one is spent."""
+        return Budget(self.steps // parts, self.start_steps)
