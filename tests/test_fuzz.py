@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from fakes import STORY_PAIR, fake_engine, fake_handlers
-from in_memory import memory_engine
+from in_memory import loaded, memory_engine
 from support import FERRY, python_engine, twinstep
 from twinstep import Finding, Shard, fuzz
 from twinstep.engines.pool import open_pool
@@ -22,7 +22,7 @@ from twinstep.families.story.fuzz.edge_cases import SPELLINGS
 from twinstep.families.story.fuzz.spelling import Draft, spell_number
 from twinstep.model.outcomes import Failure
 from twinstep.model.runs import Run
-from twinstep.running.totals import FailureBudget
+from twinstep.triage import limits
 from twinstep_kit import OpError
 from twinstep_story import load_story
 
@@ -99,7 +99,7 @@ def test_stories_do_not_depend_on_the_process_or_what_it_imported(tmp_path):
 
 
 def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch):
-    monkeypatch.setattr(pruning, "MAX_STORIES", 10)
+    monkeypatch.setattr(limits, "PRUNING_STORIES", 10)
     report = against(tmp_path, "on_second_choice=exit", stories=10**9)
     [finding] = report.findings
     assert (finding.engine, finding.kind, len(finding.choices)) == ("port", "crash", 2)
@@ -108,27 +108,35 @@ def test_an_engine_that_keeps_crashing_stops_the_job(tmp_path, monkeypatch):
     assert rerun(finding).status == 1
 
 
+def pruned(draft, fails, kind="mismatch"):
+    failure = Failure(Finding(engine="port", kind=kind, message="fails"), Run())
+    with loaded(["python"], draft.text()) as runner:
+        scenario = pruning.StoryScenario(
+            runner, Run(), draft=draft, failures_in=lambda p: [failure] if fails(p.text) else []
+        )
+        (pruner := pruning.Pruner(scenario, failure)).prune()
+    return pruner.scenario.draft.text()
+
+
 def test_pruning_keeps_the_failure():
     def grants(text):
         nodes = load_story(text).nodes.values()
         return any(choice.grant for node in nodes for choice in node.choices.values())
 
     draft = next(d for number in range(20) if grants((d := units.story_draft(1, number)).text()))
-    text = pruning.prune(draft, grants, FailureBudget()).text()
+    text = pruned(draft, grants)
     assert grants(text)
     assert len(text) < 250 < len(draft.text())
 
 
 def test_pruning_pays_for_one_hang():
-    hang = Failure(Finding(engine="port", kind="timeout", message="no reply"), Run())
-    draft, budget, tried = units.story_draft(1, 0), FailureBudget(pruning.MAX_RESTARTS), []
+    tried = []
 
     def hangs(text):
         tried.append(text)
-        budget.charge([hang])
         return True
 
-    assert [pruning.prune(draft, hangs, budget).text()] == tried
+    assert [pruned(units.story_draft(1, 0), hangs, "timeout")] == tried
 
 
 def test_a_failure_that_needs_earlier_stories_is_reproduced_with_them(tmp_path):

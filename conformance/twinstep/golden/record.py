@@ -28,8 +28,8 @@ from ..progress import progress
 from ..running.coverage import Coverage
 from ..running.runner import Runner, until_unanswered
 from ..running.sampling import widened
-from ..self_checks.counting import check_against_themselves
 from ..running.totals import Totals
+from ..self_checks.counting import check_against_themselves
 from ..triage.findings import cut_at_its_step, investigating, showing
 from .calls import requiring_results
 from .check import play_rows

@@ -1,15 +1,59 @@
-"""The smaller forms of a story, to which `fuzz` prunes one that fails."""
+"""Cutting a story down as a document, for as long as it still fails."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+from twinstep_story import validate_story
+
+from ....model import Failure, Program, Run, RunOutcome
+from ....running.totals import FailureBudget
 from ....spans import without_spans
+from ....triage import limits
+from ....triage.reproducer import Reproducer
+from ....triage.scenario import Scenario
 from .spelling import Draft, Verbatim
 
 
-def simpler_drafts(draft: Draft) -> Iterator[Draft]:
+@dataclass(frozen=True, kw_only=True)
+class StoryScenario(Scenario):
+    """A probe of a generated story. It draws its own runs, so only the story can shrink."""
+
+    draft: Draft
+    failures_in: Callable[[Program], list[Failure]]
+
+    def with_draft(self, draft: Draft) -> Self:
+        program = replace(self.runner.program, text=draft.text())
+        return replace(self, runner=replace(self.runner, program=program), run=Run(), draft=draft)
+
+    def cost(self) -> int:
+        return 1 + len(self.runner.program.text) // limits.CHARACTERS_PER_STORY
+
+    def play(self, runs: Sequence[Run]) -> list[RunOutcome]:
+        program = self.runner.program
+        failures = [] if validate_story(program.text) else self.failures_in(program)
+        return [RunOutcome(Run(), self.mode, {}, failures)]
+
+
+class Pruner(Reproducer):
+    scenario: StoryScenario
+
+    def __init__(self, scenario: StoryScenario, failure: Failure) -> None:
+        key, budget = (
+            failure.finding.key(across_programs=True),
+            limits.Budget(limits.PRUNING_STORIES),
+        )
+        super().__init__(
+            scenario, failure, budget, lambda each: key.overlaps(each.key(across_programs=True))
+        )
+        self.crashes = FailureBudget(limits.PRUNING_CRASHES)
+
+    def prune(self) -> None:
+        self.simplify(lambda: _simpler_drafts(self.scenario.draft), self.scenario.with_draft)
+
+
+def _simpler_drafts(draft: Draft) -> Iterator[Draft]:
     if draft.space:
         yield replace(draft, space="")
     if draft.escapes != "needed":

@@ -1,32 +1,22 @@
 """From a failure to a finding whose story is on disk, and whose command reproduces it."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
 
-from twinstep_story import validate_story
-
 from ....engines.pool import EnginePool
-from ....model import Failure, Finding, Program, Run, RunOutcome
+from ....model import Failure, Finding, Program, Run
 from ....running.runner import Runner
-from ....running.totals import FailureBudget
 from ....text import clipped
 from ....triage.investigation import Investigation
-from ....triage.limits import (
-    CHARACTERS_PER_STORY,
-    PRUNING_CRASHES,
-    PRUNING_STORIES,
-    Budget,
-)
-from ....triage.reproducer import Reproducer
 from ....triage.rerun import rerun_command
 from ....triage.scenario import Scenario
-from .probes import FuzzCase, Probe, is_of_a_run
-from .pruning import simpler_drafts
+from .probes import FuzzCase, is_of_a_run
+from .pruning import Pruner, StoryScenario
 from .spelling import Draft
-from .units import UNIT_STORIES, UNWRITTEN, FuzzFailure, case_seed, story_draft
+from .units import UNIT_STORIES, FuzzFailure, case_seed, story_draft
 
 SHOWN_CHARACTERS = 4_000
 
@@ -51,30 +41,6 @@ class FuzzJob:
         return program
 
 
-@dataclass(frozen=True, kw_only=True)
-class _StoryScenario(Scenario):
-    """A probe of a generated story. It draws its own runs, so only the story can shrink."""
-
-    draft: Draft
-    probe: Probe
-    seed: int
-    paths: int
-
-    def with_draft(self, draft: Draft) -> "_StoryScenario":
-        runner = replace(self.runner, program=Program(UNWRITTEN, draft.text()))
-        return replace(self, runner=runner, run=Run(), draft=draft)
-
-    def cost(self) -> int:
-        return 1 + len(self.runner.program.text) // CHARACTERS_PER_STORY
-
-    def play(self, runs: Sequence[Run]) -> list[RunOutcome]:
-        outcome, program = RunOutcome(Run(), self.mode, {}), self.runner.program
-        if not validate_story(program.text):
-            case = FuzzCase(self.runner.pool, program, self.seed, self.paths)
-            outcome.failures = [failure for _, failure in case.examine([self.probe])]
-        return [outcome]
-
-
 class StoryInvestigation(Investigation):
     """It first prunes a generated story, whose number is the finding's `run`."""
 
@@ -83,7 +49,7 @@ class StoryInvestigation(Investigation):
         self._job, self._first, number = job, first, first.finding.run
         self._seed = job.seed if number is None else case_seed(job.seed, number)
         self._needs_its_unit = number is not None
-        self._replays = False
+        self._replays, self._why_unshrunk = False, ""
         program = given.program if number is None else job.stored(first.story)
         super().__init__(self._runner_for(program), first)
 
@@ -93,8 +59,8 @@ class StoryInvestigation(Investigation):
     def run(self, known: Sequence[Finding] = ()) -> None:
         number = self._first.finding.run
         if number is not None and not self._prune(story_draft(self._job.seed, number)):
-            self.remark = (
-                "this story alone does not show it in a fresh process, so the engine keeps"
+            self._why_unshrunk = (
+                "; this story alone does not show it in a fresh process, so the engine keeps"
                 " something from earlier requests, or is random"
             )
         elif is_of_a_run(self.failure) and not self.runner.load():
@@ -103,40 +69,30 @@ class StoryInvestigation(Investigation):
 
     def _prune(self, draft: Draft) -> bool:
         """Tell whether the story fails by itself, and if so go on with the smallest that does."""
-        first, key = self._first, self._first.finding.key(across_programs=True)
+        first, job = self._first, self._job
         sides = Scenario.of(self.runner, replace(first, condition=None)).runner
-        whole = _StoryScenario(
-            sides, Run(), draft=draft, probe=first.probe, seed=self._seed, paths=self._job.paths
-        )
-        reproducer = Reproducer(
-            whole,
-            first,
-            Budget(PRUNING_STORIES),
-            lambda f: key.overlaps(f.key(across_programs=True)),
-        )
-        reproducer.crashes = FailureBudget(PRUNING_CRASHES)
 
-        def takes_over(scenario: Scenario) -> bool:
-            if found := reproducer.match(reproducer.play(scenario, fresh=True)):
-                runner = self._runner_for(self._job.stored(scenario.runner.program.text))
-                self.go_on_with(runner, found)
+        def failures_in(program: Program) -> list[Failure]:
+            case = FuzzCase(sides.pool, program, self._seed, job.paths)
+            return [failure for _, failure in case.examine([first.probe])]
+
+        def takes_over() -> bool:
+            if found := pruner.match(pruner.play(pruner.scenario, fresh=True)):
+                program = job.stored(pruner.scenario.runner.program.text)
+                self.go_on_with(self._runner_for(program), found.reworded(program=program.name))
                 self._needs_its_unit = False
             return found is not None
 
-        def simpler() -> Iterator[Draft]:
-            assert isinstance(reproducer.scenario, _StoryScenario)
-            return simpler_drafts(reproducer.scenario.draft)
-
-        if not takes_over(whole):
+        pruner = Pruner(StoryScenario(sides, Run(), draft=draft, failures_in=failures_in), first)
+        if not takes_over():
             return False
-        reproducer.simplify(simpler, whole.with_draft)
-        # An engine that remembers earlier stories can make a pruned one seem to fail.
-        takes_over(reproducer.scenario)
+        pruner.prune()
+        takes_over()  # An engine that remembers earlier stories can make a pruned one seem to fail.
         return True
 
     def with_rerun(self, finding: Finding) -> Finding:
         program, number, job = self.runner.program, self._first.finding.run, self._job
-        finding = finding.but(program=program.name)
+        finding = finding.but(program=program.name, message=finding.message + self._why_unshrunk)
         if not is_of_a_run(self._first):
             finding = finding.but(choices=self._first.finding.choices)
         if number is not None:
