@@ -20,17 +20,20 @@ from ..formats.golden_rows import (
     Row,
     Sampling,
     to_row,
+    to_run,
 )
 from ..model import EVERY_STEP, Aborted, Covered, Record, Result, Run
+from ..model.conditions import FreshProcess
 from ..model.record import failures_only
 from ..model.runs import Step
 from ..progress import progress
 from ..running.coverage import Coverage
-from ..running.runner import Runner, until_unanswered
+from ..running.runner import MAX_HISTORY_RUNS, Runner, until_unanswered
 from ..running.sampling import widened
 from ..running.totals import Totals
 from ..self_checks.counting import check_against_themselves
-from ..triage.findings import cut_at_its_step, investigating, showing
+from ..self_checks.playing import blamed_on, single_engine
+from ..triage.findings import investigating
 from .calls import requiring_results
 from .check import play_rows
 
@@ -164,23 +167,14 @@ def _repeat(runner: Runner, record: Record, rows: list[Row], digests: bool) -> N
     It plays them in reverse, since a row must not depend on the rows before it.
     """
     name, totals = runner.pool.names[0], Totals()
-    exact = replace(runner.comparator.tolerances, float32=(), ulps=(), within=())
-    first = replace(runner.only([name]), comparator=replace(runner.comparator, tolerances=exact))
+    first = single_engine(runner, name)
     first.pool.restart()
     play_rows(first, {name: totals}, reversed(rows), len(rows), EVERY_STEP, digests)
     for failure in totals.failures()[:1]:
-        alone = Totals()  # The self-checks name the cause, if one run is enough to show it.
-        with investigating(record, alone, first):
-            check_against_themselves(first, alone, [failure.run])
-        finding = cut_at_its_step(failure)
-        if finding.kind == "mismatch":
-            message = "gives another result in a second process, with the runs in reverse order"
-            finding = finding.but(
-                kind="nondeterministic", message=message, reference="its first play"
-            )
-        if not alone.failures():
-            showing(record, first).add(finding)
-        record.count("failed")
+        before = [to_run(row) for row in rows if row.i < (failure.finding.run or 0)]
+        failure = replace(failure, histories=[*failure.histories, before[-MAX_HISTORY_RUNS:]])
+        with investigating(record, unsteady := Totals(), runner):
+            unsteady.count_failed([blamed_on(FreshProcess(), failure)], None)
     _require_passed(totals)
 
 
