@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from in_memory import memory_engine, memory_game
+from support import FERRY
 from twinstep import check, golden_record, golden_update
 from twinstep.reports.junit import render_junit
 from twinstep_kit.functions import function_handlers
@@ -71,11 +72,11 @@ def said(report):
     return "\n".join([*report.notes, *report.errors])
 
 
-def as_version_1():
-    """Make the file what releases wrote before it held the program."""
+def rewrite_header(**members):
+    """Make the file what a release wrote before headers held the program."""
     first, *rows = GOLDEN.read_bytes().splitlines(keepends=True)
-    header = json.loads(first) | {"twinstep_golden": 1, "checksum": "sha256:" + "0" * 64}
-    del header["logic"]
+    header = json.loads(first) | members | {"checksum": "sha256:" + "0" * 64}
+    header.pop("logic", None)
     blank = b"".join([json.dumps(header, separators=(",", ":")).encode(), b"\n", *rows])
     GOLDEN.write_bytes(blank.replace(b"0" * 64, hashlib.sha256(blank).hexdigest().encode(), 1))
     return GOLDEN.read_bytes()
@@ -98,7 +99,7 @@ EDITS = {
 @pytest.mark.parametrize("form", ["values", "digests", "version-1"])
 def test_no_edit_of_the_program_lets_a_bug_in(edit, form):
     before = recorded(digests=form == "digests")
-    before = as_version_1() if form == "version-1" else before
+    before = rewrite_header(twinstep_golden=1) if form == "version-1" else before
     options = EDITS[edit]()
     refused = update(BUGGY, **options)
     assert (refused.status, GOLDEN.read_bytes()) == (1, before)
@@ -128,11 +129,11 @@ def test_without_the_old_program_only_unchanged_results_need_no_accept(why, monk
         monkeypatch.setattr("twinstep.golden.record.MAX_COPIED_TEXT", 5)
     recorded()
     if why == "version-1":
-        as_version_1()
+        rewrite_header(twinstep_golden=1)
     EDITS["space"]()
     assert update(RIGHT).ok
     if why == "version-1":
-        as_version_1()
+        rewrite_header(twinstep_golden=1)
     EDITS["value"]()
     refused = update(RIGHT)
     assert refused.status == 1 and "holds no copy of the old program" in refused.errors[0]
@@ -339,6 +340,14 @@ def test_a_function_that_never_gives_a_result_is_not_recorded(useless, options):
     assert not GOLDEN.exists()
 
 
+def test_an_update_adds_the_calls_that_an_older_one_left_out():
+    declare(f=INTEGER)
+    recorded(sdk(f=abs))
+    declare(f=INTEGER, new=INTEGER)
+    rewrite_header(logic_hash="sha256:" + hashlib.sha256(LEVEL.read_bytes()).hexdigest())
+    assert update(sdk(f=abs, new=abs)).ok and calls().count("new") == 6
+
+
 # What a failed check says
 
 
@@ -381,3 +390,8 @@ def test_another_projects_file_is_not_called_damaged(content):
 def test_our_file_with_a_merge_conflict_is_called_damaged():
     GOLDEN.write_bytes(b"<<<<<<< HEAD\n" + recorded())
     assert "line 1 is damaged" in check(golden=GOLDEN, engines=[RIGHT]).errors[0]
+
+
+def test_an_array_of_rows_in_utf_16_is_told_its_encoding():
+    GOLDEN.write_text('[{"i": 0, "choices": []}]', encoding="utf-16")
+    assert "not UTF-8" in check(golden=GOLDEN, story=FERRY, engines=["python"]).errors[0]

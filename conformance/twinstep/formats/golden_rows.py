@@ -1,17 +1,18 @@
 """A golden file's lines, and their conversion to and from results."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
 from ..state import DigestState
 
-DIGESTS_VERSION = 2
-VECTORS_VERSION = 3
-PROGRAM_TEXT_VERSION = 4
-VERSIONS = (1, DIGESTS_VERSION, VECTORS_VERSION, PROGRAM_TEXT_VERSION)
+Version = Literal[1, 2, 3, 4]
+DIGESTS_VERSION: Version = 2
+VECTORS_VERSION: Version = 3
+PROGRAM_TEXT_VERSION: Version = 4
+VERSIONS = get_args(Version)
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -25,7 +26,7 @@ class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    twinstep_golden: Literal[1, 2, 3, 4]
+    twinstep_golden: Version
     family: str
     program: str
     logic_hash: Hash

@@ -35,6 +35,8 @@ from ..triage.findings import investigating
 from ..triage.rerun import rerun_command
 from .context import JobContext
 
+# Without these, an array in UTF-16 is recognised too, and its reader then names the encoding.
+UTF_16_BYTES = b"\0\xfe\xff"
 ARRAY_OF_ROWS = re.compile(rb'\[\s*(\]|\{.*"(canonical|choices)"\s*:)', re.DOTALL)
 
 Rerun = Callable[[str, EnginePool], str]
@@ -48,7 +50,7 @@ def check_recorded(
     only: Sequence[str],
     shard: Shard,
 ) -> None:
-    if ARRAY_OF_ROWS.match(leading_bytes(path)):
+    if ARRAY_OF_ROWS.match(leading_bytes(path).translate(None, UTF_16_BYTES)):
         _check_final_states(context, record, path, story, only, shard)
         return
     golden = open_for(context, path)
@@ -68,17 +70,19 @@ def check_recorded(
     for name in context.pool.names:
         record.add(Verdict(name, case, passing if name in _passing(context, found) else "failed"))
     if any(finding.kind == "mismatch" for finding in found.findings):
-        command = update_command(path, program, context.pool, context.options)
-        changed = (
-            f"the logic of {program.name} is as recorded, so the engines, or files that they read,"
-            " are not as they were"
-        )
         cause = other_cause(context, golden, program, found)
-        if context.family.frozen:
-            record.note(f"{path}: {cause or changed}")
-        else:
-            remedy = f"To list every change, and add --accept if they are meant: {command}"
-            record.note(f"{path}: {cause or f'{changed}. {remedy}'}")
+        record.note(f"{path}: {cause or _about_the_engines(context, path, program)}")
+
+
+def _about_the_engines(context: JobContext, path: Path, program: Program) -> str:
+    known = f"the logic of {program.name} is as recorded, so"
+    if context.family.frozen:
+        return f"{known} mend the engines; {context.family.name} never changes meaning"
+    command = update_command(path, program, context.pool, context.options)
+    return (
+        f"{known} the cause is in the engines, or in files that they read. To list every change,"
+        f" and with --accept to record them: {command}"
+    )
 
 
 def other_cause(
