@@ -150,6 +150,25 @@ def test_an_engine_that_no_longer_loads_the_old_program_needs_accept():
     assert update(game(load=load), accept=True).ok
 
 
+def test_an_engine_that_takes_other_inputs_needs_accept():
+    def taking(schema, damage):
+        def choose(self, choice):
+            self.turn, self.hp = self.turn + 1, self.hp - damage(choice)
+
+        def observe(self):
+            return {"vars": {"hp": self.hp}, "ending": "end" if self.turn == 4 else None}
+
+        changed = type("Changed", (Fight,), {"choose": choose, "observe": observe})
+        return memory_game("a", changed, inputs=schema)
+
+    digit = {"type": "integer", "minimum": 0, "maximum": 9}
+    before = recorded(taking(digit, int))
+    new = taking({"type": "array", "items": digit, "maxItems": 2}, sum)
+    assert check(golden=GOLDEN, engines=[new]).status == 1
+    assert update(new).status == 1 and GOLDEN.read_bytes() == before
+    assert update(new, accept=True).ok and check(golden=GOLDEN, engines=[new]).ok
+
+
 @pytest.mark.parametrize("edit", ["space", "value", "moved"])
 @pytest.mark.parametrize("tolerance", [{"ignore": "hp"}, {"within": "hp=9"}])
 def test_a_tolerance_lets_no_change_in(edit, tolerance):
@@ -270,6 +289,17 @@ def test_a_value_that_earlier_runs_leave_behind_is_not_recorded():
 
     engine = game(reset=reset, more=lambda self: {"n": min(self.runs, 9) * (self.seed == seed)})
     assert record(engine, paths=30).status == 1 and not GOLDEN.exists()
+
+
+def test_digests_cannot_ignore_a_part_of_a_field():
+    clock = itertools.count()
+    running = game(more=lambda _: {"hero": {"time": next(clock)}})
+    refused = record(running, digests=True, ignore="hero.time")
+    assert refused.status == 2 and "--ignore hero," in refused.errors[0]
+    still = game(more=lambda _: {"hero": {"time": 0}})
+    recorded(still, digests=True, ignore="hero.time")
+    assert check(golden=GOLDEN, engines=[still], ignore="*.time").ok
+    assert check(golden=GOLDEN, engines=[running], ignore="*.time").status == 2
 
 
 # Test vectors

@@ -6,17 +6,30 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from ..comparison.tolerances import Tolerances
 from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..formats.golden_rows import Row, to_result, to_run
-from ..model import EVERY_STEP, WHOLE, Aborted, Failure, Finding, Mode, Record, Run, Shard
+from ..model import (
+    EVERY_STEP,
+    WHOLE,
+    Aborted,
+    Failure,
+    Finding,
+    Mode,
+    Record,
+    Run,
+    RunOutcome,
+    Shard,
+)
 from ..parallel import thread_map
 from ..progress import progress
 from ..running.failing_runs import failing_runs
 from ..running.runner import Recorded, Runner, Source
 from ..running.totals import Totals
 from ..selection import require_matches, selects
+from ..state import FieldPath, field_of
 from ..text import counted
 from ..triage.findings import investigating
 from ..triage.investigation import Investigation
@@ -92,13 +105,30 @@ def play_rows(
     """Count each engine in its own totals, so that its failures do not stop the others."""
 
     def play(chunk: list[Row], runs: list[Run], recorded: Recorded, name: str) -> None:
-        totals[name].add_all(runner.only([name]).play(runs, mode, recorded), [r.i for r in chunk])
+        outcomes = runner.only([name]).play(runs, mode, recorded)
+        if digests:
+            outcomes = map(partial(_unless_partly_ignored, runner.comparator.tolerances), outcomes)
+        totals[name].add_all(outcomes, [row.i for row in chunk])
 
     with progress(runner.program.name, count) as advance:
         for chunk in _chunks(rows):
             recorded = Recorded(SOURCE, [to_result(row, digests) for row in chunk])
             list(thread_map(partial(play, chunk, [*map(to_run, chunk)], recorded), [*totals]))
             advance(len(chunk))
+
+
+def _unless_partly_ignored(tolerances: Tolerances, outcome: RunOutcome) -> RunOutcome:
+    """Raise JobError if a digest differs, and the cause may lie in an ignored part of its field."""
+    for failure in outcome.failures if tolerances.ignore else ():
+        finding, whole = failure.finding, FieldPath.parse(failure.finding.field or "")
+        if finding.kind == "mismatch" and whole.is_variable:
+            for name in failure.results[finding.engine].steps[finding.step or 0].state.flat():
+                if whole.name in FieldPath(name).parents() and tolerances.ignores(field_of(name)):
+                    raise JobError(
+                        f"the digest of {whole.name} differs, and a digest cannot leave out the"
+                        f" ignored {name}; give --ignore {whole.name}, or record without --digests"
+                    )
+    return outcome
 
 
 def _chunks(rows: Iterable[Row]) -> Iterator[list[Row]]:

@@ -83,10 +83,11 @@ class Update:
     @property
     def _judge(self) -> JobContext:
         """How the old rows are checked. If they are to be replaced, that must be exact."""
+        context = replace(self.context, shrink_steps=0)  # Old choices may not fit today's inputs.
         if not self._stale:
-            return self.context
-        first = self.context.pool.only(self.context.pool.names[:1])
-        return replace(self.context, pool=first, tolerances=self.never_compared, rules=())
+            return context
+        first = context.pool.only(context.pool.names[:1])
+        return replace(context, pool=first, tolerances=self.never_compared, rules=())
 
     @cached_property
     def _rows(self) -> int:
