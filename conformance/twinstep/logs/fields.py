@@ -151,5 +151,6 @@ def _labels(own: Vars, members: Sequence[str]) -> Iterator[tuple[str, str]]:
 def _identity(value: Value) -> str:
     number = spelled_number(value)
     if number is not None:
-        return str(int(number) if isinstance(number, float) and number.is_integer() else number)
+        whole = isinstance(number, int) or number.is_integer()
+        return str(Decimal(int(number)) if whole else number)
     return str(value) if str(value).isidentifier() else quoted(value)

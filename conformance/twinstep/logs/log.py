@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,8 @@ GZIP_START = b"\x1f\x8b"
 WHOLE_NUMBER = re.compile(r"\s*([-+]?[0-9]{1,30})(\.0*)?\s*")
 # As C and Go print a float's negative zero. JSON decoders read it as the integer 0.
 BARE_NEGATIVE_ZERO = re.compile(rb"-0[\s,\]}]")
+# int() refuses to read or print an integer of over 4,300 digits, and Decimal does not.
+MANY_DIGITS = re.compile(rb"(?<![0-9])[0-9]{1000}")
 
 Fields = dict[str, Any]
 
@@ -165,7 +168,10 @@ class Log(ABC):
             return position
         if self.key not in fields:
             raise self.damage(line, f"has no {quoted(self.key)}, which numbers the steps")
-        whole = WHOLE_NUMBER.fullmatch(str(fields[self.key]))
+        try:
+            whole = WHOLE_NUMBER.fullmatch(str(fields[self.key]))
+        except ValueError:
+            raise self.damage(line, f"its {quoted(self.key)} has thousands of digits") from None
         if not whole or abs(int(whole[1])) > MAX_STEP:
             raise self.damage(
                 line,
@@ -214,10 +220,10 @@ class Unfinished(ValueError):
 
 def decode_object(text: bytes) -> Fields:
     """JSON as games write it, with NaN and Infinity. Raises ValueError with what is wrong."""
-    read_integer = _integer if BARE_NEGATIVE_ZERO.search(text) else None
+    unusual = BARE_NEGATIVE_ZERO.search(text) or (len(text) > 1000 and MANY_DIGITS.search(text))
     try:
         source = text.decode().rstrip()
-        fields = json.loads(source, parse_int=read_integer)
+        fields = json.loads(source, parse_int=_integer if unusual else None)
     except UnicodeDecodeError as error:
         problem = f"not UTF-8 (it has the byte 0x{text[error.start]:02x}); save it as UTF-8"
         raise ValueError(problem) from None
@@ -234,4 +240,4 @@ def decode_object(text: bytes) -> Fields:
 
 
 def _integer(text: str) -> int | float:
-    return -0.0 if text == "-0" else int(text)
+    return -0.0 if text == "-0" else int(Decimal(text))
