@@ -29,8 +29,8 @@ FULL_LENGTH_PICKS = 200_000
 UNITS_WORTH_WORKERS = 4
 UNITS_PER_REMOTE_TASK = 8
 # The longest run may cost this share of the sample, and each further one half as much as the last.
-# So the longer runs together cost about an eighth. The bounds are multiples of an ordinary run.
-LONGEST_SHARE = 1 / 15
+# So the longer runs together cost at most a sixth. The bounds are multiples of an ordinary run.
+LONGEST_SHARE = 1 / 12
 LEAST_LENGTHENING, MOST_LENGTHENING = 4, 512
 # Runs to lengthen are looked for among this many, so that a large job does not play all twice.
 MAX_SEARCHED_RUNS = 2_000
