@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,8 +13,9 @@ from ..comparison.rules import describe_exception
 from ..engines.config import DEFAULT_PATH
 from ..errors import JobError
 from ..families.registry import advice_on_engines
-from ..files import write_file
-from ..formats.own_files import holds_other_work, is_own
+from ..files import discard, write_file
+from ..formats.local_paths import without_local_paths
+from ..formats.own_files import UNFINISHED, holds_other_work, is_own
 from ..formats.report import read_json, render_json
 from ..job_support.job import Interrupted
 from ..model import WHOLE, Record, Report
@@ -45,21 +47,21 @@ def run_and_exit(
     record.describe(job=name)
     given = [path for path in (*inputs, viewer) if path]
     files = _safe_to_write(name, record, outputs, given)
+    earlier = {form: files[form] for form in FORMATS if form in files and is_own(files[form])}
     try:
+        _write_reports(_not_done(name, UNFINISHED), earlier)  # SIGKILL leaves no time for it.
         if not record.outcomes().errors:
-            with record.catching_errors(), printing_progress(first_difference_line):
+            with _catching_all(record), printing_progress(first_difference_line):
                 record.include_report(job())
     except KeyboardInterrupt as stop:
         interrupted = True
         if isinstance(stop, Interrupted):
             record.include_report(stop.report)
-    except Exception as error:  # Still write the reports, or an earlier pass would stand.
-        record.error(f"twinstep itself failed: {describe_exception(error)}")
     seconds, report = time.monotonic() - started, record.report()
     if report.errors and report.engines:
         record.note(*advice_on_engines(given, report.engines[0].family))
     if regressions := files.pop("save_regression", None):
-        with record.catching_errors():
+        with _catching_all(record):
             record.note(*_save_regressions(report, regressions))
     errors = record.outcomes().errors
     _write_reports(record, files, viewer, seconds)
@@ -70,6 +72,23 @@ def run_and_exit(
         again = {form: path for form, path in files.items() if path.is_file()}
         _write_reports(record, again, None, seconds)
     raise click.exceptions.Exit(INTERRUPTED if interrupted else report.status)
+
+
+@contextmanager
+def _catching_all(record: Record) -> Iterator[None]:
+    """Record the harness's own bugs too, so that findings are still shown and reports written."""
+    try:
+        with record.catching_errors():
+            yield
+    except Exception as error:
+        record.error(f"twinstep itself failed: {describe_exception(error)}")
+
+
+def _not_done(job: str, why: str) -> Record:
+    record = Record()
+    record.describe(job=job)
+    record.error(why)
+    return record
 
 
 def _safe_to_write(
@@ -101,15 +120,26 @@ def _is_shard(path: Path) -> bool:
 def _write_reports(
     record: Record, files: dict[str, Path], viewer: Path | None = None, seconds: float = 0
 ) -> None:
-    renderers: dict[str, Callable[[], bytes]] = {
-        "html": lambda: _render_html(record.report(), viewer),
-        "junit": lambda: render_junit(record.report(), seconds),
-        "json": lambda: render_json(record.report()),
+    """Write each report. Where that fails, no earlier report is left to be read in its place."""
+    renderers: dict[str, Callable[[Report], bytes]] = {
+        "html": lambda report: _render_html(report, viewer),
+        "junit": lambda report: render_junit(report, seconds),
+        "json": render_json,
     }
     for form in FORMATS:
         if form in files:
-            with record.catching_errors():
-                write_file(files[form], renderers[form]())
+            written = False
+            with _catching_all(record):
+                write_file(files[form], renderers[form](_to_share(record.report())))
+                written = True
+            if not written and is_own(files[form]):
+                discard(files[form])
+
+
+def _to_share(report: Report) -> Report:
+    shared = without_local_paths(report)
+    shared.case_seconds.update(without_local_paths(report.case_seconds))
+    return shared
 
 
 def _render_html(report: Report, viewer: Path | None) -> bytes:
@@ -142,9 +172,7 @@ def report_usage_error(error: click.ClickException, arguments: Sequence[str]) ->
         # The line did not parse, so any other word may name an input.
         others = [Path(word) for place, word in enumerate(words) if place not in places.values()]
         outputs: dict[str, Path | None] = {form: Path(words[at]) for form, at in places.items()}
-        record = Record()
-        record.describe(job=words[0])
-        record.error(message)
+        record = _not_done(words[0], message)
         _write_reports(record, _safe_to_write(words[0], record, outputs, others))
     return 2
 

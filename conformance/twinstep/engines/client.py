@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Lock
@@ -146,7 +147,7 @@ class EngineClient:
                 timeout += self.timeout  # For the process to start.
             line = transport.exchange(msgspec.json.encode(request) + line_end, timeout)
             self.bytes_received += len(line)
-            return _read_reply(request, line, kind, self._secrets)
+            return _read_reply(request, line, kind, self._secrets.masked)
         except TransportError as error:
             failure = self.failure(error.kind, str(error), error.rule)
             self.stop()
@@ -228,11 +229,13 @@ class EngineClient:
             self.stop()
 
 
-def _read_reply(request: dict[str, Any], line: bytes, kind: type[R], secrets: Secrets) -> R:
+def _read_reply(
+    request: dict[str, Any], line: bytes, kind: type[R], masked: Callable[[bytes], bytes] = bytes
+) -> R:
     try:
         reply = decode(line, kind)
     except (ValueError, RecursionError) as error:
-        line = secrets.masked(line)
+        line = masked(line)
         shown = quoted(clipped(line[:800].decode(errors="replace")))
         if isinstance(error, msgspec.ValidationError) and line.lstrip().startswith(b"{"):
             rule = "protocol.id" if "field `id`" in str(error) else "protocol.types"

@@ -6,6 +6,8 @@ from pathlib import Path
 from ..errors import JobError
 from ..files import leading_bytes
 
+UNFINISHED = "the job did not finish: it is still running, or it was killed"
+"""The error in the report that takes an earlier one's place while a job runs."""
 REPORT_START = re.compile(
     rb'\{\s*"twinstep_report"\s*:'
     rb'|<\?xml [^>]*>\s*<testsuites>\s*<testsuite name="twinstep '

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain, count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..formats.own_files import UNFINISHED
 from ..model import Finding, Report
 from ..text import printable, printable_lines
 from .wording import coverage_line, describe, remarks, verdict_line
@@ -52,7 +53,9 @@ def render_junit(report: Report, seconds: float = 0) -> bytes:
     whole = case("twinstep", report.job)
     whole.set("time", f"{max(0, seconds - sum(report.case_seconds.values())):.3f}")
     if report.errors or (not report.ok and not report.findings):
-        error = SubElement(whole, "error", message=verdict_line(report))
+        # A killed job gives no exit status of its own, so it is red even where errors are not.
+        tag = "failure" if UNFINISHED in report.errors else "error"
+        error = SubElement(whole, tag, message=verdict_line(report))
         error.text = printable_lines("\n".join(report.errors))
     summary = [*map(coverage_line, report.covered), *remarks(report), verdict_line(report)]
     SubElement(whole, "system-out").text = printable_lines("\n".join(summary))
