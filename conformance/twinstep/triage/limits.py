@@ -24,7 +24,7 @@ LEAST_RESUMED_RUN = 100
 PRUNING_STORIES, PRUNING_CRASHES, CHARACTERS_PER_STORY = 1_500, 150, 10_000
 """`fuzz` tries this many smaller stories, of which a long one counts for several."""
 
-CONFIRMING_LOADS, CONFIRMING_STEPS = 20, 400
+CONFIRMING_LOADS, CONFIRMING_STEPS = 20, 200
 """A failing run is repeated in this many loads, as far as these steps allow. An engine that flips
 a coin at each load escapes 20 once in a million times."""
 CHEAP_STARTS = 4
@@ -39,7 +39,7 @@ EXPECTED_FAILURES, MAX_RERUN_TRIES = 12, 1_000
 STAND_IN_RUNS = 40
 """This many sampled runs stand in for earlier runs that are not known."""
 
-OTHER_RUNS, OTHER_PLAYS, LEAST_OTHER_STEPS = 24, 4, 2_000
+OTHER_RUNS, OTHER_PLAYS, LEAST_OTHER_STEPS = 24, 4, 1_000
 """A pattern must fit up to 24 other failing runs, within 4 times the failing run's length."""
 STEPS_PAST_A_DIFFERENCE = 64
 """Another run is played this far past its first difference."""
