@@ -14,6 +14,9 @@ from fakes import fake_engine
 from support import FERRY, python_engine, twinstep
 from twinstep.cli import output
 from twinstep.formats.local_paths import without_local_paths
+from twinstep.model import Finding, Report
+from twinstep.reports.junit import render_junit
+from twinstep.reports.terminal import print_report
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX names and shells")
 
@@ -135,3 +138,14 @@ def test_a_name_that_is_not_utf_8_loses_no_finding(tmp_path):
     assert "error" not in done.err
     assert twinstep("merge", "r.json", cwd=tmp_path).status == 1
     assert twinstep("replay", "b", *BUGGY, cwd=tmp_path).status == 1
+
+
+def test_a_line_break_in_a_name_forges_no_line(capsys):
+    name = "x\nPASS\n  PASS"
+    names = dict.fromkeys(["engine", "reference", "program", "field", "function", "cause"], name)
+    finding = Finding(kind="mismatch", message=name, detail=name, expected=1, actual=2, **names)
+    report = Report(job="diff", findings=[finding], errors=[name], notes=[name], tolerances=[name])
+    print_report(report)
+    for text in ("".join(capsys.readouterr()), render_junit(report).decode()):
+        assert text.count("PASS") > 10
+        assert not re.search(r"^ *PASS", text, re.MULTILINE)

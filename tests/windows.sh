@@ -59,5 +59,5 @@ if (($#)); then
 else
     windows_python -m twinstep check --strict
     windows_python -m twinstep diff golden/stories examples/vault.json
-    windows_python -m pytest -q tests/test_{misbehaviour,tcp,windows}.py
+    windows_python -m pytest -q tests/test_{cleanup,misbehaviour,tcp,windows,written_files}.py
 fi

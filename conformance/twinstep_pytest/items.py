@@ -11,8 +11,8 @@ import pytest
 
 from twinstep import Finding, Report, check, diff, selfcheck
 from twinstep.families.story.suite.catalogue import all_cases
-from twinstep.reports.wording import describe, remarks, verdict_line
-from twinstep.text import printable, printable_lines
+from twinstep.reports.wording import as_one_item, describe, remarks, verdict_line
+from twinstep.text import printable
 
 from .plan import Plan
 
@@ -155,7 +155,7 @@ class JobItem(_Item):
         self.user_properties += [("tolerance", tolerance) for tolerance in report.tolerances]
         self.user_properties += [(f"matched: {m.tolerance}", m.fields) for m in report.matched]
         if not report.ok:
-            closing = "\n".join([*map(printable, remarks(report)), verdict_line(report)])
+            closing = "\n".join([*remarks(report), verdict_line(report)])
             problems = _failures([*report.findings, *report.warnings], report.errors)
             pytest.fail("\n\n".join([*problems, closing]))
         for warning in report.warnings:
@@ -163,4 +163,4 @@ class JobItem(_Item):
 
 
 def _failures(findings: list[Finding], errors: list[str]) -> list[str]:
-    return [*map(describe, findings), *(printable_lines(f"error: {error}") for error in errors)]
+    return [*map(describe, findings), *(f"error: {as_one_item(error)}" for error in errors)]

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..formats.own_files import UNFINISHED
 from ..model import Finding, Report
-from ..text import printable, printable_lines
-from .wording import coverage_line, describe, remarks, verdict_line
+from ..text import printable
+from .wording import as_one_item, coverage_line, describe, remarks, verdict_line
 
 SKIPPED = {"known": "known failure", "not_judged": "not judged", "unsupported": "unsupported"}
 
@@ -56,9 +56,9 @@ def render_junit(report: Report, seconds: float = 0) -> bytes:
         # A killed job gives no exit status of its own, so it is red even where errors are not.
         tag = "failure" if UNFINISHED in report.errors else "error"
         error = SubElement(whole, tag, message=verdict_line(report))
-        error.text = printable_lines("\n".join(report.errors))
+        error.text = "\n".join(map(as_one_item, report.errors))
     summary = [*map(coverage_line, report.covered), *remarks(report), verdict_line(report)]
-    SubElement(whole, "system-out").text = printable_lines("\n".join(summary))
+    SubElement(whole, "system-out").text = "\n".join(summary)
 
     suite.set("tests", str(len(cases)))
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):

@@ -13,7 +13,7 @@ from ..model import Finding, Report, Table
 from ..text import printable, printable_lines
 from .programs import programs_table
 from .trace import trace_table
-from .wording import body, coverage_line, headline, remarks, verdict_line
+from .wording import as_one_item, body, coverage_line, headline, remarks, verdict_line
 
 CASES_NAMED = 3
 LOG_WIDTH = 200
@@ -26,7 +26,7 @@ def print_report(report: Report, verbose: bool = False) -> None:
     for table, notes in map(trace_table, traces):
         out.print(_table(table))
         if notes:
-            _print_text(out, "".join(f"{note}\n" for note in notes))
+            _print_text(out, "".join(f"{printable(note)}\n" for note in notes))
     programs = programs_table(report) if verbose or not report.ok else None
     for table in filter(None, [programs, *report.tables]):
         out.print(_table(table))
@@ -37,7 +37,7 @@ def print_report(report: Report, verbose: bool = False) -> None:
     for text in (*_rung_scores(report), *map(coverage_line, report.covered), *remarks(report)):
         _print_text(out, text)
     for error in report.errors:
-        _print_text(err, f"error: {error}", "red")
+        _print_text(err, f"error: {as_one_item(error)}", "red")
     if report.status == 2 and not report.errors and not report.counts.passed:
         _print_text(err, "error: nothing was judged, which is not a pass", "red")
     _print_text(out, verdict_line(report), "bold green" if report.ok else "bold red")
@@ -62,7 +62,7 @@ def _print_findings(
         console.print(Text.assemble((f"{label}  ", style), headline(first)), soft_wrap=True)
         lines = body(first)
         if others:
-            names = [str(other.case) for other in others[:CASES_NAMED]]
+            names = [printable(str(other.case)) for other in others[:CASES_NAMED]]
             rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
             lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
         _print_text(console, "\n".join(f"      {line}" for line in lines))
@@ -110,7 +110,7 @@ def _rung_scores(report: Report) -> Iterator[str]:
             for rung, outcomes in by_rung.items()
             if outcomes.total() > outcomes["not_judged"] + outcomes["unsupported"]
         ]
-        yield f"{engine}: {', '.join(scores) or 'no rung was judged'}"
+        yield f"{printable(engine)}: {', '.join(scores) or 'no rung was judged'}"
 
 
 def _table(table: Table) -> RichTable:

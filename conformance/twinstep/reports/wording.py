@@ -1,6 +1,7 @@
 """Findings and totals as plain text, for the terminal, JUnit and pytest."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from msgspec import UNSET
@@ -35,7 +36,15 @@ def headline(finding: Finding) -> str:
 
 def body(finding: Finding) -> list[str]:
     """Lines that are safe to print: whatever came from a story or an engine is escaped."""
-    return [printable(line) for text in _body(finding) for line in text.split("\n")]
+    return [*map(printable, _body(finding))]
+
+
+def as_one_item(text: str) -> str:
+    """A note or an error, with a bar before each line after its first.
+
+    A line break may come from a name, and what follows it must not pass for a line of the report.
+    """
+    return "\n  | ".join(printable(line.removeprefix("  ")) for line in text.split("\n"))
 
 
 def describe(finding: Finding) -> str:
@@ -43,7 +52,7 @@ def describe(finding: Finding) -> str:
 
 
 def _body(finding: Finding) -> Iterator[str]:
-    yield finding.message
+    yield from as_one_item(_with_names_escaped(finding, finding.message)).split("\n")
     if finding.call:
         yield from _call(finding)
     else:
@@ -57,7 +66,7 @@ def _body(finding: Finding) -> Iterator[str]:
     if finding.kind != "unimplemented" and not finding.cause and finding.rule in spec_rules():
         yield f"the rule: {spec_rules()[finding.rule]}"
     if finding.detail and not (finding.cause and finding.rung):
-        yield finding.detail
+        yield from _with_names_escaped(finding, finding.detail).split("\n")
     if finding.occurrences > 1:
         yield f"{counted(finding.occurrences, 'call' if finding.call else 'run')} failed this way."
     if finding.stderr:
@@ -68,6 +77,14 @@ def _body(finding: Finding) -> Iterator[str]:
         yield from (f"| {clipped(line, 300)}" for line in lines)
     if finding.reproduce:
         yield f"rerun: {finding.reproduce}"
+
+
+def _with_names_escaped(finding: Finding, text: str) -> str:
+    """The text, in which a line break in one of the finding's names starts no line."""
+    agreeing = chain.from_iterable(finding.agreement or ())
+    for name in (finding.engine, finding.reference, finding.program, finding.case, *agreeing):
+        text = text.replace(name, printable(name)) if name else text
+    return text
 
 
 def _call(finding: Finding) -> Iterator[str]:
@@ -120,7 +137,8 @@ def show_value(value: Any, field: str | None = None) -> str:
 
 
 def remarks(report: Report) -> list[str]:
-    return [*report.notes, *(f"tolerance: {tolerance}" for tolerance in tolerance_lines(report))]
+    tolerances = (f"tolerance: {printable(line)}" for line in tolerance_lines(report))
+    return [*map(as_one_item, report.notes), *tolerances]
 
 
 def tolerance_lines(report: Report) -> list[str]:
