@@ -46,6 +46,7 @@ mutation: dev
 bench: build
 	$(VENV)/bin/python -m benchmarks.speed
 	$(VENV)/bin/python -m benchmarks.growth
+	$(VENV)/bin/python -m benchmarks.findings
 	$(VENV)/bin/python -m benchmarks.search
 	$(VENV)/bin/python -m benchmarks.logs
 	$(VENV)/bin/python -m benchmarks.simulations
