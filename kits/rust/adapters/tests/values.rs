@@ -114,6 +114,7 @@ fn some_that_would_look_like_none_is_refused() {
     assert_eq!(hex((None::<Option<u8>>, Some(Some(1)))), "92c001");
     assert!(error([Some(None::<u8>)]).starts_with("[0]: Some of a null"));
     assert!(error(Some(())).contains("Some of a null"));
+    assert_eq!(hex(Some(Value::Null)), "c0");
 }
 
 #[test]

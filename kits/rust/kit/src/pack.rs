@@ -293,7 +293,11 @@ impl<'a> ser::Serializer for &'a mut Packer {
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Packed {
         let start = self.bytes.len();
         value.serialize(&mut *self)?;
-        if self.bytes[start..] == [0xc0] {
+        // A null of any other type, such as JSON's, means what `None` means.
+        if self.bytes[start..] == [0xc0]
+            && (std::mem::size_of_val(value) == 0
+                || std::any::type_name::<T>().contains("::option::Option<"))
+        {
             return refuse("Some of a null would look like None; report an enum of your own");
         }
         Ok(())
