@@ -106,7 +106,7 @@ def test_a_finding_names_its_file_and_is_shrunk():
 def test_diff_samples_and_explores_only_if_asked():
     options = {"runs": write("a.json", LONG), "engines": [RIGHT, TWIN]}
     assert twinstep.diff("level", **options).counts.passed == 1
-    assert twinstep.diff("level", paths=5, **options).counts.passed == 6
+    assert twinstep.diff("level", paths=5, max_steps=20, **options).counts.passed == 6
     assert twinstep.diff("level", explore=4, **options).counts.passed == 5
 
 
