@@ -2,6 +2,7 @@
 
 import math
 import struct
+import sys
 from fractions import Fraction
 
 from ..state import MAX_SAFE_INTEGER, Number
@@ -23,15 +24,18 @@ def within(one: Number, other: Number, limit: float) -> bool:
 
 
 def within_ulps(one: Number, other: Number, limit: float, as_float32: bool) -> bool:
-    """Whether at most `limit` steps from a float to the next lead from one to the other."""
+    """Whether at most `limit` steps from a float to the next lead from one to the other.
+
+    The last digits of a hash must be compared, so integers get no allowance. One that stands beside
+    a float, and that a float holds exactly, is taken for that float: JavaScript sends them so.
+    """
     if isinstance(one, int) and isinstance(other, int):
-        return False  # Or the last digits of a hash would not be compared.
+        return False
     if not (_finite(one) and _finite(other)):
         return _alike(one, other)
-    try:
-        one, other = float(one), float(other)
-    except OverflowError:
+    if any(abs(n) > sys.float_info.max or float(n) != n for n in (one, other)):
         return False
+    one, other = float(one), float(other)
     if abs(_place(DOUBLE.pack(one)) - _place(DOUBLE.pack(other))) <= limit:
         return True
     singles = _single(one), _single(other)
@@ -48,7 +52,7 @@ def _finite(number: Number) -> bool:
 
 
 def _alike(one: Number, other: Number) -> bool:
-    """For numbers that are not both finite."""
+    """Whether two numbers, which are not both finite, are equal or both NaN."""
     return one == other or all(isinstance(n, float) and math.isnan(n) for n in (one, other))
 
 

@@ -5,20 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model import Finding, Step
-from ..model.divergence import Aftermath, FieldValues, GroupAtStep, GroupCourse
+from ..model.divergence import Aftermath, GroupCourse
 from ..state import DROPPED, FieldPath
-from .agreement import agreeing
 from .differences import step_differences
-from .groups import Grouping
+from .groups import Grouping, Groups
+from .mismatches import summary_of
 from .patterns import pattern_of
 from .patterns.evidence import History, Onset
-from .timeline import MAX_ROWS, Groups, TimelineBuilder
+from .timeline import MAX_ROWS, TimelineBuilder
 from .tolerances import Tolerances
 
 # Work is counted in values, never timed, so that a finding is always the same.
 DEFAULT_WORK = 1_200_000
 LEAST_WORK_OF_A_STEP = 8
-EXAMPLES = 4
 MAX_ONSETS = 12
 FOLLOWED_FIELDS = 8
 NEARBY_STEPS = 12
@@ -34,15 +33,21 @@ class Follower:
     difference on: later steps are passed over once it is `spent`.
     """
 
-    def __init__(self, finding: Finding, tolerances: Tolerances, work: int = DEFAULT_WORK) -> None:
+    def __init__(
+        self,
+        finding: Finding,
+        tolerances: Tolerances,
+        work: int = DEFAULT_WORK,
+        start: Step | None = None,
+    ) -> None:
+        """Begin following. `start` is the run's first step, if that will not be added."""
         self.finding, self.work_left = finding, work
-        self.onsets: list[Onset] = []
-        self._tolerances, self._grouping = tolerances, Grouping()
         self._group = finding.group or finding.field or ""
-        self._grouping.adopt(finding.field or "", self._group)
+        self.onsets: list[Onset] = []
+        self._tolerances = tolerances
+        self._grouping = self._grouping_from(start) if start else None
         self._timeline = TimelineBuilder()
         self._at_its_step: Groups = {}
-        self._agreement: list[list[str]] = []
         self._alike_before: deque[Step] = deque(maxlen=NEARBY_STEPS)
         self._open: list[tuple[int, History]] = []
         self._differed = self.cut_short = False
@@ -70,15 +75,21 @@ class Follower:
         if self.spent:
             self.cut_short = True
             return
-        groups = {} if expected == actual else self._groups(number, expected, actual)
+        self._grouping = self._grouping or self._grouping_from(actual)
+        found = (
+            ()
+            if expected == actual
+            else step_differences(number, expected, actual, self._tolerances)
+        )
+        groups = self._grouping.groups(found, (expected, actual))
         if self._timeline.rows or groups:
             self.work_left -= size_of(actual)
         if number == self.finding.step:
-            self._note_its_step(steps, groups)
+            self._at_its_step = groups
         self._timeline.add(number, groups)
         self._open = [(left - 1, history) for left, history in self._open if left]
         for _, history in self._open:
-            history.after.append((_value(expected, history.field), _value(actual, history.field)))
+            history.after.append((self._value(expected, history), self._value(actual, history)))
         if self._group in groups and not self._differed and len(self.onsets) < MAX_ONSETS:
             self._begin_onset(groups, expected)
         self._differed = bool(groups)
@@ -92,7 +103,7 @@ class Follower:
         return bool(self._open) and not self.cut_short
 
     def alike_until(self, number: int) -> None:
-        """In place of `add`, for steps that are known to be alike without being read."""
+        """Take the place of `add`, for steps that are known to be alike without being read."""
         if not self.cut_short:
             self._timeline.add(number, {})
             self._differed = False
@@ -102,11 +113,7 @@ class Follower:
         """The finding with all that was gathered. `others` have followed other failing runs."""
         if not self.showed_it:
             return self.finding
-        differences = [
-            GroupAtStep(group, len(fields), [*fields[:EXAMPLES]])
-            for group, fields in self._at_its_step.items()
-        ]
-        differences.sort(key=lambda each: each.group != self._group)
+        own_first = sorted(self._at_its_step.items(), key=lambda item: item[0] != self._group)
         elsewhere: dict[str, GroupCourse] = {}
         for course in (course for other in others for course in other._timeline.courses()):
             if course.group not in self._timeline.rows.keys() | self._timeline.left_out:
@@ -121,32 +128,22 @@ class Follower:
         onsets = [onset for each in (self, *others) for onset in each.onsets]
         pattern, hint = pattern_of(onsets) or (None, None)
         return self.finding.but(
-            differences=differences[:MAX_ROWS],
+            differences=summary_of(dict(own_first)),
             aftermath=aftermath,
-            agreement=self._agreement or self.finding.agreement,
             pattern=pattern,
             hint=hint,
         )
 
-    def _differences(self, number: int, expected: Step, actual: Step) -> Iterable[FieldValues]:
-        for each in step_differences(number, expected, actual):
-            if not self._tolerances.allow(each.field, each.expected, each.actual):
-                yield FieldValues(each.field, each.expected, each.actual)
+    def _grouping_from(self, start: Step) -> Grouping:
+        grouping = Grouping(start.state)
+        grouping.adopt(self.finding.field or "", self._group)
+        return grouping
 
-    def _groups(self, number: int, expected: Step, actual: Step) -> Groups:
-        groups: dict[str, list[FieldValues]] = {}
-        for each in self._differences(number, expected, actual):
-            group = self._grouping.group_of(each.field, (expected.state, actual.state))
-            groups.setdefault(group, []).append(each)
-        return groups
-
-    def _note_its_step(self, steps: Mapping[str, Step], groups: Groups) -> None:
-        def alike(one: str, other: str) -> bool:
-            return not any(True for _ in self._differences(0, steps[one], steps[other]))
-
-        self._at_its_step = groups
-        if len(steps) > 2 and groups:
-            self._agreement = agreeing(steps, alike)
+    def _value(self, step: Step, history: History) -> Any:
+        path = FieldPath.parse(history.field)
+        if path.is_variable:
+            return self._tolerances.equality.normal(step.state.get(path.name))
+        return getattr(step, path.name)
 
     def _begin_onset(self, groups: Groups, expected: Step) -> None:
         fields = groups[self._group]
@@ -154,18 +151,15 @@ class Follower:
         histories = [History(f.field, f.expected, f.actual) for f in fields]
         for step in [*self._alike_before][-nearby:]:
             for history in histories[:FOLLOWED_FIELDS]:
-                history.before.append(_value(step, history.field))
+                history.before.append(self._value(step, history))
         self._open += [(nearby, history) for history in histories[:FOLLOWED_FIELDS]]
         self.work_left -= 2 * nearby * size_of(expected)
-        others = [each for group in groups.values() if group is not fields for each in group]
+        others = [
+            each.values() for group in groups.values() if group is not fields for each in group
+        ]
         self.onsets.append(Onset.of(histories, others, expected.state))
 
 
 def size_of(step: Step) -> int:
     """About how many values the step has, without decoding it."""
     return max(LEAST_WORK_OF_A_STEP, step.state.estimated_size())
-
-
-def _value(step: Step, field: str) -> Any:
-    path = FieldPath.parse(field)
-    return step.state.get(path.name) if path.is_variable else getattr(step, field)

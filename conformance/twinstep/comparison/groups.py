@@ -1,11 +1,16 @@
 """Which fields count as one: the elements of a list, and the entries of a map."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
-from ..state import FieldPath, State, kind_of
-from ..state.paths import Segment
+from ..model import Step
+from ..state import FieldPath, Segment, State
+from .differences import Difference
 
 REMEMBERED_FIELDS = 100_000
+
+Groups = dict[str, list[Difference]]
+"""The fields that differ at one step, by their group."""
 
 
 class Grouping:
@@ -21,29 +26,32 @@ class Grouping:
         self._start = [start] if start else []
         self._groups: dict[str, str] = {}
 
-    def group_of(self, field: str, states: Iterable[State]) -> str:
-        """The group that the field was given when it was first met, in `states`."""
-        if (group := self._groups.get(field)) is None:
+    def groups(self, differences: Iterable[Difference], steps: Sequence[Step]) -> Groups:
+        """Sort the differences between these steps by group."""
+        groups: Groups = {}
+        states = [step.state for step in steps]
+        for each in differences:
+            groups.setdefault(self.group_of(each.field, states), []).append(each)
+        return groups
+
+    def group_of(self, field: str, states: Sequence[State]) -> str:
+        """Name the field's group. All elements of a list go by the first of them that is met."""
+        path = FieldPath.parse(field)
+        general = path.without_indices(numeric_keys=True).field
+        if (group := self._groups.get(general)) is None:
             if len(self._groups) >= REMEMBERED_FIELDS:
                 self._groups = {}
-            group = self._groups[field] = _folded(FieldPath.parse(field), [*states, *self._start])
+            is_data = partial(_is_data, [*states, *self._start])
+            group = self._groups[general] = path.folded(is_data).field
         return group
 
     def adopt(self, field: str, group: str) -> None:
         """Give the field this group, whatever the states to come look like."""
-        self._groups[field] = group
+        self._groups[FieldPath.parse(field).without_indices(numeric_keys=True).field] = group
 
 
-def _folded(path: FieldPath, states: list[State]) -> str:
-    texts = (each.wildcard if _is_data(each, states) else each.text for each in path.segments())
-    return FieldPath(path.root + "".join(texts), path.is_variable).field
-
-
-def _is_data(segment: Segment, states: list[State]) -> bool:
+def _is_data(states: list[State], segment: Segment) -> bool:
     if segment.is_index or segment.is_numeric_key:
         return True
     # A story's `stats.trust` is in no map: the dot is part of its name.
-    return any(
-        state.get(segment.name) is None and kind_of(state.get(segment.parent)) == "map"
-        for state in states
-    )
+    return any(state.lacks(segment) for state in states)

@@ -7,7 +7,9 @@ from ..model import Finding, RunOutcome, Step
 from ..model.divergence import Mark, MarkDifference
 from ..state import Flat, PackedMark, field_of, flatten, unpack
 from .comparator import Comparator
-from .differences import with_steps
+from .differences import Difference
+from .excerpts import with_steps
+from .mismatches import mismatch_in
 from .tolerances import Tolerances
 
 FIELD = "marks"
@@ -25,7 +27,7 @@ class MarkMatcher:
     partners: set[tuple[Site, Site]] = field(default_factory=set)
     """The calls that stand for each other, since two languages share no line numbers."""
     labels: tuple[set[str], set[str]] = field(default_factory=lambda: (set(), set()))
-    """Those that each side has been seen to make."""
+    """The labels that each side has been seen to make."""
 
     def learn(self, expected: Step, actual: Step) -> None:
         sides = self._kept(expected), self._kept(actual)
@@ -100,25 +102,17 @@ class MarkComparator(Comparator):
         steps: Iterable[tuple[Step, Step]] = zip(expected.steps, actual.steps, strict=False)
         for number, (ours, theirs) in enumerate(steps):
             if mark := self.matcher.difference(number, ours, theirs):
-                finding = Finding(
-                    engine=engine,
-                    kind="mismatch",
-                    message=f"differs from {reference}",
-                    reference=reference,
-                    choices=expected.choices,
-                    step=number,
-                    field=FIELD,
-                    group=_group(mark),
-                    expected=mark.expected and mark.expected.value,
-                    actual=mark.actual and mark.actual.value,
-                    mark=mark,
+                values = (each and each.value for each in (mark.expected, mark.actual))
+                groups = {_group(mark): [Difference(number, FIELD, *values)]}
+                finding = mismatch_in(engine, reference, groups).but(
+                    choices=expected.choices, mark=mark
                 )
-                return [with_steps(finding, actual, expected)]
+                return [with_steps(finding, actual, expected, self.matcher.tolerances)]
         return []
 
 
 def _group(mark: MarkDifference) -> str:
-    """The same for the same call, by whatever way it was reached."""
+    """Name a mark's group by its call, in whatever way that was reached."""
     sides = (
         f"{m.label} {' '.join(m.frames[:2])}" if m else "" for m in (mark.expected, mark.actual)
     )

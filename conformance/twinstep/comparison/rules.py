@@ -81,7 +81,7 @@ def liveness(
 
 
 def _verdict(predicate: Callable[..., bool], answer: object) -> bool:
-    """Not plain truth: a forgotten `return` would always fail, and a forgotten `all` never."""
+    """Refuse what is no boolean: a forgotten `return` would always fail, and an `all` never."""
     if isinstance(answer, int):  # Also a bit test, such as `mask & 1`.
         return bool(answer)
     code = getattr(predicate, "__code__", None)

@@ -1,18 +1,16 @@
 """How each group of fields differs over a run, in memory that does not grow with the run."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..model.divergence import FieldValues, GroupCourse, Timeline, TimelineRow
 from ..state import spelled_number
+from .differences import Difference
+from .groups import Groups
 
 MAX_COLUMNS = 128
 MAX_ROWS = 24
 MAX_COUNTED_GROUPS = 10_000
-
-Groups = Mapping[str, Sequence[FieldValues]]
-"""The fields that differ at one step, by their group."""
 
 
 @dataclass
@@ -31,7 +29,7 @@ class _Row:
 
 
 class TimelineBuilder:
-    """Whenever the columns run out, each two of them become one."""
+    """Gathers a timeline step by step. Whenever the columns run out, each two become one."""
 
     def __init__(self) -> None:
         self.rows: dict[str, _Row] = {}
@@ -52,7 +50,9 @@ class TimelineBuilder:
                 if len(self.left_out) < MAX_COUNTED_GROUPS:
                     self.left_out.add(group)
                 continue
-            row = self.rows.get(group) or self.rows.setdefault(group, _Row(fields[0], number))
+            row = self.rows.get(group) or self.rows.setdefault(
+                group, _Row(fields[0].values(), number)
+            )
             distance, row.last_step = max(map(_distance, fields)), number
             row.widen(column, len(fields), distance)
             if distance > row.largest:
@@ -82,8 +82,8 @@ class TimelineBuilder:
         return Timeline(first, self._last, self._width, rows)
 
 
-def _distance(values: FieldValues) -> float:
-    """0 unless both are finite numbers."""
+def _distance(values: Difference) -> float:
+    """How far apart two values are, or 0 unless both are finite numbers."""
     one, other = spelled_number(values.expected), spelled_number(values.actual)
     if one is None or other is None:
         return 0

@@ -1,4 +1,4 @@
-"""Explicit rules that loosen a comparison. There are no implicit ones."""
+"""The user's rules that loosen a comparison. There are no implicit ones."""
 
 import math
 import re
@@ -9,23 +9,22 @@ from typing import Any, Literal, NamedTuple
 
 from ..errors import JobError
 from ..model.worth import MAX_MATCHED_FIELDS, Matched
-from ..state import FieldPath, field_of, spelled_number
-from ..state.paths import pattern_for_variables
+from ..state import FieldPath, field_of, pattern_for_variables, spelled_number
 from ..text import counted, quoted
 from .closeness import same_float32, within, within_ulps
+from .equality import BY_SPELLING, Equality
 
-OTHER_FIELDS = (
-    *("at", "offered", "output", "ending", "canonical", "digest"),
-    *("choices", "error", "steps"),
-)
-"""All that is compared besides variables."""
+RUN_FIELDS = ("ending", "canonical", "digest", "choices", "error", "steps")
+"""The fields of a whole run, which no step has."""
+OTHER_FIELDS = ("at", "offered", "output", *RUN_FIELDS)
+"""The fields that are compared besides variables."""
 # A game may make up new names for ever.
 REMEMBERED_FIELDS = 100_000
 
 Limits = tuple[tuple[str, float], ...]
 """Patterns, each with how far apart the numbers that it matches may be."""
 GivenLimits = Mapping[str, float] | Sequence[str]
-"""By pattern, or each as `FIELD=LIMIT`."""
+"""Limits as a user gives them: by pattern, or each as `FIELD=LIMIT`."""
 
 
 @dataclass(frozen=True)
@@ -78,14 +77,14 @@ class Tolerances:
     float32: tuple[str, ...] = ()
     ulps: Limits = ()
     within: Limits = ()
-    whole_floats: bool = False
-    """Whether an integer may have been a float."""
+    equality: Equality = BY_SPELLING
+    """What is the same value with no tolerance at all."""
 
     def __bool__(self) -> bool:
         return bool(self.each)
 
     def __getstate__(self) -> dict[str, Any]:
-        """What goes to and from a worker."""
+        """Leave the cache out of what goes to and from a worker."""
         return {name: value for name, value in vars(self).items() if name != "_allowances"}
 
     @cached_property
@@ -104,22 +103,25 @@ class Tolerances:
         return [tolerance.option() for tolerance in self.each]
 
     def joined(self, later: "Tolerances") -> "Tolerances":
-        """Both sets. Where both give one pattern a limit, the later one holds."""
+        """Join two sets. Where both give one pattern a limit, the later one holds."""
         return Tolerances(
             tuple(dict.fromkeys(self.ignore + later.ignore)),
             tuple(dict.fromkeys(self.float32 + later.float32)),
             tuple(dict(self.ulps + later.ulps).items()),
             tuple(dict(self.within + later.within).items()),
+            self.equality,
         )
 
-    def with_whole_floats(self) -> "Tolerances":
-        """For results in which whole floats have become integers. Both share what they match."""
-        copy = replace(self, whole_floats=True)
+    def with_equality(self, equality: Equality) -> "Tolerances":
+        """Copy these tolerances. The copy shares their memory of the fields that they match."""
+        copy = replace(self, equality=equality)
         vars(copy)["_matched"] = self._matched
         return copy
 
     def allow(self, field: str, expected: object, actual: object) -> bool:
-        """Whether these values, which differ, count as equal."""
+        """Whether these values, whose spellings differ, count as equal."""
+        if self.equality.same(expected, actual) and field not in OTHER_FIELDS:
+            return True
         if not self.each:
             return False
         ignore, float32, ulps, distance = self._allowances.get(field) or self._allowance(field)
@@ -128,8 +130,6 @@ class Tolerances:
         one, other = spelled_number(expected), spelled_number(actual)
         if one is None or other is None:
             return False
-        if self.whole_floats and all(abs(n) < 2**64 and float(n) == n for n in (one, other)):
-            one, other = float(one), float(other)
         return (
             (distance is not None and within(one, other, distance))
             or (float32 and same_float32(one, other))
@@ -189,7 +189,7 @@ EXACT = Tolerances()
 def read_tolerances(
     ignore: Iterable[str], float32: Iterable[str], ulps: GivenLimits, within: GivenLimits
 ) -> Tolerances:
-    """Tolerances as a user gives them. Raises JobError for a bad one."""
+    """Read tolerances as a user gives them. Raises JobError for a bad one."""
     tolerances = Tolerances(
         tuple(ignore), tuple(float32), _limits("ulps", ulps), _limits("within", within)
     )

@@ -79,7 +79,7 @@ class Script:
                 break
             if choice is not None:
                 self.taken.append(choice)
-            variables = PackedState(self.inputs.observed(seen.vars), seen.marks or ())
+            variables = PackedState(seen.vars, seen.marks or ())
             steps.append(Step(seen.at, variables, seen.offered, seen.output))
             self._last = seen
             self.steps_read += 1

@@ -40,7 +40,8 @@ class Changes:
     def add(self, old: Row, new: Result) -> None:
         fields = set()
         for each in differences(to_result(old, self._header.holds_digests), new):
-            field, place = _folded(each.field), f"step {each.step}"
+            field = FieldPath.parse(each.field).without_indices(numeric_keys=True).field
+            place = f"step {each.step}"
             if self._header.holds_vectors:
                 [call] = old.choices
                 field, place = f"{field} of {function_of(call)}", clipped(call)
@@ -87,18 +88,11 @@ class Changes:
         ]
 
 
-def _folded(field: str) -> str:
-    """Put a wildcard for each index and numeric key. Any other key may name a field of its own."""
-    path = FieldPath.parse(field)
-    parts = (s.wildcard if s.is_index or s.is_numeric_key else s.text for s in path.segments())
-    return FieldPath(path.root + "".join(parts), path.is_variable).field
-
-
 def changes_on_replay(golden: GoldenFile, runner: Runner) -> Changes:
     """What the first engine now gives for the recorded choices."""
     changes, totals = Changes(golden), Totals()
-    first = replace(runner.only(runner.pool.names[:1]), comparator=Comparator())
-    first = keeping_steps(first, golden.header.holds_digests)
+    first = keeping_steps(runner.only(runner.pool.names[:1]), golden.header.holds_digests)
+    first, equality = replace(first, comparator=Comparator()), runner.comparator.tolerances.equality
     if first.load():
         return changes
     with closing(golden.rows()) as rows:
@@ -107,7 +101,7 @@ def changes_on_replay(golden: GoldenFile, runner: Runner) -> Changes:
             outcomes = totals.counting(first.play([*map(to_run, some)]), numbers)
             for outcome, row in zip(outcomes, some, strict=False):
                 if outcome.result:
-                    changes.add(row, outcome.result)
+                    changes.add(row, equality.normal_result(outcome.result))
             if totals.budget.spent:
                 break
     if unanswered := golden.header.rows - totals.counts.passed:

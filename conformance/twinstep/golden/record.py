@@ -25,7 +25,6 @@ from ..formats.golden_rows import (
 from ..model import EVERY_STEP, Aborted, Covered, Record, Result, Run
 from ..model.conditions import FreshProcess
 from ..model.record import failures_only
-from ..model.runs import Step
 from ..progress import progress
 from ..running.coverage import Coverage
 from ..running.runner import MAX_HISTORY_RUNS, Runner, until_unanswered
@@ -122,7 +121,8 @@ def relative_path(program: Path, golden: Path) -> str:
 
 def keeping_steps(runner: Runner, digests: bool) -> Runner:
     """A runner that keeps as much of each step of a long run as a golden file holds."""
-    return replace(runner, retain=Step.with_digests if digests else lambda step: step)
+    normal = runner.comparator.tolerances.equality.normal_step
+    return replace(runner, retain=(lambda step: normal(step).with_digests()) if digests else normal)
 
 
 def _agreed_rows(

@@ -72,10 +72,6 @@ class InputSpace:
         """The run as files and commands can hold it, where a pick is always a number."""
         return run
 
-    def observed(self, packed: str) -> str:
-        """A step's packed `vars`, in the form in which they are compared."""
-        return packed
-
     def recorded_choice(self, value: object, as_text: bool) -> str:
         """The choice for a value in a file of runs. Raises ValueError with what is wrong with it.
 

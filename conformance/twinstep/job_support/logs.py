@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from ..logs.live import HeldLog, hold_against_engines
+from ..logs.against_engines import LogAgainstEngines, compare_with_engines
+from ..logs.comparator import LogComparator
+from ..logs.coverage import StepCoverage
 from ..logs.log import Log
-from ..logs.parting import Parting
-from ..logs.sharing import Sharing
 from ..model import Failure, Finding, Record, Run
 from ..model.record import leaving_out
 from ..running.runner import Runner
@@ -35,6 +35,7 @@ def recording_logs(record: Record, rerun: str) -> Iterator[Totals]:
 def count_log(totals: Totals, finding: Finding | None, not_judged_because: str | None) -> None:
     if finding:
         totals.count_failed([Failure(finding, Run())], None)
+        totals.counts.failed += len(finding.blamed) - 1
     elif not_judged_because:
         totals.counts.not_judged += 1
         totals.errors.append(not_judged_because)
@@ -42,10 +43,12 @@ def count_log(totals: Totals, finding: Finding | None, not_judged_because: str |
         totals.counts.passed += 1
 
 
-def why_not_judged(name: str, other: str, sharing: Sharing, parting: Parting) -> str | None:
-    if not sharing.shared(name):
+def why_not_judged(
+    name: str, other: str, coverage: StepCoverage, comparator: LogComparator
+) -> str | None:
+    if not coverage.shared(name):
         return f"{name}: shares no step with {other}, so nothing was compared"
-    if not parting.judged(name):
+    if not comparator.judged(name):
         return (
             f"{name}: shares no field with {other}, besides the step's number and any that are"
             " ignored, so nothing was compared"
@@ -66,37 +69,41 @@ def replay_logs(
     for log in logs:
         log.name = f"./{log.name}" if log.name in engines else log.name
     untyped = [log.name for log in logs if not log.typed]
-    parting = partial(Parting, runner.comparator.tolerances, untyped, match_by)
-    held = [HeldLog(log, engines, parting) for log in logs]
+    comparator = partial(LogComparator, runner.comparator.tolerances, untyped, match_by)
+    compared = [LogAgainstEngines(log, engines, comparator) for log in logs]
     with recording_logs(record, rerun) as totals:
-        hold_against_engines(held, partial(runner.aligned_steps, run))
-        for each in held:
+        compare_with_engines(compared, partial(runner.aligned_steps, run))
+        for each in compared:
             _count(each, runner.program.name, totals)
-            record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in each.doubts()))
-        totals.notes += _verdicts(held)
+            record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in each.warnings()))
+        totals.notes += _verdicts(compared)
 
 
-def _count(held: HeldLog, program: str, totals: Totals) -> None:
-    name, parting = held.log.name, held.partings[held.reference]
-    totals.notes += held.notes()
-    if finding := parting.findings.get(name):
+def _count(compared: LogAgainstEngines, program: str, totals: Totals) -> None:
+    name, comparator = compared.log.name, compared.comparators[compared.reference]
+    totals.notes += compared.notes()
+    if finding := next(iter(comparator.findings()), None):
         early = finding.step is not None and finding.step <= 1
         detail = "\n".join(filter(None, [finding.detail, NUMBERING * early]))
         finding = finding.but(program=program, detail=detail or None)
-    count_log(totals, finding, why_not_judged(name, held.reference, held.sharing, parting))
+    count_log(
+        totals, finding, why_not_judged(name, compared.reference, compared.coverage, comparator)
+    )
 
 
-def _verdicts(logs: Sequence[HeldLog]) -> Iterator[str]:
+def _verdicts(logs: Sequence[LogAgainstEngines]) -> Iterator[str]:
     right, wrong = [], []
-    for held in logs:
-        name, verdicts = held.log.name, []
-        for engine, parting in held.partings.items():
-            if finding := parting.findings.get(name):
+    for compared in logs:
+        name, verdicts = compared.log.name, []
+        for engine, comparator in compared.comparators.items():
+            if finding := next(iter(comparator.findings()), None):
                 verdicts.append(f"parts from {engine} at step {finding.step}")
-                wrong += [(name, finding.step or 0)] * (engine == held.reference)
-            elif parting.judged(name):
-                verdicts.append(f"agrees with {engine} up to step {parting.last_agreed(name)}")
-                right += [parting.last_agreed(name)] * (engine == held.reference)
+                if engine == compared.reference:
+                    wrong.append((name, finding.step or 0))
+            elif comparator.judged(name):
+                verdicts.append(f"agrees with {engine} up to step {comparator.last_agreed[name]}")
+                if engine == compared.reference:
+                    right.append(comparator.last_agreed[name])
         if verdicts:
             yield f"{name} {', and '.join(verdicts)}"
     # A log that ends before the other parts says nothing of who was right there.

@@ -7,9 +7,9 @@ from ..job_support.job import Paths, argument, job, paths_in, words
 from ..job_support.logs import count_log, recording_logs, why_not_judged
 from ..job_support.settings import LogSettings, ToleranceSettings
 from ..job_support.warnings import warning
+from ..logs.comparator import LogComparator
 from ..logs.comparing import LogComparison
 from ..logs.opening import open_logs
-from ..logs.parting import Parting
 from ..model import Identity, Record
 from ..running.totals import Totals
 from ..triage.rerun import rerun_command
@@ -30,22 +30,25 @@ def compare(settings: CompareSettings, record: Record) -> None:
     logs = open_logs(paths, settings.key, settings.pattern)
     record.describe(engines=[Identity(log.name, []) for log in logs])
     untyped = [log.name for log in logs if not log.typed]
-    comparison = LogComparison(logs, Parting(tolerances, untyped, words(settings.match_by)))
+    comparison = LogComparison(logs, LogComparator(tolerances, untyped, words(settings.match_by)))
     options = [*settings.log_options(), *tolerances.options()]
     rerun = rerun_command("compare", *options, arguments=[*map(str, paths)])
     with recording_logs(record, rerun) as totals:
         comparison.run()
         _count(comparison, totals)
-        record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in comparison.doubts()))
+        record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in comparison.warnings()))
 
 
 def _count(comparison: LogComparison, totals: Totals) -> None:
-    """Each log but the first is counted."""
-    parting, (first, *others) = comparison.parting, comparison.logs
+    """Count each log but one: the first that no vote has gone against."""
+    comparator, names = comparison.comparator, [*comparison.logs]
+    first = next(name for name in names if name not in comparator.blamed)
     totals.notes += comparison.notes()
-    other = first if len(others) == 1 else "any other log"
-    if others[1:] and (reason := why_not_judged(first, other, comparison.sharing, parting)):
+    for finding in comparator.findings():
+        count_log(totals, finding, None)
+    other = first if len(names) == 2 else "any other log"
+    if names[2:] and (reason := why_not_judged(first, other, comparison.coverage, comparator)):
         totals.errors.append(reason)
-    for name in others:
-        reason = why_not_judged(name, other, comparison.sharing, parting)
-        count_log(totals, parting.findings.get(name), reason)
+    for name in names:
+        if name != first and name not in comparator.blamed:
+            count_log(totals, None, why_not_judged(name, other, comparison.coverage, comparator))

@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ..state import FieldPath, Value, is_container
+from ..state import FieldPath, Flat, Value, is_container
 from ..text import command_line
-from .fields import Vars
 
 CHECKSUM = re.compile(r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync", re.IGNORECASE)
 LIKE_AN_ID = re.compile(r"(^|_)(id|ID|uid|uuid|guid|key|name|handle)$|I[dD]$")
@@ -20,9 +19,9 @@ def is_checksum(name: str) -> bool:
 
 
 def advice(
-    step: int, agreed: int | None, expected: Vars, actual: Vars, differing: Sequence[str]
+    step: int, agreed: int | None, expected: Flat, actual: Flat, differing: Sequence[str]
 ) -> Iterator[str]:
-    """`agreed` is the last step before `step` that was compared. Names are those of `vars`."""
+    """Advise on the variables that differ. `agreed` is the last step before that was compared."""
     if agreed is None:
         yield "This is the first step that they share, so the cause may lie before it."
     elif agreed < step - 1:
@@ -42,7 +41,7 @@ def advice(
         )
 
 
-def _member_to_match_by(expected: Vars, actual: Vars, differing: Sequence[str]) -> str | None:
+def _member_to_match_by(expected: Flat, actual: Flat, differing: Sequence[str]) -> str | None:
     """A member that tells a list's elements apart, and whose values have changed places."""
     moved = {cell[0] for name in differing if (cell := _cell(name))}
     if not moved:
@@ -71,7 +70,7 @@ def _cell(name: str) -> tuple[Column, str] | None:
     return None
 
 
-def _columns(own: Vars) -> dict[Column, dict[str, Value]]:
+def _columns(own: Flat) -> dict[Column, dict[str, Value]]:
     """For each list and member, the member's values by their elements' indices."""
     columns: defaultdict[Column, dict[str, Value]] = defaultdict(dict)
     for name, value in own.items():

@@ -4,24 +4,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations
 
-from ..model import Step
+from ..state import Flat
 from .alignment import Stretch, stretches
-from .fields import mended, variables
-from .log import Doubt, Entry, Log
+from .comparator import LogComparator
+from .coverage import StepCoverage
+from .fields import matched_by, repair_truncated_value, variables
+from .log import Entry, Log, LogWarning
 from .ordering import OrderedLog, ReadAgain
-from .parting import Parting
-from .sharing import Sharing
 
 
 class LogComparison:
-    """Every log is read to its end, since any later entry may replace one that differs."""
+    """Reads every log to its end, since any later entry may replace one that differs."""
 
-    def __init__(self, logs: Sequence[Log], parting: Parting) -> None:
+    def __init__(self, logs: Sequence[Log], comparator: LogComparator) -> None:
         self.logs = {log.name: log for log in logs}
         self._ordered = {log.name: OrderedLog(log) for log in logs}
-        self.parting = parting
-        self.sharing = Sharing([*self.logs])
-        self._doubts: dict[str, Doubt] = {}
+        self.comparator = comparator
+        self.coverage = StepCoverage([*self.logs])
+        self._warnings: dict[str, LogWarning] = {}
 
     def run(self) -> None:
         while True:
@@ -29,45 +29,51 @@ class LogComparison:
                 for stretch in stretches({n: log.batches() for n, log in self._ordered.items()}):
                     self._add(stretch)
                 return
-            self.parting, self.sharing = self.parting.afresh(), Sharing([*self.logs])
-            self._doubts = {}
+            self.comparator, self.coverage = (
+                self.comparator.for_second_reading(),
+                StepCoverage([*self.logs]),
+            )
+            self._warnings = {}
 
     def _add(self, stretch: Stretch) -> None:
-        parting, steps = self.parting, next(iter(stretch.values())).steps
-        self.sharing.add((*stretch,), steps)
-        names = parting.wanted([*stretch])
+        comparator, steps = self.comparator, next(iter(stretch.values())).steps
+        self.coverage.add((*stretch,), steps)
+        names = comparator.wanted([*stretch])
         first, *others = (stretch[name] for name in names)
-        if parting.may_pass_over(names) and all(map(first.alike, others)):
-            parting.pass_over(steps[-1], names)
+        if comparator.may_pass_over(names) and all(map(first.alike, others)):
+            comparator.pass_over(steps[-1], names)
             return
         for row in zip(*(batch.entries() for batch in stretch.values()), strict=True):
             entries = dict(zip(stretch, row, strict=True))
-            if parting.may_pass_over(names) and all(row[0].alike(entries[n]) for n in names[1:]):
-                parting.pass_over(row[0].step, names)
+            if comparator.may_pass_over(names) and all(row[0].alike(entries[n]) for n in names[1:]):
+                comparator.pass_over(row[0].step, names)
             else:
-                parting.add(row[0].step, self._steps({name: entries[name] for name in names}))
-                names = parting.wanted(names)
+                comparator.add(row[0].step, self._states({name: entries[name] for name in names}))
+                names = comparator.wanted(names)
 
-    def _steps(self, entries: Mapping[str, Entry]) -> dict[str, Step]:
+    def _states(self, entries: Mapping[str, Entry]) -> dict[str, Flat]:
         sides = {name: variables(self.logs[name], entry) for name, entry in entries.items()}
         # Where every file ends with no line break, that is how the game writes them.
         whole = [name for name in entries if not self.logs[name].open_end_of(entries[name])]
         for name, entry in entries.items() if whole else ():
-            sides[name], doubt = mended(self.logs[name], entry, sides[name], sides[whole[0]])
-            self._doubts |= {name: doubt} if doubt else {}
-        return {name: Step(vars=own) for name, own in sides.items()}
+            sides[name], warning = repair_truncated_value(
+                self.logs[name], entry, sides[name], sides[whole[0]]
+            )
+            if warning:
+                self._warnings[name] = warning
+        return {name: matched_by(own, self.comparator.match_by) for name, own in sides.items()}
 
     def notes(self) -> Iterator[str]:
-        yield from self.sharing.notes()
+        yield from self.coverage.notes()
         for ordered in self._ordered.values():
             yield from ordered.notes()
 
-    def doubts(self) -> Iterator[Doubt]:
+    def warnings(self) -> Iterator[LogWarning]:
         for ordered in self._ordered.values():
-            yield from ordered.doubts()
-        yield from self._doubts.values()
-        yield from self.parting.doubts()
+            yield from ordered.warnings()
+        yield from self._warnings.values()
+        yield from self.comparator.warnings()
         for earlier, log in combinations(self.logs.values(), 2):
             if earlier.path.samefile(log.path):
                 fix = "name the other player's log"
-                yield Doubt("same-logs", log.name, f"is the same file as {earlier.name}", fix)
+                yield LogWarning("same-logs", log.name, f"is the same file as {earlier.name}", fix)

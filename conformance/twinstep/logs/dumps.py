@@ -8,14 +8,14 @@ from pathlib import Path
 from ..errors import JobError
 from ..files import MAX_BYTES, file_errors
 from ..text import counted
-from .log import Batch, Entry, Log, Unfinished, decode_object, in_batches
+from .log import Batch, Entry, Log, TruncatedJson, decode_object, in_batches
 
 SUFFIXES = (".json", ".json.gz")
 DIGITS = re.compile("[0-9]+")
 
 
 class Dumps(Log):
-    """An entry's `line` is the index of its file."""
+    """A folder of dumps. An entry's `line` is the index of its file."""
 
     keyless_numbering = "their files' names"
 
@@ -62,7 +62,7 @@ class Dumps(Log):
             try:
                 fields = decode_object(text)
             except ValueError as error:
-                if not isinstance(error, Unfinished) or index < len(self._files) - 1:
+                if not isinstance(error, TruncatedJson) or index < len(self._files) - 1:
                     raise self.damage(index, str(error)) from None
                 self.note_cut_short(index)
                 return

@@ -1,6 +1,5 @@
-"""A log's entry as a step, and what may differ between two logs without being a difference."""
+"""A log's entry as a state, and the fields on which two states can be compared."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -13,21 +12,18 @@ from ..state import (
     flatten,
     kind_of,
     size_of,
-    spell,
     spelled_number,
     untagged,
 )
 from ..text import quoted
-from .cells import cell_value
-from .log import Doubt, Entry, Log, OpenEnd
-
-Vars = Flat
+from .equality import LogEquality
+from .log import Entry, Log, LogWarning, OpenEnd
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def variables(log: Log, entry: Entry) -> Vars:
-    """The entry's fields, as a kit would spell them."""
+def variables(log: Log, entry: Entry) -> Flat:
+    """Spell the entry's fields as a kit would."""
     fields = log.fields(entry)
     for name in [name for name in fields if isinstance(fields.get(root(name)), list | dict)]:
         if name != root(name):  # "a.b" beside {"a": {"b": …}} must not hide it.
@@ -41,18 +37,21 @@ def variables(log: Log, entry: Entry) -> Vars:
     return flat
 
 
-def mended(log: Log, entry: Entry, own: Vars, other: Vars) -> tuple[Vars, Doubt | None]:
-    """With the other side's value in place of one that the end of the file seems to have cut."""
+def repair_truncated_value(
+    log: Log, entry: Entry, own: Flat, other: Flat
+) -> tuple[Flat, LogWarning | None]:
+    """Put the other side's value in place of one that the end of the file seems to have cut."""
     end = log.open_end_of(entry)
     if end is None or not _may_be_cut_from(end, own, other):
         return own, None
     return {**own, end.field: other[end.field]}, log.leave_out(end)
 
 
-def _may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
+def _may_be_cut_from(end: OpenEnd, own: Flat, other: Flat) -> bool:
     """Whether the value at the end of a file differs from the other's, but is how that starts."""
     whole = other.get(end.field)
-    if whole is None or end.field not in own or _same(own[end.field], whole, typed=False):
+    cut = own.get(end.field)
+    if whole is None or cut is None or LogEquality(typed=False).same(cut, whole):
         return False
     number, start = spelled_number(whole), end.text.strip().lower()
     if number is None:
@@ -62,7 +61,7 @@ def _may_be_cut_from(end: OpenEnd, own: Vars, other: Vars) -> bool:
 
 
 def _writable(text: str) -> str:
-    """JSON can hold half of a surrogate pair, which our reports cannot."""
+    """Replace each half of a surrogate pair, which JSON can hold and our reports cannot."""
     return SURROGATE.sub(lambda half: f"\ufffd(U+{ord(half[0]):04X})", text)
 
 
@@ -71,16 +70,16 @@ def root(name: str) -> str:
     return FieldPath(name).root
 
 
-def only_in(ours: Vars, theirs: Vars) -> set[str]:
-    """Our fields that they have no place for. An element that their list lacks is not one."""
+def only_in(ours: Flat, theirs: Flat) -> set[str]:
+    """Name our fields that they have no place for. An element that their list lacks is not one."""
     extra = [name for name in ours.keys() - theirs.keys() if root(name) not in theirs]
     their_roots = {root(name) for name in theirs} if extra else ()
     # A CSV column such as `hero.x` has no `hero` to be part of.
     return {name if root(name) in their_roots else root(name) for name in extra}
 
 
-def without(own: Vars, other: Vars, fields: Collection[str]) -> Vars:
-    """`own` less these fields, and less those parts of them that `other` lacks."""
+def without(own: Flat, other: Flat, fields: Collection[str]) -> Flat:
+    """Leave out these fields, and those parts of them that `other` lacks."""
     if not fields:
         return own
     return {
@@ -90,37 +89,13 @@ def without(own: Vars, other: Vars, fields: Collection[str]) -> Vars:
     }
 
 
-def spelled_like(own: Vars, other: Vars, typed: bool) -> Vars:
-    """`own`, with the other's spelling of each value that is the same, as 1 and 1.0 are.
-
-    If either side is not `typed`, a text is the same as the number or boolean that it spells.
-    """
-    alike = {
-        name: other[name]
-        for name, value in own.items() - other.items()
-        if name in other and _same(value, other[name], typed)
-    }
-    return {**own, **alike} if alike else own
+def within(own: Flat, fields: Collection[str]) -> Flat:
+    """Keep only these fields and their parts."""
+    return {name: value for name, value in own.items() if name in fields or root(name) in fields}
 
 
-def _same(one: Value, other: Value, typed: bool) -> bool:
-    if not typed:
-        one, other = _as_cell(one), _as_cell(other)
-    a, b = spelled_number(one), spelled_number(other)
-    if a is None or b is None:
-        return one == other
-    return one == other or (a == b and (a != 0 or math.copysign(1, a) == math.copysign(1, b)))
-
-
-def _as_cell(value: Value) -> Value:
-    if value in (spell(None), "null"):
-        return ""
-    read = cell_value(value) if isinstance(value, str) else value
-    return value if isinstance(read, str) else spell(read)
-
-
-def matched_by(own: Vars, members: Sequence[str]) -> Vars:
-    """With `units[3]` named `units[id=17]`, wherever an element has one of these members."""
+def matched_by(own: Flat, members: Sequence[str]) -> Flat:
+    """Rename `units[3]` to `units[id=17]`, wherever an element has one of these members."""
     labels = dict(_labels(own, members))
     if not labels:
         return own
@@ -132,8 +107,8 @@ def matched_by(own: Vars, members: Sequence[str]) -> Vars:
     return {relabelled(name): value for name, value in own.items()}
 
 
-def _labels(own: Vars, members: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each element's flat name, with what stands for its index."""
+def _labels(own: Flat, members: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each element's flat name, with the label that stands for its index."""
     if not members:
         return
     for name, value in own.items():

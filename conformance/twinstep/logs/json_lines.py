@@ -17,7 +17,7 @@ from .log import (
     Batch,
     Entry,
     Log,
-    Unfinished,
+    TruncatedJson,
     decode_object,
 )
 from .packing import NOT_PACKABLE, Packer
@@ -106,7 +106,7 @@ def _same_start(known: Batch, texts: list[bytes], start: int) -> Batch | None:
 
 class JsonLines(Log):
     def __init__(self, path: Path, decoders: dict[str | None, LineDecoder]) -> None:
-        """`decoders`, by key, are shared with the other logs of the job."""
+        """Open a log that shares `decoders`, by key, with the job's other logs."""
         super().__init__(path)
         self._decoders = decoders
 
@@ -145,7 +145,7 @@ class JsonLines(Log):
             try:
                 fields = decode_object(text)
             except ValueError as error:
-                unfinished = isinstance(error, Unfinished) or not text.endswith((b"\n", b"}"))
+                unfinished = isinstance(error, TruncatedJson) or not text.endswith((b"\n", b"}"))
                 after = b"".join(texts[index + 1 :]) + file.read(BATCH_BYTES)
                 if not unfinished or after.strip() or file.peek() or b"}\r{" in text:
                     raise self.damage(line, str(error) + _hint(text, line)) from None

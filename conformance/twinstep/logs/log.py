@@ -42,7 +42,7 @@ class Entry(NamedTuple):
     """The same values in a spelling that logs share, or else the text again."""
 
     def alike(self, other: "Entry") -> bool:
-        """If so, their values are equal. If not, they may still be."""
+        """Whether two entries are plainly equal. Others may still have equal values."""
         return self.text == other.text or self.packed == other.packed
 
 
@@ -87,7 +87,7 @@ def in_batches(entries: Iterable[Entry]) -> Iterator[Batch]:
         yield Batch.of(batch)
 
 
-class Doubt(NamedTuple):
+class LogWarning(NamedTuple):
     """A reason why a pass may be worth less than it seems, for a warning."""
 
     name: str
@@ -152,10 +152,10 @@ class Log(ABC):
             return None
         return end._replace(field=self.renamed.get(end.field, end.field))
 
-    def leave_out(self, end: OpenEnd) -> Doubt:
-        """Note that the value is not compared, and give the doubt that this leaves."""
+    def leave_out(self, end: OpenEnd) -> LogWarning:
+        """Note that the value is not compared, and give the warning that this leaves."""
         self.notes.append(f"{self.place(end.line)}: the last entry seems to be cut short")
-        return Doubt(
+        return LogWarning(
             "open-end",
             self.name,
             f"its last value, {clipped(quoted(end.text))} for {end.field}, is not compared, since"
@@ -214,12 +214,12 @@ class _Unzipped(io.RawIOBase):
             raise JobError(f"{self._path}: its gzip data is damaged: {error}") from None
 
 
-class Unfinished(ValueError):
+class TruncatedJson(ValueError):
     """JSON that is sound as far as it goes."""
 
 
 def decode_object(text: bytes) -> Fields:
-    """JSON as games write it, with NaN and Infinity. Raises ValueError with what is wrong."""
+    """Decode JSON as games write it, with NaN and Infinity. ValueError says what is wrong."""
     unusual = BARE_NEGATIVE_ZERO.search(text) or (len(text) > 1000 and MANY_DIGITS.search(text))
     try:
         source = text.decode().rstrip()
@@ -231,7 +231,7 @@ def decode_object(text: bytes) -> Fields:
         at_the_end = re.fullmatch(r'[\w.+-]*|"[^"]*', source[error.pos :]) and source[-1:] != "}"
         place = f"line {error.lineno}, " * (error.lineno > 1) + f"column {error.colno}"
         problem = f"not valid JSON: {error.msg.removesuffix(' at')} at {place}"
-        raise (Unfinished if at_the_end and source[:1] in "{" else ValueError)(problem) from None
+        raise (TruncatedJson if at_the_end and source[:1] in "{" else ValueError)(problem) from None
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if not isinstance(fields, dict):

@@ -10,7 +10,7 @@ from operator import eq, lt
 
 from ..errors import JobError
 from ..text import counted
-from .log import BATCH_BYTES, Batch, Doubt, Entry, Log, in_batches
+from .log import BATCH_BYTES, Batch, Entry, Log, LogWarning, in_batches
 
 # Entries are held back, since a rollback may yet replace them, up to the first of these limits.
 # Holding more would push them out of the processor's cache before they are compared.
@@ -24,7 +24,7 @@ class ReadAgain(Exception):
 
 
 class OrderedLog:
-    """It streams, unless the log once goes far back. From then on it is sorted on disk."""
+    """Streams a log in order, or sorts it on disk once it has gone far back."""
 
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -39,7 +39,7 @@ class OrderedLog:
         """How many entries have the same step as the one before."""
 
     def batches(self) -> Iterator[Batch]:
-        """Raises ReadAgain, once at most, if a step that it has given is logged again."""
+        """Yield the entries. Raises ReadAgain, once at most, if a step comes again too late."""
         self._start()
         for batch in self._sorted_on_disk() if self._on_disk else self._streamed():
             self.kept += len(batch)
@@ -57,10 +57,10 @@ class OrderedLog:
                 " the last entry for each step counts"
             )
 
-    def doubts(self) -> Iterator[Doubt]:
-        """Reasons to think that the last entry for a step is not the whole of it."""
+    def warnings(self) -> Iterator[LogWarning]:
+        """Yield the reasons to think that the last entry for a step is not the whole of it."""
         if self.at_once >= max(MIN_REPEATS, self.kept // 2):
-            yield Doubt(
+            yield LogWarning(
                 "repeated-steps",
                 self.log.name,
                 f"has {self.written:,} entries for {counted(self.kept, 'step')}, and only the last"

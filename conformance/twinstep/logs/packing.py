@@ -28,7 +28,7 @@ class _Shape:
     element: "_Shape | None" = None
     members: "dict[str, _Shape] | None" = None
     any_member: "_Shape | None" = None
-    """In place of `members`, for a map whose keys are data, such as entities' ids."""
+    """The shape of every member, for a map whose keys are data, such as entities' ids."""
 
     def learn(self, value: object) -> None:
         if isinstance(value, list):

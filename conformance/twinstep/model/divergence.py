@@ -33,10 +33,14 @@ class GroupAtStep(Struct, frozen=True):
     """The fields of one group that differ at the finding's step."""
 
     group: str
-    """Their name, with `*` for each list index and map key: `vars.bodies[*].v`."""
+    """The group's name, with `*` for what it folds: `vars.bodies[*].v`."""
     count: int
     examples: list[FieldValues]
     """The first few of them."""
+
+    def turned_round(self) -> "GroupAtStep":
+        examples = [FieldValues(each.field, each.actual, each.expected) for each in self.examples]
+        return GroupAtStep(self.group, self.count, examples)
 
 
 class GroupCourse(Struct, frozen=True, omit_defaults=True):
@@ -82,7 +86,7 @@ class Aftermath(Struct, frozen=True, omit_defaults=True):
     """What follows a difference, on a run that starts as the finding's rerun does and goes on."""
 
     groups: list[GroupCourse]
-    """In the order in which they part. The timeline has a row for each, in the same order."""
+    """The groups in the order in which they part. The timeline has its rows in that order."""
     timeline: Timeline
     more_groups: int = 0
     """How many other groups part, which are left out."""

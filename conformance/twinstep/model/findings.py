@@ -92,7 +92,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Every group of fields that differs at `step`, the group of `field` first."""
     aftermath: Aftermath | None = None
     agreement: list[list[str]] | None = None
-    """With three sources or more: those that agree with one another, the largest set first."""
+    """With three sources or more: those that agree with one another, the reference's set first."""
     mark: MarkDifference | None = None
     effect: Effect | None = None
     """Set if the run was shrunk to `mark`. The rerun and a regression case play this instead."""
@@ -131,6 +131,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             actual=self.expected,
             expected_steps=self.actual_steps,
             actual_steps=self.expected_steps,
+            differences=self.differences and [each.turned_round() for each in self.differences],
         )
 
     def as_the_state_shows_it(self) -> Self:

@@ -64,6 +64,8 @@ class RunOutcome(Struct, gc=False):
     """The reference's result, if every source answered."""
     uncut: Run | None = None
     """The run as it was asked for, if it was large and `run` stops at a failure."""
+    start: Step | None = None
+    """Step 0 of a long run, if this is a later window of it."""
 
     @property
     def results(self) -> dict[str, Result]:

@@ -116,6 +116,10 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
         """The number of `steps[0]`: 0, unless the result holds its final state alone."""
         return max(0, len(self.choices) + 1 - len(self.steps))
 
+    def step_at(self, number: int) -> Step | None:
+        index = number - self.first_step()
+        return self.steps[index] if 0 <= index < len(self.steps) else None
+
     def plain(self) -> "PlainResult":
         if type(self.steps[-1].vars) is dict and type(self.steps[0].vars) is dict:
             return cast(PlainResult, self)

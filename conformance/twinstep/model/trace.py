@@ -15,7 +15,7 @@ NO_STEP = "steps"
 Fields = dict[str, object]
 
 
-class Unfinished(Struct, frozen=True):
+class StoppedPlay(Struct, frozen=True):
     """An engine that gave no result: why, and its steps until then."""
 
     reason: str
@@ -28,7 +28,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     program: str
     choices: list[str]
     results: dict[str, PlainResult]
-    unfinished: dict[str, Unfinished] = {}
+    unfinished: dict[str, StoppedPlay] = {}
     first_step: int = 0
     """The number of each engine's first step here. Its `choices` start there too."""
     last_step: int | None = None
@@ -39,7 +39,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     """The fields that `--show` matched."""
     around: int | None = None
     tolerated: dict[str, list[int]] = {}
-    """By field, the steps at which a tolerance allows it to differ."""
+    """The steps at which a tolerance allows each field to differ."""
     labels: dict[str, str] = {}
     """How a choice is shown, where that is not as it is written."""
 
@@ -70,7 +70,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
         return self.labels.get(choice, choice)
 
     def ends(self) -> list[Fields]:
-        """For each of `results`, what is compared after the last step."""
+        """List what is compared after the last step, for each of `results`."""
         return [
             {name: getattr(result, name) for name in END_FIELDS}
             | {"error": result.error and result.error.code}
@@ -78,7 +78,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
         ]
 
     def unlike(self) -> dict[int, dict[str, list[object]]]:
-        """By step, each field that is not the same in all, with its values. No tolerance applies.
+        """Find each step's fields that are not the same in all, with their values and no tolerance.
 
         What is compared after the last step counts as a part of that step.
         """

@@ -4,6 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..comparison.excerpts import (
+    FEW_VARIABLES,
+    STEPS_AFTER_IN_A_TRACE,
+    STEPS_BEFORE,
+    differing_variables,
+    listed_in,
+    steps_around,
+)
 from ..model import Table, Trace
 from ..model.runs import PlainStep
 from ..model.trace import END_FIELDS
@@ -17,9 +25,7 @@ DIFFERS, TOLERATED = "≠", "≈"
 MAX_STEPS = 201
 MAX_VARIABLES = 100
 MAX_CHANGES = 1_000
-# Of any other run, a window is shown.
-STEPS_BEFORE, STEPS_AFTER = 8, 3
-FEW_VARIABLES = 16
+# Of any other run, only so many variables are shown.
 MAX_DIFFERING = 6
 MAX_ASKED = 40
 
@@ -54,10 +60,11 @@ def trace_table(trace: Trace, found: Differences | None = None) -> tuple[Table, 
     found, numbers, small = found or differences_of(trace), trace.numbers(), _is_small(trace)
     if not small or trace.around is not None:
         centre = min(found.failing, default=numbers.stop) if trace.around is None else trace.around
-        end = min(numbers.stop, centre + 1 + STEPS_AFTER)
-        numbers = range(max(numbers.start, end - STEPS_AFTER - 1 - STEPS_BEFORE), end)
+        after = max(0, min(STEPS_AFTER_IN_A_TRACE, numbers.stop - 1 - centre))
+        before = STEPS_BEFORE + STEPS_AFTER_IN_A_TRACE - after
+        numbers = steps_around(centre, numbers, after, before)
     whole = small or (_state_size(trace) <= FEW_VARIABLES and trace.state_size is None)
-    names = None if whole and not trace.asked else _variables(trace, found, numbers)
+    names = None if whole and not trace.asked else _variables(trace, numbers)
     rows: list[list[str | int]] = []
     for number in numbers:
         differing = {*found.failing.get(number, ()), *found.tolerated.get(number, ())}
@@ -100,17 +107,11 @@ def _is_small(trace: Trace) -> bool:
     )
 
 
-def _variables(trace: Trace, found: Differences, numbers: range) -> set[str]:
-    """The first few that fail, else that are tolerated, and those that the user asked for."""
-    fields = (
-        field
-        for steps in (found.failing, found.tolerated)
-        for number in numbers
-        for field in steps.get(number, ())
-        if FieldPath.parse(field).is_variable
-    )
-    chosen = [*dict.fromkeys(fields)][:MAX_DIFFERING] + trace.asked[:MAX_ASKED]
-    return {FieldPath.parse(field).name for field in chosen}
+def _variables(trace: Trace, numbers: range) -> set[str]:
+    """Choose the first few variables that differ, and those that the user asked for."""
+    rows = ((number, trace.steps_at(number)) for number in numbers)
+    differing = differing_variables(rows, listed_in(trace.tolerated))[:MAX_DIFFERING]
+    return {*differing, *(FieldPath.parse(field).name for field in trace.asked[:MAX_ASKED])}
 
 
 def _last_rows(trace: Trace, found: Differences) -> Iterator[list[str | int]]:

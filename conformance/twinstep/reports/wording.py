@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from ..comparison.excerpts import steps_around
 from ..model import Covered, Finding, Report
 from ..model.worth import PASS_RULES
 from ..resources import spec_rules
@@ -112,9 +113,10 @@ def _difference(finding: Finding) -> Iterator[str]:
     if finding.expected is UNSET:
         if finding.actual_steps:
             steps = finding.actual_steps
-            index = min(len(steps) - 1, max(0, (finding.step or 0) - finding.steps_start_at()))
-            for shown in steps[max(0, index - 1) : index + 1]:
-                label = step if shown is steps[index] else "before"
+            index = (finding.step or 0) - finding.steps_start_at()
+            indices = steps_around(index, range(len(steps)), after=0, before=1)
+            for shown in steps[indices.start : indices.stop]:
+                label = step if shown is steps[indices[-1]] else "before"
                 yield f"{label}: at {shown.at}  {clipped(quoted(shown.vars), 400)}"
         return
     sides = [show_value(value, finding.field) for value in (finding.expected, finding.actual)]

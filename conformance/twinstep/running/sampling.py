@@ -127,6 +127,24 @@ def compare_sampled(runner: Runner, totals: Totals, whole: Unit, workers: Worker
     prepare = partial(_loaded_on, replace(runner, pool=EnginePool([])))
     parts = workers.map(runner.pool, prepare, units, UNITS_PER_REMOTE_TASK)
     totals.merge_all(parts, len(numbers), runner.program.name)
+    if totals.budget.spent:
+        _compare_the_others(runner, totals, whole, workers)
+
+
+def _compare_the_others(runner: Runner, totals: Totals, whole: Unit, workers: Workers) -> None:
+    """Play the runs without the engines that failed to answer, so that those hide no mismatch.
+
+    The runs are not counted again, since they are still not judged on every engine.
+    """
+    failed = {failure.finding.engine for failure in totals.failures() if failure.unanswered}
+    others = [name for name in runner.pool.names if name not in failed]
+    if not 2 <= len(others) < len(runner.pool.names):
+        return
+    known, rest = {failure.finding.key() for failure in totals.failures()}, Totals()
+    compare_sampled(runner.only(others), rest, whole, workers)
+    for failure in rest.failures():
+        if failure.finding.key() not in known:
+            totals.add_failure(failure)
 
 
 def _loaded_on(runner: Runner, pool: EnginePool) -> Callable[[Unit], Totals]:

@@ -7,12 +7,18 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
-from ..comparison.differences import STEPS_BEFORE, step_differences
+from ..comparison.excerpts import (
+    STEPS_AFTER_IN_A_TRACE,
+    STEPS_BEFORE,
+    allowed_by,
+    differing_variables,
+    steps_around,
+)
 from ..comparison.tolerances import Tolerance, Tolerances
 from ..inputs.space import InputSpace
 from ..model import Finding, Result, RunOutcome, Step
 from ..model.runs import PlainResult, PlainStep
-from ..model.trace import Trace, Unfinished
+from ..model.trace import StoppedPlay, Trace
 from ..state import DROPPED, FieldPath, field_of
 from ..text import quoted
 from .runner import Runner
@@ -25,7 +31,6 @@ MAX_DECODED_VALUES = 1_000_000
 MAX_WHOLE_STATE = 100
 MAX_DIFFERING = 50
 MAX_ASKED = 5_000
-STEPS_AFTER = 3
 
 
 @dataclass(frozen=True)
@@ -83,11 +88,11 @@ def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Tr
     for name in names:
         steps = _steps(runner, outcome, name, window, wanted)
         if stop := stops.get(name):
-            trace.unfinished[name] = Unfinished(f"{stop.kind}: {stop.message}", steps)
+            trace.unfinished[name] = StoppedPlay(f"{stop.kind}: {stop.message}", steps)
         elif steps:
             trace.results[name] = _part(results.get(name), [*steps], choices, window).plain()
         else:
-            trace.unfinished[name] = Unfinished("none of these steps is known")
+            trace.unfinished[name] = StoppedPlay("none of these steps is known")
     kept = {name for steps in trace.plays().values() for step in steps for name in step.vars}
     return replace(
         trace,
@@ -124,9 +129,9 @@ def for_showing(finding: Finding, inputs: InputSpace, tolerances: Tolerances) ->
 
 def _window(centre: int, length: int, last: int) -> range:
     """About `length` steps, most of them before `centre`."""
-    length = max(length, STEPS_BEFORE + 1 + STEPS_AFTER)
-    end = min(last + 1, max(length, centre + 1 + length // 4))
-    return range(max(0, end - length), end)
+    length = max(length, STEPS_BEFORE + 1 + STEPS_AFTER_IN_A_TRACE)
+    after = min(last - centre, max(length // 4, length - 1 - centre))
+    return steps_around(centre, range(last + 1), after, before=length - 1 - after)
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
@@ -136,10 +141,8 @@ def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 
 def _differing(outcome: RunOutcome, number: int, tolerances: Tolerances) -> set[str]:
     """The first few variables that fail at this step, and then those that are tolerated."""
-    steps = [step for r in outcome.results.values() for step in r.steps[number : number + 1]]
-    found = [each for other in steps[1:] for each in step_differences(number, steps[0], other)]
-    found.sort(key=lambda each: tolerances.allow(each.field, each.expected, each.actual))
-    return {FieldPath.parse(each.field).name for each in found[:MAX_DIFFERING]}
+    steps = [result.step_at(number) for result in outcome.results.values()]
+    return {*differing_variables([(number, steps)], allowed_by(tolerances))[:MAX_DIFFERING]}
 
 
 def _steps(
@@ -160,7 +163,8 @@ def _steps(
     if end > window.start and set(outcome.answers) <= set(runner.pool.names):
         again = runner.only([name]).aligned_steps(outcome.run.prefix(end - 1))
         earlier = (by_name[name] for by_name in islice(again, window.start, None))
-    return [_reduced(step, wanted) for step in chain(earlier, held)]
+    normal = runner.comparator.tolerances.equality.normal_step
+    return [_reduced(normal(step), wanted) for step in chain(earlier, held)]
 
 
 def _reduced(step: Step, wanted: Callable[[str], bool] | None) -> PlainStep:

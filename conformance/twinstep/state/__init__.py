@@ -8,7 +8,7 @@ the functions of `values` about a value.
 """
 
 from .packing import unpack
-from .paths import FieldPath, field_of
+from .paths import FieldPath, Segment, field_of, pattern_for_variables
 from .states import DROPPED, DigestState, FlatState, PackedMark, PackedState, State
 from .values import (
     MAX_SAFE_INTEGER,
@@ -27,30 +27,3 @@ from .values import (
     unflatten,
     untagged,
 )
-
-__all__ = [
-    "DROPPED",
-    "MAX_SAFE_INTEGER",
-    "DigestState",
-    "FieldPath",
-    "Flat",
-    "FlatState",
-    "Number",
-    "PackedMark",
-    "PackedState",
-    "State",
-    "Value",
-    "field_of",
-    "flatten",
-    "is_container",
-    "kind_of",
-    "size_of",
-    "spell",
-    "spelled_boolean",
-    "spelled_float",
-    "spelled_number",
-    "spelled_text",
-    "unflatten",
-    "unpack",
-    "untagged",
-]

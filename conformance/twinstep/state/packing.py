@@ -3,8 +3,7 @@
 import re
 from array import array
 from binascii import a2b_base64
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -17,6 +16,8 @@ from .repeated_keys import refuse_repeated_keys
 # By ext type, from 1.
 ARRAY_CODES = "bBhHiIqQfd"
 
+# The start of a boolean, of a negative zero, or of an ext value, whose array may hold one.
+_MAY_MISLEAD = re.compile(rb"[\xc2\xc3\xc7-\xc9\xd4-\xd8]|[\xca\xcb]\x80\0\0\0")
 _DECIMAL = re.compile(rb"-?[0-9]+")
 
 
@@ -42,20 +43,24 @@ _encode = msgpack.Encoder(enc_hook=_as_extension).encode
 _encode_sorted = msgpack.Encoder(order="sorted").encode
 
 
-@contextmanager
-def well_packed() -> Iterator[None]:
-    """Turn any failure to decode or spell a value into a JobError."""
-    try:
-        yield
-    except (ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        raise JobError(
-            f"an engine's vars are not packed as spec/execute.md says: {error}"
-        ) from None
+class WellPacked:
+    """Turns any failure to decode or spell a value into a JobError.
+
+    It is a class because `contextmanager` costs more than decoding a small state.
+    """
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, (ValueError, TypeError, ArithmeticError, RecursionError)):
+            message = f"an engine's vars are not packed as spec/execute.md says: {error}"
+            raise JobError(message) from None
 
 
 def unpack(text: str) -> Any:
     """Decode one packed value, in which a typed array is an `array`."""
-    with well_packed():
+    with WellPacked():
         return decoded(a2b_base64(text), "a value")
 
 
@@ -76,9 +81,20 @@ def decoded(packed: bytes | Raw, name: str, decode: Callable[[Any], Any] = _deco
     return value
 
 
-def canonical(packed: Raw, name: str) -> bytes:
+def canonical(packed: bytes | Raw, name: str) -> bytes:
     """The same bytes for values that differ only in the order of keys or the width of numbers."""
     return _encode_sorted(decoded(packed, name, msgpack.decode))
+
+
+def same_by_value(one: str, other: str) -> bool:
+    """Whether Python finds two packed values equal, and can be trusted to.
+
+    It takes true for 1 and -0.0 for 0, so bytes that may hold either give False.
+    """
+    ours, theirs = a2b_base64(one), a2b_base64(other)
+    if _MAY_MISLEAD.search(ours) or _MAY_MISLEAD.search(theirs):
+        return False
+    return bool(decoded(ours, "vars") == decoded(theirs, "vars"))
 
 
 def entries_of(packed: Raw) -> Any:

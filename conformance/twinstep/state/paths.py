@@ -1,7 +1,7 @@
 """The names of fields, and their parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Self
 
@@ -14,7 +14,8 @@ _KEY = r"(?:[^.\[\\]+|\\.?)*+"
 _ROOT = re.compile(_KEY, re.DOTALL)
 # An index may be a label with any text in quotes, as in `units[name="a.b"]`.
 _SEGMENT = re.compile(rf'\[(?:[^\]"]+|"(?:[^"\\]|\\.)*+")*+\]|[.\[]{_KEY}', re.DOTALL)
-_NUMERIC_KEY = re.compile(r"\.-?[0-9]+")
+_PLAIN_INDEX = re.compile(r"\[[^\]]*\]")
+_NUMERIC_KEY = re.compile(r"\.-?[0-9]+(?![^.\[])")
 
 
 def field_of(name: str) -> str:
@@ -111,12 +112,17 @@ class FieldPath(Struct, frozen=True, gc=False):
         """Escape the name, so that it cannot be taken for a part of another variable."""
         return FieldPath(self.name.replace(".", r"\.").replace("[", r"\["))
 
-    def without_indices(self) -> "FieldPath":
-        """Put `[*]` in the place of each index."""
-        if "[" not in self.name:
-            return self
-        texts = (each.wildcard if each.is_index else each.text for each in self.segments())
+    def folded(self, folds: Callable[[Segment], bool]) -> "FieldPath":
+        """Put a wildcard in the place of each index or key that `folds` picks."""
+        texts = (each.wildcard if folds(each) else each.text for each in self.segments())
         return FieldPath(self.root + "".join(texts), self.is_variable)
+
+    def without_indices(self, numeric_keys: bool = False) -> "FieldPath":
+        """Fold every index, and if asked every numeric key. Most names need not be taken apart."""
+        if "\\" in self.name or '"' in self.name:
+            return self.folded(lambda each: each.is_index or (numeric_keys and each.is_numeric_key))
+        name = _PLAIN_INDEX.sub("[*]", self.name)
+        return FieldPath(_NUMERIC_KEY.sub(".*", name) if numeric_keys else name, self.is_variable)
 
 
 def pattern_for_variables(pattern: str) -> re.Pattern[str]:

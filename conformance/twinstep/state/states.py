@@ -8,21 +8,26 @@ from binascii import a2b_base64
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from hashlib import sha256
-from itertools import zip_longest
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from .packing import canonical, decoded, entries_of, well_packed
-from .paths import FieldPath
+from .packing import WellPacked, canonical, decoded, entries_of, same_by_value
+from .paths import FieldPath, Segment
 from .repeated_keys import members_of
-from .values import Flat, Value, flatten, is_container, spell
+from .values import Flat, Value, flatten, is_container, kind_of, spell
 
 DIGEST_BYTES = 6
 PACKED_CHARACTERS_PER_VALUE = 12
-# Shorter values are quicker to spell whole than to search for the parts that differ.
+MAX_SIBLINGS = 1_000
+SMALL_STATE_CHARACTERS = 2_000
+# A value is searched for the parts that differ, unless it is quicker to spell whole: because it is
+# short, or because more than a quarter of its entries differ, and more than a few.
 MIN_SEARCHED_BYTES = 512
+MIN_SEARCHED_ENTRIES = 16
+
+_MISSING = object()
 
 Unlike = tuple[str, Value | None, Value | None]
 """A variable's name, with its value in each of two states. A state that lacks it has None."""
@@ -40,7 +45,7 @@ class State(ABC):
     """The variables of one step. Two states are equal exactly when their flat spellings are.
 
     A state is no `Mapping`, since listing its names can cost far more than comparing it. Only
-    `flat` and `digests` spell every value.
+    `flat` and `digests` spell every value, and so does comparing it with a state of those forms.
     """
 
     __slots__ = ()
@@ -62,6 +67,14 @@ class State(ABC):
     def get(self, name: str) -> Value | None:
         """One variable's value, by its flat name."""
         return self.flat().get(name)
+
+    def lacks(self, segment: Segment) -> bool:
+        """Whether the state has the segment's map, and that map lacks the segment's key."""
+        return self.get(segment.name) is None and kind_of(self.get(segment.parent)) == "map"
+
+    def plainly_equals_by_value(self, other: "State") -> bool:
+        """Whether it is quick to see that two states are equal, if 1.0 counts as 1."""
+        return False
 
     def siblings(self, name: str) -> list[Value]:
         """The values in the same map as this variable, or beside it at the top level."""
@@ -128,12 +141,27 @@ class PackedState(State):
         self.text, self.marks = text, marks
 
     def __eq__(self, other: object) -> bool:
-        if type(other) is PackedState and self.text == other.text:
+        if type(other) is PackedState and self._plainly_equals(other):
             return True
         return super().__eq__(other)
 
+    def _plainly_equals(self, other: "PackedState") -> bool:
+        if self.text == other.text:
+            return True
+        if len(self.text) > SMALL_STATE_CHARACTERS:  # Most of its variables may have equal bytes.
+            return False
+        with WellPacked():
+            ours, theirs = a2b_base64(self.text), a2b_base64(other.text)
+            return canonical(ours, "vars") == canonical(theirs, "vars")
+
+    def plainly_equals_by_value(self, other: State) -> bool:
+        if not isinstance(other, PackedState):
+            return False
+        with WellPacked():
+            return self.text == other.text or same_by_value(self.text, other.text)
+
     def flat(self, limit: float = math.inf) -> Flat:
-        with well_packed():
+        with WellPacked():
             tree = decoded(a2b_base64(self.text), "vars")
             if limit < math.inf:
                 return flatten(dict(sorted(dict.items(tree))), limit)
@@ -148,11 +176,25 @@ class PackedState(State):
         return _tree(self.text)
 
     def get(self, name: str) -> Value | None:
+        found = self._find(name)
+        return None if found is _MISSING else spell(found)
+
+    def lacks(self, segment: Segment) -> bool:
+        parent = self._find(segment.parent)
+        return type(parent) is dict and segment.key not in parent
+
+    def siblings(self, name: str) -> list[Value]:
+        parent = name.rpartition(".")[0]
+        if type(members := self._find(parent) if parent else self.tree()) is not dict:
+            return super().siblings(name)
+        return [value for each, value in flatten(members, MAX_SIBLINGS).items() if "." not in each]
+
+    def _find(self, name: str) -> Any:
         tree = self.tree()
-        for variable in (name, *FieldPath(name).parents()):
-            if variable in tree and (value := _part(tree[variable], name[len(variable) :])) != ():
-                return spell(value)
-        return None
+        for variable, keys in _readings(name):
+            if variable in tree and (found := _part(tree[variable], keys)) is not _MISSING:
+                return found
+        return _MISSING
 
     def estimated_size(self) -> int:
         return len(self.text) // PACKED_CHARACTERS_PER_VALUE
@@ -163,21 +205,12 @@ class PackedState(State):
     def differences(self, other: State) -> list[Unlike]:
         if not isinstance(other, PackedState):
             return super().differences(other)
-        ours, theirs = self._members(), other._members()
-        sides: tuple[Flat, Flat] = {}, {}
-        with well_packed():
-            for name in ours | theirs:
-                _spell_unlike(FieldPath(name), ours.get(name), theirs.get(name), sides)
-        return _differences(*sides)
+        return [*_packed_differences(self.text, other.text)]
 
     def digests(self) -> DigestState:
-        with well_packed():
+        with WellPacked():
             tree = decoded(a2b_base64(self.text), "vars")
             return DigestState({n: _digest(flatten({n: value})) for n, value in dict.items(tree)})
-
-    def _members(self) -> dict[str, Raw]:
-        with well_packed():
-            return members_of(a2b_base64(self.text))
 
 
 class _DroppedState(State):
@@ -205,25 +238,36 @@ def _differences(ours: Flat, theirs: Flat) -> list[Unlike]:
     return [(name, ours.get(name), theirs.get(name)) for name in names]
 
 
+@lru_cache(maxsize=4)  # Finding a mismatch, voting on it and showing it all ask of the same pair.
+def _packed_differences(one: str, other: str) -> list[Unlike]:
+    sides: tuple[Flat, Flat] = {}, {}
+    with WellPacked():
+        ours, theirs = members_of(a2b_base64(one)), members_of(a2b_base64(other))
+        for name in ours | theirs:
+            if ours.get(name) != theirs.get(name):
+                _spell_unlike(FieldPath(name), ours.get(name), theirs.get(name), sides)
+    return _differences(*sides)
+
+
 def _spell_unlike(
     path: FieldPath, ours: Raw | None, theirs: Raw | None, sides: tuple[Flat, Flat]
 ) -> None:
     """Add two packed values to their sides, less the parts that are plainly the same in both."""
     if ours is not None and theirs is not None:
-        if ours == theirs or canonical(ours, path.field) == canonical(theirs, path.field):
+        if canonical(ours, path.field) == canonical(theirs, path.field):
             return
         one = len(ours) >= MIN_SEARCHED_BYTES and entries_of(ours)
         if one and type(one) is type(other := entries_of(theirs)):
-            _add(sides[0], {path.name: spell(one)})
-            _add(sides[1], {path.name: spell(other)})
-            if isinstance(one, dict):
-                for key in one | other:
-                    _spell_unlike(path.member(key), one.get(key), other.get(key), sides)
-            else:
-                for index, pair in enumerate(zip_longest(one, other)):
-                    if pair[0] != pair[1]:
-                        _spell_unlike(path.element(index), pair[0], pair[1], sides)
-            return
+            is_map = isinstance(one, dict)
+            a, b = (each if is_map else dict(enumerate(each)) for each in (one, other))
+            unlike = [key for key in a | b if a.get(key) != b.get(key)]
+            if len(unlike) <= max(MIN_SEARCHED_ENTRIES, len(one) // 4):
+                _add(sides[0], {path.name: spell(one)})
+                _add(sides[1], {path.name: spell(other)})
+                for key in unlike:
+                    part = path.member(key) if is_map else path.element(key)
+                    _spell_unlike(part, a.get(key), b.get(key), sides)
+                return
     for side, packed in zip(sides, (ours, theirs), strict=True):
         if packed is not None:
             _add(side, flatten({path.name: decoded(packed, path.field)}))
@@ -244,18 +288,24 @@ def _names_may_clash(tree: dict[str, Any]) -> bool:
     return any(is_container(spell(tree[name])) for name in parents & tree.keys())
 
 
-def _part(value: Any, path: str) -> Any:
-    """The part of a value to which a path such as `.bag[0]` leads, or () if there is none."""
-    for segment in FieldPath(path).segments():
-        key = segment.key
-        if not segment.is_index and type(value) is dict and key in value:
-            value = value[key]
-        elif segment.is_index and isinstance(value, list | array | bytes) and key.isdecimal():
-            if int(key) >= len(value):
-                return ()
-            value = value[int(key)]
+@lru_cache(maxsize=1024)
+def _readings(name: str) -> list[tuple[str, list[str | int]]]:
+    """Each top-level variable that a name may be a part of, with the keys that then lead to it."""
+    readings: list[tuple[str, list[str | int]]] = []
+    for variable in (name, *FieldPath(name).parents()):
+        rest = FieldPath(name[len(variable) :]).segments()
+        if all(each.key.isdecimal() for each in rest if each.is_index):
+            readings.append((variable, [int(s.key) if s.is_index else s.key for s in rest]))
+    return readings
+
+
+def _part(value: Any, keys: list[str | int]) -> Any:
+    for key in keys:
+        if isinstance(key, str):
+            value = value.get(key, _MISSING) if type(value) is dict else _MISSING
         else:
-            return ()
+            listed = isinstance(value, list | array | bytes) and key < len(value)
+            value = value[key] if listed else _MISSING
     return value
 
 
@@ -267,5 +317,5 @@ def _digest(flat: Flat) -> str:
 
 @lru_cache(maxsize=8)
 def _tree(text: str) -> dict[str, Any]:
-    with well_packed():
+    with WellPacked():
         return dict(dict.items(decoded(a2b_base64(text), "vars")))

@@ -20,7 +20,7 @@ class History:
     expected: Any
     actual: Any
     before: list[Any] = dataclasses.field(default_factory=list)
-    """In the steps just before, at which the sides were alike."""
+    """The values in the steps just before, at which the sides were alike."""
     after: list[tuple[Any, Any]] = dataclasses.field(default_factory=list)
 
     @property
@@ -61,7 +61,7 @@ def number_pairs(onsets: Sequence[Onset]) -> list[tuple[Number, Number]]:
 
 
 def integer_pairs(onsets: Sequence[Onset]) -> list[tuple[int, int]]:
-    """Likewise, for whole numbers, which an engine may hold in floats."""
+    """Each field's two whole numbers, which may be held in floats; or none, if any is not whole."""
     pairs = number_pairs(onsets)
     whole = all(isinstance(n, int) or n.is_integer() for pair in pairs for n in pair)
     return [(int(one), int(other)) for one, other in pairs] if whole else []

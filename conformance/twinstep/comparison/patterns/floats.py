@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ...state import Number, spelled_number
+from ...state import Number, spell, spelled_number
 from ..closeness import SINGLE
 from .evidence import Onset, histories, integer_pairs, number_pairs
 
@@ -30,7 +30,7 @@ def not_finite(onsets: Sequence[Onset]) -> str | None:
     for history in histories(onsets):
         values = history.expected, history.actual
         numbers = [n for n in map(spelled_number, values) if n is not None]
-        if len(numbers) + values.count("null:") < 2 or all(map(_finite, numbers)):
+        if len(numbers) + values.count(spell(None)) < 2 or all(map(_finite, numbers)):
             return None
     return (
         "one side has NaN or infinity. Look for a division by zero, an overflow, or a function"
@@ -82,7 +82,7 @@ def float32(onsets: Sequence[Onset]) -> str | None:
 
 
 def _gaps(onsets: Sequence[Onset]) -> list[tuple[float, float]]:
-    """Each distance, with the size of the numbers that gave it; none unless all are of floats."""
+    """List each distance with the size of its numbers, or none unless all are between floats."""
     gaps = []
     for history, (one, other) in zip(histories(onsets), number_pairs(onsets), strict=False):
         sizes = [abs(n) for n in (one, other)]

@@ -61,7 +61,7 @@ def _lost_bits(rounded: int, exact: int) -> int:
 
 
 def rounding(onsets: Sequence[Onset]) -> str | None:
-    """Any slip by one gives integers one apart, so something else must also point to rounding."""
+    """Test for rounding. Any slip gives integers one apart, so it needs more evidence than that."""
     pairs, fields = integer_pairs(onsets), histories(onsets)
     if not pairs or any(abs(a - b) != 1 for a, b in pairs):
         return None

@@ -17,7 +17,6 @@ from ...model.runs import Pick
 from ...state import FlatState
 from ...text import clipped, listed, quoted
 from .declarations import Function
-from .results import with_whole_numbers_alike
 
 # So that the default of 500 runs makes 10,000 calls.
 CALLS_PER_RUN = 20
@@ -93,9 +92,6 @@ class Calls(StructuredInputs):
         name, arguments = parsed(choice)
         for index, shape in self.declared[name].arguments.parts(arguments):
             yield from walk(shape, arguments[index], (1, index))
-
-    def observed(self, packed: str) -> str:
-        return with_whole_numbers_alike(packed)
 
     def show(self, choices: Sequence[str]) -> str:
         return "; ".join(map(as_a_call, choices))

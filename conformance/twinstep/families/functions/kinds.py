@@ -66,7 +66,7 @@ def split_of(finding: Finding) -> Split:
 
 def scan(runner: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
     """Stop at a call that an engine fails to answer, which has a finding of its own."""
-    found, allow = Scan(), runner.comparator.tolerances.allow
+    found, tolerances = Scan(), runner.comparator.tolerances
     for runs in batches:
         for outcome in until_unanswered(runner.play(runs)):
             if outcome.result is None:
@@ -75,8 +75,7 @@ def scan(runner: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
             unlike = {
                 each.step
                 for other in (others if outcome.failures else ())
-                for each in differences(first, other)
-                if not allow(each.field, each.expected, each.actual)
+                for each in differences(first, other, tolerances)
             }
             found.calls += len(first.choices)
             found.differing += len(unlike)

@@ -5,18 +5,17 @@ from itertools import islice
 
 from msgspec import UNSET
 
+from ...comparison.excerpts import FEW_VARIABLES, differing_variables, listed_in, steps_around
 from ...model import Finding
 from ...model.runs import PlainStep
 from ...model.trace import Fields, fields_of
 from ...state import FieldPath, field_of, spelled_float
 from ...text import excerpt, shared_length
-from ..trace import FEW_VARIABLES
 from ..values import short_values
 from ..wording import show_value
 
-STEPS_BEFORE = 8
-STEPS_AFTER = 1
 MAX_FIELDS = 40
+MAX_VARIABLES = MAX_FIELDS - len(("at", "output", "offered"))
 CONTEXT = 200
 MAX_MARKED = 2_000
 
@@ -52,9 +51,10 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     choices = finding.choices or []
     longest = max(map(len, sides), default=0)
     first = finding.steps_start_at()
-    centre = min(longest - 1, longest if finding.step is None else max(0, finding.step - first))
-    shown = range(max(0, centre - STEPS_BEFORE), min(longest, centre + STEPS_AFTER + 1))
-    left_out = _never_differing([steps[shown.start : shown.stop] for steps in sides])
+    shown = steps_around(longest if finding.step is None else finding.step - first, range(longest))
+    left_out = _left_out(
+        [steps[shown.start : shown.stop] for steps in sides], first + shown.start, finding
+    )
     rows = []
     before: Fields = {}
     for index in shown:
@@ -69,14 +69,16 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     return rows
 
 
-def _never_differing(sides: list[list[PlainStep]]) -> set[str]:
+def _left_out(sides: list[list[PlainStep]], first: int, finding: Finding) -> set[str]:
     """The variables of a large state that would only bury those that differ."""
     names = {name for steps in sides for step in steps for name in step.vars}
     if len(sides) < 2 or len(names) <= FEW_VARIABLES:
         return set()
-    for ours, theirs in zip(*sides, strict=False):
-        names -= {name for name, _ in ours.vars.items() ^ theirs.vars.items()}
-    return {field_of(name) for name in names}
+    rows = sorted(
+        enumerate(zip(*sides, strict=False), first), key=lambda row: row[0] != finding.step
+    )
+    differing = differing_variables(rows, listed_in(finding.tolerated or {}))
+    return {*map(field_of, names.difference(differing[:MAX_VARIABLES]))}
 
 
 def _cells(
@@ -93,9 +95,6 @@ def _cells(
         left_out = [before.get(name)] if FieldPath.parse(name).is_variable else [None, []]
         if values[0] != values[-1] or values[0] not in left_out:
             shown[name] = values
-    if len(shown) > MAX_FIELDS and len(present) > 1:
-        unlike = [name for name, values in shown.items() if values[0] != values[-1]]
-        shown = {name: shown[name] for name in sorted(unlike, key=tolerated.__contains__)}
     marked = {name: marked_pair(values, name) for name, values in islice(shown.items(), MAX_FIELDS)}
     for name in tolerated & marked.keys():
         marked[name] = [

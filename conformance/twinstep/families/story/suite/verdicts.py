@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....comparison.coherence import wrong_digest, wrong_step_count
-from ....comparison.differences import mismatch
+from ....comparison.mismatches import mismatch
 from ....engines.replies import Played, Reply
 from ....model import Finding, Mode
 from ....text import clipped, counted, quoted

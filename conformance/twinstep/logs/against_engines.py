@@ -1,17 +1,17 @@
-"""Holding logs against engines that play the same inputs."""
+"""Comparing logs with engines that play the same inputs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ..model import Step
-from ..state import FieldPath
+from ..state import FieldPath, Flat
 from ..text import counted, listed
-from .fields import Vars, matched_by, mended, root, variables
-from .log import Doubt, Entry, Log
+from .comparator import LogComparator
+from .coverage import StepCoverage
+from .fields import matched_by, repair_truncated_value, root, variables
+from .log import Entry, Log, LogWarning
 from .opening import spell_columns
 from .ordering import OrderedLog, ReadAgain
-from .parting import Parting
-from .sharing import Sharing
 
 Play = Callable[[], Iterable[Mapping[str, Step]]]
 """Plays the run, and gives each of its steps by engine."""
@@ -29,14 +29,14 @@ class _LoggedFields:
         self._seen: set[str] = set()
         self._started = False
 
-    def of(self, state: Vars, logged: Vars) -> Vars:
+    def of(self, state: Flat, logged: Flat) -> Flat:
         general = {FieldPath(name).without_indices().name for name in logged}
         self._seen |= general - logged.keys()
         kept = {n: value for n, value in state.items() if n in logged or self._lost(n, logged)}
         self._started = True
         return kept
 
-    def _lost(self, name: str, logged: Vars) -> bool:
+    def _lost(self, name: str, logged: Flat) -> bool:
         if root(name) not in logged:
             self.left_out.add(root(name))
             return False
@@ -47,56 +47,60 @@ class _LoggedFields:
         return general in self._seen or general not in self.left_out
 
 
-class HeldLog:
-    """One log, against each engine in turn. The first engine is its reference."""
+class LogAgainstEngines:
+    """Compares one log with each engine in turn. The first engine is its reference."""
 
-    def __init__(self, log: Log, engines: Sequence[str], parting: Callable[[], Parting]) -> None:
+    def __init__(
+        self, log: Log, engines: Sequence[str], comparator: Callable[[], LogComparator]
+    ) -> None:
         self.log, self.reference = log, engines[0]
         self._ordered = OrderedLog(log)
-        self.partings = {engine: parting() for engine in engines}
+        self.comparators = {engine: comparator() for engine in engines}
         self.start()
 
     def start(self) -> None:
-        self.partings = {engine: each.afresh() for engine, each in self.partings.items()}
-        self.sharing = Sharing([self.reference, self.log.name])
-        self._fields = {engine: _LoggedFields() for engine in self.partings}
-        self._open_end: Doubt | None = None
+        self.comparators = {
+            engine: each.for_second_reading() for engine, each in self.comparators.items()
+        }
+        self.coverage = StepCoverage([self.reference, self.log.name])
+        self._fields = {engine: _LoggedFields() for engine in self.comparators}
+        self._open_end: LogWarning | None = None
         self._entries = (entry for batch in self._ordered.batches() for entry in batch.entries())
         self._ahead: Entry | None = None
 
-    def add(self, number: int, steps: Mapping[str, Step], states: dict[str, Vars]) -> None:
-        """`states` are the steps' flat variables, as far as any log has needed them."""
+    def add(self, number: int, steps: Mapping[str, Step], states: dict[str, Flat]) -> None:
+        """Compare one step. `states` keeps each engine's flat variables for the other logs."""
         entry = self._entry_for(number)
-        names = (self.reference,) * (self.reference in steps) + (self.log.name,) * bool(entry)
-        if names:
-            self.sharing.add(names, [number])
-        wanted = [e for e in steps if len(self.partings[e].wanted([e, self.log.name])) > 1]
+        present = {self.reference: self.reference in steps, self.log.name: entry is not None}
+        if names := tuple(filter(present.get, present)):
+            self.coverage.add(names, [number])
+        wanted = [e for e in steps if len(self.comparators[e].wanted([e, self.log.name])) > 1]
         if entry is None or not wanted:
             return
         logged = variables(self.log, entry)
         for engine in wanted:
             if engine not in states:
                 states[engine] = steps[engine].state.flat()
-            own, doubt = mended(self.log, entry, logged, states[engine])
-            self._open_end = self._open_end or doubt
-            parting = self.partings[engine]
-            own, state = (matched_by(each, parting.match_by) for each in (own, states[engine]))
+            own, warning = repair_truncated_value(self.log, entry, logged, states[engine])
+            self._open_end = self._open_end or warning
+            comparator = self.comparators[engine]
+            own, state = (matched_by(each, comparator.match_by) for each in (own, states[engine]))
             state = self._fields[engine].of(state, own)
-            parting.add_matched(number, {engine: state, self.log.name: own})
+            comparator.add(number, {engine: state, self.log.name: own})
 
     def _entry_for(self, number: float) -> Entry | None:
         while entry := self._ahead or next(self._entries, None):
             self._ahead = entry if entry.step > number else None
             if entry.step >= number:
                 return entry if entry.step == number else None
-            self.sharing.add((self.log.name,), [entry.step])
+            self.coverage.add((self.log.name,), [entry.step])
         return None
 
     def finish(self) -> None:
         self._entry_for(float("inf"))
 
     def notes(self) -> Iterator[str]:
-        yield from self.sharing.notes()
+        yield from self.coverage.notes()
         yield from self._ordered.notes()
         if fields := sorted(self._fields[self.reference].left_out - {self.log.key}):
             yield (
@@ -104,24 +108,24 @@ class HeldLog:
                 f" {counted(len(fields), 'field')} of {self.reference} ({listed(fields)})"
             )
 
-    def doubts(self) -> Iterator[Doubt]:
-        yield from self._ordered.doubts()
+    def warnings(self) -> Iterator[LogWarning]:
+        yield from self._ordered.warnings()
         yield from filter(None, [self._open_end])
-        yield from self.partings[self.reference].doubts()
+        yield from self.comparators[self.reference].warnings()
 
 
-def hold_against_engines(logs: Sequence[HeldLog], play: Play) -> None:
+def compare_with_engines(logs: Sequence[LogAgainstEngines], play: Play) -> None:
     while True:
         with suppress(ReadAgain):
             for number, steps in enumerate(play()):
                 if not number:
                     names = [name for step in steps.values() for name in step.state.flat()]
-                    spell_columns([held.log for held in logs], names)
-                states: dict[str, Vars] = {}
-                for held in logs:
-                    held.add(number, steps, states)
-            for held in logs:
-                held.finish()
+                    spell_columns([compared.log for compared in logs], names)
+                states: dict[str, Flat] = {}
+                for compared in logs:
+                    compared.add(number, steps, states)
+            for compared in logs:
+                compared.finish()
             return
-        for held in logs:
-            held.start()
+        for compared in logs:
+            compared.start()

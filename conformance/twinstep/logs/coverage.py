@@ -48,7 +48,7 @@ def _range(steps: range) -> str:
     return f"{steps[0]} to {steps[-1]}" + (f" in steps of {steps.step}" if steps.step > 1 else "")
 
 
-class Sharing:
+class StepCoverage:
     """The steps of some sources, by which of the sources have them."""
 
     def __init__(self, names: Sequence[str]) -> None:
