@@ -89,7 +89,7 @@ def shrunk(engines, route, text="", condition=None, budget=None, **settings):
         [outcome] = play_twice(runner, condition, runs) if condition else runner.play(runs)
         investigation = Investigation(runner, failure := outcome.failures[-1])
         investigation.run()
-    assert investigation.failure.finding.key().overlaps(failure.finding.key())
+    assert investigation.failure.finding.key().covers(failure.finding.key())
     return investigation.finding()
 
 

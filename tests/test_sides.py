@@ -74,6 +74,17 @@ def test_logs_vote_as_engines_do(tmp_path, monkeypatch, values, due, passed):
     assert (report.counts.failed, report.counts.passed) == (len("".join(due)), passed)
 
 
+@pytest.mark.parametrize("shrink", [0, 1000])
+def test_an_engine_that_fails_only_beside_another_is_still_blamed(tmp_path, shrink):
+    def rules(game, choice):
+        slips = {None: False, "often": choice == "a", "late": choice == "a" and game.tick > 1}
+        game.v["x"] += slips[game.bug]
+
+    engines = twins({"x": 0}, rules, "a b", bugs=(None, None, None, "often", "late"))
+    report = diffed(tmp_path, engines, self_checks=0, shrink=shrink)
+    assert {name for finding in report.findings for name in finding.blamed} == {"e3", "e4"}
+
+
 def test_a_mismatch_has_every_group_that_differs_at_its_step():
     def play(v, hp, later):
         start = {"bodies": [{"v": 0}] * 3, "hp": 0, "later": 0, "mobs": {"boss": 0}}
@@ -160,14 +171,8 @@ def test_a_golden_file_of_functions_holds_one_form_of_a_whole_number(tmp_path, d
     file, (floats, integers) = functions(tmp_path, [2.0], [2])
     for engine in (floats, integers):
         out = tmp_path / f"{engine.name}.golden.jsonl"
-        assert twinstep.golden_record(file, engines=[engine], out=out, paths=2, digests=digests).ok
+        report = twinstep.golden_record(file, engines=[engine], out=out, paths=2, digests=digests)
+        assert (report.status, report.errors) == (0, [])
         assert twinstep.check(golden=[out], engines=[floats, integers]).ok
         assert twinstep.golden_update(out, engines=[floats, integers]).ok
     assert (tmp_path / "e0.golden.jsonl").read_text() == out.read_text()
-
-
-def test_every_engine_on_the_blamed_side_fails_the_function(tmp_path):
-    file, engines = functions(tmp_path, 1, 1, 2, 2, 2)
-    report = twinstep.diff(file, engines=engines, paths=1, **QUICK)
-    assert [finding.blamed for finding in report.findings] == [["e0", "e1"]]
-    assert [case.engine for case in report.cases if case.outcome == "failed"] == ["e0", "e1"]

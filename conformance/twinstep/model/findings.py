@@ -21,19 +21,27 @@ class Key(NamedTuple):
 
     places: frozenset[str]
     """The groups of fields that differ first; or else a call, or the type of an exception."""
-    engine: str | None = None
+    blamed: frozenset[str] = frozenset()
     kind: Kind | None = None
     program: str | None = None
     case: str | None = None
     rule: str | None = None
     mistake: str | None = None
 
+    def covers(self, other: "Key") -> bool:
+        """Tell whether the other is the same bug, and so needs no finding of its own.
+
+        They are alike, and have a place in common if they have any. The other blames no source
+        besides, or that source would be in no finding.
+        """
+        in_common = self.places == other.places or bool(self.places & other.places)
+        return self[2:] == other[2:] and in_common and self.blamed >= other.blamed
+
     def overlaps(self, other: "Key") -> bool:
-        """Tell whether the two are one bug: alike, and with a place in common if they have any."""
-        return self[1:] == other[1:] and (self == other or bool(self.places & other.places))
+        return other.covers(self)
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [*self[1:], *sorted(self.places)]))
+        return " ".join(filter(None, [*sorted(self.blamed), *self[2:], *sorted(self.places)]))
 
 
 class Cause(Struct, frozen=True):
@@ -162,7 +170,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         program = None if across_programs else self.program
         return Key(
             frozenset(places),
-            self.engine,
+            frozenset(self.blamed),
             self.kind,
             program,
             self.named_case,

@@ -27,7 +27,8 @@ def single_engine(runner: Runner, name: str) -> Runner:
     It keeps only the ignored fields. A tolerance of numbers is meant for two implementations, and
     would excuse a save that rounds a float.
     """
-    comparator = Comparator(Tolerances(runner.comparator.tolerances.ignore))
+    given = runner.comparator.tolerances
+    comparator = Comparator(Tolerances(given.ignore, equality=given.equality))
     return replace(runner.on_one_process([name]), comparator=comparator)
 
 

@@ -265,7 +265,7 @@ def _spell_unlike(
                 _add(sides[0], {path.name: spell(one)})
                 _add(sides[1], {path.name: spell(other)})
                 for key in unlike:
-                    part = path.member(key) if is_map else path.element(key)
+                    part = path.member(str(key)) if is_map else path.element(key)
                     _spell_unlike(part, a.get(key), b.get(key), sides)
                 return
     for side, packed in zip(sides, (ours, theirs), strict=True):

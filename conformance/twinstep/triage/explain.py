@@ -1,6 +1,7 @@
 """What a finding says besides its difference: its cause, its condition, and what to do next."""
 
 import re
+from dataclasses import replace
 
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
@@ -11,6 +12,7 @@ from ..text import clipped
 
 LATE_STEP = 3
 GENERATOR = re.compile(r"rng|rand|seed|lcg|xorshift|generator", re.IGNORECASE)
+SIDES_AS_FOUND = "the engines took these sides in the run that was found, but not in this one"
 
 
 def with_cause(runner: Runner, failure: Failure) -> Finding:
@@ -32,8 +34,11 @@ def with_cause(runner: Runner, failure: Failure) -> Finding:
     return finding
 
 
-def ask_the_others(runner: Runner, failure: Failure) -> Failure:
-    """Add what the job's other engines do on the run, which shrinking left out."""
+def ask_the_others(runner: Runner, failure: Failure, found: Finding) -> Failure:
+    """Add what the job's other engines do on the run, which shrinking left out.
+
+    Every engine that was blamed when the failure was `found` stays so.
+    """
     finding, names = failure.finding, runner.pool.names
     if failure.unanswered and len(names) > 1:
         others = runner.only({*names} - {finding.engine})
@@ -46,8 +51,11 @@ def ask_the_others(runner: Runner, failure: Failure) -> Failure:
         return failure.reworded(detail=f"{', '.join(answered)} played this run to its end")
     if finding.kind == "mismatch" and len(names) > 2:
         for other in (each.finding for each in runner.play_one(failure.run, failure.mode).failures):
-            if other.agreement and other.step == finding.step:
+            if other.step == finding.step and {*other.blamed} >= {*found.blamed}:
                 return failure.reworded(agreement=other.agreement, outcomes=other.outcomes)
+        if found.agreement:
+            finding = finding.but(agreement=found.agreement).with_detail(SIDES_AS_FOUND)
+            return replace(failure, finding=finding)
     return failure
 
 

@@ -126,7 +126,9 @@ def _overlapping(items: Iterable[T], key: Callable[[T], Key]) -> list[list[T]]:
     groups: dict[Key, list[T]] = {}
     for item in items:
         own = key(item)
-        groups.setdefault(next(filter(own.overlaps, groups), own), []).append(item)
+        groups.setdefault(next((known for known in groups if known.covers(own)), own), []).append(
+            item
+        )
     return [*groups.values()]
 
 

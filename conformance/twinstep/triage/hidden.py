@@ -38,7 +38,9 @@ def look_behind(
     runs = {repr(run): (n, run) for each in hiding for n, _, run in failing_runs(each.origin)}
     for number, run in runs.values():
         if not totals.budget.spent and (found := runner.play_one(run).failures):
-            new = [each for each in found if not any(map(each.finding.key().overlaps, keys))]
+            new = [
+                each for each in found if not any(key.covers(each.finding.key()) for key in keys)
+            ]
             totals.count_failed(new, number)
     if sum(each.origin.finding.occurrences for each in hiding) > len(runs) > 0:
         options = command_line(Tolerances(tuple(harmless)).options())

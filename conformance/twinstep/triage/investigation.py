@@ -105,7 +105,7 @@ class Investigation:
 
     def _is_among(self, known: Sequence[Finding], failure: Failure) -> bool:
         key = failure.finding.key()
-        self._explained = next((each for each in known if key.overlaps(each.key())), None)
+        self._explained = next((each for each in known if each.key().covers(key)), None)
         return self._explained is not None
 
     def _between_sides(self) -> Failure | None:
@@ -194,7 +194,7 @@ class Investigation:
         scenario, runner = self._reproducer.scenario, self.runner
         between_engines = not (failure.condition or scenario.recorded)
         if between_engines:
-            failure = ask_the_others(runner, failure)
+            failure = ask_the_others(runner, failure, self.origin.finding)
         failure = replace(failure, finding=with_cause(runner, failure))
         finding = self._described(cut_at_its_step(failure) if scenario.recorded else failure)
         self._explained = finding

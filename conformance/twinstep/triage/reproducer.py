@@ -55,11 +55,11 @@ class Reproducer:
         if self._is_same:
             return self._is_same(theirs)
         if not self.scenario.condition:
-            return self._key.overlaps(theirs.key())
+            return self._key.covers(theirs.key())
         if ours.kind in ("crash", "timeout") or failure.unanswered:
             return bool(failure.condition) and ours.kind == theirs.kind
         # An unsteady engine differs in any field, but a save may leave out several things.
-        return not ours.rule == theirs.rule == Restore.rule or self._key.overlaps(theirs.key())
+        return not ours.rule == theirs.rule == Restore.rule or self._key.covers(theirs.key())
 
     def play(self, scenario: Scenario, fresh: bool = False) -> RunOutcome:
         """Play once. With `fresh`, the engines start as they do for a rerun."""

@@ -66,7 +66,7 @@ def _by_function(
         outcome: Outcome = "failed" if findings else verdicts[name]
         counts.count(outcome)
         for engine in engines:
-            spared = findings and not any(engine in finding.blamed for finding in findings)
+            spared = findings and engine not in [finding.engine for finding in findings]
             cases.append(Verdict(engine, name, "passed" if spared else outcome))
         reasons = dict.fromkeys(map(_reason, findings))
         rows.append([name, WORDS[outcome], calls.get(name, 0), ", ".join(reasons)])

@@ -45,7 +45,7 @@ class Pruner(Reproducer):
             limits.Budget(limits.PRUNING_STORIES),
         )
         super().__init__(
-            scenario, failure, budget, lambda each: key.overlaps(each.key(across_programs=True))
+            scenario, failure, budget, lambda each: key.covers(each.key(across_programs=True))
         )
         self.crashes = FailureBudget(limits.PRUNING_CRASHES)
 
