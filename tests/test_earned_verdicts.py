@@ -47,7 +47,7 @@ def test_merge_joins_only_shards_of_one_job(tmp_path, change):
         engines = pair()
         for engine in engines:
             vars(engine)["written_command"] = f"game {index * change.startswith('engines')}"
-            vars(engine)["command"] = (f"/machine-{index}/game",)
+            vars(engine)["command"] = (f"/machine-{index}/{engine.name}",)
         seed, shard = 1 + index * (change == "settings"), twinstep.Shard(index, 2)
         report = twinstep.diff(
             "seed", engines=engines, rules=["rules.py"], seed=seed, shard=shard, explore=0, **SMALL

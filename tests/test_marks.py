@@ -115,7 +115,7 @@ def test_a_number_before_it_is_rounded_gives_the_pattern(tmp_path):
 
 
 def test_marks_that_differ_never_fail_a_run(tmp_path):
-    engines = twins({"n": 0}, lambda game, choice: game.v.update(n=mark(str(game.bug), game.tick)))
+    engines = twins({"n": 0}, lambda game, choice: game.v.update(n=mark(str(game.bug), choice)))
     assert diffed(tmp_path, engines, 2, 4).ok
 
 

@@ -18,6 +18,9 @@ class Levelled(Walker):
             raise ValueError("no such level")
         self.slips = 2 if program == self.label else None
 
+    def choose(self, mask):
+        self.x += 1 + mask
+
     def observe(self):
         return {"vars": {"cells": super().observe()["vars"]["cells"]}}
 
@@ -58,5 +61,8 @@ def test_merged_shards_give_each_program_one_row(tmp_path):
     assert program_rows(merged)[2].counts.passed == 4
 
 
-def test_a_program_that_fails_only_under_strict_is_not_shown_as_a_pass(tmp_path):
+def test_a_program_that_fails_only_under_strict_is_not_shown_as_a_pass(tmp_path, monkeypatch):
+    monkeypatch.setattr(Levelled, "load", lambda *_: None)
+    monkeypatch.setattr(Levelled, "observe", lambda _: {"ending": "at once"})
+    assert ("PASS", "fine.txt") in outcomes(compared(tmp_path))
     assert ("FAIL", "fine.txt") in outcomes(compared(tmp_path, strict=True))

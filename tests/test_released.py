@@ -270,11 +270,13 @@ def options_in(help_text):
     return re.findall(r"^  (--[\w-]+)", help_text, re.MULTILINE)
 
 
-def test_no_released_command_or_option_is_missing(interface):
+def test_no_released_command_or_option_is_missing_without_an_upgrade_step(interface):
+    upgrade_steps = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     for words, options in interface["commands"].items():
         done = CliRunner().invoke(application(), [*words.split()[1:], "--help"])
         assert done.exit_code == 0, words
-        assert set(options) - set(options_in(done.output)) == set(), words
+        for option in set(options) - set(options_in(done.output)):
+            assert f"`{words} {option}` is gone" in upgrade_steps
 
 
 def test_no_released_option_or_setting_of_the_pytest_plugin_is_missing(tmp_path):

@@ -247,7 +247,7 @@ def test_the_self_checks_of_diff_have_a_counted_budget(program, monkeypatch):
 
         def observe(self):
             Wide.steps += 1
-            return {"vars": {"state": bytes(1_200)}, "offered": self.offered}
+            return {"vars": {"state": bytes([self.score % 256]) * 1_200}, "offered": self.offered}
 
     def steps_and_notes(**settings):
         Wide.steps, pair = 0, [engine(Wide, name=name) for name in "ab"]
@@ -258,7 +258,7 @@ def test_the_self_checks_of_diff_have_a_counted_budget(program, monkeypatch):
     # A step counts as 400 bytes, and its state as 1,614 in base64. So 199 steps pass the budget.
     monkeypatch.setattr(plans, "DEFAULT_BYTES", 400_000)
     none, bounded, whole = (steps_and_notes(self_checks=n) for n in (0, None, 4))
-    assert none[0] == 2 * 4 * 501
+    assert none[0] == 2 * 4 * 501 + 2 * 5  # Two short runs show that the choices matter.
     assert none[0] < bounded[0] < whole[0] / 2
     assert "budget held 199 steps" in bounded[1]
     assert "budget" not in whole[1]

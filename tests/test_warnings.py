@@ -47,8 +47,8 @@ def sound(taken, seed, side):
     return {"vars": {"taken": taken}, "offered": ["a", "b"] * (len(taken) < 4)}
 
 
-def no_offer(taken, seed, side):
-    return {"vars": {"n": 1}}
+def over_at_once(taken, seed, side):
+    return {"vars": {"n": 1}, "ending": "done"}
 
 
 def one_way(taken, seed, side):
@@ -95,7 +95,7 @@ def test_an_empty_observe_is_not_a_pass(job, options):
 
 @pytest.mark.parametrize("pattern", ["*", "n", "vars.*"])
 def test_ignoring_all_that_there_is_is_not_a_pass(pattern):
-    assert diff(no_offer, ignore=pattern).status == 2
+    assert diff(lambda *_: {"vars": {"n": 1}}, ignore=pattern).status == 2
 
 
 def test_an_empty_ink_story_is_told_from_one_that_does_something():
@@ -114,14 +114,11 @@ def test_an_empty_ink_story_is_told_from_one_that_does_something():
 @pytest.mark.parametrize("job", JOBS)
 @pytest.mark.parametrize(
     ("observe", "rule"),
-    [(no_offer, "pass.no-choice"), (one_way, "pass.runs-alike")],
+    [(over_at_once, "pass.no-choice"), (one_way, "pass.runs-alike")],
 )
 def test_weak_runs_are_a_warning_that_strict_fails(job, observe, rule):
     expected = [] if job == "replay" else [rule]
     report = JOBS[job](engines=engines(observe))
-    if (job, observe) == ("record", no_offer):
-        assert report.status == 2 and not Path("out").exists()
-        return
     assert (report.status, rules(report.warnings)) == (0, expected)
     Path("out").unlink(missing_ok=True)
     strict = JOBS[job](engines=engines(observe), strict=True)
@@ -186,7 +183,7 @@ def test_what_workers_saw_reaches_the_report(monkeypatch):
 
 
 @pytest.mark.parametrize("strict", [False, True])
-@pytest.mark.parametrize("observe", [sound, no_offer, one_way, endless])
+@pytest.mark.parametrize("observe", [sound, over_at_once, one_way, endless])
 def test_merged_shards_warn_as_one_job_does(observe, strict):
     given = {"paths": 4, "explore": 0, "max_steps": 6, "ignore": "*ing", "ulps": "absent=1"}
     whole, parts = diff(observe, strict=strict, **given), merged(observe, 4, strict=strict, **given)
@@ -203,11 +200,8 @@ def test_a_field_that_one_shard_saw_is_matched():
     assert {json.loads(Path(f"{n}.json").read_text())["status"] for n in range(1, 9)} == {1}
 
 
-def test_one_command_under_two_names_is_a_warning():
+def test_one_command_in_two_environments_is_two_engines():
     command = 'command = "{python} -m twinstep_story.adapter"\n'
-    tables = f"[engines.a]\n{command}[engines.b]\n{command}[engines.c]\n{command}"
+    tables = f"[engines.a]\n{command}[engines.b]\n{command}"
     Path("twinstep.toml").write_text(tables + 'environment = { MODE = "fast" }\n')
-    [warning] = twinstep.check(only="handshake").warnings
-    assert warning.message.startswith("the engines a, b have the same command")
-    report = twinstep.replay(STORY, engines=["a", "b"], strict=True)
-    assert rules(report.findings) == ["pass.same-engines"]
+    assert twinstep.check(only="handshake/hello", strict=True).ok

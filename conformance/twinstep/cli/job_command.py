@@ -24,7 +24,6 @@ OUTPUTS = {
         "Add the shrunk failures to this file, for replay and check.", "FILE"
     ),
 }
-MORE_GOLDEN = Option("A golden file, named as for check.", "FILE", many=True, flag="--golden")
 
 
 def job_command(name: str, writes: Sequence[str], without: Sequence[str]) -> click.Command:
@@ -41,13 +40,9 @@ def job_command(name: str, writes: Sequence[str], without: Sequence[str]) -> cli
     declared["verbose"] = declared.pop("verbose")  # Listed with the other options of the output.
     outputs = ["json", *writes]
     declared |= {output: (OUTPUTS[output], None) for output in outputs}
-    if name == "golden update":
-        declared["more_golden"] = (MORE_GOLDEN, None)
 
     def call(**typed: Any) -> None:
         files = {output: typed.pop(output) for output in outputs}
-        if more := typed.pop("more_golden", None):
-            typed["golden"] = (*typed["golden"], *more)
         # What is left out takes the job's own default.
         given = {key: value for key, value in typed.items() if value not in (None, ())}
 

@@ -29,6 +29,7 @@ from ..progress import progress
 from ..running.coverage import Coverage
 from ..running.runner import MAX_HISTORY_RUNS, Runner, until_unanswered
 from ..running.sampling import widened
+from ..running.too_little import require_evidence
 from ..running.totals import Totals
 from ..self_checks.counting import check_against_themselves
 from ..self_checks.playing import blamed_on, single_engine
@@ -82,16 +83,13 @@ def record_draft(
         )
     else:
         runs = family.runs_to_record(runner, sampling, draft.rows)
-    rows = _agreed_rows(runner, record.child(failures_only), draft, runs, coverage)
+    rows = _agreed_rows(
+        runner, record.child(failures_only), draft, runs, coverage, family.records_vectors
+    )
     if family.records_vectors:
         rows = requiring_results(rows, draft.digests)
     with file_errors(draft.path, "write"):
         write_golden(draft.file, _header(family, runner, draft), watching(rows))
-    if coverage.steps == coverage.runs and not coverage.endings:
-        raise JobError(
-            f"{runner.program.name}: no run takes a choice or reaches an ending; an adapter lists"
-            " its choices in `offered`, or names `buttons`"
-        )
     return coverage.summary(runner.program.name)
 
 
@@ -126,7 +124,12 @@ def keeping_steps(runner: Runner, digests: bool) -> Runner:
 
 
 def _agreed_rows(
-    runner: Runner, record: Record, draft: Draft, in_pieces: Iterable[list[Run]], coverage: Coverage
+    runner: Runner,
+    record: Record,
+    draft: Draft,
+    in_pieces: Iterable[list[Run]],
+    coverage: Coverage,
+    of_calls: bool,
 ) -> Iterator[Row]:
     done, keeping = 0, keeping_steps(runner, draft.digests)
     with progress(str(draft.path), draft.rows) as advance:
@@ -140,6 +143,8 @@ def _agreed_rows(
             if not done and not totals.counts.failed and not totals.errors:
                 with investigating(record, totals, runner):
                     check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
+                    if not of_calls:
+                        require_evidence(runner, totals, draft.sampling.seed, runs)
             _require_passed(totals)
             if any(result.error for result in results):
                 raise JobError("the engines refuse a choice that they sampled")

@@ -1,5 +1,6 @@
 """What the jobs with engines share: starting them, and taking a program through its phases."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,13 +16,14 @@ from ..families.registry import family_named, resolve_engines
 from ..family import Family, Phase, RunPlan
 from ..model import WHOLE, Aborted, Program, Record, sha256
 from ..running.runner import Runner
+from ..running.too_little import require_evidence
 from ..running.totals import Totals
-from ..text import quoted
+from ..text import listed, quoted
 from ..triage.findings import investigating
 from ..triage.rerun import with_replay_command
 from .job import PathLike, words
+from .rule_hashes import rules_hash
 from .settings import EngineSettings
-from .warnings import about_engines
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def open_job(settings: EngineSettings, record: Record, processes: int = 0) -> It
     tolerances = settings.tolerances()
     rules, options = _rules(settings.rules)
     record.describe(rule_hashes=[_code_hash(source) for source in settings.rules])
-    engines = engines_of(settings, record)
+    engines = engines_of(settings)
     with open_pool(engines, settings.timeout, processes or settings.jobs or 1) as pool:
         try:
             failures = pool.start()
@@ -86,15 +88,32 @@ def _require_same_buttons(pool: EnginePool) -> None:
 
 
 def _code_hash(source: Rule | PathLike) -> str:
-    code = source.name.encode() if isinstance(source, Rule) else Path(source).read_bytes()
-    return sha256(code.replace(b"\r\n", b"\n"))
+    return sha256(source.name.encode()) if isinstance(source, Rule) else rules_hash(Path(source))
 
 
-def engines_of(settings: EngineSettings, record: Record) -> list[EngineSpec]:
+def engines_of(settings: EngineSettings) -> list[EngineSpec]:
     config = Path(settings.config) if settings.config else None
     engines = resolve_engines(words(settings.engines), config, settings.build)
-    record.warn(*about_engines(engines))
+    _require_different_commands(engines)
     return engines
+
+
+def _require_different_commands(engines: Sequence[EngineSpec]) -> None:
+    """Links are not followed, as the Pythons of two environments lead to one file."""
+    names: dict[object, list[str]] = {}
+    for engine in engines:
+        folder = (engine.directory or Path()).resolve()
+        command = tuple(os.path.normpath(folder / word) for word in engine.command)
+        environment = frozenset({**os.environ, **engine.environment}.items())
+        if command:  # Otherwise the user starts it.
+            names.setdefault((command, folder, environment), []).append(engine.name)
+    for same in names.values():
+        if len(same) > 1:
+            raise JobError(
+                f"the engines {listed(same)} have the same command, folder and environment, so they"
+                " are one engine; correct the command that was copied. To compare an engine with"
+                " itself, name it once to `twinstep selfcheck`"
+            )
 
 
 def run_phases(
@@ -126,6 +145,9 @@ def run_phases(
         for phase in phases:
             if not totals.budget.spent:
                 phase(runner, totals)
+        if plan and plan.shard.index == 1 and not family.records_vectors:
+            given = [] if plan.max_steps else [run for _, run in totals.recorded]
+            require_evidence(runner, totals, plan.seed, given)
 
 
 def _rules(sources: Sequence[Rule | PathLike]) -> tuple[list[Rule], list[str]]:

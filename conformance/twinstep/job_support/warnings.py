@@ -1,13 +1,9 @@
 """Warnings that a pass is worth less than it seems, each with its remedy."""
 
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from ..engines.spec import EngineSpec
 from ..model import Covered, Finding, Outcomes
 from ..model.worth import PASS_RULES, Matched
-from ..text import listed
 
 NO_CHOICE, RUNS_ALIKE = "no-choice", "runs-alike"
 UNUSED_TOLERANCE = "unused-tolerance"
@@ -22,11 +18,11 @@ def warning(name: str, message: str, fix: str, program: str | None = None) -> Fi
     )
 
 
-def about_runs(played: Outcomes, max_steps: int, exhaustive: bool = False) -> Outcomes:
+def about_runs(played: Outcomes, max_steps: int) -> Outcomes:
     """Add the warnings about runs that a job chose itself. With no `max_steps`, it chose none."""
     failing, warnings = {finding.program for finding in played.findings}, [*played.warnings]
     for covered in played.covered:
-        if max_steps and covered.program not in failing:
+        if max_steps and not played.errors and covered.program not in failing:
             warnings += _about_extent(covered, max_steps)
     return played.but(warnings=warnings)
 
@@ -49,8 +45,8 @@ def _about_extent(covered: Covered, max_steps: int) -> Iterator[Finding]:
     if not extent.longest:
         yield warning(
             NO_CHOICE,
-            "no choice was ever taken, so only the initial state was compared",
-            "offer a choice at the start: an adapter lists them in `offered`, or names `buttons`",
+            "every run was at its ending at once, so only the initial state was compared",
+            "if the game takes input, report no `ending` until it is over",
             program,
         )
     # The explorer stops some runs part of the way, which says nothing of how they would differ.
@@ -62,23 +58,6 @@ def _about_extent(covered: Covered, max_steps: int) -> Iterator[Finding]:
             " that they change",
             program,
         )
-
-
-def about_engines(engines: Sequence[EngineSpec]) -> Iterator[Finding]:
-    names: dict[object, list[str]] = {}
-    for engine in engines:
-        folder = (engine.directory or Path()).resolve()
-        command = tuple(os.path.normpath(word) for word in engine.command)
-        environment = frozenset({**os.environ, **engine.environment}.items())
-        names.setdefault((command, folder, environment), []).append(engine.name)
-    for same in names.values():
-        if len(same) > 1:
-            yield warning(
-                "same-engines",
-                f"the engines {listed(same)} have the same command, folder and environment, so"
-                " only one engine was tested under these names",
-                "correct the command that was copied, in --engine or twinstep.toml",
-            )
 
 
 def fail_on_warnings(outcomes: Outcomes) -> Outcomes:

@@ -84,9 +84,7 @@ def check(settings: CheckSettings, record: Record) -> None:
 
 def _built_in(settings: CheckSettings, record: Record) -> None:
     known = words(settings.known_failures)
-    engines = [
-        replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings, record)
-    ]
+    engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings)]
     with open_pool(engines, settings.timeout) as pool:
         bad_hellos = pool.start()
         record.describe(engines=pool.identities())

@@ -4,20 +4,24 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import JobError
+from ..families.functions.verdicts import with_joined_verdicts
 from ..families.registry import suites
 from ..formats.report import read_json
 from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.settings import StrictSettings
 from ..job_support.warnings import about_runs, about_unused, fail_on_warnings, without_own_judgement
 from ..model import Covered, Finding, Key, Outcomes, Record, Report
+from ..model.report import Judged
 from ..model.worth import Matched
 from ..running.coverage import joined_coverage
 from ..running.totals import run_order
 from ..triage.findings import joined
 from ..triage.limits import MAX_FINDINGS
+
+OfProgram = TypeVar("OfProgram", Covered, Judged)
 
 
 @dataclass(frozen=True)
@@ -29,28 +33,27 @@ class MergeSettings(StrictSettings):
 def merge(settings: MergeSettings, record: Record) -> None:
     """Join the reports of a job's shards. A missing shard is an error."""
     shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
-    first, parts = shards[0], [without_own_judgement(Outcomes.of(shard)) for shard in shards]
+    first, asked = shards[0], _settings_of(shards[0])
     columns = zip(*(shard.matched for shard in shards if shard.matched), strict=True)
     matched = [reduce(Matched.joined, column) for column in columns]
-    record.describe(
-        job=first.job, engines=first.engines, settings=_settings_of(first), matched=matched
-    )
-    record.describe(tolerances=first.tolerances, rule_hashes=first.rule_hashes)
-    for shard in shards:
-        record.describe(inputs=_inputs_of(shard))
-    whole = Outcomes.joined(parts)
-    programs = dict.fromkeys(covered.program for covered in whole.covered)
-    warnings = [*{repr(each): each for each in whole.warnings}.values(), *about_unused(matched)]
-    whole = whole.but(
-        findings=_findings(first.job, _in_case_order(parts)),
-        warnings=[],
-        covered=[_covered([c for c in whole.covered if c.program == p]) for p in programs],
-    )
-    asked = _settings_of(first)
-    whole = about_runs(whole, asked.get("max_steps", 0), asked.get("exhaustive", False))
-    whole = whole.but(warnings=whole.warnings + warnings)
-    record.include(fail_on_warnings(whole) if asked.get("strict") else whole)
+    record.describe(job=first.job, engines=first.engines, settings=asked, inputs=_inputs_of(first))
+    record.describe(tolerances=first.tolerances, matched=matched, rule_hashes=first.rule_hashes)
+    whole = _joined(first.job, [without_own_judgement(Outcomes.of(shard)) for shard in shards])
+    whole = with_joined_verdicts(whole, [engine.name for engine in first.engines])
+    judged = record.child(fail_on_warnings) if asked.get("strict") else record
+    judged.include(about_runs(whole, asked.get("max_steps", 0)))
+    judged.warn(*about_unused(matched))
     record.note(f"merged {len(shards):,} of {len(shards):,} shards")
+
+
+def _joined(job: str, shards: list[Outcomes]) -> Outcomes:
+    whole = Outcomes.joined(shards)
+    return whole.but(
+        findings=_findings(job, _in_case_order(shards)),
+        warnings=[*{repr(each): each for each in whole.warnings}.values()],
+        covered=[*map(_covered, _by_program(whole.covered))],
+        programs=[*map(_judged, _by_program(whole.programs))],
+    )
 
 
 def _settings_of(report: Report) -> dict[str, Any]:
@@ -135,5 +138,16 @@ def _scope(job: str, finding: Finding) -> Hashable:
     return {"fuzz": None, "check": (finding.program, finding.engine)}.get(job, finding.program)
 
 
+def _by_program(parts: list[OfProgram]) -> list[list[OfProgram]]:
+    programs = dict.fromkeys(part.program for part in parts)
+    return [[part for part in parts if part.program == program] for program in programs]
+
+
 def _covered(parts: list[Covered]) -> Covered:
     return parts[0] if len(parts) == 1 else joined_coverage(parts[0].program, parts)
+
+
+def _judged(parts: list[Judged]) -> Judged:
+    whole = Outcomes.joined(Outcomes(counts=part.counts, errors=part.errors) for part in parts)
+    variants = sorted({name for part in parts for name in part.variants})
+    return Judged(parts[0].program, whole.counts, whole.errors, variants)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..model import Counts, Finding, Report, Table
-from ..model.report import Judged
+from ..model.report import Judged, exit_status
 from ..text import clipped, counted, listed
 
 VERDICTS = ("FAIL", "NOT DONE", "PASS")
@@ -23,31 +23,22 @@ class ProgramRow:
 
 def program_rows(report: Report) -> list[ProgramRow]:
     """The worst first. There are none for a single program, whose verdict is the job's."""
-    by_name = {each.program: list[Judged]() for each in report.programs}
-    for each in report.programs:
-        by_name[each.program].append(each)  # One for each shard.
-    uses = Counter(name for parts in by_name.values() for name in _variants(parts))
+    uses = Counter(name for each in report.programs for name in each.variants)
     shared = {name for name, count in uses.items() if count > 1}
-    rows = [_row(report, name, parts, shared) for name, parts in by_name.items()]
+    rows = [_row(report, each, shared) for each in report.programs]
     return sorted(rows, key=lambda row: VERDICTS.index(row.verdict)) if len(rows) > 1 else []
 
 
-def _variants(parts: list[Judged]) -> set[str]:
-    return {name for part in parts for name in part.variants}
-
-
-def _row(report: Report, program: str, parts: list[Judged], shared: set[str]) -> ProgramRow:
-    counts = sum((part.counts for part in parts), Counts())
-    errors = [*dict.fromkeys(error for part in parts for error in part.errors)]
+def _row(report: Report, judged: Judged, shared: set[str]) -> ProgramRow:
+    program, counts, errors = judged.program, judged.counts, judged.errors
     # Two golden files may be of one story, and its findings are not those of the one that passed.
-    names = {program} | _variants(parts) - (set() if counts.failed else shared)
+    names = {program} | {*judged.variants} - (set() if counts.failed else shared)
     findings, warnings = (
         [number for number, finding in enumerate(some, 1) if finding.program in names]
         for some in (report.findings, report.warnings)
     )
     found = [report.findings[number - 1] for number in findings]
-    status = Report(job=report.job, counts=counts, errors=errors, findings=found).status
-    verdict = ("PASS", "FAIL", "NOT DONE")[status]
+    verdict = ("PASS", "FAIL", "NOT DONE")[exit_status(counts, found, errors)]
     return ProgramRow(program, verdict, counts, findings, warnings, errors)
 
 

@@ -21,6 +21,10 @@ JOB_RESTARTS = 5
 MAX_KEYS = 100
 
 
+class TooLittle(JobError):
+    """The runs agree, but they compared too little to count as passed."""
+
+
 @dataclass
 class FailureBudget:
     """How often engines may fail to answer before the work stops. Each time costs a restart."""
@@ -190,13 +194,14 @@ class Totals:
         """However the block ends, add all that it counted here to the record, but its failures."""
         try:
             yield
+            if self.coverage.compared_nothing and not self._first:
+                raise TooLittle(f"{program}: {NOTHING_COMPARED}")
         except JobError as error:
             self.errors.append(str(error))
-        finally:
-            if self.coverage.compared_nothing and not self._first:
+            if isinstance(error, TooLittle):
                 self.counts.not_judged += self.counts.passed
                 self.counts.passed = 0
-                self.errors.append(f"{program}: {NOTHING_COMPARED}")
+        finally:
             record.include(Outcomes(counts=self.counts + Counts()))
             record.add(self.coverage.summary(program))
             record.error(*self.errors)

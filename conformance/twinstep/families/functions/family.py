@@ -30,7 +30,6 @@ TRIES_FOR_A_NEW_CALL = 5
 
 class FunctionsFamily(Family):
     seeded = False
-    lists_variables = True
     records_vectors = True
     least_shrink_steps = 12_000  # Arguments shrink a part at a time, and each try is one call.
     # Each function is checked alone, so it gets few processes. It has no `observe` to leave out.
@@ -103,8 +102,8 @@ class FunctionsFamily(Family):
     ) -> list[Finding]:
         findings = [each if each.call else worded(each, {}) for each in findings]
         if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
-            if not findings:
-                require_a_result(runner, runner.inputs, coverage, plan, record)
+            if not findings and len(runner.program.names) == 1:
+                require_a_result(runner, runner.inputs, plan, record)
             return as_cases(runner.inputs, findings)
         return findings
 

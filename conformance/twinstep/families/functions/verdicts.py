@@ -1,13 +1,17 @@
 """`diff` of functions: each is compared alone and gets its own verdict, and then all together."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
+
+from msgspec.structs import replace
 
 from ...engines.pool import EnginePool
 from ...family import Play, RunPlan
 from ...model import Counts, Finding, Outcome, Outcomes, Program, Record, Run, Table, Verdict
-from ...running.coverage import Coverage, joined_coverage
-from ...running.runner import Runner, until_unanswered
+from ...running.coverage import joined_coverage
+from ...running.runner import Runner
 from ...text import listed
 from ...triage.rerun import rerun_command
 from .calls import Calls
@@ -16,6 +20,7 @@ from .declarations import SomeFunctions, functions_in
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
 RUNS_AT_ONCE = 500
+COLUMNS = ["function", "verdict", "calls", "how"]
 WORDS = {"passed": "agrees", "failed": "FAILS", "not_judged": "not judged"}
 
 
@@ -44,11 +49,11 @@ def compare_each(
         # A lone engine is checked against itself.
         enough = len(pool.engines) - len(lacking) >= min(2, len(pool.engines))
         verdicts[name] = "passed" if enough and judged_in_full([name]) else "not_judged"
-    # What one function leaves behind may change another's result.
+    # What one function leaves behind may change another's result, even if it returns nothing.
     failed = failing()
-    passed = [name for name in verdicts if verdicts[name] == "passed" and name not in failed]
-    if len(passed) > 1 and not judged_in_full(passed) and failing().isdisjoint(passed):
-        verdicts |= dict.fromkeys(passed, "not_judged")
+    called = [name for name in verdicts if calls.get(name) and name not in failed]
+    if len(called) > 1 and not judged_in_full(called) and failing().isdisjoint(called):
+        verdicts |= dict.fromkeys(called, "not_judged")
     _note_undeclared(program, pool, record)
 
 
@@ -66,13 +71,37 @@ def _by_function(
         outcome: Outcome = "failed" if findings else verdicts[name]
         counts.count(outcome)
         for engine in engines:
-            spared = findings and engine not in [finding.engine for finding in findings]
+            spared = findings and not any(engine in finding.blamed for finding in findings)
             cases.append(Verdict(engine, name, "passed" if spared else outcome))
         reasons = dict.fromkeys(map(_reason, findings))
         rows.append([name, WORDS[outcome], calls.get(name, 0), ", ".join(reasons)])
-    table = Table(program, ["function", "verdict", "calls", "how"], rows)
+    table = Table(program, COLUMNS, rows)
     covered = [joined_coverage(program, played.covered)]
     return played.but(counts=counts, cases=cases, tables=[table], covered=covered)
+
+
+def with_joined_verdicts(shards: Outcomes, engines: Sequence[str]) -> Outcomes:
+    """Count each function once, where every one of these joined shards has judged it."""
+    tables = [table for table in shards.tables if table.columns == COLUMNS]
+    if not tables:
+        return shards
+    parts = {}
+    for program in dict.fromkeys(table.title for table in tables):
+        verdicts, calls = dict[str, Outcome](), Counter[str]()
+        for name, word, count, _ in chain(*(t.rows for t in tables if t.title == program)):
+            calls[str(name)] += int(count)
+            if verdicts.get(str(name)) != "not_judged":
+                verdicts[str(name)] = "not_judged" if word == WORDS["not_judged"] else "passed"
+        found = Outcomes(findings=[each for each in shards.findings if each.program == program])
+        parts[program] = _by_function(program, engines, verdicts, calls, found)
+    whole = Outcomes.joined(parts.values())
+    programs = [
+        replace(each, counts=parts[each.program].counts) if each.program in parts else each
+        for each in shards.programs
+    ]
+    return shards.but(
+        counts=whole.counts, cases=whole.cases, tables=whole.tables, programs=programs
+    )
 
 
 def _lacks(engine: str, name: str, program: Program, pool: EnginePool) -> Finding:
@@ -101,15 +130,20 @@ def _note_undeclared(program: Program, pool: EnginePool, record: Record) -> None
         record.note(f"{program.name}: not declared, and so not compared: {listed(others)}")
 
 
-def require_a_result(
-    runner: Runner, calls: Calls, coverage: Coverage, plan: RunPlan, record: Record
-) -> None:
-    names = [function.name for function in calls.called]
-    if "result" not in coverage.variables and not _ever_returns(runner, plan):
-        record.error(
-            f"{listed(names)}: every call threw on every engine, so no result was compared;"
-            " check its `args`, or add `examples` that it accepts"
-        )
+def require_a_result(runner: Runner, calls: Calls, plan: RunPlan, record: Record) -> None:
+    """Leave a function not judged if no call of the whole job, in any shard, returns a value."""
+    reference, numbers = runner.only(runner.pool.names[:1]), range(plan.paths)[:MAX_SCANNED_RUNS]
+    for number in numbers:
+        result = reference.play_one(*runner.sampled(plan.seed, [number], plan.max_steps)).result
+        if result is None:
+            break
+        if any(step.state.tree().get("result") is not None for step in result.steps):
+            return
+    record.error(
+        f"{listed([each.name for each in calls.called])}: every call threw or returned nothing, so"
+        " no result was compared; have it return what it computes, check its `args`, or add"
+        " `examples` that it accepts"
+    )
 
 
 def runs_again(runner: Runner, plan: RunPlan) -> Iterator[Sequence[Run]]:
@@ -117,14 +151,3 @@ def runs_again(runner: Runner, plan: RunPlan) -> Iterator[Sequence[Run]]:
     for start in range(0, len(numbers), RUNS_AT_ONCE):
         some = numbers[start : start + RUNS_AT_ONCE]
         yield runner.sampled(plan.seed, some, plan.max_steps)
-
-
-def _ever_returns(runner: Runner, plan: RunPlan) -> bool:
-    """Coverage knows only the last call of each run."""
-    for runs in runs_again(runner, plan):
-        for outcome in until_unanswered(runner.play(runs)):
-            if outcome.result and any(
-                "result" in step.state.tree() for step in outcome.result.steps
-            ):
-                return True
-    return False
