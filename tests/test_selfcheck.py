@@ -338,3 +338,53 @@ def test_wrong_inputs_are_values_where_the_game_has_a_schema(program):
 @pytest.mark.processes
 def test_the_twins_pass():
     assert command("selfcheck", ROOT / "examples/vault.json", "--paths=3").status == 0
+
+
+def test_a_rollback_that_was_asked_for_and_cannot_be_tried_is_not_judged(program):
+    pair = [engine(desyncs.Game, name=name) for name in "ab"]
+    reports = [selfcheck(program, pair[0], rollback=8)]
+    reports.append(twinstep.diff(program, engines=pair, rollback=8, explore=0, **SMALL))
+    for report in reports:
+        assert report.status == 2
+        assert "cannot be rolled back: give its adapter `save`" in report.errors[0]
+
+
+@pytest.mark.parametrize(
+    "tolerance", [{"within": {"x": 1e-3}}, {"ulps": {"x": 10**12}}, {"float32": ["x"]}]
+)
+def test_a_tolerance_of_numbers_never_excuses_an_engine_against_itself(program, tolerance):
+    class Rounding(desyncs.Game):
+        def on(self, choice):
+            self.score += 0.1 if choice == "act" else 0.2
+
+        def observe(self):
+            return {"vars": {"x": float(self.score), "n": self.tick}, "offered": self.offered}
+
+        def save(self):
+            return json.dumps([self.tick, round(self.score, 9)])
+
+        def restore(self, saved):
+            self.tick, self.score = json.loads(saved)
+
+    [finding] = selfcheck(program, engine(Rounding), shrink=0, **tolerance).findings
+    assert (finding.rule, finding.field) == ("play.save-restore", "vars.x")
+    again = {"condition": finding.condition, "seed": finding.seed, **tolerance}
+    assert (
+        twinstep.replay(program, finding.choices, engines=[engine(Rounding)], **again).status == 1
+    )
+    assert selfcheck(program, engine(Rounding), ignore=["x"]).status != 1
+
+
+def test_the_inputs_in_a_condition_must_fit_the_games_schema(program):
+    game = engine(desyncs.Saving, inputs={"enum": ["wait", "act"]})
+    condition = {"name": "rollback", "wrong": [['"fire"']]}
+    report = twinstep.replay(program, ['"act"'], engines=[game], condition=condition)
+    assert (report.status, report.findings) == (2, [])
+    assert "fire" in report.errors[0]
+
+
+def test_a_pass_claims_no_other_locale_where_variables_cannot_set_one(program, monkeypatch):
+    monkeypatch.setattr("twinstep.self_checks.notes.variables_set_the_locale", lambda: False)
+    held, *others = selfcheck(program, engine(desyncs.Saving)).notes
+    assert "locales" not in held
+    assert any(note.startswith("game was not checked under other locales") for note in others)

@@ -33,7 +33,7 @@ def small_units(monkeypatch):
     """Small jobs are then split as large ones are."""
     monkeypatch.setattr("twinstep.running.sampling.MAX_UNIT_RUNS", 25)
     monkeypatch.setattr("twinstep.jobs.fuzz.UNIT_STORIES", 2)
-    monkeypatch.setattr("twinstep.families.story.fuzz.pruning.MAX_STORIES", 20)
+    monkeypatch.setattr("twinstep.triage.limits.PRUNING_STORIES", 20)
 
 
 @pytest.fixture

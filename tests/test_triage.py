@@ -91,14 +91,14 @@ def test_ctrl_c_keeps_the_shortest_run_so_far(tmp_path):
     def rules(game, choice):
         if game.bug and game.tick == 1:
             seen.append(choice)
-            if len(seen) == interrupt_at:
+            if len(seen) == stops[0]:
                 raise KeyboardInterrupt
         game.v["n"] += (choice == "c") * (1 + (game.bug and game.v["n"] == 1))
 
     run = ["a", "b"] * 20 + ["c", "b", "c"]
-    lengths = []
-    for interrupt_at in (2, 16):
-        seen = []
+    lengths, seen, stops = [], [], [2, 16]
+    while stops:
+        seen.clear()
         with pytest.raises(KeyboardInterrupt) as stop:
             on_a_run(tmp_path, twins({"n": 0}, rules), run)
         [finding] = stop.value.report.findings
@@ -107,6 +107,7 @@ def test_ctrl_c_keeps_the_shortest_run_so_far(tmp_path):
         )
         assert again.status == 1
         lengths.append(len(finding.choices))
+        del stops[0]
     assert lengths[0] == len(run) > lengths[1]
 
 

@@ -56,7 +56,9 @@ class JobContext:
     def runner(self, program: Program) -> Runner:
         rules = [*self.family.rules(program), *self.rules]
         runner = self.family.runner(self.pool, program, self.tolerances, rules, self.options)
-        return replace(runner, shrink_steps=self.shrink_steps)
+        return replace(
+            runner, shrink_steps=self.shrink_steps, follows_briefly=self.shrink_steps == 0
+        )
 
 
 @contextmanager

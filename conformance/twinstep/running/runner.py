@@ -89,6 +89,8 @@ class Runner:
     shrink_steps: int | None = None
     """How many steps may be played to shrink one failure. By default, that follows from its run."""
     least_shrink_steps: int = LEAST_SHRINK_STEPS
+    follows_briefly: bool = False
+    """Whether a difference is followed only a short way, as it is with `--shrink 0`."""
     lists_variables: bool = False
     """Whether coverage needs the names of the variables that runs end with."""
 

@@ -11,7 +11,7 @@ from ..comparison.marks import MarkMatcher
 from ..model import Failure, Finding, Step
 from ..model.conditions import Interruption
 from ..model.divergence import MarkDifference
-from .limits import VALUES_OF_OTHER_RUNS
+from .limits import BRIEFLY_FOLLOWED_VALUES, FOLLOWED_VALUES
 from .scenario import Scenario
 
 
@@ -27,14 +27,15 @@ class Followed:
 def follow(scenario: Scenario, failure: Failure, others: Iterable[Scenario]) -> Followed:
     """The scenario starts as the failure's run does, and may go on."""
     finding, tolerances = failure.finding, scenario.runner.comparator.tolerances
-    matcher, own = MarkMatcher(tolerances), Follower(finding, tolerances)
+    values = BRIEFLY_FOLLOWED_VALUES if scenario.runner.follows_briefly else FOLLOWED_VALUES
+    matcher, own = MarkMatcher(tolerances), Follower(finding, tolerances, values)
     shows_steps = (scenario.condition.mode() if scenario.condition else scenario.mode).every_step
     first_marks = [_watch(scenario, own, matcher) if shows_steps else None]
     if finding.kind == "nondeterministic" or not own.showed_it:  # Its values are not those again.
-        own = Follower(finding, tolerances).follow(_held_steps(failure))
-    examined, work = list[Follower](), VALUES_OF_OTHER_RUNS
+        own = Follower(finding, tolerances, values).follow(_held_steps(failure))
+    examined, work = list[Follower](), values // 8
     for other in others if own.showed_it and shows_steps and not finding.cause else ():
-        share = VALUES_OF_OTHER_RUNS // 4
+        share = values // 32
         examined.append(Follower(finding.but(step=None), tolerances, share))
         first_marks.append(_watch(other, examined[-1], matcher))
         work -= share - examined[-1].work_left

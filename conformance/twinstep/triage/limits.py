@@ -43,8 +43,9 @@ OTHER_RUNS, OTHER_PLAYS, LEAST_OTHER_STEPS = 24, 4, 1_000
 """A pattern must fit up to 24 other failing runs, within 4 times the failing run's length."""
 STEPS_PAST_A_DIFFERENCE = 64
 """Another run is played this far past its first difference."""
-VALUES_OF_OTHER_RUNS = 150_000
-"""Following the other runs may decode this many values."""
+FOLLOWED_VALUES, BRIEFLY_FOLLOWED_VALUES = 1_200_000, 32_000
+"""Following a difference may decode this many values, and the other runs an eighth as many. The
+second figure is for `--shrink 0`, where decoding would otherwise cost more than playing."""
 HIDING_ROUNDS = 3
 """Failing runs are compared again behind this many harmless differences in a row."""
 
