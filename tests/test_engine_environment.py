@@ -10,7 +10,7 @@ import pytest
 import twinstep
 from support import FERRY, python_engine
 from twinstep.engines.environment import SET_BY_DASK, Secrets
-from twinstep.engines.processes import LOG_HEAD, Log
+from twinstep.engines.processes import LOG_HEAD, StderrLog
 from twinstep.running import workers
 
 pytestmark = pytest.mark.processes
@@ -39,7 +39,7 @@ def test_other_variables_and_settings_are_not_masked():
 
 
 def test_no_part_of_a_secret_is_left_where_the_log_is_cut_or_its_lines_are():
-    log = Log(Secrets({"SIGNING_KEY": f"{TOKEN}\nsecond-line"}))
+    log = StderrLog(Secrets({"SIGNING_KEY": f"{TOKEN}\nsecond-line"}))
     with log.pipe:
         log.pipe.write(b"." * (LOG_HEAD - 10) + TOKEN[:15].encode())
         log.text()

@@ -9,10 +9,10 @@ from test_html import HOSTILE, enter
 from test_traces import walkers
 from twinstep import Finding, Report, check, replay, sample
 from twinstep.model.divergence import (
-    Aftermath,
     FieldValues,
     GroupAtStep,
-    GroupCourse,
+    GroupHistory,
+    LaterDifferences,
     Mark,
     MarkDifference,
     Timeline,
@@ -32,8 +32,8 @@ def ladder():
 def explained(name="vars.v"):
     values = FieldValues(name, "f64:3ff0000000000000", "f64:3ff8000000000000")
     courses = [
-        GroupCourse(name, 1, 3, True, 1, values, 1.0, 3),
-        GroupCourse("at", 2, 4, False, 1, values),
+        GroupHistory(name, 1, 3, True, 1, values, 1.0, 3),
+        GroupHistory("at", 2, 4, False, 1, values),
     ]
     rows = [
         TimelineRow(name, [1, 1, 1, 0], [1e-4, 1e-2, 1.0, None]),
@@ -50,7 +50,7 @@ def explained(name="vars.v"):
         agreement=[["a", name], ["e"]],
         differences=[GroupAtStep(name, 12, [values])],
         mark=MarkDifference(1, 0, None, Mark(name, name, [f"{name}:7"])),
-        aftermath=Aftermath(courses, Timeline(1, 4, 1, rows)),
+        aftermath=LaterDifferences(courses, Timeline(1, 4, 1, rows)),
         reproduce="twinstep replay " + "x" * 300,
     )
 

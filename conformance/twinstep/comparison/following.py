@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..model import Finding, Step
-from ..model.divergence import Aftermath, GroupCourse
+from ..model.divergence import GroupHistory, LaterDifferences
 from ..state import DROPPED, FieldPath
 from .differences import step_differences
 from .groups import Grouping, Groups
@@ -114,12 +114,12 @@ class Follower:
         if not self.showed_it:
             return self.finding
         own_first = sorted(self._at_its_step.items(), key=lambda item: item[0] != self._group)
-        elsewhere: dict[str, GroupCourse] = {}
-        for course in (course for other in others for course in other._timeline.courses()):
-            if course.group not in self._timeline.rows.keys() | self._timeline.left_out:
-                elsewhere.setdefault(course.group, course)
-        aftermath = Aftermath(
-            self._timeline.courses(),
+        elsewhere: dict[str, GroupHistory] = {}
+        for history in (history for other in others for history in other._timeline.histories()):
+            if history.group not in self._timeline.rows.keys() | self._timeline.left_out:
+                elsewhere.setdefault(history.group, history)
+        aftermath = LaterDifferences(
+            self._timeline.histories(),
             self._timeline.timeline(),
             len(self._timeline.left_out),
             self.cut_short,

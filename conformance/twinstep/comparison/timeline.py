@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from ..model.divergence import FieldValues, GroupCourse, Timeline, TimelineRow
+from ..model.divergence import FieldValues, GroupHistory, Timeline, TimelineRow
 from ..state import spelled_number
 from .differences import Difference
 from .groups import Groups
@@ -58,9 +58,9 @@ class TimelineBuilder:
             if distance > row.largest:
                 row.largest, row.largest_step = distance, number
 
-    def courses(self) -> list[GroupCourse]:
+    def histories(self) -> list[GroupHistory]:
         return [
-            GroupCourse(
+            GroupHistory(
                 group,
                 row.first_step,
                 row.last_step,

@@ -36,7 +36,7 @@ WINDOWS_CRASHES = {
 }
 
 
-class Log:
+class StderrLog:
     """A pipe to write to, of which the head and the tail are kept, however much comes."""
 
     def __init__(self, secrets: Secrets) -> None:
@@ -84,7 +84,7 @@ class ProcessTree:
     ) -> None:
         inherited = {k: v for k, v in inherited_environment().items() if k not in spec.withheld}
         environment = {**inherited, **variables, **spec.environment}
-        self.log = Log(Secrets(environment))
+        self.log = StderrLog(Secrets(environment))
         with ExitStack() as held:
             held.enter_context(self.log.pipe)
             if str(NPM) in command:

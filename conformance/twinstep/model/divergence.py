@@ -43,7 +43,7 @@ class GroupAtStep(Struct, frozen=True):
         return GroupAtStep(self.group, self.count, examples)
 
 
-class GroupCourse(Struct, frozen=True, omit_defaults=True):
+class GroupHistory(Struct, frozen=True, omit_defaults=True):
     """How one group of fields differs over the steps that were followed."""
 
     group: str
@@ -82,17 +82,17 @@ class Timeline(Struct, frozen=True):
     rows: list[TimelineRow]
 
 
-class Aftermath(Struct, frozen=True, omit_defaults=True):
+class LaterDifferences(Struct, frozen=True, omit_defaults=True):
     """What follows a difference, on a run that starts as the finding's rerun does and goes on."""
 
-    groups: list[GroupCourse]
+    groups: list[GroupHistory]
     """The groups in the order in which they part. The timeline has its rows in that order."""
     timeline: Timeline
     more_groups: int = 0
     """How many other groups part, which are left out."""
     cut_short: bool = False
     """Whether the run goes on past the timeline's `last_step`, but was not followed further."""
-    elsewhere: list[GroupCourse] = []
+    elsewhere: list[GroupHistory] = []
     """Groups that part only in other runs that fail in this way, with the steps of those runs."""
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from ..state import FieldPath, field_of
 from .conditions import StoredCondition
-from .divergence import Aftermath, Effect, GroupAtStep, MarkDifference, Pattern
+from .divergence import Effect, GroupAtStep, LaterDifferences, MarkDifference, Pattern
 from .runs import PlainStep
 
 Kind = Literal[
@@ -98,7 +98,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The pattern as a sentence: what was seen, and where to look."""
     differences: list[GroupAtStep] | None = None
     """Every group of fields that differs at `step`, the group of `field` first."""
-    aftermath: Aftermath | None = None
+    aftermath: LaterDifferences | None = None
     agreement: list[list[str]] | None = None
     """With three sources or more: those that agree with one another, the reference's set first."""
     mark: MarkDifference | None = None

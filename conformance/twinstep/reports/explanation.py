@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import Finding
-from ..model.divergence import Aftermath, FieldValues, GroupCourse, Mark
+from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark
 from ..state import spelled_float, spelled_text
 from ..text import clipped, counted, listed, shared_length
 
@@ -101,29 +101,30 @@ def _frames(mark: Mark | None) -> Iterator[str]:
         yield f"    at {frame.removeprefix(here)}"
 
 
-def _what_follows(aftermath: Aftermath, show: Show) -> Iterator[str]:
+def _what_follows(aftermath: LaterDifferences, show: Show) -> Iterator[str]:
     groups, last = aftermath.groups, aftermath.timeline.last_step
     start = groups[0].first_step
     if last > start:
         yield f"what follows, to step {last:,}{' of a longer run' * aftermath.cut_short}:"
-        for course in groups[:GROUPS_SHOWN]:
-            first = f" ({_values(course.first, show)})" * (course.first_step > start)
-            yield f"  {course.group} parts at step {course.first_step:,}{first}{_course(course)}"
+        for history in groups[:GROUPS_SHOWN]:
+            first = f" ({_values(history.first, show)})" * (history.first_step > start)
+            parting = f"{history.group} parts at step {history.first_step:,}"
+            yield f"  {parting}{first}{_history(history)}"
         if rest := [f"{c.group} at step {c.first_step:,}" for c in groups[GROUPS_SHOWN:]]:
             yield f"  then {listed(rest, len(rest))}"
         if aftermath.more_groups:
             yield f"  and {counted(aftermath.more_groups, 'more group')}"
     if aftermath.elsewhere:
         yield "in other failing runs, these part too:"
-        for course in aftermath.elsewhere[:GROUPS_SHOWN]:
-            yield f"  at step {course.first_step:,}, {_values(course.first, show)}"
-        if rest := [course.group for course in aftermath.elsewhere[GROUPS_SHOWN:]]:
+        for history in aftermath.elsewhere[:GROUPS_SHOWN]:
+            yield f"  at step {history.first_step:,}, {_values(history.first, show)}"
+        if rest := [history.group for history in aftermath.elsewhere[GROUPS_SHOWN:]]:
             yield f"  and {listed(rest, len(rest))}"
 
 
-def _course(course: GroupCourse) -> str:
-    parts = [f"spreads to {course.most_fields:,} fields"] * (course.most_fields > 1)
-    if course.largest is not None:
-        parts.append(f"is at most {course.largest:.3g} apart")
-    parts.append(f"heals after step {course.last_step:,}" if course.heals else "does not heal")
+def _history(history: GroupHistory) -> str:
+    parts = [f"spreads to {history.most_fields:,} fields"] * (history.most_fields > 1)
+    if history.largest is not None:
+        parts.append(f"is at most {history.largest:.3g} apart")
+    parts.append(f"heals after step {history.last_step:,}" if history.heals else "does not heal")
     return "".join(f", {part}" for part in parts[:-1]) + f", and {parts[-1]}"

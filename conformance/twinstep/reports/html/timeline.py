@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import log10
 
-from ...model.divergence import Aftermath, GroupCourse, TimelineRow
+from ...model.divergence import GroupHistory, LaterDifferences, TimelineRow
 from ...text import counted
 
 HEIGHT, LOWEST = 28, 5
@@ -19,7 +19,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Row:
-    course: GroupCourse
+    course: GroupHistory
     bars: list[Bar]
     words: str
     """What the bars show."""
@@ -35,7 +35,7 @@ class Picture:
     """What the lowest and the highest bar stand for. Between them the scale is logarithmic."""
 
 
-def picture_of(aftermath: Aftermath) -> Picture:
+def picture_of(aftermath: LaterDifferences) -> Picture:
     timeline = aftermath.timeline
     sizes = [size for row in timeline.rows for size in row.largest if size and size < float("inf")]
     distances = (min(sizes), max(sizes)) if sizes else None
@@ -49,7 +49,7 @@ def picture_of(aftermath: Aftermath) -> Picture:
     return Picture(rows, span // timeline.steps_per_column + 1, ticks, distances)
 
 
-def _bars(row: TimelineRow, course: GroupCourse, scale: tuple[float, float] | None) -> list[Bar]:
+def _bars(row: TimelineRow, course: GroupHistory, scale: tuple[float, float] | None) -> list[Bar]:
     bars = []
     for column, (fields, size) in enumerate(zip(row.fields, row.largest, strict=True)):
         if fields and size and scale:
@@ -62,7 +62,7 @@ def _bars(row: TimelineRow, course: GroupCourse, scale: tuple[float, float] | No
     return bars
 
 
-def _words(course: GroupCourse) -> str:
+def _words(course: GroupHistory) -> str:
     first, last = course.first_step, course.last_step
     parts = [f"from step {first:,} on"]
     if course.heals:
