@@ -128,7 +128,9 @@ def check_engine(runner: Runner, name: str, runs: Sequence[Run], effort: Effort)
 
         if not holds([*_repeats(runner, plain), *_as_first_runs(runner, plain, effort)]):
             return checked
-        if effort.first_runs > 1 and engine.spec.restartable:
+        if lack := what_to_add(engine, AfterRuns):
+            checked.lacking[AfterRuns] = lack
+        elif effort.first_runs > 1:
             checked.held.append(AfterRuns)
         locales = [*_in_locales(plain, effort)]
         if holds(locales) and OtherSettings in checked.held:

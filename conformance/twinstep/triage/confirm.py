@@ -56,12 +56,15 @@ def _change(
     scenario: Scenario, failure: Failure, before: Mapping[str, Result], now: RunOutcome
 ) -> Failure | None:
     """Give the failure of the first engine whose answer is not what it was before."""
-    run, length = scenario.run, scenario.run.length()
+    run = scenario.run
     for name in scenario.runner.pool.names:
         if name not in before or name not in now.results:
             continue
         ours, theirs = before[name], now.results[name]
-        if scenario.mode.every_step and (ours.error or len(ours.choices) > length):
+        # Either play may have been cut short: a large run stops at its first failure.
+        length = min(len(ours.choices), len(theirs.choices))
+        cut = failure.uncut or now.uncut or ours.error or len(ours.choices) > run.length()
+        if scenario.mode.every_step and cut:
             ours, theirs = (
                 Result(r.steps[: length + 1], r.choices[:length]) for r in (ours, theirs)
             )
