@@ -67,7 +67,7 @@ def test_step_rules_are_checked_and_a_finding_outranks_the_limit(grid, ignore):
 
 
 def test_engines_that_all_refuse_their_own_offer_do_not_pass():
-    engines = [fake_engine(name, "refuses=sail") for name in ("one", "two")]
+    engines = [fake_engine(name, "refuses=sail", f"named={name}") for name in ("one", "two")]
     finding = twinstep.diff(FERRY, exhaustive=True, engines=engines, **QUIET).findings[0]
     assert (finding.kind, finding.choices) == ("protocol", ["search", "pay", "sail"])
 
@@ -80,7 +80,7 @@ def test_it_is_for_whole_jobs_on_stories(tmp_path):
     engines = [python_engine(tmp_path, name, source) for name in ("one", "two")]
     report = twinstep.diff(FERRY, exhaustive=True, engines=engines)
     assert report.status == 2
-    assert "--exhaustive cannot tell the states of x/1 engines apart" in report.errors[0]
+    assert "--exhaustive is for the family story/1, but the engines run x/1" in report.errors[0]
 
 
 @pytest.mark.parametrize(

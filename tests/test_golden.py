@@ -139,7 +139,7 @@ def test_engines_that_changed_alike_fail_and_cannot_update(
     files, recorded, edit_the_story, without_spec_cases
 ):
     story, golden = files
-    engines = [fake_engine(name, DRIFT) for name in ("first", "second")]
+    engines = [fake_engine(name, DRIFT, f"named={name}") for name in ("first", "second")]
     report = check(story=story, golden=golden, engines=engines)
     assert [(f.engine, f.step, f.field, f.expected, f.actual) for f in report.findings] == [
         (name, 1, "vars.aff.mu", 95, 1) for name in ("first", "second")

@@ -101,6 +101,19 @@ def test_a_sound_game_passes_on_a_single_run(game):
     assert twinstep.diff("level", engines=SOUND[game], **given).ok
 
 
+def test_a_rule_that_needs_longer_runs_is_not_taken_to_hold():
+    @twinstep.liveness(within=10)
+    def never_lands(start, now):
+        return False
+
+    given = {"rules": [never_lands], "paths": 2, "explore": 0, "self_checks": 0, "shrink": 0}
+    endless, short = SOUND["one way to go on"], SOUND["an effect that fades"]
+    [error] = twinstep.diff("level", engines=endless, max_steps=9, **given).errors
+    assert "the rule never-lands needs 10 steps, and runs were cut at 9" in error
+    assert twinstep.diff("level", engines=endless, max_steps=10, **given).status == 1
+    assert twinstep.diff("level", engines=short, max_steps=9, **given).ok  # Its runs all end.
+
+
 def test_recorded_runs_must_change_something():
     Path("run.json").write_text('["x", "y"]')
     given = {"runs": "run.json", "self_checks": 0}
@@ -108,6 +121,16 @@ def test_recorded_runs_must_change_something():
     assert twinstep.diff("level", engines=WORTHLESS["a clock"][0], **given).ok
     Path("run.json").write_text('["y", "y"]')  # It may be meant to show that nothing happens.
     assert twinstep.diff("level", engines=SOUND["an effect that fades"], **given).ok
+
+
+@pytest.mark.parametrize("member", ["Seed", "rng_seed"])
+def test_a_run_whose_seed_has_another_name_is_not_played_with_seed_1(member):
+    given = {"runs": "run.json", "engines": SOUND["an effect that fades"], "self_checks": 0}
+    Path("run.json").write_text(json.dumps({member: 7, "choices": ["x"]}))
+    report = twinstep.diff("level", **given)
+    assert (report.status, f'"{member}" but no "seed"' in report.errors[0]) == (2, True)
+    Path("run.json").write_text(json.dumps({member: 7, "seed": 7, "choices": ["x"]}))
+    assert twinstep.diff("level", **given).ok
 
 
 def merged(program, **settings):

@@ -8,14 +8,12 @@ from pathlib import Path
 from .comparison.comparator import Comparator
 from .comparison.rules import Rule
 from .comparison.tolerances import EXACT, Tolerances
-from .engines.client import EngineClient
 from .engines.pool import EnginePool
 from .engines.spec import EngineSpec
 from .errors import JobError
 from .files import read_text
 from .formats.folders import RUN_START, files_in
-from .formats.golden import GoldenFile
-from .formats.golden_rows import Row, Sampling
+from .formats.golden_rows import Sampling
 from .formats.own_files import is_own
 from .inputs.masks import ButtonMasks
 from .inputs.schema import SchemasDiffer, common_schema, shape_of
@@ -74,8 +72,9 @@ class Family:
     """Engines of one family load the same programs, and can be compared.
 
     This class serves any family. To teach the harness more about one, subclass it under
-    `families/`, override what applies, and list it in `families/registry.py`. Jobs call these
-    members, and never ask for a family by name.
+    `families/`, override what applies, and list it in `families/registry.py`. An option
+    that exists for one family alone, such as `--exhaustive`, needs no member here: its job calls
+    `require_family`, and then that family's code.
     """
 
     seeded = True
@@ -126,10 +125,6 @@ class Family:
     def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
         """The engines that ship with twinstep, each with a function that gives its command."""
         return {}
-
-    def reference_for(self, engine: str) -> str | None:
-        """The name of a built-in engine that is known to be right, to compare a lone one with."""
-        return None
 
     def find_programs(self, folder: Path) -> list[Path]:
         """List the programs in a folder and its subfolders."""
@@ -187,9 +182,6 @@ class Family:
         """Whether the engines pass the cases, if the family has any, that let them record."""
         return True
 
-    def exhaustive_phase(self, max_states: int) -> Phase:
-        raise JobError(f"--exhaustive cannot tell the states of {self.name} engines apart")
-
     def rows_to_record(self, runner: Runner, paths: int) -> int:
         """How many rows `golden record --paths` stands for."""
         return paths
@@ -198,14 +190,6 @@ class Family:
         """A golden file's runs, in pieces. Raises Aborted if the engines choose different ones."""
         for numbers in pieces(sampling, count):
             yield runner.sampled(sampling.seed, numbers, sampling.max_steps)
-
-    def check_sampling(self, client: EngineClient, golden: GoldenFile) -> Finding | None:
-        """Where engines choose a golden file's runs: whether this one still chooses the same."""
-        return None
-
-    def read_final_states(self, path: Path) -> tuple[list[Row], Sequence[str]]:
-        """The rows of a JSON array from older scripts, and the fields that it does not record."""
-        raise JobError(f"{path}: {self.name} engines cannot be checked against an array of rows")
 
 
 def input_space(pool: EnginePool) -> InputSpace:

@@ -23,7 +23,7 @@ R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 
 
-class Unfinished(KeyboardInterrupt):
+class UnitsInterrupted(KeyboardInterrupt):
     """Ctrl-C, with the results so far of the units that were not handed over."""
 
     def __init__(self, parts: list[Any]) -> None:
@@ -37,7 +37,7 @@ def kept_on_interrupt(part: R) -> Iterator[R]:
     try:
         yield part
     except KeyboardInterrupt:
-        raise Unfinished([part]) from None
+        raise UnitsInterrupted([part]) from None
 
 
 class Pending(Protocol[R_co]):

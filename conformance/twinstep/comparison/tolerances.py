@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ..errors import JobError
-from ..model.worth import MAX_MATCHED_FIELDS, Matched
+from ..model.pass_evidence import MAX_MATCHED_FIELDS, Matched
 from ..state import FieldPath, field_of, pattern_for_variables, spelled_number
 from ..text import counted, quoted
 from .closeness import same_float32, within, within_ulps

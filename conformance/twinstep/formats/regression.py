@@ -34,7 +34,7 @@ class Found(Struct, frozen=True, omit_defaults=True):
     actual: Any = UNSET
 
 
-class Case(Struct, frozen=True, omit_defaults=True):
+class RegressionCase(Struct, frozen=True, omit_defaults=True):
     name: str
     program: str
     """A key of `Regressions.programs`."""
@@ -56,7 +56,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
 class Regressions(Struct):
     twinstep_regressions: int
     family: str
-    cases: list[Case]
+    cases: list[RegressionCase]
     programs: dict[str, Program]
     """By the SHA-256 of their text."""
 
@@ -119,11 +119,13 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> 
     return added, held + added
 
 
-def _case(finding: Finding, program: Program) -> Case:
+def _case(finding: Finding, program: Program) -> RegressionCase:
     found = Found(*(getattr(finding, member) for member in Found.__struct_fields__))
     found = without_local_paths(found)
     choices, picks = finding.choices or [], finding.picks or []
-    case = Case("", program.hash, choices, finding.seed or 1, found, picks, finding.condition)
+    case = RegressionCase(
+        "", program.hash, choices, finding.seed or 1, found, picks, finding.condition
+    )
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
     return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")
 

@@ -154,6 +154,11 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
         raise JobError(f"{name}: a seed is a whole number from 1 to {MAX_SEED}, not {shown}")
     if not isinstance(picks, list) or not all(_is_within(pick, 0, MAX_PICK) for pick in picks):
         raise JobError(f"{name}: picks are an array of whole numbers from 0 to {MAX_PICK}")
+    if seed is None and (other := next((key for key in document if "seed" in key.lower()), None)):
+        raise JobError(
+            f'{name}: has {clipped(quoted(other))} but no "seed", so another run might be played;'
+            ' rename that member, or add "seed"'
+        )
     unread |= document.keys() - MEMBERS
     return RecordedRun(name, document["choices"], seed, picks)
 

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from ..engines.pool import EnginePool
 from ..errors import JobError
+from ..families.story.legacy import UNRECORDED, read_legacy_rows
+from ..families.story.loading import FAMILY as STORIES
+from ..families.story.sample_op import verify_sample
 from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_rows import to_run
@@ -134,8 +137,8 @@ def open_for(context: JobContext, path: Path) -> GoldenFile:
 
 
 def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recording:
-    sampled = golden.header.sampling.strategy not in ("picks", RECORDED)
-    check = partial(context.family.check_sampling, golden=golden) if sampled else None
+    sampled = golden.header.family == STORIES and golden.header.sampling.strategy != RECORDED
+    check = partial(verify_sample, golden=golden) if sampled else None
     header = golden.header
     if header.holds_digests and any(each.kind != "ignore" for each in context.tolerances.each):
         raise JobError(
@@ -163,13 +166,14 @@ def _check_final_states(
 ) -> None:
     if story is None:
         raise JobError(f"{path}: an array of digest rows needs --story FILE")
-    rows, unrecorded = context.family.read_final_states(path)
+    context.require_family(STORIES, f"{path}: an array of rows is for")
+    rows = read_legacy_rows(path)
     program = context.family.prepare(story)
     record.describe(inputs={str(path): sha256(read_text(path).encode())})
     record.describe(inputs={program.name: program.hash})
     rerun = _rerun(context, program.name, path)
     recording = Recording(str(path), len(rows), lambda: rows, rerun, FINAL_ONLY)
-    finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *unrecorded))
+    finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *UNRECORDED))
     # If the rows pass, the play of their steps below gives the coverage.
     part = record.child(lambda found: found if found.findings else found.but(covered=[]))
     runner = replace(context, tolerances=finals).runner(program)

@@ -10,7 +10,9 @@ from pathlib import Path
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import resolve_engine
-from ..formats.regression import Case, Found, read_regressions
+from ..families.story.family import TWINS
+from ..families.story.loading import FAMILY as STORIES
+from ..formats.regression import Found, RegressionCase, read_regressions
 from ..formats.runs import RunFiles
 from ..model import (
     WHOLE,
@@ -129,7 +131,7 @@ def replay_cases(
 
 def _cases_in(
     context: JobContext, record: Record, path: Path
-) -> Iterator[tuple[Path, Case, Program]]:
+) -> Iterator[tuple[Path, RegressionCase, Program]]:
     regressions = read_regressions(path)
     if not regressions.cases:
         raise JobError(f"{path}: holds no case")
@@ -151,8 +153,8 @@ def _with_a_reference(
 ) -> Iterator[EnginePool]:
     """The engines, after a built-in one if a lone engine has nobody to disagree with."""
     engines = context.pool.engines
-    twin = context.family.reference_for(engines[0].name)
-    if len(engines) > 1 or twin is None or not any(map(_is_divergence, found)):
+    twin = next(name for name in TWINS if name != engines[0].name)
+    if len(engines) > 1 or context.family.name != STORIES or not any(map(_is_divergence, found)):
         yield context.pool
         return
     with open_pool([resolve_engine(twin, {})], context.pool.client.timeout) as reference:
@@ -164,7 +166,7 @@ def _with_a_reference(
         yield pool
 
 
-def _replay(runner: Runner, case: Case, record: Record, view: View) -> None:
+def _replay(runner: Runner, case: RegressionCase, record: Record, view: View) -> None:
     if reason := _why_not_judged(runner, case.found):
         raise JobError(reason)
     run = Run(case.choices, case.picks, case.seed)
@@ -177,7 +179,7 @@ def _replay(runner: Runner, case: Case, record: Record, view: View) -> None:
         replay_without_its_condition(runner, run, part)
 
 
-def _judging_refusal(case: Case, played: Outcomes) -> Outcomes:
+def _judging_refusal(case: RegressionCase, played: Outcomes) -> Outcomes:
     """Say what it means for the case if the engines now refuse one of its choices."""
     if played.findings or not played.traces:
         return played
@@ -207,7 +209,9 @@ def _why_not_judged(runner: Runner, found: Found) -> str | None:
     return None
 
 
-def _as_one_case(case: Case, engines: list[str], rerun: str, played: Outcomes) -> Outcomes:
+def _as_one_case(
+    case: RegressionCase, engines: list[str], rerun: str, played: Outcomes
+) -> Outcomes:
     """Count all that was played for a case as one, and give each engine its verdict."""
     outcome: Outcome = "failed" if played.findings else "not_judged" if played.errors else "passed"
     blamed = {name for finding in played.findings for name in finding.blamed} & set(engines)

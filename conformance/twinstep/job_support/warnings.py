@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..model import Covered, Finding, Outcomes
-from ..model.worth import PASS_RULES, Matched
+from ..model.pass_evidence import PASS_RULES, Matched
 
 NO_CHOICE, RUNS_ALIKE = "no-choice", "runs-alike"
 UNUSED_TOLERANCE = "unused-tolerance"
@@ -23,7 +23,7 @@ def about_runs(played: Outcomes, max_steps: int) -> Outcomes:
     failing, warnings = {finding.program for finding in played.findings}, [*played.warnings]
     for covered in played.covered:
         if max_steps and not played.errors and covered.program not in failing:
-            warnings += _about_extent(covered, max_steps)
+            warnings += _about_lengths(covered, max_steps)
     return played.but(warnings=warnings)
 
 
@@ -37,7 +37,7 @@ def about_unused(tolerances: Sequence[Matched]) -> Iterator[Finding]:
             )
 
 
-def _about_extent(covered: Covered, max_steps: int) -> Iterator[Finding]:
+def _about_lengths(covered: Covered, max_steps: int) -> Iterator[Finding]:
     extent, program = covered.extent, covered.program
     if extent is None or not extent.compared:
         return

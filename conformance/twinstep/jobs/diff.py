@@ -6,6 +6,8 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
 from ..errors import JobError
+from ..families.story.exhaustive import visit_every_state
+from ..families.story.loading import FAMILY as STORIES
 from ..family import Phase, RunPlan
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, in_range, job, number, option, paths_in
@@ -146,7 +148,8 @@ def diff(settings: DiffSettings, record: Record) -> None:
             if settings.explored_runs and not settings.time:
                 unsplit.append(partial(_explored, settings))
             if settings.exhaustive:
-                unsplit.append(context.family.exhaustive_phase(settings.max_states))
+                context.require_family(STORIES, "--exhaustive is for")
+                unsplit.append(partial(visit_every_state, max_states=settings.max_states))
             unsplit.append(partial(self_checked, settings, settings.sampled_runs, context.family))
         play_programs(context, paths_in(settings.programs), plan, record, compare)
 

@@ -14,8 +14,8 @@ from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.settings import StrictSettings
 from ..job_support.warnings import about_runs, about_unused, fail_on_warnings, without_own_judgement
 from ..model import Covered, Finding, Key, Outcomes, Record, Report
+from ..model.pass_evidence import Matched
 from ..model.report import Judged
-from ..model.worth import Matched
 from ..running.coverage import joined_coverage
 from ..running.totals import run_order
 from ..triage.findings import joined

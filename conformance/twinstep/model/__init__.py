@@ -1,4 +1,9 @@
-"""The values that every layer shares. Import the common ones from here."""
+"""The values that every layer shares. Import the common ones from here.
+
+A `Run` is played and gives a `Result`. Where results differ there is a `Failure`, which triage
+turns into a `Finding`. Work adds its findings and counts to a `Record`, and a job makes its
+`Report` from that. Nothing here talks to an engine.
+"""
 
 from .conditions import Condition
 from .findings import Aborted, Cause, Finding, Key, Kind

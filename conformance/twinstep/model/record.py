@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 
 from ..errors import JobError
 from .findings import Aborted, Finding
+from .pass_evidence import Matched
 from .report import (
     Counts,
     Covered,
@@ -22,7 +23,6 @@ from .report import (
     exit_status,
 )
 from .trace import Trace
-from .worth import Matched
 
 
 class Outcomes(Struct, frozen=True, kw_only=True):

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from msgspec.structs import astuple
 
 from .findings import Finding
+from .pass_evidence import Matched, RunLengths
 from .trace import Trace
-from .worth import Extent, Matched
 
 Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
 
@@ -71,7 +71,7 @@ class Covered(Struct, frozen=True):
     distinct_paths: int | None
     endings: dict[str, int]
     moves: list[Move]
-    extent: Extent | None = None
+    extent: RunLengths | None = None
 
 
 class Judged(Struct, frozen=True, omit_defaults=True):

@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from ..comparison.excerpts import steps_around
 from ..model import Covered, Finding, Report
-from ..model.worth import PASS_RULES
+from ..model.pass_evidence import PASS_RULES
 from ..resources import spec_rules
 from ..state import FieldPath, field_of, spelled_float
 from ..text import (

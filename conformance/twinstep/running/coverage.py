@@ -7,9 +7,9 @@ from hashlib import blake2b
 
 from ..inputs.picks import meets_wide_offer
 from ..model import Result
+from ..model.pass_evidence import RunLengths
 from ..model.report import Covered, Move
-from ..model.worth import Extent
-from .extent import ExtentMeter
+from .run_lengths import RunMeter
 
 # Paths are kept as 8-byte hashes and counted a bucket at a time, so that millions fit in memory.
 BUCKETS = 64
@@ -21,7 +21,7 @@ NOTHING_COMPARED = (
 
 
 class Coverage:
-    def __init__(self, routes: bool = True, meter: ExtentMeter | None = None) -> None:
+    def __init__(self, routes: bool = True, meter: RunMeter | None = None) -> None:
         self.routes = routes
         """Whether to count paths and moves, which mean nothing across programs."""
         self.meter = meter
@@ -90,7 +90,7 @@ def joined_coverage(program: str, parts: Sequence[Covered]) -> Covered:
         whole.runs += part.runs
         whole.steps += part.steps
         if part.extent:
-            whole.extent = whole.extent or Extent()
+            whole.extent = whole.extent or RunLengths()
             whole.extent.merge(part.extent)
         whole.endings.update(part.endings)
         whole.moves.update({(move.at, move.choice, move.to): move.count for move in part.moves})

@@ -20,7 +20,8 @@ MAX_PAIRS = 500
 
 
 def require_evidence(runner: Runner, totals: Totals, seed: int, given: Sequence[Run] = ()) -> None:
-    """Raise TooLittle if the counted runs would agree whatever the engines do with a choice.
+    """Raise TooLittle if the counted runs would pass whatever the engines do with a choice,
+    or are too short for a behaviour rule.
 
     `given` are runs that the job replays or records, and did not choose in order to compare. It is
     enough that the state changes in one of them.
@@ -34,6 +35,12 @@ def require_evidence(runner: Runner, totals: Totals, seed: int, given: Sequence[
             f"{program}: no choice was taken and no ending reached, so only the initial state was"
             " compared; have the adapter list its choices in `offered`, or name its `buttons`"
         )
+    for rule in runner.comparator.rules:
+        if not given and extent.stopped and (rule.looks_back or 0) > extent.longest:
+            raise TooLittle(
+                f"{program}: the rule {rule.name} needs {rule.looks_back:,} steps, and runs were"
+                f" cut at {extent.longest:,}, so it was never checked; raise --max-steps"
+            )
     if not extent.longest or (not runner.seeded and len(extent.variants) > 1):
         return
     if len({choice for _, choice, _ in coverage.moves}) == 1 and coverage.runs >= MIN_PAIRS:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from ..comparison.comparator import Comparator
 from ..errors import JobError
 from ..model import Counts, Failure, Finding, Key, Outcomes, Record, Run, RunOutcome
-from ..parallel import Unfinished
+from ..parallel import UnitsInterrupted
 from ..progress import announce, progress
 from ..text import clipped, quoted
 from .coverage import NOTHING_COMPARED, Coverage
-from .extent import ExtentMeter
 from .failing_runs import FailingRuns
+from .run_lengths import RunMeter
 
 JOB_RESTARTS = 5
 # Fields can differ in very many combinations. Past this, a failure joins one that it overlaps.
@@ -70,7 +70,7 @@ class Totals:
         self.counts = Counts()
         meter = None
         if comparator and comparator.inputs:
-            meter = ExtentMeter(comparator.tolerances, comparator.inputs)
+            meter = RunMeter(comparator.tolerances, comparator.inputs)
         self.coverage = Coverage(not across_programs, meter)
         self.budget = FailureBudget()
         self.notes: list[str] = []
@@ -183,8 +183,8 @@ class Totals:
                     size -= done
                     if self.budget.spent:
                         break
-            except Unfinished as unfinished:
-                for part in unfinished.parts:
+            except UnitsInterrupted as interrupted:
+                for part in interrupted.parts:
                     self.merge(part)
                 raise
         self.counts.not_judged += size

@@ -21,7 +21,13 @@ from ..engines.environment import SET_BY_DASK, inherited_environment
 from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import CannotRestart, EngineSpec
 from ..errors import JobError
-from ..parallel import ENDING_SIGNALS, Unfinished, collect_garbage_rarely, ordered_map, result_of
+from ..parallel import (
+    ENDING_SIGNALS,
+    UnitsInterrupted,
+    collect_garbage_rarely,
+    ordered_map,
+    result_of,
+)
 from ..resources import source_hash
 
 CONNECT_SECONDS = 10
@@ -148,7 +154,7 @@ def _results(
             with suppress(Exception):
                 if task.future.done() or time.monotonic() < deadline:
                     parts += task.future.result(timeout=HAND_OVER_SECONDS)
-        raise Unfinished(parts) from None
+        raise UnitsInterrupted(parts) from None
 
 
 class _ThisProcess:
@@ -201,8 +207,8 @@ def _local_task(units: list[Any]) -> list[Any]:
     try:
         _this_process.working = True
         return [] if _this_process.stopped else [*map(_this_process.judge, units)]
-    except Unfinished as unfinished:
-        return unfinished.parts
+    except UnitsInterrupted as interrupted:
+        return interrupted.parts
     except KeyboardInterrupt:
         return []
     finally:

@@ -1,25 +1,20 @@
 """How the harness's general jobs treat stories."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from ...comparison.rules import Rule
-from ...engines.client import EngineClient
 from ...engines.spec import EngineSpec, node, python_module
-from ...family import Family, Phase
-from ...formats.golden import GoldenFile
-from ...formats.golden_rows import Row, Sampling
-from ...model import Cause, Finding, Logic, Mode, Program, Record, Result, Run
+from ...family import Family
+from ...formats.golden_rows import Sampling
+from ...model import Cause, Logic, Mode, Program, Record, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
 from ...self_checks.plans import REPEATS
 from ...suite.case import Suite
-from .exhaustive import visit_every_state
-from .legacy import UNRECORDED, read_legacy_rows
 from .loading import FAMILY, describe_changes, logic_of, read_story, story_of
 from .rules import story_rules
-from .sample_op import agreed_samples, verify_sample
+from .sample_op import agreed_samples
 
 TWINS = ("python", "typescript")
 
@@ -40,9 +35,6 @@ class StoryFamily(Family):
             "python": lambda: python_module("twinstep_story.adapter"),
             "typescript": lambda: (node(), str(typescript_build() / "adapter.js")),
         }
-
-    def reference_for(self, engine: str) -> str:
-        return next(twin for twin in TWINS if twin != engine)
 
     def find_programs(self, folder: Path) -> list[Path]:
         return [path for path in super().find_programs(folder) if path.suffix.lower() == ".json"]
@@ -78,14 +70,5 @@ class StoryFamily(Family):
             engines, cases_before_recording(), timeout=timeout, known_failures=False, record=record
         ).ok
 
-    def exhaustive_phase(self, max_states: int) -> Phase:
-        return partial(visit_every_state, max_states=max_states)
-
     def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
         return agreed_samples(runner, sampling, count)
-
-    def check_sampling(self, client: EngineClient, golden: GoldenFile) -> Finding | None:
-        return verify_sample(client, golden)
-
-    def read_final_states(self, path: Path) -> tuple[list[Row], Sequence[str]]:
-        return read_legacy_rows(path), UNRECORDED

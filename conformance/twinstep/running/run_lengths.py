@@ -6,7 +6,7 @@ from hashlib import blake2b
 from ..comparison.tolerances import Tolerances
 from ..inputs.space import InputSpace
 from ..model import Result
-from ..model.worth import Extent
+from ..model.pass_evidence import RunLengths
 from ..state import field_of
 
 # A large game's variables are slow to list, so only so many are read, from a run's end backwards.
@@ -14,13 +14,13 @@ HASHED_VALUES = 5_000
 NOTICED_NAMES = 50_000
 
 
-class ExtentMeter:
-    """It also shows the tolerances the names of variables on which the engines agree."""
+class RunMeter:
+    """Measures `RunLengths`, and shows the tolerances the variables on which engines agree."""
 
     def __init__(self, tolerances: Tolerances, inputs: InputSpace) -> None:
         self.tolerances = tolerances
         self.inputs = inputs
-        self.extent = Extent()
+        self.extent = RunLengths()
         self._names_left = NOTICED_NAMES
 
     def add(self, result: Result) -> None:
@@ -38,7 +38,7 @@ class ExtentMeter:
         if self.tolerances.each:
             self._notice_names(result)
 
-    def merge(self, other: "ExtentMeter") -> None:
+    def merge(self, other: "RunMeter") -> None:
         self.extent.merge(other.extent)
         self.tolerances.learn_from(other.tolerances)
 

@@ -7,7 +7,7 @@ PASS_RULES = "pass."
 """How the rule of every warning about a pass starts."""
 
 
-class Extent(Struct, gc=False):
+class RunLengths(Struct, gc=False):
     """How far a program's runs went, and whether they differed from one another."""
 
     compared: bool = False
@@ -21,7 +21,7 @@ class Extent(Struct, gc=False):
     variants: list[str] = []
     """Hashes of up to two finished runs whose states differ."""
 
-    def merge(self, other: "Extent") -> None:
+    def merge(self, other: "RunLengths") -> None:
         longest = max(self.longest, other.longest)
         self.stopped = sum(each.stopped for each in (self, other) if each.longest == longest)
         self.longest = longest
