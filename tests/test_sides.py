@@ -176,3 +176,10 @@ def test_a_golden_file_of_functions_holds_one_form_of_a_whole_number(tmp_path, d
         assert twinstep.check(golden=[out], engines=[floats, integers]).ok
         assert twinstep.golden_update(out, engines=[floats, integers]).ok
     assert (tmp_path / "e0.golden.jsonl").read_text() == out.read_text()
+
+
+def test_every_engine_on_the_blamed_side_fails_the_function(tmp_path):
+    file, engines = functions(tmp_path, 1, 1, 2, 2, 2)
+    report = twinstep.diff(file, engines=engines, paths=1, **QUICK)
+    assert [finding.blamed for finding in report.findings] == [["e0", "e1"]]
+    assert [case.engine for case in report.cases if case.outcome == "failed"] == ["e0", "e1"]

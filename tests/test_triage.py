@@ -134,7 +134,7 @@ def test_a_rare_run_that_shows_two_bugs_does_not_join_them(tmp_path):
 def test_a_failures_identity_reads_no_message():
     crash = Finding(engine="b", kind="crash", message="one wording", exception="KeyError")
     assert crash.key() == crash.but(message="another").key()
-    assert not crash.key().overlaps(crash.but(exception="ValueError").key())
+    assert not crash.key().covers(crash.but(exception="ValueError").key())
 
 
 def marked_twins():

@@ -12,7 +12,7 @@ from ..model.pass_evidence import MAX_MATCHED_FIELDS, Matched
 from ..state import FieldPath, field_of, pattern_for_variables, spelled_number
 from ..text import counted, quoted
 from .closeness import same_float32, within, within_ulps
-from .equality import BY_SPELLING, Equality, NumbersByValue
+from .equality import BY_SPELLING, Equality
 
 RUN_FIELDS = ("ending", "canonical", "digest", "choices", "error", "steps")
 """The fields of a whole run, which no step has."""
@@ -111,9 +111,6 @@ class Tolerances:
             tuple(dict(self.within + later.within).items()),
             self.equality,
         )
-
-    def with_whole_floats(self) -> "Tolerances":
-        return self.with_equality(NumbersByValue())
 
     def with_equality(self, equality: Equality) -> "Tolerances":
         """Copy these tolerances. The copy shares their memory of the fields that they match."""

@@ -71,7 +71,7 @@ def _cell(name: str) -> tuple[Column, str] | None:
 
 
 def _columns(own: Flat) -> dict[Column, dict[str, Value]]:
-    """For each list and member, the member's values by their elements' indices."""
+    """Gather the values of each list's members, by their elements' indices."""
     columns: defaultdict[Column, dict[str, Value]] = defaultdict(dict)
     for name, value in own.items():
         if not is_container(value) and (cell := _cell(name)):

@@ -37,9 +37,6 @@ class Key(NamedTuple):
         in_common = self.places == other.places or bool(self.places & other.places)
         return self[2:] == other[2:] and in_common and self.blamed >= other.blamed
 
-    def overlaps(self, other: "Key") -> bool:
-        return other.covers(self)
-
     def __str__(self) -> str:
         return " ".join(filter(None, [*sorted(self.blamed), *self[2:], *sorted(self.places)]))
 
@@ -77,7 +74,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     step: int | None = None
     function: str | None = None
     call: str | None = None
-    """For functions: the call at `step`, as source code would have it."""
+    """The function's call at `step`, as source code would have it."""
     outcomes: dict[str, str] | None = None
     """What that call did on each engine, in words."""
     field: str | None = None
@@ -91,7 +88,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     expected_steps: list[PlainStep] | None = None
     actual_steps: list[PlainStep] | None = None
     tolerated: dict[str, list[int]] | None = None
-    """By field, which of those steps differ only as a tolerance allows."""
+    """The steps at which each field differs only as a tolerance allows."""
     pattern: Pattern | None = None
     """How the two sides' values are related, if one relation fits all that was examined."""
     hint: str | None = None
@@ -100,10 +97,10 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Every group of fields that differs at `step`, the group of `field` first."""
     aftermath: LaterDifferences | None = None
     agreement: list[list[str]] | None = None
-    """With three sources or more: those that agree with one another, the reference's set first."""
+    """The sets that agree, among three sources or more. The reference's set is the first."""
     mark: MarkDifference | None = None
     effect: Effect | None = None
-    """Set if the run was shrunk to `mark`. The rerun and a regression case play this instead."""
+    """The run that reruns and regression cases play, if the finding's was shrunk to `mark`."""
     advice: str | None = None
     """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None
@@ -143,7 +140,7 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         )
 
     def as_the_state_shows_it(self) -> Self:
-        """With a run that fails for as long as the bug is there, with or without marks."""
+        """Give it a run that fails for as long as the bug is there, with or without marks."""
         return self.but(**asdict(self.effect)) if self.effect else self
 
     def with_detail(self, *lines: str | None) -> Self:

@@ -12,6 +12,6 @@ class Graph:
     """Each node's ending, or "". The start is first."""
     edges: list[Edge]
     layers: dict[str, list[int]]
-    """For each set of runs, how often it walked each edge."""
+    """How often each set of runs walked each edge."""
     whole: bool
     """Whether the edges are all that the program has, or only those that were walked."""

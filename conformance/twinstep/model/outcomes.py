@@ -32,13 +32,13 @@ class Failure:
     run: Run
     mode: Mode = EVERY_STEP
     results: dict[str, Result] = field(default_factory=dict)
-    """By source. An engine that failed to answer has none."""
+    """Each source's result. An engine that failed to answer has none."""
     condition: Condition | None = None
-    """Set if the engine differs from its own plain play under this condition."""
+    """The condition under which the engine differs from its own plain play, if it does."""
     uncut: Run | None = None
     """The run as it was asked for, if it was large and `run` stops at the failure."""
     failing_runs: Sequence[bytes] = ()
-    """From `Totals`: runs that failed in this way, which `failing_runs` unpacks."""
+    """The runs that failed in this way, which `Totals` packs and `failing_runs` unpacks."""
     histories: Sequence[Sequence[Run]] = ()
     """Runs that the engine is known to have played just before this one, in order."""
     shrunk: bool = False
@@ -58,7 +58,7 @@ class RunOutcome(Struct, gc=False):
     run: Run
     mode: Mode
     answers: dict[str, Answer]
-    """By source, the reference first."""
+    """Each source's answer, the reference's first."""
     failures: Sequence[Failure] = ()
     result: Result | None = None
     """The reference's result, if every source answered."""

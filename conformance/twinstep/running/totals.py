@@ -17,7 +17,7 @@ from .failing_runs import FailingRuns
 from .run_lengths import RunMeter
 
 JOB_RESTARTS = 5
-# Fields can differ in very many combinations. Past this, a failure joins one that it overlaps.
+# Fields can differ in very many combinations. Past this, a failure joins one that covers it.
 MAX_KEYS = 100
 
 
@@ -97,7 +97,7 @@ class Totals:
     def add_failure(self, failure: Failure) -> None:
         key = failure.finding.key(self.across_programs)
         if len(self._first) >= MAX_KEYS and key not in self._first:
-            key = next(filter(key.overlaps, self._first), key)
+            key = next((known for known in self._first if known.covers(key)), key)
         announce(failure.finding)
         first = self._first.setdefault(key, failure)
         if run_order(failure.finding) < run_order(first.finding):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, cycle, islice
 from pathlib import Path
 
+from ...comparison.equality import NumbersByValue
 from ...comparison.rules import Rule
 from ...comparison.tolerances import EXACT, Tolerances
 from ...engines.pool import EnginePool
@@ -61,7 +62,9 @@ class FunctionsFamily(Family):
             having = [e for e in pool.engines if {*program.names} <= {*e.hello.functions}]
             pool = EnginePool(having)
         runner = super().runner(pool, program, tolerances, rules, options)
-        comparator = CallComparator(tolerances.with_whole_floats(), runner.inputs, rules=rules)
+        comparator = CallComparator(
+            tolerances.with_equality(NumbersByValue()), runner.inputs, rules=rules
+        )
         return replace(runner, comparator=comparator)
 
     def find_programs(self, folder: Path) -> list[Path]:
