@@ -8,10 +8,10 @@ import pytest
 
 import twinstep
 from twin_games import diffed, program_in, twins
+from twinstep import Finding, Step
 from twinstep.comparison.following import Follower
 from twinstep.comparison.groups import Grouping
 from twinstep.comparison.tolerances import EXACT
-from twinstep.model import Finding, Step
 from twinstep.reports.wording import describe
 from twinstep.state import FlatState, flatten
 

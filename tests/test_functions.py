@@ -10,8 +10,8 @@ import pytest
 
 import twinstep
 from in_memory import memory_engine
+from twinstep import Shard
 from twinstep.formats.report import render_json
-from twinstep.model import Shard
 from twinstep.reports.wording import describe
 from twinstep.state import flatten, unflatten
 from twinstep_kit.functions import function_handlers

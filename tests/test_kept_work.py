@@ -13,9 +13,9 @@ import twinstep
 from in_memory import memory_game
 from support import FERRY, TWINSTEP, python_engine
 from support import twinstep as command
+from twinstep import Finding, Report
 from twinstep.formats.own_files import holds_other_work
 from twinstep.formats.report import render_json
-from twinstep.model import Finding, Report
 from twinstep.reports.html.page import render_html
 from twinstep.reports.junit import render_junit
 
@@ -151,7 +151,6 @@ serve_game(Game(), name="game", family="game/1")
 """
 
 
-@pytest.mark.slow
 def test_ctrl_c_keeps_what_workers_found_in_half_a_unit(tmp_path):
     (tmp_path / "p").write_text("")
     engines = [python_engine(tmp_path, f"e{n}", f"SLIP = {n}{STALLING}") for n in (0, 1)]

@@ -29,7 +29,7 @@ def test_agreement_without_the_locale_is_not_a_pass(monkeypatch, case):
     assert ([each.outcome for each in report.cases], report.status) == (["unsupported"], 2)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_real_code_page(tmp_path, monkeypatch):
     name = "en_US.ISO-8859-1"
     command = ["localedef", "-i", "en_US", "-f", "ISO-8859-1", tmp_path / name]

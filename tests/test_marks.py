@@ -10,9 +10,10 @@ import msgspec
 import twinstep
 from in_memory import loaded, memory_game
 from twin_games import diffed, program_in, twins
+from twinstep import Step
 from twinstep.comparison.marks import MarkMatcher
 from twinstep.comparison.tolerances import EXACT
-from twinstep.model import Mode, Run, Step
+from twinstep.model import Mode, Run
 from twinstep.reports.regressions import save_regressions
 from twinstep.reports.wording import describe
 from twinstep.state import PackedMark, PackedState, unpack
