@@ -42,9 +42,13 @@ def pair(second=Counter, **options):
 
 @pytest.mark.parametrize("change", ["nothing", "settings", "rules' code", "engines' commands"])
 def test_merge_joins_only_shards_of_one_job(tmp_path, change):
+    class Heeding(Counter):
+        def choose(self, choice):
+            self.n += choice == "a"
+
     for index in (1, 2):
         (tmp_path / "rules.py").write_text(RULE.format(90 + index * (change == "rules' code")))
-        engines = pair()
+        engines = [memory_game(name, Heeding) for name in ("one", "two")]
         for engine in engines:
             vars(engine)["written_command"] = f"game {index * change.startswith('engines')}"
             vars(engine)["command"] = (f"/machine-{index}/{engine.name}",)
@@ -90,7 +94,7 @@ def test_accept_lists_every_changed_field():
 
         def observe(self):
             bodies = [{"v": self.v * (self.n >= 2)}] * 3
-            return {"vars": {"label": self.v, "bodies": bodies}, "offered": ["a", "b"]}
+            return {"vars": {"label": self.v, "bodies": bodies, "n": self.n}, "offered": ["a", "b"]}
 
     class Faster(Bodies):
         v = 7

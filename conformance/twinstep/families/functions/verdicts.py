@@ -134,8 +134,8 @@ def require_a_result(runner: Runner, calls: Calls, plan: RunPlan, record: Record
     """Leave a function not judged if no call of the whole job, in any shard, returns a value."""
     reference, numbers = runner.only(runner.pool.names[:1]), range(plan.paths)[:MAX_SCANNED_RUNS]
     for number in numbers:
-        result = reference.play_one(*runner.sampled(plan.seed, [number], plan.max_steps)).result
-        if result is None:
+        [run] = runner.sampled(plan.seed, [number], plan.max_steps)
+        if (result := reference.play_one(run).result) is None:
             break
         if any(step.state.tree().get("result") is not None for step in result.steps):
             return
