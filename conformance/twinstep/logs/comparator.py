@@ -86,7 +86,8 @@ class LogComparator:
         """Compare one step, whose lists are paired already. It may raise ReadAgain."""
         if self.tolerances and not self.tolerances.all_matched():
             self.tolerances.notice(field_of(name) for own in states.values() for name in own)
-        self._starts = {name: Step(vars=own) for name, own in states.items()} | self._starts
+        for name in states.keys() - self._starts.keys():
+            self._starts[name] = Step(vars=states[name])
         while True:
             sound = {name: own for name, own in states.items() if name not in self.blamed}
             unlike = (self._unlike_reference(name, sound) for name in [*sound][1:])
@@ -122,7 +123,13 @@ class LogComparator:
         return not self.tolerances.ignores(field_of(name))
 
     def _tolerances_of(self, pair: Pair) -> Tolerances:
-        return self._by_typed[not any(name in self.untyped for name in pair)]
+        return self._by_typed[pair[0] not in self.untyped and pair[1] not in self.untyped]
+
+    def _alike(self, pair: Pair, one: Step, other: Step) -> bool:
+        tolerances = self._tolerances_of(pair)
+        if tolerances.equality.plainly_same(one, other):
+            return True
+        return not any(step_differences(0, one, other, tolerances))
 
     def _unlike_reference(self, name: str, states: States) -> Pair | None:
         """Compare a source with the first one, and what that lacks with the next that has it."""
@@ -133,9 +140,9 @@ class LogComparator:
             pair = reference, name
             shared = self._checked_fields(pair, states)
             steps = self._lined_up(pair, states, remaining)
-            names = (each for step in steps for each in step.state.flat())
-            shared.judged = shared.judged or any(map(self._is_compared, names))
-            if any(step_differences(0, *steps, self._tolerances_of(pair))):
+            if not shared.judged:
+                shared.judged = any(self._is_compared(n) for s in steps for n in s.state.flat())
+            if not self._alike(pair, *steps):
                 return pair
             own = shared.own_fields[name]
             remaining = own if remaining is None else remaining & own
@@ -171,8 +178,7 @@ class LogComparator:
         """Vote on a pair's difference. A source that agrees with both does not log it."""
 
         def alike(one: str, other: str) -> bool:
-            steps = self._lined_up((one, other), states)
-            return not any(step_differences(0, *steps, self._tolerances_of((one, other))))
+            return self._alike((one, other), *self._lined_up((one, other), states))
 
         voters = [n for n in states if n in pair or not all(alike(each, n) for each in pair)]
         return vote(voters, alike)

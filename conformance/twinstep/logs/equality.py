@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..comparison.equality import Equality, normal_number
+from ..model import Step
 from ..state import kind_of, spell
 from .cells import cell_value
 
@@ -20,11 +21,16 @@ class LogEquality(Equality):
     """Whether both sides tell numbers from text. If not, a text is the value that it spells."""
 
     def same(self, one: Any, other: Any) -> bool:
-        if kind_of(one) == kind_of(other) == "map":
+        if normal_number(one) == normal_number(other) or kind_of(one) == kind_of(other) == "map":
             return True
-        if not self.typed:
-            one, other = _as_cell(one), _as_cell(other)
-        return bool(normal_number(one) == normal_number(other))
+        return not self.typed and normal_number(_as_cell(one)) == normal_number(_as_cell(other))
+
+    def plainly_same(self, one: Step, other: Step) -> bool:
+        ours, theirs = one.state.flat(), other.state.flat()
+        for name, value in ours.items():
+            if value != (their_value := theirs.get(name)) and not self.same(value, their_value):
+                return False
+        return len(ours) == len(theirs)
 
 
 def _as_cell(value: Any) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 from ..state import (
     FieldPath,
@@ -65,6 +66,7 @@ def _writable(text: str) -> str:
     return SURROGATE.sub(lambda half: f"\ufffd(U+{ord(half[0]):04X})", text)
 
 
+@lru_cache(maxsize=4096)  # Every entry has much the same names.
 def root(name: str) -> str:
     """The top-level field that a flat name is part of."""
     return FieldPath(name).root

@@ -53,7 +53,9 @@ def flatten(tree: Mapping[str, Any], limit: float = math.inf) -> Flat:
 
 def spell(value: Any) -> Value:
     """Spell one value. A list or map is spelled by its size alone."""
-    return flatten({"": value}, limit=1)[""]
+    flat: Flat = {}
+    _spell("", value, flat, 1)
+    return flat[""]
 
 
 def _spell(name: str, value: Any, flat: Flat, limit: float) -> None:
