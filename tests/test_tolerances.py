@@ -150,13 +150,13 @@ class Drifting:
         pass
 
     def reset(self, seed):
-        self.n = 0
+        self.n, self.last = 0, ""
 
     def choose(self, choice):
-        self.n += 1
+        self.n, self.last = self.n + 1, choice
 
     def observe(self):
-        hero = {"x": 1.5 + self.n * self.drift}
+        hero = {"x": 1.5 + self.n * self.drift, "last": self.last}
         return {"vars": {"hero": hero}, "offered": ["a", "b"] if self.n < 2 else []}
 
 
