@@ -168,11 +168,12 @@ class Key(Game):
             self.process.held.clear()
 
     def on(self, choice):
+        self.ending = f"after {choice}"
         self.process.held["key"] |= choice == "act"
         self.score = self.process.held["key"] if choice == "other" else 0
 
     def observe(self):
-        return super().observe() | {"ending": "over" if self.tick else None}
+        return super().observe() | {"ending": self.ending if self.tick else None}
 
 
 class CrashingKey(Key):

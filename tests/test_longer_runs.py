@@ -94,7 +94,8 @@ def test_a_state_that_grows_gets_shorter_runs():
 def test_shards_lengthen_the_same_rare_run_as_one_job():
     seeds = []
     diff({"length": lambda seed: seeds.append(seed) or 1}, paths=12)
-    game = {"length": lambda seed: 300 if seed == seeds[11] else 2}
+    last = [*dict.fromkeys(seeds)][11]
+    game = {"length": lambda seed: 300 if seed == last else 2}
     for index in (1, 2, 3):
         Path(f"{index}.json").write_bytes(
             render_json(diff(game, 250, paths=12, shard=Shard(index, 3)))

@@ -153,7 +153,7 @@ def functions(*sides):
     Path("f.json").write_text(json.dumps({"twinstep_functions": 1, "functions": declared}))
     return [
         memory_engine(name, lambda served=served: function_handlers(served, name="f"))
-        for name, served in zip("ab", sides, strict=False)
+        for name, served in zip("abc", sides, strict=False)
     ]
 
 
@@ -165,6 +165,15 @@ def test_a_function_that_returns_nothing_is_not_judged(job, function):
     assert (report.status, report.counts.passed, report.counts.not_judged) == (2, 2, 1)
     [error] = report.errors
     assert error.startswith("mute: every call threw or returned nothing")
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_selfcheck_judges_functions_on_any_number_of_engines(count):
+    sides = [{"f": abs, "g": abs}, {"f": abs, "g": abs}, {"f": abs}][:count]
+    report = twinstep.selfcheck("f.json", engines=functions(*sides), **SMALL)
+    lacking = [("c", "unimplemented", "g")] if count == 3 else []
+    assert [(each.engine, each.kind, each.case) for each in report.findings] == lacking
+    assert (report.counts.passed, report.errors) == (2 - len(lacking), [])
 
 
 def test_merged_shards_count_each_function_once():

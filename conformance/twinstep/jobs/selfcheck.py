@@ -74,7 +74,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
         def check(program: Program, plan: RunPlan, part: Record) -> None:
             # Every engine plays the same runs.
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
-            for name in context.pool.names:
+            for name in context.runner(program).pool.names:  # Less any that lack the function.
                 runner = context.runner(program).only([name])
                 run_phases(runner, [partial(_checked, settings, files)], engines, plan)
 
