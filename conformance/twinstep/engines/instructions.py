@@ -1,18 +1,14 @@
 """One run as instructions for the `execute` op, and its answers as steps."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..inputs.space import InputSpace
+from ..model.conditions import OBSERVE
 from ..model.outcomes import Part
-from ..model.runs import Mode, Result, Run, Step
+from ..model.runs import Instruction, Mode, Result, Run, Step
 from ..state import PackedState
 from .client import EngineClient
 from .replies import REFUSED, Observation
-
-Instruction = tuple[Any, ...]
-
-OBSERVE = ("observe",)
 
 
 class Script:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from ..errors import JobError
 from ..inputs.rng import Rng
 from ..inputs.space import InputSpace
-from ..model.conditions import OBSERVE, RESTORE, RESUME, SAVE, Instruction, Interruption, Join
+from ..model.conditions import OBSERVE, RESTORE, RESUME, SAVE, Join
 from ..model.outcomes import Part
-from ..model.runs import Mode, Result, Run, Step
+from ..model.runs import BetweenSteps, Instruction, Mode, Result, Run, Step
 from .client import EngineClient
 from .instructions import Script
 from .replies import Observation, Reply
@@ -112,7 +112,7 @@ def _see_nothing(runs: Sequence[Run]) -> list[None]:
     return [None] * len(runs)
 
 
-def as_observed(piece: P, first: int, interruption: Interruption, last: int) -> P:
+def as_observed(piece: P, first: int, interruption: BetweenSteps, last: int) -> P:
     """Empty the steps that go unobserved, in a piece that starts at step `first`."""
     steps = enumerate(piece.steps, first)
     return replace(

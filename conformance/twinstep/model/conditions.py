@@ -8,13 +8,13 @@ it narrows, and how it reads. Findings and regression files store it, in the for
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..spans import span_sizes, without_spans
-from .runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_STEPS, Mode, Run
+from .runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_STEPS, DrawWrong, Instruction, Mode, Run
 
 MAX_ROLLBACK = 1_000
 REPEATABLE = "play.repeatable"
@@ -27,9 +27,6 @@ Moves = tuple[str | Annotated[int, Meta(ge=0, le=MAX_PICK)], ...]
 # A regression file must not be able to set any other variable.
 Setting = Annotated[str, Meta(pattern=r"^(LANG|LANGUAGE|LC_ALL|TZ)=[ -~]*$")]
 Need = Literal["restart", "saves", "execute", "exports"]
-Instruction = tuple[Any, ...]
-DrawWrong = Callable[[int, int], Sequence[Sequence[str | int]]]
-"""Gives random wrong inputs for a step and a depth."""
 
 OBSERVE, RESUME, SAVE, RESTORE = ("observe",), ("resume",), ("save", 0), ("restore", 0)
 

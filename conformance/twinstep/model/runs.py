@@ -1,7 +1,7 @@
 """What is asked of an engine and what it answers, as `spec/protocol.md` defines them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, cast
 
 from msgspec import Meta, Struct
 from msgspec.structs import force_setattr, replace
@@ -9,9 +9,6 @@ from msgspec.structs import force_setattr, replace
 from ..state import DROPPED, Flat, FlatState, PackedState, State
 from ..state import MAX_SAFE_INTEGER as MAX_SAFE_INTEGER
 from ..state import Value as Value
-
-if TYPE_CHECKING:
-    from .conditions import Interruption
 
 MAX_PICK = 2**31 - 1
 MAX_SEED = 2147483646
@@ -140,6 +137,21 @@ else:
     PlainStep, PlainResult = Step, Result
 
 
+Instruction = tuple[Any, ...]
+DrawWrong = Callable[[int, int], Sequence[Sequence[str | int]]]
+"""Gives random wrong inputs for a step and a depth."""
+
+
+class BetweenSteps(Protocol):
+    """What an engine does between the steps of a run, as an `Interruption` describes it."""
+
+    def applies_at(self, step: int) -> bool: ...
+
+    def observes(self, step: int, last: int) -> bool: ...
+
+    def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]: ...
+
+
 class Mode(Struct, frozen=True):
     """How runs are played."""
 
@@ -147,7 +159,7 @@ class Mode(Struct, frozen=True):
     save_restore: bool = False
     marks: bool = False
     """Whether engines with `execute` record their marks, which each `State` then holds."""
-    interruption: "Interruption | None" = None
+    interruption: BetweenSteps | None = None
     """What engines with `execute` do between steps."""
 
 

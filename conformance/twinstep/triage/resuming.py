@@ -6,7 +6,8 @@ from dataclasses import replace
 import msgspec
 
 from ..model import Failure, Mode, Result, Run, RunOutcome, Step
-from ..model.conditions import DrawWrong, Instruction, Interruption
+from ..model.conditions import Interruption
+from ..model.runs import DrawWrong, Instruction
 from ..text import shared_length
 from .limits import LEAST_RESUMED_RUN
 from .scenario import Scenario
