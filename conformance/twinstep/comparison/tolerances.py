@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ..errors import JobError
+from ..model.checksums import Checksum
 from ..model.pass_evidence import MAX_MATCHED_FIELDS, Matched
 from ..state import FieldPath, field_of, pattern_for_variables, spelled_number
 from ..text import counted, quoted
@@ -79,6 +80,8 @@ class Tolerances:
     within: Limits = ()
     equality: Equality = BY_SPELLING
     """What is the same value with no tolerance at all."""
+    checksum: Checksum | None = None
+    """The game's own checksum, whose differences only follow from those of the state."""
 
     def __bool__(self) -> bool:
         return bool(self.each)
@@ -100,7 +103,8 @@ class Tolerances:
         return [tolerance.describe() for tolerance in self.each]
 
     def options(self) -> list[str]:
-        return [tolerance.option() for tolerance in self.each]
+        declared = self.checksum.options() if self.checksum else []
+        return [*(tolerance.option() for tolerance in self.each), *declared]
 
     def joined(self, later: "Tolerances") -> "Tolerances":
         """Join two sets. Where both give one pattern a limit, the later one holds."""
@@ -110,6 +114,7 @@ class Tolerances:
             tuple(dict(self.ulps + later.ulps).items()),
             tuple(dict(self.within + later.within).items()),
             self.equality,
+            later.checksum or self.checksum,
         )
 
     def with_equality(self, equality: Equality) -> "Tolerances":

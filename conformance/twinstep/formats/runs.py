@@ -16,7 +16,7 @@ from ..text import clipped, quoted
 from .folders import files_in
 
 VERSION = 1
-MEMBERS = ("twinstep_runs", "seed", "choices", "picks")
+MEMBERS = ("twinstep_runs", "seed", "choices", "picks", "checksums")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 
@@ -31,6 +31,8 @@ class RecordedRun:
     picks: Sequence[int] = ()
     lines: Sequence[int] | None = None
     """In a text file, the line of each value."""
+    checksums: Sequence[int | str | None] = ()
+    """The checksum that the player's machine had at each step from 0, or None if it stored none."""
 
     def place(self, index: int) -> str:
         within = f"line {self.lines[index]}" if self.lines else f"choice {index + 1}"
@@ -53,7 +55,9 @@ class RunFiles:
         return max(len(run.values) + len(run.picks) for run in self.runs)
 
     def hash(self) -> str:
-        return sha256(json.dumps([(run.seed, run.values, run.picks) for run in self.runs]).encode())
+        runs: list[object] = [(run.seed, run.values, run.picks) for run in self.runs]
+        runs += [run.checksums for run in self.runs if run.checksums]
+        return sha256(json.dumps(runs).encode())
 
 
 def read_run_files(paths: Sequence[Path]) -> RunFiles:
@@ -71,9 +75,18 @@ def read_run_files(paths: Sequence[Path]) -> RunFiles:
     return found
 
 
-def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int], seed: int) -> Path:
+def write_run_file(
+    folder: Path,
+    values: Sequence[object],
+    picks: Sequence[int],
+    seed: int,
+    checksums: Sequence[int | str | None] = (),
+) -> Path:
     """Write a run to a file that is named after its content, so that no other replaces it."""
-    data = json.dumps(dict(zip(MEMBERS, (VERSION, seed, values, picks), strict=True))).encode()
+    run = {"twinstep_runs": VERSION, "seed": seed, "choices": values, "picks": picks}
+    if checksums:
+        run["checksums"] = checksums
+    data = json.dumps(run).encode()
     path = folder / f"{sha256(data)[-12:]}.json"
     write_file(path, data + b"\n")
     return path
@@ -160,7 +173,22 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
             ' rename that member, or add "seed"'
         )
     unread |= document.keys() - MEMBERS
-    return RecordedRun(name, document["choices"], seed, picks)
+    checksums = _checksums(name, document.get("checksums"), len(document["choices"]) + len(picks))
+    return RecordedRun(name, document["choices"], seed, picks, checksums=checksums)
+
+
+def _checksums(name: str, stored: Any, steps: int) -> list[int | str | None]:
+    if stored is None:
+        return []
+    checksums = [*map(_whole, stored)] if isinstance(stored, list) else None
+    if checksums is None or not all(each is None or type(each) in (int, str) for each in checksums):
+        raise JobError(f"{name}: checksums are an array of whole numbers, texts or null")
+    if len(checksums) > steps + 1:
+        raise JobError(
+            f"{name}: has {len(checksums):,} checksums, but its last step is {steps:,};"
+            " give one for each step, from step 0"
+        )
+    return checksums
 
 
 def _whole(value: Any) -> Any:
