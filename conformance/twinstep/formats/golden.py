@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import JobError
 from ..files import file_errors, leading_bytes, path_from
+from .folders import SKIPPED_FOLDERS
 from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
@@ -69,6 +70,25 @@ def has_header(path: Path) -> bool:
     with file_errors(path, "read"), path.open("rb") as file:
         start = file.readline(MAX_LINE) + file.read(4096)
     return b'"twinstep_golden"' in start.replace(b"\0", b"")
+
+
+def golden_files_in(path: Path) -> list[Path]:
+    """List the golden files that a path stands for: itself, or those under a folder."""
+    if not path.is_dir():
+        return [path]
+    if files := sorted(_under(path)):
+        return files
+    raise JobError(f"{path}: no golden file is in or under this folder")
+
+
+def _under(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.name in SKIPPED_FOLDERS:
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _under(path)
+        elif path.name.endswith(".golden.jsonl") or (path.suffix == ".jsonl" and has_header(path)):
+            yield path
 
 
 def open_golden(path: Path) -> GoldenFile:

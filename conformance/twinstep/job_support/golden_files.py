@@ -60,6 +60,7 @@ def check_recorded(
     program = context.family.prepare(story or golden.program_path)
     if context.family.logic(program).hash != golden.header.logic_hash:
         command = update_command(path, program, context.pool, context.options)
+        record.advise(f"if the edit of {program.name} is meant: {command}")
         raise JobError(
             f"the logic of {program.name} has changed since {path} was recorded. To see what"
             f" changed and re-record: {command}"
@@ -75,6 +76,9 @@ def check_recorded(
     if any(finding.kind == "mismatch" for finding in found.findings):
         cause = other_cause(context, golden, program, found)
         record.note(f"{path}: {cause or _about_the_engines(context, path, program)}")
+        if not cause and not context.family.frozen:
+            command = update_command(path, program, context.pool, [*context.options, "--accept"])
+            record.advise(f"if the game was meant to change: {command}")
 
 
 def _about_the_engines(context: JobContext, path: Path, program: Program) -> str:

@@ -1,6 +1,5 @@
 """`twinstep golden record` and `twinstep golden update`."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, MISSING, dataclass, replace
 from functools import partial
@@ -10,8 +9,7 @@ from tempfile import SpooledTemporaryFile
 from ..comparison.tolerances import Tolerances
 from ..errors import JobError
 from ..family import RunPlan
-from ..formats.folders import SKIPPED_FOLDERS
-from ..formats.golden import has_header
+from ..formats.golden import golden_files_in
 from ..formats.golden_rows import Sampling
 from ..golden.record import RECORDED, Draft, record_draft
 from ..job_support.context import JobContext, open_job
@@ -116,7 +114,7 @@ def _save_if_passed(
 @job("golden update", UpdateSettings)
 def golden_update(settings: UpdateSettings, record: Record) -> None:
     """List what has changed since golden files were recorded, and record them again."""
-    files = [file for path in paths_in(settings.golden) for file in _golden_files(path)]
+    files = [file for path in paths_in(settings.golden) for file in golden_files_in(path)]
     story = Path(settings.story) if settings.story else None
     if story and len(files) > 1:
         raise JobError("--story goes with one golden file")
@@ -141,21 +139,3 @@ def _certify(context: JobContext, record: Record) -> None:
     timeout = context.pool.client.timeout
     if not context.family.certify(specs, timeout, record.child(failures_only)):
         raise JobError("nothing was recorded: an engine must pass the spec's own cases first")
-
-
-def _golden_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if files := sorted(_under(path)):
-        return files
-    raise JobError(f"{path}: no golden file is in or under this folder")
-
-
-def _under(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.name.startswith(".") or path.name in SKIPPED_FOLDERS:
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _under(path)
-        elif path.name.endswith(".golden.jsonl") or (path.suffix == ".jsonl" and has_header(path)):
-            yield path

@@ -33,6 +33,7 @@ class Outcomes(Struct, frozen=True, kw_only=True):
     warnings: list[Finding] = []
     errors: list[str] = []
     notes: list[str] = []
+    next_steps: list[str] = []
     programs: list[Judged] = []
     cases: list[Verdict] = []
     covered: list[Covered] = []
@@ -52,7 +53,7 @@ class Outcomes(Struct, frozen=True, kw_only=True):
             members["case_seconds"] |= part.case_seconds
             for name in members.keys() - {"case_seconds"}:
                 members[name] += getattr(part, name)
-        for name in ("notes", "errors"):
+        for name in ("notes", "next_steps", "errors"):
             members[name] = [*dict.fromkeys(members[name])]
         return cls(**members)
 
@@ -129,6 +130,10 @@ class Record:
 
     def note(self, *notes: str) -> None:
         self.include(Outcomes(notes=[*notes]))
+
+    def advise(self, step: str) -> None:
+        """Say what to do about a failure. A failing log ends with these steps."""
+        self.include(Outcomes(next_steps=[step]))
 
     def error(self, *errors: str) -> None:
         """Say why some work could not be done or judged. The job then cannot pass."""

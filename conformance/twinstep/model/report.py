@@ -127,6 +127,7 @@ class Report(Struct, kw_only=True, dict=True):
     warnings: list[Finding] = []
     errors: list[str] = []
     notes: list[str] = []
+    next_steps: list[str] = []
     tolerances: list[str] = []
     matched: list[Matched] = []
     programs: list[Judged] = []
