@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -70,7 +69,7 @@ class EngineClient:
         self.thread = ThreadPoolExecutor(1)
         """Work that is submitted here reaches the engine in order."""
         self._transport: Transport | None = None
-        self._environment: dict[str, str] = {}
+        self._next_spec = spec
         self._secrets = Secrets({**os.environ, **spec.environment})
         self._program: str | None = None
         self._loaded = False
@@ -168,15 +167,15 @@ class EngineClient:
     def transport(self) -> Transport:
         return self._transport or self._spawn()
 
-    def restart(self, environment: dict[str, str] | None = None) -> None:
-        """Have later requests served by a fresh process, with these settings added.
+    def restart(self, changed: EngineSpec | None = None) -> None:
+        """Have later requests served by a fresh process, started as `changed` says.
 
-        With no settings given, that is only a wish: an engine that the user started loads again.
+        Without `changed`, that is only a wish: an engine that the user started loads again.
         """
         if self.spec.restartable:
-            self._environment = environment or {}
+            self._next_spec = changed or self.spec
             self.stop()
-        elif environment is None:
+        elif changed is None:
             self._loaded, self.playing = False, None
         else:
             raise CannotRestart(self.spec.name)
@@ -198,7 +197,7 @@ class EngineClient:
         self.stop()
 
     def _connect(self) -> Transport:
-        spec = replace(self.spec, environment={**self.spec.environment, **self._environment})
+        spec = self._next_spec
         with self._lock:
             if self._closed:
                 raise JobError("interrupted")

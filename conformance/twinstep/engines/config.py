@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import JobError
 from ..files import read_text
+from ..model.conditions import Variable
 from ..text import quoted
 from .spec import EngineSpec, split_command
 from .tcp import LOOPBACK, StartedByUser, Tcp
@@ -26,6 +27,7 @@ class _Engine(msgspec.Struct, forbid_unknown_fields=True):
     wait_seconds: Annotated[float, msgspec.Meta(gt=0)] | None = None
     directory: str = "."
     environment: dict[str, str] = {}
+    vary: list[Variable] = []
     build: str | list[str] = []
     known_failures: list[str] = []
 
@@ -95,6 +97,7 @@ def _spec(path: Path, name: str, table: object) -> EngineSpec:
             options=(*(() if path == DEFAULT_PATH else ("--config", str(path))), "--engine", name),
             directory=(path.parent / engine.directory).resolve(),
             environment=engine.environment,
+            vary=tuple(engine.vary),
             build=tuple(map(split_command, build)),
             known_failures=tuple(engine.known_failures),
         )

@@ -115,9 +115,9 @@ class EnginePool:
     def load(self, program: str) -> dict[str, EngineFailure]:
         return self.on_every_client(lambda client: client.load(program))
 
-    def restart(self, environment: dict[str, str] | None = None) -> None:
-        """Stop every process. The next request starts a fresh one, with these settings added."""
-        self.on_every_client(lambda client: client.restart(environment))
+    def restart(self, change: Callable[[EngineSpec], EngineSpec] | None = None) -> None:
+        """Stop every process. The next request starts a fresh one, with this change to its spec."""
+        self.on_every_client(lambda client: client.restart(change(client.spec) if change else None))
 
     def each(self, work: Callable[[EngineClient], T]) -> list[T]:
         """Do the same work with one client of every engine."""

@@ -8,8 +8,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -73,6 +73,17 @@ class StderrLog:
                     self._caught_up.set()
 
 
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Confine this thread for a while, since a process inherits the cores of its starter."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [max(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 class ProcessTree:
     """A command and all that it starts. Ctrl-C reaches none of them, so that we can clean up.
 
@@ -95,17 +106,18 @@ class ProcessTree:
                 command = [windows_program(command[0], spec.directory, environment), *command[1:]]
                 # Suspended, so that it starts nothing before it is in the job object.
                 flags = subprocess.CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED
-            self.popen = subprocess.Popen(
-                command,
-                cwd=spec.directory,
-                env=environment,
-                stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
-                stdout=subprocess.PIPE if piped else self.log.pipe,
-                stderr=self.log.pipe,
-                bufsize=0,
-                start_new_session=True,
-                creationflags=flags,
-            )
+            with _on_one_core() if spec.one_core else nullcontext():
+                self.popen = subprocess.Popen(
+                    command,
+                    cwd=spec.directory,
+                    env=environment,
+                    stdin=subprocess.PIPE if piped else subprocess.DEVNULL,
+                    stdout=subprocess.PIPE if piped else self.log.pipe,
+                    stderr=self.log.pipe,
+                    bufsize=0,
+                    start_new_session=True,
+                    creationflags=flags,
+                )
             self._killed = False
             cleanup.watch(self.popen.pid)
             held.callback(cleanup.forget, self.popen.pid)

@@ -27,6 +27,9 @@ class EngineSpec:
     environment: dict[str, str] = field(default_factory=dict)
     withheld: tuple[str, ...] = ()
     """The variables that it does not inherit."""
+    vary: tuple[str, ...] = ()
+    """Variables that self-checks also play with, each as NAME=VALUE."""
+    one_core: bool = False
     build: tuple[tuple[str, ...], ...] = ()
     known_failures: tuple[str, ...] = ()
     locate: Callable[[], tuple[str, ...]] | None = None

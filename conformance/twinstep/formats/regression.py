@@ -15,8 +15,8 @@ from ..model.runs import MAX_PICK, MAX_SEED
 from .local_paths import without_local_paths
 
 VERSION = 1
-# Readers of version 1 would pass over a case's condition, and so pass the case with its bug.
-VERSION_WITH_CONDITIONS = 2
+# Each kind of condition needs a version, so that no older reader passes its case with the bug.
+VERSIONS = (1, 2, 3)
 MARK = "twinstep_regressions"
 
 
@@ -79,8 +79,8 @@ def read_regressions(path: Path) -> Regressions:
         data = msgspec.json.decode(text, type=dict)
         if MARK not in data:
             raise JobError(f"{path}: not a regression file; make one with --save-regression")
-        if data[MARK] not in (VERSION, VERSION_WITH_CONDITIONS):
-            raise JobError(f"{path}: not of version 1 or 2, which this twinstep reads")
+        if data[MARK] not in VERSIONS:
+            raise JobError(f"{path}: not of version 1, 2 or 3, which this twinstep reads")
         regressions = msgspec.convert(data, Regressions)
     except (msgspec.DecodeError, RecursionError) as error:
         raise JobError(f"{path}: not a whole regression file: {error}") from None
@@ -110,7 +110,8 @@ def add_cases(path: Path, family: str, found: list[tuple[Finding, Program]]) -> 
                 regressions.cases.append(case)
                 regressions.programs.setdefault(case.program, program)
             if case.condition:
-                regressions.twinstep_regressions = VERSION_WITH_CONDITIONS
+                versions = regressions.twinstep_regressions, case.condition.regression_version
+                regressions.twinstep_regressions = max(versions)
         if added := len(regressions.cases) - held:
             data = msgspec.json.format(msgspec.json.encode(regressions)) + b"\n"
             if len(data) > MAX_BYTES:

@@ -77,7 +77,11 @@ def open_job(settings: EngineSettings, record: Record, processes: int = 0) -> It
             raise Aborted(failures)
         family = family_named(pool.family())
         _require_same_buttons(pool)
-        options = [*tolerances.options(), *options]
+        options = [
+            *tolerances.options(),
+            *options,
+            *(f"--vary={each}" for each in settings.varied()),
+        ]
         yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
 
 
@@ -97,7 +101,7 @@ def engines_of(settings: EngineSettings) -> list[EngineSpec]:
     config = Path(settings.config) if settings.config else None
     engines = resolve_engines(words(settings.engines), config, settings.build)
     _require_different_commands(engines)
-    return engines
+    return [replace(each, vary=(*each.vary, *settings.varied())) for each in engines]
 
 
 def _require_different_commands(engines: Sequence[EngineSpec]) -> None:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
+
 from ..comparison.rules import Rule
 from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_tolerances
 from ..engines.client import DEFAULT_TIMEOUT
@@ -14,6 +16,7 @@ from ..engines.config import find_config, tolerance_options
 from ..errors import JobError
 from ..formats.runs import RunFiles, read_run_files
 from ..model import WHOLE, Record, Shard
+from ..model.conditions import Variable
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
 from .job import PathLike, Paths, Settings, number, option, paths_in, words
 from .warnings import about_unused
@@ -110,6 +113,23 @@ class EngineSettings(ToleranceSettings, TimeoutSettings):
         0,
         10**12,
     )
+
+    def varied(self) -> tuple[str, ...]:
+        """Give the variables of `--vary`, where the job takes that option."""
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class VarySettings(EngineSettings):
+    vary: Sequence[str] = option(
+        (), "Let self-checks also play with this environment variable.", "NAME=VALUE", many=True
+    )
+
+    def varied(self) -> tuple[str, ...]:
+        try:
+            return msgspec.convert(words(self.vary), tuple[Variable, ...])
+        except msgspec.ValidationError:
+            raise JobError("--vary: write NAME=VALUE, such as SEAT=1") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from ..job_support.golden_files import check_recorded
 from ..job_support.job import PathLike, Paths, job, option, paths_in, words
 from ..job_support.programs import judging
 from ..job_support.replaying import replay_cases
-from ..job_support.settings import EngineSettings, ShardSettings
+from ..job_support.settings import ShardSettings, VarySettings
 from ..model import Finding, Record, sha256
 from ..model.record import leaving_out
 from ..selection import require_matches, selects
@@ -27,7 +27,7 @@ def _listed(path: Path) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckSettings(EngineSettings, ShardSettings):
+class CheckSettings(VarySettings, ShardSettings):
     golden: Paths | None = option(
         None, "Check this recorded file instead of the suite.", "FILE", many=True
     )

@@ -27,7 +27,7 @@ from ..job_support.replay_condition import (
     replay_under,
 )
 from ..job_support.replaying import replay_cases, replay_run, replay_runs
-from ..job_support.settings import EngineSettings, LogSettings, RunsSettings
+from ..job_support.settings import LogSettings, RunsSettings, VarySettings
 from ..logs.opening import open_logs
 from ..model import Record
 from ..model.record import leaving_out
@@ -45,7 +45,7 @@ def _parse_picks(text: str) -> list[int]:
 
 
 @dataclass(frozen=True)
-class ReplaySettings(EngineSettings, RunsSettings, LogSettings):
+class ReplaySettings(VarySettings, RunsSettings, LogSettings):
     program: PathLike = argument("A program, or a regression file.", "FILE")
     choices: Sequence[str] = argument("The ids of the choices to take.", "CHOICE", (), many=True)
     _: KW_ONLY

@@ -10,7 +10,7 @@ from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, job, number, paths_in
 from ..job_support.programs import play_programs
-from ..job_support.settings import EngineSettings, LengtheningSettings, RunsSettings
+from ..job_support.settings import LengtheningSettings, RunsSettings, VarySettings
 from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK
 from ..model.runs import MAX_PATHS
@@ -19,7 +19,7 @@ from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
 from ..running.sampling import Unit, runs_for_self_checks
 from ..running.totals import Totals
-from ..self_checks.counting import count_failures, require_rollback
+from ..self_checks.counting import count_failures, require_what_was_asked
 from ..self_checks.notes import full_notes
 from ..self_checks.plans import check_engine, thorough
 
@@ -30,7 +30,7 @@ ROUND_STEPS = 40_000
 
 
 @dataclass(frozen=True)
-class SelfcheckSettings(EngineSettings, LengtheningSettings, RunsSettings):
+class SelfcheckSettings(VarySettings, LengtheningSettings, RunsSettings):
     programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
@@ -102,8 +102,7 @@ def _checked(
     if checked:
         totals.counts.unsupported += len(checked.lacking)
         totals.notes += full_notes(name, checked, settings.rollback_depth)
-        if settings.rollback:
-            require_rollback(totals, name, checked)
+        require_what_was_asked(totals, name, checked, bool(settings.rollback))
 
 
 def _rounds(runs: Iterable[Run]) -> Iterator[list[Run]]:

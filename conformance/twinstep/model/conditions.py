@@ -24,8 +24,16 @@ VARIABLES = ("LC_ALL", "LANG", "LANGUAGE", "TZ")
 
 Count = Annotated[int, Meta(ge=0, le=MAX_STEPS)]
 Moves = tuple[str | Annotated[int, Meta(ge=0, le=MAX_PICK)], ...]
-# A regression file must not be able to set any other variable.
+# A regression file may set no other variable, unless the user names it with `--vary`.
 Setting = Annotated[str, Meta(pattern=r"^(LANG|LANGUAGE|LC_ALL|TZ)=[ -~]*$")]
+Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*=[^\x00]*$")]
+Trait = Literal["cores", "memory", "date", "listing"]
+MACHINE_TRAITS: dict[Trait, str] = {
+    "cores": "one core",
+    "memory": "other bytes in fresh memory",
+    "date": "a later date",
+    "listing": "folders listed backwards",
+}
 Need = Literal["restart", "saves", "execute", "exports"]
 
 OBSERVE, RESUME, SAVE, RESTORE = ("observe",), ("resume",), ("save", 0), ("restore", 0)
@@ -55,6 +63,8 @@ class Condition(
     depth: Annotated[int, Meta(ge=0, le=MAX_ROLLBACK)] = 0
     wrong: tuple[Moves, ...] = ()
     shown: tuple[Count, Count] | None = None
+    machine: tuple[Trait, ...] = ()
+    variables: tuple[Variable, ...] = ()
 
     occasion: ClassVar[str] = ""
     rule: ClassVar[str] = REPEATABLE
@@ -68,10 +78,15 @@ class Condition(
     """Members of which one must be given, or the condition would do nothing and never fail."""
     deliberate: ClassVar[bool] = False
     """Whether it changes something on purpose, and so is more than a repeat."""
+    regression_version: ClassVar[int] = 2
+    """The first version of regression files that can hold it."""
 
     def __post_init__(self) -> None:
         if self.one_of and not any(getattr(self, member) for member in self.one_of):
             raise ValueError(f"{self.name} needs {' or '.join(self.one_of)}")
+        for member in ("machine", "variables"):
+            if getattr(self, member) and self.name != member:
+                raise ValueError(f"{self.name} takes no {member}")
         if self.steps and self.steps[0] > self.steps[1]:
             raise ValueError("the first of its steps is after the last")
 
@@ -90,6 +105,10 @@ class Condition(
     def when(self) -> str:
         """Give the occasion with its particulars, to end a sentence with."""
         return self.occasion
+
+    def fix_for(self, field: str | None) -> str:
+        """Say what to look for, where this field differs first."""
+        return self.fix
 
     def mode(self) -> Mode:
         return EVERY_STEP
@@ -169,6 +188,32 @@ class OtherSettings(Condition, frozen=True, tag="settings"):
         for name in VARIABLES:
             if name in environment:
                 yield self.but(settings=(f"{name}={environment[name]}",))
+
+
+class OtherMachine(Condition, frozen=True, tag="machine"):
+    occasion = "as on another machine"
+    fix = (
+        "look for work that is shared out by the number of cores, memory that is read before it is"
+        " written, today's date, and files that are loaded in the order in which they are listed."
+    )
+    starts_with, needs, one_of, deliberate = "process", ("restart",), ("machine",), True
+    regression_version = 3
+
+    def when(self) -> str:
+        return f"with {', '.join(MACHINE_TRAITS[trait] for trait in self.machine)}"
+
+    def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
+        return (self.but(machine=(*fewer,)) for fewer in without_spans(self.machine) if fewer)
+
+
+class OtherVariables(Condition, frozen=True, tag="variables"):
+    occasion = "with the variables of --vary"
+    fix = "look for game logic that reads what differs between players, such as the local seat."
+    starts_with, needs, one_of, deliberate = "process", ("restart",), ("variables",), True
+    regression_version = 3
+
+    def when(self) -> str:
+        return f"with {' '.join(self.variables)}"
 
 
 class Interruption(Condition, frozen=True):
@@ -255,6 +300,16 @@ class Unobserved(Interruption, frozen=True, tag="unobserved"):
             yield f"observed once in {self.every} steps"
 
 
+class ObservedTwice(Interruption, frozen=True, tag="observed-twice"):
+    occasion = "when a step is observed twice"
+    rule, needs, action = Unobserved.rule, ("execute",), "observed twice"
+    fix = "look for what `observe` changes when no step has passed, as on a screen that is faster."
+    regression_version = 3
+
+    def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
+        yield OBSERVE
+
+
 class Restore(Interruption, frozen=True, tag="restore"):
     occasion = "when it saves and restores its state"
     rule = "play.save-restore"
@@ -277,6 +332,14 @@ class Rollback(Interruption, frozen=True, tag="rollback"):
         " shared objects, entities that outlive a restore, and id counters outside the save."
     )
     needs, one_of = ("saves", "execute"), ("depth", "wrong")
+
+    def fix_for(self, field: str | None) -> str:
+        if field != "output":
+            return self.fix
+        return (
+            "the state is the same, and only what the game says differs. If it plays a sound or an"
+            " effect only once across a rollback, that is right: add --ignore output."
+        )
 
     def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
         # Wrong inputs may end the game, which stops the engine until it is resumed.
@@ -333,7 +396,10 @@ StoredCondition = (
     | FreshProcess
     | AfterRuns
     | OtherSettings
+    | OtherMachine
+    | OtherVariables
     | Unobserved
+    | ObservedTwice
     | Restore
     | Rollback
     | Join

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..model import Run
-from ..model.conditions import Restore, Rollback
+from ..model.conditions import OtherVariables, Restore, Rollback
 from ..parallel import thread_map
 from ..running.runner import Runner
 from ..running.totals import Totals
@@ -21,7 +21,7 @@ def check_against_themselves(
     totals.notes += brief_notes(engines)
     for name, checked in engines.items():
         count_failures(totals, checked)
-        require_rollback(totals, name, checked)
+        require_what_was_asked(totals, name, checked, rollback=True)
 
 
 def count_failures(totals: Totals, checked: Checked) -> None:
@@ -33,10 +33,13 @@ def count_failures(totals: Totals, checked: Checked) -> None:
             totals.recount_as_failed([first.reworded(occurrences=len(failures))], others)
 
 
-def require_rollback(totals: Totals, engine: str, checked: Checked) -> None:
-    """A job that was asked to roll back is not judged if it could not."""
-    if lack := checked.lacking.get(Rollback):
+def require_what_was_asked(totals: Totals, engine: str, checked: Checked, rollback: bool) -> None:
+    """A job is not judged if it could not try a condition that the user asked for by name."""
+    if rollback and (lack := checked.lacking.get(Rollback)):
         totals.counts.not_judged += 1
         totals.errors.append(
             f"--rollback was asked for, but {engine} cannot be rolled back: {lack}"
         )
+    if lack := checked.lacking.get(OtherVariables):
+        totals.counts.not_judged += 1
+        totals.errors.append(f"--vary was asked for, but could not be tried on {engine}: {lack}")

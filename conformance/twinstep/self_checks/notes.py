@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..model.conditions import (
+    MACHINE_TRAITS,
     AfterRuns,
     Condition,
     FreshLoad,
     FreshProcess,
     Join,
+    OtherMachine,
     OtherSettings,
+    OtherVariables,
     Restore,
     Rollback,
     Unobserved,
@@ -19,26 +22,46 @@ from .plans import Checked
 from .support import variables_set_the_locale
 
 INSTALL_LOCALES = "on Debian, install locales-all and tzdata"
+TRAITS = {
+    "cores": "the number of cores",
+    "memory": "what fresh memory holds",
+    "date": "the date",
+    "listing": "the order in which a folder is listed",
+}
 LATER_CONDITIONS = (OtherSettings, Unobserved, Restore, Rollback, Join)
 
 
 def full_notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:
     """List each condition, for a job that is about self-checks."""
     if checked.held:
-        lines = [
-            f"{_occasion(kind)} of up to {rollback} steps" if kind is Rollback else _occasion(kind)
-            for kind in dict.fromkeys(checked.held)
-        ]
+        particular = {
+            Rollback: f"{Rollback.occasion} of up to {rollback} steps",
+            OtherMachine: f"with {', '.join(MACHINE_TRAITS[trait] for trait in checked.traits)}",
+            OtherVariables: "; ".join(f"with {variable}" for variable in checked.variables),
+        }
+        lines = [particular.get(kind) or _occasion(kind) for kind in dict.fromkeys(checked.held)]
         yield "\n  ".join([f"{engine} plays the same:", *lines])
     for kind, lack in checked.lacking.items():
         yield f"{engine} was not checked {kind.occasion}: {lack}"
     yield from _about_locales(engine, checked)
+    if not checked.failures:
+        yield f"not varied for {engine}: {'; '.join(_not_varied(checked))}"
     done = {*checked.held, *checked.lacking, *(type(f[0].condition) for f in checked.failures)}
     if not rollback:
         done.add(Rollback)
         yield "no engine was rolled back, as --rollback is 0"
     if checked.failures and (waiting := [kind for kind in LATER_CONDITIONS if kind not in done]):
         yield f"once that is fixed, {engine} can also be checked {_occasions(waiting)}"
+
+
+def _not_varied(checked: Checked) -> Iterator[str]:
+    yield "the CPU, compiler and system libraries"
+    if checked.fixes_hash_seed:
+        yield "the hash seed, which its `environment` fixes"
+    varied = checked.traits if OtherMachine in checked.held else ()
+    yield from (words for trait, words in TRAITS.items() if trait not in varied)
+    if not checked.variables:
+        yield "what only you know, such as the local player's seat (give --vary NAME=VALUE)"
 
 
 def brief_notes(engines: dict[str, Checked]) -> Iterator[str]:

@@ -14,15 +14,20 @@ from ..model.conditions import (
     FreshLoad,
     FreshProcess,
     Join,
+    ObservedTwice,
+    OtherMachine,
     OtherSettings,
+    OtherVariables,
     Restore,
     Rollback,
     SameLoad,
+    Trait,
     Unobserved,
 )
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.runner import Runner
 from .baseline import Baseline, open_baseline
+from .machines import variable_traits
 from .playing import play_again, play_plainly, single_engine, with_condition
 from .support import in_locale, not_installed, what_to_add
 
@@ -58,6 +63,8 @@ class Effort:
     locales: Sequence[str] = ()
     shares_locales: bool = False
     """Whether each locale gets only its share of the runs."""
+    other_machines: bool = False
+    """Whether to vary the machine and the variables of `--vary`, and to observe twice."""
     rollback: int = 0
     bounded: bool = False
     """Whether runs are cut short or left out, to fit `DEFAULT_BYTES`."""
@@ -69,7 +76,7 @@ LIGHT = Effort(12, 2, [7], [*LOCALES][:3], shares_locales=True)
 
 
 def thorough(runs: int, rollback: int) -> Effort:
-    return Effort(max(2, runs), runs, [2, 7, 0], [*LOCALES], rollback=rollback)
+    return Effort(max(2, runs), runs, [2, 7, 0], [*LOCALES], other_machines=True, rollback=rollback)
 
 
 class Trial(NamedTuple):
@@ -92,6 +99,10 @@ class Checked:
     held: list[type[Condition]] = field(default_factory=list)
     lacking: dict[type[Condition], str] = field(default_factory=dict)
     """What to add for each condition that could not be tried."""
+    traits: Sequence[Trait] = ()
+    variables: Sequence[str] = ()
+    fixes_hash_seed: bool = False
+    """Whether the engine's own table sets the hash seed, which then stays as it is."""
     not_installed: list[str] = field(default_factory=list)
     not_starting: list[str] = field(default_factory=list)
     """The locales, none of them installed, under which the engine does not start."""
@@ -113,8 +124,8 @@ def check_engine(runner: Runner, name: str, runs: Sequence[Run], effort: Effort)
 
         def holds(trials: Sequence[Trial]) -> bool:
             """Tell whether none of the trials fails. Those that cannot be made are noted."""
-            kinds = dict.fromkeys(type(trial.condition) for trial in trials)
-            lacking = {kind: lack for kind in kinds if (lack := what_to_add(engine, kind))}
+            kinds = {type(trial.condition): trial.condition for trial in trials}
+            lacking = {k: lack for k, each in kinds.items() if (lack := what_to_add(engine, each))}
             checked.lacking |= lacking
             for trial in trials:
                 if type(trial.condition) in lacking:
@@ -126,7 +137,7 @@ def check_engine(runner: Runner, name: str, runs: Sequence[Run], effort: Effort)
             checked.held += [kind for kind in kinds if kind not in lacking]
             return True
 
-        if not holds([*_repeats(runner, plain), *_as_first_runs(runner, plain, effort)]):
+        if not holds([*_repeats(runner, plain, effort), *_as_first_runs(runner, plain, effort)]):
             return checked
         if lack := what_to_add(engine, AfterRuns):
             checked.lacking[AfterRuns] = lack
@@ -139,7 +150,16 @@ def check_engine(runner: Runner, name: str, runs: Sequence[Run], effort: Effort)
             checked.not_installed = [*dict.fromkeys(missing)]
             if len(checked.not_starting) == len(locales):
                 checked.held.remove(OtherSettings)
-        observing_is_safe = holds([Trial(Unobserved(every=n)) for n in effort.observed_every])
+        observing: list[Condition] = [Unobserved(every=n) for n in effort.observed_every]
+        if effort.other_machines:
+            observing.append(ObservedTwice())
+            checked.traits, checked.variables = variable_traits(engine.spec), engine.spec.vary
+            checked.fixes_hash_seed = "PYTHONHASHSEED" in engine.spec.environment
+            if checked.traits:
+                holds([Trial(OtherMachine(machine=checked.traits))])
+            for variable in engine.spec.vary:
+                holds([Trial(OtherVariables(variables=(variable,)))])
+        observing_is_safe = holds([*map(Trial, observing)])
         if holds([Trial(Restore())]):
             if effort.rollback and observing_is_safe:  # A rollback observes more often.
                 holds([Trial(Rollback(depth=effort.rollback))])
@@ -185,7 +205,7 @@ def _play_within_budget(runner: Runner, runs: Sequence[Run], plain: Baseline) ->
     return play_plainly(runner, [run.prefix(length) for run in runs[1:]], plain)
 
 
-def _repeats(runner: Runner, plain: Baseline) -> Iterator[Trial]:
+def _repeats(runner: Runner, plain: Baseline, effort: Effort) -> Iterator[Trial]:
     yield Trial(SameLoad(), slice(None, None, -1))
     if not runner.pool.engines[0].streams:  # To `execute`, that would be no other request.
         yield Trial(FinalState())
@@ -194,7 +214,8 @@ def _repeats(runner: Runner, plain: Baseline) -> Iterator[Trial]:
     by_length = max(count, LOAD_BUDGET_STEPS // (plain.runs[0].run.length() + 1))
     loads = max(1, min(FRESH_LOADS, by_size, by_length))
     yield from (Trial(FreshLoad(), slice(load % count, None, loads)) for load in range(loads))
-    yield Trial(FreshProcess())
+    # Where every later run gets a process of its own, only the first still needs one.
+    yield Trial(FreshProcess(), slice(1) if effort.other_machines else slice(None))
 
 
 def _as_first_runs(runner: Runner, plain: Baseline, effort: Effort) -> list[Trial]:

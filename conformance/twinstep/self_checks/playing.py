@@ -16,6 +16,7 @@ from ..model.conditions import Condition, Interruption, environment_of
 from ..model.outcomes import Piece
 from ..running.runner import Recorded, Runner, slimmed, until_unanswered
 from .baseline import Baseline, PlainRun, open_baseline
+from .machines import started_for
 from .support import usual_value
 
 PLAIN_PLAY, FIRST_ANSWER = "plain play", "its first answer"
@@ -39,7 +40,7 @@ def with_condition(pool: EnginePool, condition: Condition) -> Iterator[None]:
     Raises EngineFailure if a fresh load fails.
     """
     if condition.starts_with == "process":
-        pool.restart(environment_of(condition.settings))
+        pool.restart(lambda spec: started_for(spec, condition))
     elif condition.starts_with == "load" and (
         failures := pool.on_every_client(EngineClient.reload)
     ):
@@ -56,7 +57,7 @@ def with_condition(pool: EnginePool, condition: Condition) -> Iterator[None]:
     except EngineFailure:
         pool.restart()
         raise
-    if condition.settings:
+    if any(started_for(engine.spec, condition) != engine.spec for engine in pool.engines):
         pool.restart()
 
 
@@ -81,7 +82,7 @@ def usual_baseline(
     [engine], usual = runner.pool.engines, environment_of(condition.usual)
     unusual = {name: value for name, value in usual.items() if usual_value(engine, name) != value}
     if unusual or condition.earlier:
-        runner.pool.restart(unusual)
+        runner.pool.restart(lambda spec: replace(spec, environment=spec.environment | unusual))
     with open_baseline(Mode(marks=marks)) as baseline:
         unanswered = play_plainly(runner, runs, baseline)
         if unusual:

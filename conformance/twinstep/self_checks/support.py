@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import zoneinfo
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,8 +13,10 @@ from ..engines.client import EngineFailure
 from ..engines.interruptions import exported_save
 from ..engines.pool import Engine
 from ..engines.spec import NOT_RESTARTABLE
-from ..model.conditions import RESUME, Condition, OtherSettings, environment_of
+from ..model.conditions import MACHINE_TRAITS, RESUME, Condition, OtherSettings, environment_of
 from ..parallel import result_of
+from ..text import command_line
+from .machines import variable_traits
 
 # Some C libraries accept any name and then behave as C does, so the conventions must change too.
 _PROBE = """\
@@ -35,9 +37,23 @@ def what_to_add(engine: Engine, condition: Condition | type[Condition]) -> str |
     scripted = isinstance(condition, Condition) and condition.mode().interruption
     if ("execute" in needs or scripted) and not engine.streams:
         lacks.append("upgrade its kit with `twinstep kit`, or implement the op `execute`")
+    if isinstance(condition, Condition):
+        lacks += _lacking_to_start(engine, condition)
     if "exports" in needs and not lacks and not _exports(engine):
         lacks.append("have `save` return text or bytes")
     return "; and ".join(lacks) or None
+
+
+def _lacking_to_start(engine: Engine, condition: Condition) -> Iterator[str]:
+    for trait in condition.machine:
+        if trait not in variable_traits(engine.spec):
+            yield f"run it where twinstep can give it {MACHINE_TRAITS[trait]}"
+    for variable in condition.variables:
+        name, _, value = variable.partition("=")
+        if variable not in engine.spec.vary:  # A file must not set what the user has not named.
+            yield f"allow the variable with {command_line(['--vary', variable])}"
+        elif usual_value(engine, name) == value:
+            yield f"give {name} another value than its usual one, which is the same"
 
 
 def _exports(engine: Engine) -> bool:

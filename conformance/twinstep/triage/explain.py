@@ -82,9 +82,9 @@ def with_condition_in_words(runner: Runner, finding: Finding, condition: Conditi
         lines.append(
             "its rerun cannot judge a fix, and so never passes; run the whole job again for that"
         )
-    return finding.but(condition=condition, fix=condition.fix, detail=None).with_detail(
-        *lines, finding.detail
-    )
+    return finding.but(
+        condition=condition, fix=condition.fix_for(finding.field), detail=None
+    ).with_detail(*lines, finding.detail)
 
 
 def with_advice(runner: Runner, finding: Finding) -> Finding:

@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -76,7 +76,8 @@ class Session:
         return "inputs" if "inputs" in hello.features else "listed"
 
     def restart(self) -> None:
-        self.client.restart({VARIABLE: self.variant})
+        spec = self.client.spec
+        self.client.restart(replace(spec, environment={**spec.environment, VARIABLE: self.variant}))
         self.client.transport()
 
     def load(self, program: str = "tiny") -> None:
