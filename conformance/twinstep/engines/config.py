@@ -18,6 +18,11 @@ from .tcp import LOOPBACK, StartedByUser, Tcp
 DEFAULT_PATH = Path("twinstep.toml")
 DEFAULT_WAIT_SECONDS = 300
 BACKSLASHES = "in double quotes \\ starts an escape, so write paths with / or in single quotes"
+ENGINES_CHECK = "engines"
+"""The check that every `[checks]` implies: each engine starts, and has something to pass."""
+
+Checks = dict[str, tuple[str, str]]
+"""Each check's kind and path, by its name."""
 
 
 class _Engine(msgspec.Struct, forbid_unknown_fields=True):
@@ -39,9 +44,21 @@ class _Tolerances(msgspec.Struct, forbid_unknown_fields=True):
     within: dict[str, Any] | list[str] = []
 
 
+class _Checks(msgspec.Struct, forbid_unknown_fields=True):
+    """In the order in which they run, since stored results give the plainest findings."""
+
+    golden: str | list[str] = []
+    vectors: str | list[str] = []
+    regressions: str | list[str] = []
+    runs: str | list[str] = []
+    diff: str | list[str] = []
+    selfcheck: str | list[str] = []
+
+
 class _Config(msgspec.Struct, forbid_unknown_fields=True):
     engines: dict[str, object] = {}
     tolerances: _Tolerances | None = None
+    checks: _Checks | None = None
     version: Literal[1] = 1
 
 
@@ -50,9 +67,9 @@ def find_config(given: Path | None) -> Path | None:
 
 
 def read_config(path: Path) -> dict[str, EngineSpec]:
-    """The engines. A file with tolerances may have none."""
+    """The engines. A file with tolerances or checks may have none."""
     config = _decoded(path)
-    if not config.engines and not config.tolerances:
+    if not config.engines and not config.checks and not config.tolerances:
         raise JobError(f"{path}: declares no engine; add an [engines.NAME] table")
     return {name: _spec(path, name, table) for name, table in config.engines.items()}
 
@@ -61,6 +78,17 @@ def tolerance_options(path: Path) -> dict[str, list[str]]:
     """The values that the file gives each tolerance's option, as a command line would."""
     table = _decoded(path).tolerances or _Tolerances()
     return {name: _words(value) for name, value in msgspec.structs.asdict(table).items()}
+
+
+def declared_checks(path: Path) -> Checks:
+    """Read `[checks]`. The result is empty only if the file has no such table."""
+    if (table := _decoded(path).checks) is None:
+        return {}
+    kinds = msgspec.structs.asdict(table)
+    checks = {f"{kind}/{entry}": (kind, entry) for kind in kinds for entry in _words(kinds[kind])}
+    if not checks:
+        raise JobError(f"{path}: [checks] lists nothing; give it paths under {', '.join(kinds)}")
+    return checks
 
 
 def _words(value: str | list[str] | dict[str, Any]) -> list[str]:

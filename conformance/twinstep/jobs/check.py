@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..engines.config import declared_checks, find_config
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import suites
 from ..files import read_text
+from ..formats.golden import golden_files_in
 from ..job_support.context import engines_of, open_job
 from ..job_support.golden_files import check_recorded
 from ..job_support.job import PathLike, Paths, job, option, paths_in, words
 from ..job_support.programs import judging
 from ..job_support.replaying import replay_cases
 from ..job_support.settings import ShardSettings, VarySettings
-from ..model import Finding, Record, sha256
+from ..model import WHOLE, Finding, Record, sha256
 from ..model.record import leaving_out
 from ..selection import require_matches, selects
 from ..suite.case import Case, Suite, select
@@ -29,7 +31,7 @@ def _listed(path: Path) -> list[str]:
 @dataclass(frozen=True, kw_only=True)
 class CheckSettings(VarySettings, ShardSettings):
     golden: Paths | None = option(
-        None, "Check this recorded file instead of the suite.", "FILE", many=True
+        None, "Check this recorded file, or those in this folder.", "FILE|DIR", many=True
     )
     story: PathLike | None = option(None, "The program that --golden was recorded from.", "FILE")
     regression: Paths | None = option(
@@ -45,9 +47,24 @@ class CheckSettings(VarySettings, ShardSettings):
 
 @job("check", CheckSettings)
 def check(settings: CheckSettings, record: Record) -> None:
-    """Check engines against the built-in suite, or your own golden or regression files."""
+    """Run the [checks] of twinstep.toml; or else the built-in suite, or the files given."""
+    config = find_config(Path(settings.config) if settings.config else None)
+    given = (settings.golden, settings.regression, settings.story)
+    if config and all(each is None for each in given) and (checks := declared_checks(config)):
+        from .declared_checks import run_declared  # It imports the other jobs.
+
+        if settings.shard != WHOLE:
+            raise JobError("[checks] cannot be split by --shard; give each machine an --only")
+        only, known = words(settings.only), words(settings.known_failures)
+        run_declared(config, checks, settings, record, _job_of_given, only, known)
+    else:
+        _check_given(settings, record)
+
+
+def _check_given(settings: CheckSettings, record: Record) -> None:
     only, known, story = words(settings.only), words(settings.known_failures), settings.story
     files, saved = paths_in(settings.golden or ()), paths_in(settings.regression or ())
+    files = [*dict.fromkeys(file for path in files for file in golden_files_in(path))]
     record.describe(
         settings={"only": [*only], "strict": settings.strict, "known_failures": [*known]}
     )
@@ -80,6 +97,9 @@ def check(settings: CheckSettings, record: Record) -> None:
         )
     else:
         _built_in(settings, record)
+
+
+_job_of_given = job("check", CheckSettings)(_check_given)
 
 
 def _built_in(settings: CheckSettings, record: Record) -> None:

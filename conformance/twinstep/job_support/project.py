@@ -1,0 +1,148 @@
+"""A project's engines by family, and the family that each file of its `[checks]` belongs to."""
+
+import glob
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ..engines.config import read_config
+from ..engines.pool import open_pool
+from ..engines.processes import run_build
+from ..engines.spec import EngineSpec
+from ..errors import JobError
+from ..families.functions.family import FunctionsFamily
+from ..families.registry import KNOWN, family_named, resolve_engines
+from ..files import read_text
+from ..formats.folders import files_in
+from ..formats.golden import golden_files_in, open_golden
+from ..formats.regression import is_regression_file, read_regressions
+from ..model import Aborted, Record
+from ..text import listed
+from .job import words
+from .settings import EngineSettings
+
+[FUNCTIONS] = (name for name, family in KNOWN.items() if isinstance(family, FunctionsFamily))
+
+ByFamily = dict[str, list[EngineSpec]]
+
+
+class Project:
+    """Builds and greets the chosen engines, since only an engine can say what its family is.
+
+    An engine that does not start is recorded as an error, and the others are still checked.
+    """
+
+    def __init__(self, config: Path, settings: EngineSettings, record: Record) -> None:
+        self.config, self._settings = config, settings
+        self._engines = resolve_engines(words(settings.engines), config, build=False)
+        self.chosen = self._by_family(self._engines, record)
+        self.all_started = sum(map(len, self.chosen.values())) == len(self._engines)
+
+    @cached_property
+    def others(self) -> ByFamily:
+        """The declared engines that `--engine` left out, as far as they start on this machine."""
+        names = {engine.name for engine in self._engines}
+        declared = read_config(self.config).values()
+        return self._by_family((e for e in declared if e.name not in names and e.restartable))
+
+    def _by_family(self, engines: Iterable[EngineSpec], record: Record | None = None) -> ByFamily:
+        families: ByFamily = {}
+        for engine in engines:
+            with (record or Record()).catching_errors() as part:
+                if self._settings.build:
+                    run_build(engine)
+                with open_pool([engine], self._settings.timeout) as pool:
+                    failures = pool.start()
+                    part.describe(engines=pool.identities())
+                    if failures:
+                        raise Aborted(failures)
+                    families.setdefault(pool.family(), []).append(engine)
+        return families
+
+    def compared(self, family: str) -> list[EngineSpec]:
+        """The family's chosen engines. One alone is held to the first other that is declared."""
+        engines = self.chosen[family]
+        return engines if len(engines) > 1 else [*self.others.get(family, [])[:1], *engines]
+
+    def paths(self, entry: str) -> list[Path]:
+        """Find what an entry names, from the configuration's folder. It may hold wildcards."""
+        folder = self.config.parent
+        if entry and (folder / entry).exists():
+            return [folder / entry]
+        if matches := glob.glob(entry, root_dir=folder, recursive=True):  # noqa: PTH207
+            return [folder / match for match in sorted(matches)]
+        raise JobError(f"{self.config}: [checks]: there is no file or folder {entry!r}")
+
+    def files(self, kind: str, path: Path) -> Iterator[tuple[str, Path]]:
+        """Give each file that a path stands for in this kind of check, after its family."""
+        if kind == "golden":
+            yield from ((open_golden(file).header.family, file) for file in golden_files_in(path))
+        elif kind == "regressions":
+            yield from ((read_regressions(file).family, file) for file in _regression_files(path))
+        elif kind == "vectors":
+            yield from ((FUNCTIONS, file) for file in _vector_files(path))
+        else:
+            yield from ((self.family_of(file), file) for file in self._programs(path))
+
+    @cached_property
+    def _families(self) -> ByFamily:
+        return self.others | self.chosen
+
+    def _programs(self, path: Path) -> list[Path]:
+        if not path.is_dir():
+            return [path]
+        found = (family_named(name).find_programs(path) for name in self._families)
+        if programs := sorted({file for files in found for file in files}):
+            return programs
+        raise JobError(f"{path}: this folder holds no program")
+
+    def family_of(self, program: Path) -> str:
+        """A program does not name its family, so among several, their engines are asked to load it.
+
+        If that does not settle it, nothing is guessed: the wrong engines could well pass.
+        """
+        with suppress(JobError):  # Its job says what is wrong with the file.
+            if '"twinstep_functions"' in read_text(program):
+                return FUNCTIONS
+        names = [name for name in self._families if name != FUNCTIONS] or [FUNCTIONS]
+        if len(names) == 1:
+            return names[0]
+        loading = [name for name in names if self._loads(name, program)]
+        if len(loading) == 1:
+            return loading[0]
+        if not loading:
+            raise JobError(f"{program}: no engine of {listed(names)} loads it")
+        raise JobError(
+            f"{program}: engines of {listed(loading)} load it, so its family is not known; make"
+            " each adapter's `load` refuse the other game's programs, or give each game a"
+            " twinstep.toml of its own"
+        )
+
+    def _loads(self, family: str, program: Path) -> bool:
+        engines: Sequence[EngineSpec] = self._families[family]
+        try:
+            text = family_named(family).prepare(program).text
+        except JobError:
+            return False
+        with open_pool(engines, self._settings.timeout) as pool:
+            pool.start()
+            return len(pool.load(text)) < len(engines)
+
+
+def _regression_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Every JSON file counts, so that a damaged one is an error and is not passed over.
+    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    if found := [file for file in files if file.suffix == ".json" or is_regression_file(file)]:
+        return found
+    raise JobError(f"{path}: this folder holds no regression file")
+
+
+def _vector_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := [file for file in files_in(path) if not file.name.lower().startswith("readme")]:
+        return found
+    raise JobError(f"{path}: this folder holds no file of vectors")

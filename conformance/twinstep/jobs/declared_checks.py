@@ -1,0 +1,197 @@
+"""Bare `twinstep check` in a project with `[checks]`: a job for each kind of check and family."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+from ..engines.config import ENGINES_CHECK, Checks
+from ..engines.spec import EngineSpec
+from ..errors import JobError
+from ..families.registry import suites
+from ..job_support.job import Interrupted
+from ..job_support.project import Project
+from ..job_support.settings import VarySettings
+from ..job_support.warnings import UNUSED_TOLERANCE, about_unused
+from ..model import Outcome, Outcomes, Record, Report, Verdict
+from ..model.pass_evidence import PASS_RULES, Matched
+from ..model.report import Judged
+from ..selection import require_matches, selects
+from ..text import listed
+from .diff import diff
+from .selfcheck import selfcheck
+
+Job = Callable[..., Report]
+Files = dict[tuple[str, str], list[Path]]
+"""The files to check, by their kind of check and their family."""
+
+
+def run_declared(
+    config: Path,
+    checks: Checks,
+    settings: VarySettings,
+    record: Record,
+    check: Job,
+    only: Sequence[str],
+    known: Sequence[str],
+) -> None:
+    """`check` is the job as it is without `[checks]`. `only` names checks, or else cases."""
+    record.describe(settings={"checks": [*checks]})
+    kinds = {ENGINES_CHECK, *(kind for kind, _ in checks.values())}
+    named = [
+        pattern
+        for pattern in only
+        if pattern.partition("/")[0] in kinds or any(selects([pattern], name) for name in checks)
+    ]
+    cases = [pattern for pattern in only if pattern not in named]
+    require_matches("--only", named, [ENGINES_CHECK, *checks], "check")
+    project = Project(config, settings, record)
+    # The built-in engines are not the project's to test, unless they are asked for.
+    with_suite = {
+        family: own
+        for family, engines in project.chosen.items()
+        if family in suites() and (own := [e for e in engines if settings.engines or not e.locate])
+    }
+    with_cases = ENGINES_CHECK if with_suite else "golden"
+    if (cases or known) and with_cases not in kinds:
+        raise JobError(
+            f"{listed([*cases, *known])}: neither a check of {config} nor a case of a golden file;"
+            f" its checks are {listed([*checks])}"
+        )
+    wanted = [*named, with_cases] if cases else named or ["*"]
+    for_cases = {"only": cases, "known_failures": known}
+
+    files = _files(project, [each for n, each in checks.items() if selects(wanted, n)], record)
+    jobs = _Jobs(settings, record)
+    try:
+        if selects(wanted, ENGINES_CHECK):
+            _require_checks_for_all(project, checks, with_suite, record)
+            for family, engines in with_suite.items():
+                jobs.run_suite(check, family, engines, for_cases)
+            if only and not with_suite:
+                record.count("passed", sum(map(len, project.chosen.values())))
+        for (kind, family), paths in files.items():
+            if family not in project.chosen:
+                _without_engines(project, family, paths, bool(settings.engines), record)
+            elif kind == "selfcheck":
+                jobs.run(kind, selfcheck, project.chosen[family], programs=paths)
+            elif kind == "diff":
+                jobs.run(kind, diff, project.compared(family), programs=paths)
+            elif kind == "regressions":
+                for path in paths:
+                    jobs.run(kind, check, project.compared(family), path, regression=path)
+            else:
+                more = for_cases if kind == with_cases else {}
+                jobs.run(kind, check, project.chosen[family], **{kind: paths}, **more)
+    finally:
+        jobs.join_tolerances(warn=not only and not settings.engines)
+
+
+def _files(project: Project, entries: Sequence[tuple[str, str]], record: Record) -> Files:
+    files: Files = {}
+    for kind, entry in entries if project.chosen else ():
+        with record.catching_errors():
+            for path in project.paths(entry):
+                with record.catching_errors():
+                    for family, file in project.files(kind, path):
+                        if file not in (known := files.setdefault((kind, family), [])):
+                            known.append(file)
+    return files
+
+
+def _require_checks_for_all(
+    project: Project, checks: Checks, with_suite: dict[str, list[EngineSpec]], record: Record
+) -> None:
+    """A pass names every engine, so none may be left with nothing to do."""
+    used = {family for _, family in _files(project, [*checks.values()], errors := Record())}
+    for family, engines in project.chosen.items():
+        if family not in {*used, *with_suite} and not errors.outcomes().errors:
+            record.error(
+                f"{project.config}: [checks] has nothing for {family}, so it does not check"
+                f" {listed([engine.name for engine in engines])}; list a file of that family"
+            )
+
+
+def _without_engines(
+    project: Project, family: str, paths: list[Path], narrowed: bool, record: Record
+) -> None:
+    names = listed([*map(str, paths)])
+    if narrowed:
+        record.note(f"{names}: left out, as --engine names no engine of {family}")
+        return
+    record.count("not_judged", len(paths))
+    if project.all_started:
+        record.error(f"{names}: of the family {family}, which no engine in {project.config} runs")
+
+
+class _Jobs:
+    """Runs jobs with the user's options, and joins their reports in one record."""
+
+    def __init__(self, settings: VarySettings, record: Record) -> None:
+        self.settings, self.record = settings, record
+        self.reports: list[Report] = []
+
+    def run(
+        self, kind: str, job: Job, engines: list[EngineSpec], name: object = "", **given: Any
+    ) -> None:
+        """`--strict` is left to the whole job. `name` is for a job that lists no programs."""
+        shared = self.settings.values(*(each.name for each in fields(VarySettings)))
+        try:
+            report = job(**shared | {"engines": engines, "build": False, "strict": False} | given)
+        except Interrupted as stop:
+            self._add(kind, str(name), stop.report)
+            raise
+        self._add(kind, str(name), report)
+
+    def run_suite(
+        self, check: Job, family: str, engines: list[EngineSpec], cases: dict[str, Any]
+    ) -> None:
+        exact = dict.fromkeys(("ignore", "float32", "ulps", "within", "rules"), ())
+        self.run("suite", check, engines, family, strict=self.settings.strict, **exact, **cases)
+
+    def _add(self, kind: str, name: str, report: Report) -> None:
+        self.reports.append(report)
+        self.record.describe(engines=report.engines, inputs=report.inputs)
+        if report.tolerances:
+            self.record.describe(tolerances=report.tolerances)
+        found = _labelled(kind, name, report)
+        # Engines that were left out may still give the recorded results, so none are to be replaced.
+        found = found.but(next_steps=[]) if self.settings.engines else found
+        self.record.child(partial(self._less_noise, report)).include(found)
+
+    def _less_noise(self, report: Report, found: Outcomes) -> Outcomes:
+        """The notes of checks that pass would bury those of one that fails."""
+        if report.ok and not self.settings.verbose and not all(r.ok for r in self.reports):
+            return found.but(notes=[])
+        return found
+
+    def join_tolerances(self, warn: bool) -> None:
+        """A tolerance is unused only if it matched nothing in any of the checks."""
+        columns = zip(*(each.matched for each in self.reports if each.matched), strict=True)
+        matched = [reduce(Matched.joined, column) for column in columns]
+        self.record.describe(matched=matched)
+        if warn:
+            self.record.warn(*about_unused(matched))
+
+
+def _labelled(kind: str, name: str, report: Report) -> Outcomes:
+    """Put the kind of check before each program's name, since several kinds may play one."""
+    found = Outcomes.of(report)
+    played = sorted({each.program for each in found.findings if each.program})
+    programs = [
+        Judged(f"{kind} {p.program}".strip(), p.counts, p.errors, [p.program, *p.variants])
+        for p in found.programs or [Judged(name, found.counts, found.errors, played)]
+    ]
+    return found.but(
+        programs=programs,
+        cases=found.cases or [_verdict(e.name, p, found) for p in programs for e in report.engines],
+        warnings=[each for each in found.warnings if each.rule != PASS_RULES + UNUSED_TOLERANCE],
+    )
+
+
+def _verdict(engine: str, program: Judged, found: Outcomes) -> Verdict:
+    blamed = any(engine in f.blamed and f.program in program.variants for f in found.findings)
+    unjudged = program.errors or program.counts.not_judged or not program.counts.passed
+    outcome: Outcome = "failed" if blamed else "not_judged" if unjudged else "passed"
+    return Verdict(engine, program.program, outcome)
