@@ -34,6 +34,7 @@ class Hello(Reply):
     name: str | None = None
     version: str | None = None
     family: str | None = None
+    language: str | None = None
     ops: list[str] = []
     features: list[str] = []
     buttons: list[str] = []

@@ -79,8 +79,8 @@ const buttons = {
     state.total += mask;
     state.at = mask ? "add" : "end";
   },
-  save: () => Buffer.from(`\xff${state.total}`, "latin1"),
-  restore: (saved) => restoreTotal(Number(saved.toString("latin1").replace("\xff", ""))),
+  save: () => Uint8Array.of(0xff, ...new TextEncoder().encode(String(state.total))),
+  restore: (saved) => restoreTotal(Number(new TextDecoder().decode(saved.subarray(1)))),
 };
 
 const inputs = {

@@ -1,5 +1,6 @@
 /** Calling a game's methods for the `load` and `execute` ops. */
 
+import { fromBase64, NodeBuffer, toBase64 } from "./base64.ts";
 import { recorder } from "./mark.ts";
 import { packVars } from "./packing.ts";
 import { type Mark, record } from "./recording.ts";
@@ -169,16 +170,13 @@ function parseInput(json: string): unknown {
 function exported(saved: unknown): Exported | null {
   if (isText(saved)) return { text: saved };
   if (!isTypedArray(saved) || tagOf(saved) !== "Uint8Array") return null;
-  return {
-    bytes: Buffer.from(saved as Uint8Array).toString("base64"),
-    buffer: Buffer.isBuffer(saved),
-  };
+  return { bytes: toBase64(saved as Uint8Array), buffer: NodeBuffer?.isBuffer(saved) ?? false };
 }
 
 function imported(save: Exported): unknown {
   if ("text" in save) return save.text;
-  const bytes = Buffer.from(save.bytes, "base64");
-  return save.buffer ? bytes : new Uint8Array(bytes);
+  const bytes = fromBase64(save.bytes);
+  return save.buffer && NodeBuffer ? NodeBuffer.from(bytes.buffer) : bytes;
 }
 
 /** Not `instanceof Promise`, which misses those of a library or of another realm. */

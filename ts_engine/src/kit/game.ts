@@ -87,7 +87,7 @@ function serveWith(game: Game<unknown>, hello: Hello): void {
   const features = Object.entries(has).flatMap(([feature, given]) => (given ? [feature] : []));
   const driver = new Driver(game, !buttons && !inputs);
   serve(
-    { ...hello, features },
+    { ...hello, features, language: "javascript" },
     {
       load: driver.load.bind(driver),
       execute: driver.execute.bind(driver),

@@ -1,5 +1,6 @@
 /** Packing a game's values as MessagePack, for the `execute` op. */
 
+import { toBase64 } from "./base64.ts";
 import {
   Float,
   isMap,
@@ -34,8 +35,10 @@ const ARRAY_TYPES: Record<string, number> = {
   Float64Array: 10,
 };
 
+const utf8 = new TextEncoder();
+
 // One buffer serves every call, since a game reports thousands of values in each frame.
-let bytes = Buffer.alloc(1 << 16);
+let bytes = new Uint8Array(1 << 16);
 let view = new DataView(bytes.buffer);
 let end = 0;
 
@@ -55,7 +58,7 @@ let lastKey = NO_KEY;
 export function pack(value: unknown): string {
   end = 0;
   write(value, 0);
-  return bytes.toString("base64", 0, end);
+  return toBase64(bytes.subarray(0, end));
 }
 
 export function packVars(vars: Vars): string {
@@ -176,7 +179,7 @@ function writeInteger(value: number): void {
 function writeBigInteger(value: bigint): void {
   if (value >= -(2n ** 31n) && value < 2n ** 32n) writeInteger(Number(value));
   else if (value < -(2n ** 63n) || value >= 2n ** 64n) {
-    writeExtension(WIDE_INTEGER, Buffer.from(String(value)));
+    writeExtension(WIDE_INTEGER, utf8.encode(String(value)));
   } else {
     bytes[end] = value < 0n ? 0xd3 : 0xcf;
     view.setBigUint64(end + 1, BigInt.asUintN(64, value));
@@ -186,11 +189,33 @@ function writeBigInteger(value: bigint): void {
 
 function writeText(value: unknown, verb: string): void {
   if (!isText(value)) throw new Unreportable(`${verb} ${kindOf(value)}, which cannot be compared`);
-  const length = Buffer.byteLength(value);
-  reserve(5 + length);
-  if (length >= 32 && length < 256) end = bytes.writeUInt16BE(0xd900 + length, end);
+  reserve(5 + 3 * value.length);
+  if (writeShortAscii(value)) return;
+  // The text goes after the longest header, and moves up once its length is known.
+  const start = end + 5;
+  const length = utf8.encodeInto(value, bytes.subarray(start)).written;
+  if (length >= 32 && length < 256) writeUint16(0xd900 + length);
   else writeLength(0xa0, 32, 0xda, length);
-  end += bytes.write(value, end);
+  bytes.copyWithin(end, start, start + length);
+  end += length;
+}
+
+/** Write a text if it is short and all ASCII, as most are. This is quicker than the encoder. */
+function writeShortAscii(text: string): boolean {
+  if (text.length >= 32) return false;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    if (code >= 0x80) return false;
+    bytes[end + 1 + index] = code;
+  }
+  bytes[end] = 0xa0 + text.length;
+  end += 1 + text.length;
+  return true;
+}
+
+function writeUint16(value: number): void {
+  view.setUint16(end, value);
+  end += 2;
 }
 
 /** Leaves room for a float after the key. */
@@ -231,7 +256,8 @@ function writeLength(short: number, limit: number, long: number, length: number)
   if (length < limit) bytes[end++] = short + length;
   else {
     bytes[end++] = length < 2 ** 16 ? long : long + 1;
-    end = bytes.writeUIntBE(length, end, length < 2 ** 16 ? 2 : 4);
+    if (length >= 2 ** 16) writeUint16(length >>> 16);
+    writeUint16(length & 0xffff);
   }
 }
 
@@ -239,7 +265,7 @@ function writeExtension(type: number, data: Uint8Array): void {
   reserve(6 + data.length);
   const fixed = FIXED_EXTENSION_SIZES.indexOf(data.length);
   if (fixed >= 0) bytes[end++] = 0xd4 + fixed;
-  else if (data.length < 256) end = bytes.writeUInt16BE(0xc700 + data.length, end);
+  else if (data.length < 256) writeUint16(0xc700 + data.length);
   else writeLength(0, 0, 0xc8, data.length);
   bytes[end++] = type;
   bytes.set(data, end);
@@ -248,8 +274,8 @@ function writeExtension(type: number, data: Uint8Array): void {
 
 function reserve(count: number): void {
   if (end + count <= bytes.length) return;
-  const larger = Buffer.alloc(2 * (end + count));
-  bytes.copy(larger, 0, 0, end);
+  const larger = new Uint8Array(2 * (end + count));
+  larger.set(bytes.subarray(0, end));
   bytes = larger;
   view = new DataView(bytes.buffer);
 }

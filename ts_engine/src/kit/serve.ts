@@ -1,8 +1,6 @@
 /** The serving loop: one JSON request on each line of input, one reply on each line of output. */
 
-import { connect } from "node:net";
-
-const LF = 0x0a;
+import { host } from "./host.ts";
 
 export interface Hello {
   readonly name: string;
@@ -12,6 +10,7 @@ export interface Hello {
   readonly buttons?: readonly string[];
   readonly inputs?: object;
   readonly functions?: readonly string[];
+  readonly language?: string;
 }
 
 export interface Run {
@@ -41,65 +40,27 @@ export class OpError extends Error {
   }
 }
 
-// Taken out of the environment, so that a program which the game starts does not connect too.
-const port = process.env.TWINSTEP_PORT;
-delete process.env.TWINSTEP_PORT;
-
-const writeStdout = process.stdout.write.bind(process.stdout);
-// Claimed on import as well as in `serve`, because modules may print while they load.
-if (process.env.TWINSTEP_ENGINE && !port) claimStdout();
-
-/** Standard output carries replies alone. */
-function claimStdout(): void {
-  process.stdout.write = process.stderr.write.bind(process.stderr);
-}
-
 /** Answer requests until the input ends, then end the process. */
 export function serve(hello: Hello, handlers: Readonly<Record<string, Handler>>): void {
   // A Map, so that an inherited name such as `constructor` is no op.
   const ops = new Map(Object.entries(handlers));
   const greeting = { protocol: 1, features: [], ...hello, ops: [...ops.keys()] };
   ops.set("hello", () => greeting);
-  const socket = port ? connect({ port: Number(port), host: "127.0.0.1", noDelay: true }) : null;
-  if (!socket) claimStdout();
-  // Nobody is left to read a reply.
-  (socket ?? process.stdout).on("error", () => process.exit(1));
-  void answerAll(ops, socket ?? process.stdin, socket ? socket.write.bind(socket) : writeStdout);
+  void answerAll(ops);
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-async function answerAll(
-  ops: ReadonlyMap<string, Handler>,
-  input: AsyncIterable<Buffer>,
-  write: (line: string, written: () => void) => void,
-): Promise<void> {
-  for await (const line of readLines(input)) {
+async function answerAll(ops: ReadonlyMap<string, Handler>): Promise<void> {
+  const connection = await host.connect();
+  for await (const line of connection.lines) {
     if (line.trim() === "") continue;
     const reply = await answer(line, ops);
-    // The callback comes once all of the reply is written, however often the pipe fills.
-    await new Promise<void>((written) => write(`${reply}\n`, written));
+    await connection.write(`${reply}\n`);
   }
-  // Let the log drain, but wait for no timer or socket that the game left open.
-  process.stderr.write("", () => process.exit(0));
-}
-
-/** Split on LF alone. A line is decoded whole, since a character may straddle two chunks. */
-async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<string> {
-  let pieces: Buffer[] = [];
-  for await (const chunk of input) {
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-      pieces.push(chunk.subarray(start, end));
-      yield Buffer.concat(pieces).toString("utf8");
-      pieces = [];
-      start = end + 1;
-    }
-    pieces.push(chunk.subarray(start));
-  }
-  yield Buffer.concat(pieces).toString("utf8");
+  connection.exit();
 }
 
 async function answer(line: string, ops: ReadonlyMap<string, Handler>): Promise<string> {

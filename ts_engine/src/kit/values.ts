@@ -1,6 +1,7 @@
 /** The values that a game may report. Each is carried whole, or refused with its name. */
 
-import { isDeepStrictEqual } from "node:util";
+import { NodeBuffer } from "./base64.ts";
+import { host } from "./host.ts";
 
 /** Names and their values. */
 export type Vars = object;
@@ -49,7 +50,7 @@ export function isMap(value: unknown): value is Map<unknown, unknown> {
   return value instanceof Map || tagOf(value) === "Map";
 }
 
-const builtIns = new WeakMap<object, boolean>([[Buffer.prototype, true]]);
+const builtIns = new WeakMap<object, boolean>(NodeBuffer ? [[NodeBuffer.prototype, true]] : []);
 
 /** Whether a prototype is the language's own, in any realm, and not that of a class. */
 function isBuiltIn(prototype: object): boolean {
@@ -71,8 +72,8 @@ export function refuseExtras(value: unknown[] | NodeJS.TypedArray | Map<unknown,
   }
   const length = Array.isArray(value) || isTypedArray(value) ? value.length : 0;
   const bare =
-    length > SHORT_ARRAY && isTypedArray(value)
-      ? isDeepStrictEqual(value, value.subarray())
+    length > SHORT_ARRAY && isTypedArray(value) && host.hasOnlyElements
+      ? host.hasOnlyElements(value)
       : Object.values(value).length <= length;
   if (!bare || Object.getOwnPropertySymbols(value).length > 0) {
     const name = String(Reflect.ownKeys(value).at(-1));
