@@ -44,7 +44,7 @@ class Project:
         """The declared engines that `--engine` left out, as far as they start on this machine."""
         names = {engine.name for engine in self._engines}
         declared = read_config(self.config).values()
-        return self._by_family((e for e in declared if e.name not in names and e.restartable))
+        return self._by_family(e for e in declared if e.name not in names and e.restartable)
 
     def _by_family(self, engines: Iterable[EngineSpec], record: Record | None = None) -> ByFamily:
         families: ByFamily = {}

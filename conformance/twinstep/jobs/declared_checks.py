@@ -104,7 +104,8 @@ def _require_checks_for_all(
     project: Project, checks: Checks, with_suite: dict[str, list[EngineSpec]], record: Record
 ) -> None:
     """A pass names every engine, so none may be left with nothing to do."""
-    used = {family for _, family in _files(project, [*checks.values()], errors := Record())}
+    errors = Record()
+    used = {family for _, family in _files(project, [*checks.values()], errors)}
     for family, engines in project.chosen.items():
         if family not in {*used, *with_suite} and not errors.outcomes().errors:
             record.error(
@@ -156,7 +157,7 @@ class _Jobs:
         if report.tolerances:
             self.record.describe(tolerances=report.tolerances)
         found = _labelled(kind, name, report)
-        # Engines that were left out may still give the recorded results, so none are to be replaced.
+        # An engine that was left out may still give the recorded results, so advise no update.
         found = found.but(next_steps=[]) if self.settings.engines else found
         self.record.child(partial(self._less_noise, report)).include(found)
 
