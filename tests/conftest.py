@@ -14,6 +14,8 @@ from twinstep.engines import client
 
 # Loading certificates doubles the time that Node takes to start, and no test uses TLS.
 os.environ.pop("NODE_EXTRA_CA_CERTS", None)
+# Findings that tests plant must not show as annotations of this project's own workflow.
+os.environ.pop("GITHUB_ACTIONS", None)
 
 
 def pytest_configure(config):

@@ -1,6 +1,7 @@
 """Showing other people's text so that it stays text, with nothing in it invisible."""
 
 import json
+import os
 import re
 import shlex
 import sys
@@ -24,6 +25,20 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> str:
     """Like `printable`, but the line breaks stay."""
     return "\n".join(map(printable, text.split("\n")))
+
+
+def without_workflow_commands(text: str) -> str:
+    """On GitHub Actions, escape what its runner would obey in a log.
+
+    That is `::` at the start of a line, after any spaces, and `##[` anywhere.
+    """
+    if not on_github():
+        return text
+    return re.sub(r"(?m)^(\s*:):", r"\1\\u003a", text).replace("##[", "##\\u005b")
+
+
+def on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def quoted(value: object) -> str:

@@ -23,8 +23,8 @@ from ..progress import printing_progress
 from ..reports.first_difference import first_difference_line
 from ..reports.junit import render_junit
 from ..reports.terminal import print_report
-from ..text import printable
-from .streams import lost_output
+from ..text import on_github, printable
+from .streams import lost_output, print_workflow_command
 
 INTERRUPTED = 130
 FORMATS = ("html", "junit", "json")
@@ -65,6 +65,9 @@ def run_and_exit(
             record.note(*_save_regressions(report, regressions))
     errors = record.outcomes().errors
     _write_reports(record, files, viewer, seconds)
+    if on_github() and "checks" in report.settings:
+        with _catching_all(record):
+            _tell_github(record)
     print_report(record.report(), verbose)
     if lost := lost_output():
         record.error(lost)
@@ -146,6 +149,19 @@ def _render_html(report: Report, viewer: Path | None) -> bytes:
     from ..reports.html.page import render_html  # Slow to import, and seldom needed.
 
     return render_html(report, viewer)
+
+
+def _tell_github(record: Record) -> None:
+    from ..reports.github import annotations, step_summary
+
+    for command in annotations(record.report()):
+        print_workflow_command(command)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(summary).open("ab") as file:
+                file.write(step_summary(_to_share(record.report())))
+        except OSError as error:  # As in a container that gets the variable but not the file.
+            record.note(f"{summary}: no step summary was written: {error.strerror}")
 
 
 def _save_regressions(report: Report, path: Path) -> list[str]:

@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any
 
+from ..text import without_workflow_commands
+
 _failures: dict[str, str] = {}
 
 
@@ -15,6 +17,19 @@ class _Stream(io.FileIO):
         except OSError as error:
             _failures[str(self.name)] = error.strerror or str(error)
             return len(data)
+
+
+class _Text(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        super().write(without_workflow_commands(text))
+        return len(text)
+
+
+def print_workflow_command(command: str) -> None:
+    """Print past the guard that keeps users' text from being a command to GitHub Actions."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{command}\n".encode(errors="backslashreplace"))
+    sys.stdout.flush()
 
 
 def guard_streams() -> None:
@@ -30,9 +45,7 @@ def guard_streams() -> None:
         raw = _Stream(old.fileno() if old else os.open(os.devnull, os.O_WRONLY), "w", closefd=False)
         raw.name = name
         encoding = old.encoding if old and not windows else "utf-8"
-        text = io.TextIOWrapper(
-            io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True
-        )
+        text = _Text(io.BufferedWriter(raw), encoding, "backslashreplace", line_buffering=True)
         setattr(sys, name, text)
 
 

@@ -1,6 +1,5 @@
 """The report that a person reads."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -9,37 +8,62 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from ..model import Finding, Report, Table
-from ..text import printable, printable_lines
+from ..model import Report, Table
+from ..text import counted, printable, printable_lines
+from .blocks import Block, by_failure, by_rung
 from .programs import programs_table
 from .trace import trace_table
-from .wording import as_one_item, body, coverage_line, headline, remarks, verdict_line
+from .wording import as_one_item, coverage_line, next_steps, remarks, verdict_line
 
-CASES_NAMED = 3
+FINDING_LINES = 20
+FEW = 4
 LOG_WIDTH = 200
 
 
 def print_report(report: Report, verbose: bool = False) -> None:
     """Print the report. Without `verbose`, leave out what repeats its other lines."""
     out, err = _console(stderr=False), _console(stderr=True)
+    # A failed check of the user's own files is what CI shows, and is made to fit on a screen.
+    brief = report.job == "check" and bool(report.programs) and not report.ok and not verbose
     traces = report.traces if report.job == "replay" else []  # Others are for the HTML page.
     for table, notes in map(trace_table, traces):
         out.print(_table(table))
         if notes:
             _print_text(out, "".join(f"{printable(note)}\n" for note in notes))
     programs = programs_table(report) if verbose or not report.ok else None
+    if programs and brief and (rest := programs.rows[FEW:]):
+        more: list[str | int] = ["", f"and {len(rest):,} more, none worse", "", "", ""]
+        programs = Table(programs.title, programs.columns, [*programs.rows[:FEW], more])
     for table in filter(None, [programs, *report.tables]):
         out.print(_table(table))
-    _print_findings(out, report.findings, "FAIL", "bold red", verbose)
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
     warnings = [w for w in report.warnings if verbose or (w.engine, w.rung) not in failed]
-    _print_findings(out, warnings, "WARN", "bold yellow", verbose)
-    for text in (*_rung_scores(report), *map(coverage_line, report.covered), *remarks(report)):
+    blocks = [
+        (label, block)
+        for label, findings in (("FAIL", report.findings), ("WARN", warnings))
+        for block in (
+            map(Block, findings) if verbose else (by_failure if brief else by_rung)(findings)
+        )
+    ]
+    if brief:
+        _print_briefly(out, blocks)
+    else:
+        for label, block in blocks:
+            _print_block(out, label, block, block.lines())
+    notes, errors = remarks(report), [f"error: {as_one_item(error)}" for error in report.errors]
+    if brief:
+        notes, errors = _few(notes, "note"), _few(errors, "error")
+    else:
+        notes = [*map(coverage_line, report.covered), *notes]
+    for text in (*_rung_scores(report), *notes):
         _print_text(out, text)
-    for error in report.errors:
-        _print_text(err, f"error: {as_one_item(error)}", "red")
+    for error in errors:
+        _print_text(err, error, "red")
     if report.status == 2 and not report.errors and not report.counts.passed:
         _print_text(err, "error: nothing was judged, which is not a pass", "red")
+    steps = next_steps(report) if report.job == "check" and report.programs else []
+    for step in _few(steps, "step") if brief else steps:
+        _print_text(out, step, "bold")
     _print_text(out, verdict_line(report), "bold green" if report.ok else "bold red")
 
 
@@ -54,47 +78,36 @@ def _print_text(console: Console, text: str, style: str = "") -> None:
     console.print(Text(printable_lines(text), style), soft_wrap=True)
 
 
-def _print_findings(
-    console: Console, findings: Sequence[Finding], label: str, style: str, verbose: bool
-) -> None:
-    blocks = [(finding, []) for finding in findings] if verbose else _blocks(findings)
-    for first, others in blocks:
-        console.print(Text.assemble((f"{label}  ", style), headline(first)), soft_wrap=True)
-        lines = body(first)
-        if others:
-            names = [printable(str(other.case)) for other in others[:CASES_NAMED]]
-            rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
-            lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
+def _print_block(console: Console, label: str, block: Block, lines: Sequence[str]) -> None:
+    style = "bold red" if label == "FAIL" else "bold yellow"
+    console.print(Text.assemble((f"{label}  ", style), block.headline()), soft_wrap=True)
+    if lines:
         _print_text(console, "\n".join(f"      {line}" for line in lines))
         console.print()
 
 
-def _blocks(findings: Sequence[Finding]) -> Iterator[tuple[Finding, list[Finding]]]:
-    """The findings to show in full, each with those that are only named under it.
+def _print_briefly(console: Console, blocks: Sequence[tuple[str, Block]]) -> None:
+    """Print the first block, those after it that there is room for, and a few more headlines."""
+    room, unshown = FINDING_LINES, [*blocks]
+    for label, block in blocks:
+        lines = block.lines()
+        if len(lines) > FINDING_LINES:
+            lines[FINDING_LINES // 2 : -FINDING_LINES // 2] = ["… (--verbose prints these lines)"]
+        if len(lines) > room and len(unshown) < len(blocks):
+            break
+        _print_block(console, label, block, lines)
+        room -= len(lines) + 2
+        del unshown[0]
+    for label, block in unshown[:FEW]:
+        _print_block(console, label, block, [])
+    if unshown:
+        _print_text(console, f"--verbose prints {counted(len(unshown), 'more finding')} in full")
 
-    On a rung that is the first finding, and the first of each other cause. The rest are most often
-    the same mistake again, under a rule that it does not break.
-    """
-    blocks: dict[object, tuple[Finding, list[Finding]]] = {}
-    for number, finding in enumerate(findings):
-        rung = (finding.engine, finding.rung) if finding.rung else number
-        lead, _ = blocks.setdefault(rung, (finding, []))
-        distinct = finding.mistake not in (None, lead.mistake) or finding.kind != lead.kind
-        distinct = distinct or _crash(finding) != _crash(lead)
-        key = (rung, finding.kind, finding.mistake, _crash(finding)) if distinct else rung
-        first, others = blocks.setdefault(key, (finding, []))
-        if first is not finding:
-            others.append(finding)
-    yield from blocks.values()
 
-
-def _crash(finding: Finding) -> str | None:
-    """What tells one crash from another: the engine's own words, less the numbers in them."""
-    if finding.kind != "crash":
-        return None
-    # A process that answers with an error lives on, and so its log holds earlier errors too.
-    log = "" if finding.message.startswith("answered") else finding.stderr or ""
-    return re.sub(r"0x[0-9a-fA-F]+|\d+", "", finding.message + log)
+def _few(lines: list[str], noun: str) -> list[str]:
+    if len(lines) <= FEW + 1:
+        return lines
+    return [*lines[:FEW], f"--verbose prints {counted(len(lines) - FEW, f'more {noun}')}"]
 
 
 def _rung_scores(report: Report) -> Iterator[str]:

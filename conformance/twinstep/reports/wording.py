@@ -143,6 +143,12 @@ def remarks(report: Report) -> list[str]:
     return [*map(as_one_item, report.notes), *tolerances]
 
 
+def next_steps(report: Report) -> list[str]:
+    """Say what to do about a failed job: rerun its first finding, or accept a meant change."""
+    reruns = [f"to see it again: {each.reproduce}" for each in report.findings if each.reproduce]
+    return [printable(f"next: {step}") for step in (*reruns[:1], *report.next_steps)]
+
+
 def tolerance_lines(report: Report) -> list[str]:
     matches = {
         each.tolerance: f"; it matched {listed(_other_fields_first(each.fields)) or 'nothing'}"

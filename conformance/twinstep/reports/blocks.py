@@ -1,0 +1,97 @@
+"""Which findings a log shows in full, and which it only names under another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ..model import Finding
+from ..text import listed, printable
+from .wording import body, headline
+
+CASES_NAMED = 3
+
+
+@dataclass
+class Block:
+    first: Finding
+    on_its_rung: list[Finding] = field(default_factory=list)
+    other_engines: list[str] = field(default_factory=list)
+    """Those that fail in exactly the same way."""
+    elsewhere: list[Finding] = field(default_factory=list)
+    """Findings of other checks, in which the same engine differs in the same fields."""
+
+    @property
+    def engines(self) -> list[str]:
+        return [self.first.engine, *self.other_engines]
+
+    def headline(self) -> str:
+        return headline(self.first.but(engine=", ".join(self.engines)))
+
+    def lines(self) -> list[str]:
+        lines = body(self.first)
+        if others := self.on_its_rung:
+            names = [printable(str(other.case)) for other in others[:CASES_NAMED]]
+            rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
+            lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
+        if self.elsewhere:
+            places = [*dict.fromkeys(str(f.named_case or f.program) for f in self.elsewhere)]
+            lines.append(printable(f"the same field differs in: {listed(places, CASES_NAMED)}"))
+        return lines
+
+
+def by_rung(findings: Sequence[Finding]) -> Iterator[Block]:
+    """Give a block for the first finding of each rung, and for the first of each other cause.
+
+    The rest are most often the same mistake again, under a rule that it does not break.
+    """
+    blocks: dict[object, Block] = {}
+    for number, finding in enumerate(findings):
+        rung = (finding.engine, finding.rung) if finding.rung else number
+        lead = blocks.setdefault(rung, Block(finding)).first
+        distinct = finding.mistake not in (None, lead.mistake) or finding.kind != lead.kind
+        distinct = distinct or _crash(finding) != _crash(lead)
+        key = (rung, finding.kind, finding.mistake, _crash(finding)) if distinct else rung
+        block = blocks.setdefault(key, Block(finding))
+        if block.first is not finding:
+            block.on_its_rung.append(finding)
+    yield from blocks.values()
+
+
+def by_failure(findings: Sequence[Finding]) -> list[Block]:
+    """Give one block for each failure, however many engines and checks show it."""
+    shared: dict[str, Block] = {}
+    for block in by_rung(findings):
+        first = shared.setdefault(_whatever_the_engine(block.first), block)
+        if block.first.engine not in first.engines:
+            first.other_engines.append(block.first.engine)
+    blocks: list[Block] = []
+    for block in shared.values():
+        if earlier := next((each for each in blocks if _shows_again(block, each)), None):
+            earlier.elsewhere += [block.first, *block.on_its_rung]
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def _whatever_the_engine(f: Finding) -> str:
+    run = (f.program, f.case, f.choices, f.seed, f.step, f.call, f.condition)
+    return repr((f.kind, f.rule, f.message, run, f.field, f.expected, f.actual, _crash(f)))
+
+
+def _shows_again(later: Block, earlier: Block) -> bool:
+    """Of two engines that differ, `diff` blames the second, so its reference may be the one."""
+    one, other = later.first, earlier.first
+    same_engines = {*later.engines} <= {*earlier.engines} or (
+        one.reference in earlier.engines and not one.agreement and not later.other_engines
+    )
+    alike = one.kind == other.kind == "mismatch" and one.condition == other.condition
+    return same_engines and alike and bool(one.key().places & other.key().places)
+
+
+def _crash(finding: Finding) -> str | None:
+    """What tells one crash from another: the engine's own words, less the numbers in them."""
+    if finding.kind != "crash":
+        return None
+    # A process that answers with an error lives on, and so its log holds earlier errors too.
+    log = "" if finding.message.startswith("answered") else finding.stderr or ""
+    return re.sub(r"0x[0-9a-fA-F]+|\d+", "", finding.message + log)
