@@ -62,5 +62,7 @@ lint_go
 starts_on_the_first_rung rust
 lint_rust
 starts_on_the_first_rung typescript
+starts_on_the_first_rung java
+javac -Xlint:all -Werror -d build ./*.java
 starts_on_the_first_rung csharp
 dotnet format whitespace --folder --verify-no-changes --exclude obj

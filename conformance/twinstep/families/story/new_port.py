@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...errors import JobError
 from ...files import file_errors, read_text
-from ...resources import GOLDEN, SPEC
+from ...resources import GOLDEN, ROOT, SPEC
 
-LANGUAGES = ("go", "rust", "python", "typescript", "csharp")
+LANGUAGES = ("go", "rust", "python", "typescript", "csharp", "java")
 _TEMPLATES = Path(__file__).with_name("templates")
 _OUTWARD_LINK = re.compile(r"\[([^\]]+)\]\(\.\./[^)]*\)")
 
@@ -28,9 +28,13 @@ def new_port(language: str, directory: Path) -> None:
 
 def _project_files(language: str) -> dict[Path, str]:
     root = _TEMPLATES / language
-    return {
+    files = {
         path.relative_to(root).with_suffix(""): read_text(path) for path in root.rglob("*.tmpl")
     }
+    if language == "java":  # The JDK cannot read JSON, so the port takes the kit's reader.
+        reader = read_text(ROOT / "kits/java/kit/Json.java")
+        files[Path("Json.java")] = reader.removeprefix("package twinstep;").lstrip()
+    return files
 
 
 def _spec_files() -> dict[Path, str]:
