@@ -44,6 +44,12 @@ class _Tolerances(msgspec.Struct, forbid_unknown_fields=True):
     within: dict[str, Any] | list[str] = []
 
 
+class ChecksumTable(msgspec.Struct, forbid_unknown_fields=True):
+    field: str | None = None
+    canonical: str | None = None
+    leaves_out: str | list[str] = []
+
+
 class _Checks(msgspec.Struct, forbid_unknown_fields=True):
     """In the order in which they run, since stored results give the plainest findings."""
 
@@ -59,6 +65,7 @@ class _Config(msgspec.Struct, forbid_unknown_fields=True):
     engines: dict[str, object] = {}
     tolerances: _Tolerances | None = None
     checks: _Checks | None = None
+    checksum: ChecksumTable | None = None
     version: Literal[1] = 1
 
 
@@ -67,9 +74,9 @@ def find_config(given: Path | None) -> Path | None:
 
 
 def read_config(path: Path) -> dict[str, EngineSpec]:
-    """The engines. A file with tolerances or checks may have none."""
+    """The engines. A file with any other table may have none."""
     config = _decoded(path)
-    if not config.engines and not config.checks and not config.tolerances:
+    if not (config.engines or config.checks or config.tolerances or config.checksum):
         raise JobError(f"{path}: declares no engine; add an [engines.NAME] table")
     return {name: _spec(path, name, table) for name, table in config.engines.items()}
 
@@ -78,6 +85,10 @@ def tolerance_options(path: Path) -> dict[str, list[str]]:
     """The values that the file gives each tolerance's option, as a command line would."""
     table = _decoded(path).tolerances or _Tolerances()
     return {name: _words(value) for name, value in msgspec.structs.asdict(table).items()}
+
+
+def checksum_table(path: Path | None) -> ChecksumTable:
+    return (_decoded(path).checksum if path else None) or ChecksumTable()
 
 
 def declared_checks(path: Path) -> Checks:

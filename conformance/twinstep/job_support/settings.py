@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,12 +12,14 @@ import msgspec
 from ..comparison.rules import Rule
 from ..comparison.tolerances import EXACT, GivenLimits, Tolerances, read_tolerances
 from ..engines.client import DEFAULT_TIMEOUT
-from ..engines.config import find_config, tolerance_options
+from ..engines.config import checksum_table, find_config, tolerance_options
 from ..errors import JobError
 from ..formats.runs import RunFiles, read_run_files
 from ..model import WHOLE, Record, Shard
 from ..model.conditions import Variable
+from ..model.checksums import Checksum
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
+from ..state import FieldPath
 from .job import PathLike, Paths, Settings, number, option, paths_in, words
 from .warnings import about_unused
 
@@ -59,6 +61,8 @@ class ToleranceSettings(StrictSettings):
         (), "Let this field's floats differ by N units in the last place.", "FIELD=N", many=True
     )
     within: GivenLimits = option((), "Let this field's numbers differ by X.", "FIELD=X", many=True)
+    checksum: str | None = option(None, "The variable that holds the game's checksum.", "FIELD")
+    canonical: str | None = option(None, "The variable that holds the text it hashes.", "FIELD")
 
     def tolerances(self) -> Tolerances:
         """Those of twinstep.toml and of the options. Every call gives the same object."""
@@ -87,7 +91,24 @@ class ToleranceSettings(StrictSettings):
                 declared = read_tolerances(**options)
             except JobError as error:
                 raise JobError(f"{path}: [tolerances]: {error}") from None
-        return declared.joined(self.given_tolerances())
+        return replace(declared.joined(self.given_tolerances()), checksum=self._checksum(path))
+
+    def _checksum(self, config: Path | None) -> Checksum | None:
+        table = checksum_table(config)
+        field, canonical = (
+            FieldPath.parse(name).name if name else None
+            for name in (self.checksum or table.field, self.canonical or table.canonical)
+        )
+        skipped = words(table.leaves_out)
+        if not field:
+            if canonical or skipped or self.checksum is not None:
+                raise JobError("name the checksum's variable: --checksum, or `field` in [checksum]")
+            return None
+        if field == canonical:
+            raise JobError(f"{field} cannot be both the checksum and the text that it hashes")
+        if any(set(pattern) == {"*"} for pattern in skipped):
+            raise JobError(f"{config}: [checksum]: leaves_out '*' leaves nothing to cover")
+        return Checksum(field, canonical, skipped)
 
 
 @dataclass(frozen=True, kw_only=True)
