@@ -169,7 +169,7 @@ def test_rollback_goes_as_deep_as_it_is_asked_to(program):
     [
         (desyncs.Game, False, "after a rollback: give its adapter `save` and `restore`", 3),
         (desyncs.Board, False, "from its save: have `save` return text or bytes", 1),
-        (desyncs.Saving, True, "after a rollback: upgrade its kit", 3),
+        (desyncs.Saving, True, "after a rollback: upgrade its kit", 4),
     ],
 )
 def test_a_pass_says_what_it_could_not_try(program, game, released, advice, count):

@@ -179,7 +179,7 @@ def test_self_checks_that_need_a_fresh_process_are_unsupported(tmp_path):
     words = ["selfcheck", PIG / "target.txt", "--engine=remote", "--paths=10"]
     status, report = with_hand_started_engine(tmp_path, changed(tmp_path, SAVES), *words)
     [held] = [note for note in report["notes"] if "plays the same" in note]
-    assert (status, report["counts"]["unsupported"]) == (0, 4)
+    assert (status, report["counts"]["unsupported"]) == (0, 5)
     assert "rollback" in held
     assert "process" not in held
 

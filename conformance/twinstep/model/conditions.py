@@ -192,15 +192,20 @@ class OtherSettings(Condition, frozen=True, tag="settings"):
 
 class OtherMachine(Condition, frozen=True, tag="machine"):
     occasion = "as on another machine"
-    fix = (
-        "look for work that is shared out by the number of cores, memory that is read before it is"
-        " written, today's date, and files that are loaded in the order in which they are listed."
-    )
     starts_with, needs, one_of, deliberate = "process", ("restart",), ("machine",), True
     regression_version = 3
 
     def when(self) -> str:
         return f"with {', '.join(MACHINE_TRAITS[trait] for trait in self.machine)}"
+
+    def fix_for(self, field: str | None) -> str:
+        causes = {
+            "cores": "work that is shared out by the number of cores",
+            "memory": "memory that is read before it is written",
+            "date": "logic that reads today's date or the clock",
+            "listing": "files that are loaded in the order in which they are listed",
+        }
+        return f"look for {', or '.join(causes[trait] for trait in self.machine)}."
 
     def narrower(self, run: Run, draw: DrawWrong) -> Iterator[Self]:
         return (self.but(machine=(*fewer,)) for fewer in without_spans(self.machine) if fewer)
