@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from .starters import kit_command, new_port_command
+from .starters import init_command, kit_command, new_port_command
 
 TOLERANCES = ("ignore", "float32", "ulps", "within", "rules")
 
@@ -70,7 +70,7 @@ def application() -> click.Group:
             ListedJob("compare", "Compare log files, with no engine.", "junit html"),
             ListedJob(
                 "check",
-                "Hold engines to the built-in suite, or to stored results.",
+                "Run a project's checks, the built-in suite, or stored results.",
                 "junit html",
             ),
             ListedJob(
@@ -87,7 +87,7 @@ def application() -> click.Group:
             ),
             ListedJob("merge", "Join the reports of a job's shards.", "junit html"),
         ],
-        "Connect an engine": [kit_command, new_port_command],
+        "Connect an engine": [init_command, kit_command, new_port_command],
         "For story/1 alone": [
             ListedJob(
                 "fuzz",

@@ -8,13 +8,29 @@ import click
 
 from ..errors import JobError
 from ..families.story.new_port import LANGUAGES, new_port
-from ..files import atomic_write, file_errors
-from ..resources import INSTALLED, ROOT, typescript_build
+from ..files import file_errors
 from ..text import command_line, printable
+from .copying import KIT_LANGUAGES, KITS, kit_files, write_missing
 
-KITS = ROOT / "kits"
-KIT_LANGUAGES = sorted(usage.parent.name for usage in KITS.glob("*/usage.txt"))
 PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("init")
+@click.option(
+    "--language",
+    "languages",
+    multiple=True,
+    metavar="L",
+    help="An engine in python, javascript or java. Repeatable. By default the first two.",
+)
+def init_command(languages: tuple[str, ...]) -> None:
+    """Set up the current folder for `twinstep check`, and for CI."""
+    from .project_starter import set_up  # Slow to import, and `--help` does not need it.
+
+    with _exit_on_error(), file_errors(Path(), "set up"):
+        lines = set_up(languages)
+    for line in lines:
+        click.echo(printable(line))
 
 
 @click.command("new-port")
@@ -44,39 +60,9 @@ def kit_command(directory: Path, language: str) -> None:
         click.echo(printable(line.replace("{directory}", directory.as_posix())))
 
 
-def _kit_files(language: str) -> dict[Path, bytes]:
-    if language not in KIT_LANGUAGES:
-        raise JobError(f"there is no kit for {language!r}; use one of {', '.join(KIT_LANGUAGES)}")
-    # Two kits also serve the built-in engines, and are kept with them.
-    if language == "javascript":
-        folder = typescript_build() / "kit"
-    elif language == "python":
-        folder = (ROOT.parents[1] if INSTALLED else ROOT / "py_engine") / "twinstep_kit"
-    else:
-        folder = KITS / language / "kit"
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".pyc")
-    return {path.relative_to(folder): path.read_bytes() for path in files}
-
-
 def copy_kit(directory: Path, language: str = "javascript") -> None:
-    """Write the files that are missing, and nothing at all if another file is in the way."""
-    missing, files = {}, _kit_files(language)
-    with file_errors(directory, "write"):
-        for name, content in files.items():
-            target = directory / name
-            for folder in (directory / parent for parent in name.parents):
-                if folder.exists() and not folder.is_dir():
-                    raise JobError(f"{folder}: not a folder")
-            if not (target.exists() or target.is_symlink()):
-                missing[target] = content
-            elif not (target.is_file() and target.read_bytes() == content):
-                raise JobError(
-                    f"{target} is not this kit's file, so nothing was written."
-                    " Name a new folder, or delete an older kit first"
-                )
-    for target, content in missing.items():
-        with atomic_write(target, overwrite=False) as file:
-            file.write(content)
+    files = {directory / name: content for name, content in kit_files(language).items()}
+    write_missing(files, "this kit", "Name a new folder, or delete an older kit first")
 
 
 @contextmanager

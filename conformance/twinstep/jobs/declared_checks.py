@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import partial, reduce
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..errors import JobError
 from ..families.registry import suites
 from ..job_support.job import Interrupted
 from ..job_support.project import Project
-from ..job_support.settings import VarySettings
+from ..job_support.settings import EngineSettings
 from ..job_support.warnings import UNUSED_TOLERANCE, about_unused
 from ..model import Outcome, Outcomes, Record, Report, Verdict
 from ..model.pass_evidence import PASS_RULES, Matched
@@ -30,7 +31,7 @@ Files = dict[tuple[str, str], list[Path]]
 def run_declared(
     config: Path,
     checks: Checks,
-    settings: VarySettings,
+    settings: EngineSettings,
     record: Record,
     check: Job,
     only: Sequence[str],
@@ -129,7 +130,7 @@ def _without_engines(
 class _Jobs:
     """Runs jobs with the user's options, and joins their reports in one record."""
 
-    def __init__(self, settings: VarySettings, record: Record) -> None:
+    def __init__(self, settings: EngineSettings, record: Record) -> None:
         self.settings, self.record = settings, record
         self.reports: list[Report] = []
 
@@ -137,7 +138,8 @@ class _Jobs:
         self, kind: str, job: Job, engines: list[EngineSpec], name: object = "", **given: Any
     ) -> None:
         """`--strict` is left to the whole job. `name` is for a job that lists no programs."""
-        shared = self.settings.values(*(each.name for each in fields(VarySettings)))
+        inherited = {each.name for each in fields(self.settings)} - {*self.settings.__annotations__}
+        shared = self.settings.values(*inherited.intersection(signature(job).parameters))
         try:
             report = job(**shared | {"engines": engines, "build": False, "strict": False} | given)
         except Interrupted as stop:
