@@ -214,15 +214,15 @@ def test_vectors_are_plain_and_check_another_sdk(declare, tmp_path):
     vectors = tmp_path / "vectors.golden.jsonl"
     assert twinstep.golden_record(file, vectors, engines=pair(functions, functions), paths=50).ok
     header, *lines = vectors.read_text().splitlines()
-    assert (json.loads(header)["twinstep_golden"], len(lines)) == (3, 103)
+    assert (json.loads(header)["twinstep_golden"], len(lines)) == (5, 103)
     assert lines[:3] == [
         '{"function":"half","args":[4],"result":2}',
         '{"function":"half","args":[0],"threw":true}',
         '{"function":"half","args":[-1],"result":-0.5}',
     ]
     assert (
-        '[{"$float":"Infinity"},-0.0,1180591620717411303425,"int:3",{"$map":{"$map":null}}]'
-        in lines[4]
+        '[{"$float":"Infinity"},-0.0,{"$int":"1180591620717411303425"},"int:3",'
+        '{"$map":{"$map":null}}]' in lines[4]
     )
     assert twinstep.check(golden=vectors, engines=[engine("c", functions)]).ok
     assert twinstep.golden_update(vectors, engines=[engine("c", functions)]).ok

@@ -53,8 +53,6 @@ def test_functions_are_compared_and_no_unreadable_vector_is_written(tmp_path):
     engines = [engine("a", 10**5000), engine("b", 10**5000 + 1)]
     one_call = {"paths": 1, "max_steps": 1, "self_checks": 0, "shrink": 0}
     assert twinstep.diff(declared, engines=engines, **one_call).status == 1
-    [error] = twinstep.golden_record(declared, out, engines=engines[:1], paths=1).errors
-    assert "f returns an integer of 4,300 digits or more" in error
-    assert not out.exists()
-    assert twinstep.golden_record(declared, out, engines=[engine("a", 1 - 10**4299)], paths=1).ok
-    assert twinstep.check(golden=out, engines=[engine("a", 1 - 10**4299)]).ok
+    assert twinstep.golden_record(declared, out, engines=engines[:1], paths=1).ok
+    assert json.loads(out.read_text().splitlines()[1])["result"] == {"$int": "1" + "0" * 5000}
+    assert [f.engine for f in twinstep.check(golden=out, engines=engines).findings] == ["b"]

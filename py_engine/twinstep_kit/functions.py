@@ -1,9 +1,11 @@
 """Serving plain functions, as a game in which each step is one call."""
 
 from collections.abc import Callable, Mapping
+from traceback import format_exception_only
 from typing import Any
 
 from .game import game_handlers
+from .marks import mark, recorder
 from .serve import Handlers, Message, serve
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -38,7 +40,9 @@ class _Calls:
         function, arguments = self.functions[call[0]], call[1]
         try:
             self.outcome = {"result": function(*arguments)}
-        except Exception:
+        except Exception as error:
+            if recorder.on:
+                mark("twinstep.thrown", "".join(format_exception_only(error)).strip())
             self.outcome = {"threw": True}
 
     def observe(self) -> Message:

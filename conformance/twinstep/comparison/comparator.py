@@ -53,6 +53,10 @@ class Comparator:
                 faults[finding.engine] = finding
         return [faults[name] for name in answers if name in faults]
 
+    def unanswered(self, finding: Finding) -> Finding:
+        """Give the finding for an engine's failure to answer, of which a family may know more."""
+        return finding
+
     def _mismatches(
         self, results: dict[str, Result], outcome: RunOutcome, recorded: bool
     ) -> Iterator[Finding]:

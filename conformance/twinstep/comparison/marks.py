@@ -13,6 +13,8 @@ from .mismatches import mismatch_in
 from .tolerances import Tolerances
 
 FIELD = "marks"
+THROWN = "twinstep.thrown"
+"""The label under which a kit says what a function threw, which is shown and never compared."""
 MAX_SITES = 10_000
 
 Marks = Sequence[PackedMark]
@@ -74,7 +76,7 @@ class MarkMatcher:
         return ours.frames == theirs.frames or _sites(ours, theirs) in self.partners
 
     def _kept(self, step: Step) -> Marks:
-        marks = step.state.marks
+        marks = [each for each in step.state.marks if each.label != THROWN]
         if not self.tolerances:
             return marks
         return [each for each in marks if not self.tolerances.ignores(field_of(each.label))]

@@ -45,12 +45,16 @@ class GoldenFile:
         """The rows. Reading them to the end checks their count and the checksum."""
         checksum = hashlib.sha256(_line(replace(self.header, checksum=BLANK_CHECKSUM)))
         lines = _lines(self.path)
-        next(lines, None)
+        # Other programs write vectors too, and need not spell them as we do to work out the sum.
+        _, first = next(lines, (0, ""))
+        as_written = hashlib.sha256(_bare(first.replace(self.header.checksum, BLANK_CHECKSUM)))
         count = 0
         for number, line in lines:
             stored: Row | Vector
             if self.header.holds_vectors:
-                row = from_vector(count, stored := _decode(self.path, number, line, Vector))
+                stored = _decode(self.path, number, line, Vector)
+                row = self._row_of(stored, count, number)
+                as_written.update(_bare(line))
             else:
                 row = stored = _decode(self.path, number, line, Row)
             if row.i != count:
@@ -61,8 +65,18 @@ class GoldenFile:
         if count != self.header.rows:
             promised = f"its header gives {self.header.rows:,} rows and it holds {count:,}"
             raise JobError(f"{self.path}: truncated or edited: {promised}; {RESTORE}")
-        if "sha256:" + checksum.hexdigest() != self.header.checksum:
+        if self.header.checksum not in ("sha256:" + s.hexdigest() for s in (checksum, as_written)):
             raise JobError(f"{self.path}: edited since it was recorded (wrong checksum); {RESTORE}")
+
+    def _row_of(self, vector: Vector, number: int, line: int) -> Row:
+        try:
+            return from_vector(number, vector, self.header.twinstep_golden)
+        except ValueError as error:
+            raise JobError(f"{self.path}: line {line} is damaged: {error}; {RESTORE}") from None
+
+
+def _bare(line: str) -> bytes:
+    return line.strip().encode() + b"\n"
 
 
 def has_header(path: Path) -> bool:

@@ -8,10 +8,11 @@ from msgspec import Meta, Struct
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
 from ..state import DigestState
 
-Version = Literal[1, 2, 3, 4]
+Version = Literal[1, 2, 3, 4, 5]
 DIGESTS_VERSION: Version = 2
-VECTORS_VERSION: Version = 3
+FIRST_VECTORS_VERSION: Version = 3
 PROGRAM_TEXT_VERSION: Version = 4
+VECTORS_VERSION: Version = 5
 VERSIONS = get_args(Version)
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
@@ -42,7 +43,7 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
     @property
     def holds_vectors(self) -> bool:
-        return self.twinstep_golden == VECTORS_VERSION
+        return self.twinstep_golden in (FIRST_VECTORS_VERSION, VECTORS_VERSION)
 
 
 class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):

@@ -51,7 +51,7 @@ def shape_of(schema: Schema, where: str) -> Shape:
     return _shape(schema, where, "")
 
 
-def misfit(schema: Schema, value: Any) -> str | None:
+def misfit(schema: Schema, value: Any, any_width: bool = False) -> str | None:
     """Say why the value does not fit the schema, or could not reach an engine exactly."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
@@ -60,7 +60,7 @@ def misfit(schema: Schema, value: Any) -> str | None:
         place = f"at {error.json_path}, " if error.absolute_path else ""
         return place + clipped(error.message)
     try:
-        json.loads(spelled(value).encode(), parse_int=_sendable_integer)
+        json.loads(spelled(value).encode(), parse_int=int if any_width else _sendable_integer)
     except UnicodeError:
         return "it holds half of a surrogate pair"
     except ValueError:

@@ -16,6 +16,7 @@ from ..job_support.job import PathLike, Paths, job, option, paths_in, words
 from ..job_support.programs import judging
 from ..job_support.replaying import replay_cases
 from ..job_support.settings import ShardSettings, VarySettings
+from ..job_support.vector_files import check_vectors
 from ..model import WHOLE, Finding, Record, sha256
 from ..model.record import leaving_out
 from ..selection import require_matches, selects
@@ -34,6 +35,9 @@ class CheckSettings(VarySettings, ShardSettings):
         None, "Check this recorded file, or those in this folder.", "FILE|DIR", many=True
     )
     story: PathLike | None = option(None, "The program that --golden was recorded from.", "FILE")
+    vectors: Paths | None = option(
+        None, "Check functions against these expected results.", "FILE", many=True
+    )
     regression: Paths | None = option(
         None, "Replay these saved failures, not the suite.", "FILE", many=True
     )
@@ -49,7 +53,7 @@ class CheckSettings(VarySettings, ShardSettings):
 def check(settings: CheckSettings, record: Record) -> None:
     """Run the [checks] of twinstep.toml; or else the built-in suite, or the files given."""
     config = find_config(Path(settings.config) if settings.config else None)
-    given = (settings.golden, settings.regression, settings.story)
+    given = (settings.golden, settings.vectors, settings.regression, settings.story)
     if config and all(each is None for each in given) and (checks := declared_checks(config)):
         from .declared_checks import run_declared  # It imports the other jobs.
 
@@ -68,13 +72,20 @@ def _check_given(settings: CheckSettings, record: Record) -> None:
     record.describe(
         settings={"only": [*only], "strict": settings.strict, "known_failures": [*known]}
     )
-    if any(given is not None and not given for given in (settings.golden, settings.regression)):
+    lists = (settings.golden, settings.vectors, settings.regression)
+    if any(given is not None and not given for given in lists):
         raise JobError("the list of files to check is empty")
     if files and known:
         raise JobError("known failures are cases of the built-in suite; leave out --golden")
     if saved and (files or story or known):
         raise JobError("--regression cannot go with --golden, --story or --known-failures")
-    if saved or files:
+    if settings.vectors:
+        if files or saved or story:
+            raise JobError("--vectors cannot go with --golden, --story or --regression")
+        with open_job(settings, record) as context:
+            record.describe(settings={"rules": context.rule_names})
+            check_vectors(context, record, paths_in(settings.vectors), only, known, settings.shard)
+    elif saved or files:
         with open_job(settings, record) as context:
             record.describe(settings={"rules": context.rule_names})
             if saved:

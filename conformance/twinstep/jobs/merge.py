@@ -122,7 +122,7 @@ def _findings(job: str, findings: list[Finding]) -> list[Finding]:
     """What one job would have found: it investigates the first run of each symptom alone."""
     once = joined((f for f in findings if not f.symptom), Finding.key)
     rungs = [rung for suite in suites().values() for rung in suite.rungs]
-    once.sort(key=lambda finding: rungs.index(finding.rung or "handshake"))
+    once.sort(key=lambda finding: rungs.index(finding.rung) if finding.rung in rungs else 0)
     earliest_first = sorted((f for f in findings if f.symptom), key=run_order)
     scopes: dict[Hashable, list[Finding]] = {_scope(job, f): [] for f in findings}
     for finding in joined(

@@ -192,6 +192,8 @@ class Runner:
         return next(self.play([run], mode))
 
     def _failure(self, finding: Finding, outcome: RunOutcome) -> Failure:
+        if finding.engine not in outcome.results:
+            finding = self.comparator.unanswered(finding)
         run, choices = outcome.run, finding.choices
         if len(choices or ()) < len(run.choices) or not run.picks:
             choices = list(run.choices)  # A refused choice is part of the run.

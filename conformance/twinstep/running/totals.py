@@ -38,7 +38,9 @@ class FailureBudget:
 
     def charge(self, failures: Iterable[Failure]) -> None:
         """Charge for one attempt. A timeout is slow, and so spends the whole budget."""
-        kinds = {failure.finding.kind for failure in failures if failure.unanswered}
+        findings = (failure.finding for failure in failures if failure.unanswered)
+        # A function that an engine lacks must not keep its other functions from being judged.
+        kinds = {f.kind for f in findings if not (f.function and f.kind == "unimplemented")}
         if kinds - {"mismatch"}:
             self.used += self.limit if "timeout" in kinds else 1
 

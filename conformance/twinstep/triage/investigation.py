@@ -23,6 +23,7 @@ from .rerun import with_replay_command
 from .resuming import Checkpoint
 from .scenario import Scenario, cut_at_its_step
 from .shrink import shrink
+from .thrown import with_thrown
 
 OUT_OF_BUDGET = (
     "shrinking stopped when its budget ran out (raise it with --shrink), so a simpler run may show"
@@ -198,6 +199,8 @@ class Investigation:
         failure = replace(failure, finding=with_cause(runner, failure))
         finding = self._described(cut_at_its_step(failure) if scenario.recorded else failure)
         self._explained = finding
+        if finding.outcomes:
+            self._explained = finding = with_thrown(runner, finding)
         if failure.unanswered or finding.kind not in ("mismatch", "nondeterministic"):
             return
         if isinstance(next(iter(failure.results.values())).steps[-1].vars, DigestState):

@@ -88,8 +88,10 @@ class Calls(StructuredInputs):
         return 'write a call as ["NAME", [ARGUMENT, ...]]'
 
     def parts_of(self, choice: str) -> Iterator[tuple[PartKeys, Shape, Any]]:
-        """The arguments and their parts. A call never becomes one of another function."""
+        """Give the arguments and their parts. A stored call may no longer fit, and has none."""
         name, arguments = parsed(choice)
+        if name not in self.declared or not self.declared[name].arguments.fits(arguments):
+            return
         for index, shape in self.declared[name].arguments.parts(arguments):
             yield from walk(shape, arguments[index], (1, index))
 

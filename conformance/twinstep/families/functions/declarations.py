@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 
 from ...errors import JobError
+from ...formats.vectors import unrepeated
 from ...inputs.compounds import Array
 from ...inputs.schema import ANYTHING, misfit, shape_of
 from ...model import Program
@@ -43,7 +44,7 @@ class Function:
         if len(arguments) != len(self.schemas):
             return f"{self.name} takes {counted(len(self.schemas), 'argument')}"
         for number, (schema, value) in enumerate(zip(self.schemas, arguments, strict=True), 1):
-            if reason := misfit(schema, value):
+            if reason := misfit(schema, value, any_width=True):
                 return f"in argument {number}, {reason}"
         return None
 
@@ -75,20 +76,10 @@ def _read(file: str, text: str) -> dict[str, Function]:
         version = document.get("twinstep_functions") if isinstance(document, dict) else None
         if isinstance(version, int) and version > VERSION:
             raise JobError(f"{file}: functions format {version} needs a newer twinstep")
-        declared = msgspec.convert(json.loads(text, object_pairs_hook=_unrepeated), _File)
+        declared = msgspec.convert(json.loads(text, object_pairs_hook=unrepeated), _File)
     except (ValueError, RecursionError) as error:
         raise JobError(f"{file}: not a declaration of functions: {error}") from None
     return {name: _function(name, each, file) for name, each in declared.functions.items()}
-
-
-def _unrepeated(members: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A function that was declared twice would be compared in one of its forms alone."""
-    found: dict[str, Any] = {}
-    for name, value in members:
-        if name in found:
-            raise ValueError(f"the name {name!r} stands twice in one object")
-        found[name] = value
-    return found
 
 
 def _function(name: str, given: Any, file: str) -> Function:

@@ -62,8 +62,9 @@ class FunctionsFamily(Family):
             having = [e for e in pool.engines if {*program.names} <= {*e.hello.functions}]
             pool = EnginePool(having)
         runner = super().runner(pool, program, tolerances, rules, options)
+        served = {engine.name: engine.hello.functions for engine in pool.engines}
         comparator = CallComparator(
-            tolerances.with_equality(NumbersByValue()), runner.inputs, rules=rules
+            tolerances.with_equality(NumbersByValue()), runner.inputs, rules=rules, served=served
         )
         return replace(runner, comparator=comparator)
 

@@ -1,7 +1,7 @@
 """Findings that read as calls, one for each kind of failure."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ...comparison.comparator import Comparator
 from ...inputs.structured import parsed
@@ -21,13 +21,37 @@ from .traits import names_in, traits_of
 PASSING_CALLS_BEFORE = 6
 
 
+@dataclass(frozen=True)
 class CallComparator(Comparator):
+    served: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """The functions that each engine has."""
+
     def compare(self, outcome: RunOutcome, recorded: bool = False) -> list[Finding]:
         return [worded(each, outcome.results) for each in super().compare(outcome, recorded)]
 
+    def unanswered(self, finding: Finding) -> Finding:
+        """An engine answers a call of a function that it lacks with an error, which is no crash."""
+        finding = finding if finding.call else worded(finding, {})
+        name = finding.function
+        if finding.kind != "crash" or not name or name in self.served.get(finding.engine, [name]):
+            return finding
+        return lacking(finding.engine, name).but(
+            step=finding.step, choices=finding.choices, call=finding.call
+        )
+
+
+def lacking(engine: str, function: str) -> Finding:
+    return Finding(
+        engine=engine,
+        kind="unimplemented",
+        message=f"lacks the function {function}",
+        function=function,
+        fix="add it to the functions that the adapter serves",
+    )
+
 
 def worded(finding: Finding, results: Mapping[str, Result]) -> Finding:
-    """With the call at which it fails, and what each engine did there."""
+    """Add the call at which the finding's run fails, and what each engine did there."""
     step = finding.step
     if not step or step > len(finding.choices or ()):
         return finding

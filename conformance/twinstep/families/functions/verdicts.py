@@ -14,8 +14,10 @@ from ...running.coverage import joined_coverage
 from ...running.runner import Runner
 from ...text import listed
 from ...triage.rerun import rerun_command
+from ...triage.thrown import THROWS
 from .calls import Calls
 from .declarations import SomeFunctions, functions_in
+from .findings import lacking
 
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
@@ -44,10 +46,10 @@ def compare_each(
         return {finding.case for finding in whole.outcomes().findings}
 
     for name in functions_in(program):
-        lacking = [e.name for e in pool.engines if name not in e.hello.functions]
-        whole.add(*(_lacks(engine, name, program, pool) for engine in lacking))
+        without = [e.name for e in pool.engines if name not in e.hello.functions]
+        whole.add(*(_lacks(engine, name, program, pool) for engine in without))
         # A lone engine is checked against itself.
-        enough = len(pool.engines) - len(lacking) >= min(2, len(pool.engines))
+        enough = len(pool.engines) - len(without) >= min(2, len(pool.engines))
         verdicts[name] = "passed" if enough and judged_in_full([name]) else "not_judged"
     # What one function leaves behind may change another's result, even if it returns nothing.
     failed = failing()
@@ -105,14 +107,10 @@ def with_joined_verdicts(shards: Outcomes, engines: Sequence[str]) -> Outcomes:
 
 
 def _lacks(engine: str, name: str, program: Program, pool: EnginePool) -> Finding:
-    return Finding(
-        engine=engine,
-        kind="unimplemented",
+    return lacking(engine, name).but(
         message=f"lacks the function {name}, which {program.name} declares",
         case=name,
-        function=name,
         program=program.name,
-        fix="add it to the functions that the adapter serves",
         reproduce=rerun_command("diff", pool=pool, arguments=[program.name]),
     )
 
@@ -120,7 +118,7 @@ def _lacks(engine: str, name: str, program: Program, pool: EnginePool) -> Findin
 def _reason(finding: Finding) -> str:
     if finding.kind != "mismatch":
         return f"{finding.engine} lacks it" if finding.kind == "unimplemented" else finding.kind
-    throwing = [name for name, did in (finding.outcomes or {}).items() if did == "throws"]
+    throwing = [name for name, did in (finding.outcomes or {}).items() if did.startswith(THROWS)]
     return f"{listed(throwing)} throws" if throwing else finding.pattern or "other results"
 
 
