@@ -1,9 +1,9 @@
 """The pytest plugin's entry point. See `docs/guides/pytest.md`.
 
-The plugin makes a test item of each case of the suite, and of each job that the options name.
-`plan.py` reads the options, `items.py` runs the jobs and turns their reports into outcomes, and
-`plugin.py` holds the hooks. pytest loads this module in every project where twinstep is installed,
-so it imports nothing of twinstep until an option asks for items.
+The plugin makes a test item of each declared check or each case of the suite, and of each job that
+the options name. `plan.py` reads the options, `items.py` runs the jobs and turns their reports into
+outcomes, and `plugin.py` holds the hooks. pytest loads this module in every project where twinstep
+is installed, so it imports nothing of twinstep until an option asks for items.
 """
 
 from typing import Any
@@ -35,7 +35,7 @@ NUMBERS = {
     "timeout": ("SECONDS", "How long an engine may take over one reply"),
 }
 FLAGS = {
-    "twinstep": "Test the engines on twinstep's built-in suite",
+    "twinstep": "Run the [checks] of twinstep.toml, or else twinstep's built-in suite",
     "twinstep_strict": "Fail on warnings too, such as the suite's advisory cases",
 }
 

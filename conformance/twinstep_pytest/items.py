@@ -1,5 +1,6 @@
 """The collectors and test items."""
 
+import glob
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,10 +10,12 @@ from typing import Any
 
 import pytest
 
-from twinstep import Finding, Report, check, diff, selfcheck
+from twinstep import Counts, Finding, Report, check, diff, selfcheck
+from twinstep.engines.config import ENGINES_CHECK
 from twinstep.families.story.suite.catalogue import all_cases
-from twinstep.reports.wording import as_one_item, describe, remarks, verdict_line
-from twinstep.text import printable
+from twinstep.reports.blocks import Block, by_failure
+from twinstep.reports.wording import as_one_item, describe, next_steps, remarks, verdict_line
+from twinstep.text import printable, without_workflow_commands
 
 from .plan import Plan
 
@@ -42,6 +45,10 @@ class Root(pytest.Collector):
 
     def _all_items(self) -> Iterator[pytest.Item]:
         plan = self.plan
+        for name in [ENGINES_CHECK, *plan.checks] if plan.checks else ():
+            settings = {"only": glob.escape(name), "engines": plan.chosen, **plan.tolerances}
+            job = partial(plan.run, check, plan.engines, **settings)
+            yield JobItem.from_parent(self, name=f"checks::{name}", job=job)
         cases = [case.name for case in all_cases()] if plan.suite else []
         for engine in plan.engines:
             suite_run = SuiteRun(self.session, plan, engine)
@@ -109,7 +116,7 @@ class _Item(pytest.Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, pytest.fail.Exception | AdvisoryWarning):
-            return str(excinfo.value)
+            return without_workflow_commands(str(excinfo.value))
         return super().repr_failure(excinfo, style)
 
 
@@ -131,7 +138,7 @@ class CaseItem(_Item):
             case "warned":
                 for warning in report.warnings:
                     if warning.case == self.case:
-                        warnings.warn(describe(warning), AdvisoryWarning, stacklevel=1)
+                        _warn(warning)
             case "known":
                 pytest.xfail(f"a known failure of {self.suite_run.engine}")
             case "unsupported":
@@ -144,7 +151,7 @@ class CaseItem(_Item):
 
 
 class JobItem(_Item):
-    """A whole job: one engine on a golden file or against itself, or all of them on a program."""
+    """A whole job, such as a declared check, or one engine on a golden file."""
 
     def __init__(self, *, job: Callable[[], Report], **node: Any) -> None:
         super().__init__(**node)
@@ -154,12 +161,23 @@ class JobItem(_Item):
         report = self.job()
         self.user_properties += [("tolerance", tolerance) for tolerance in report.tolerances]
         self.user_properties += [(f"matched: {m.tolerance}", m.fields) for m in report.matched]
+        left_out = "checks" in report.settings and report.notes and report.counts == Counts()
+        if left_out and not report.errors and not report.findings:
+            pytest.skip(printable("; ".join(report.notes)))  # No chosen engine is of its family.
         if not report.ok:
-            closing = "\n".join([*remarks(report), verdict_line(report)])
-            problems = _failures([*report.findings, *report.warnings], report.errors)
+            steps = next_steps(report) if report.next_steps else []
+            closing = "\n".join([*remarks(report), *steps, verdict_line(report)])
+            declared = "checks" in report.settings
+            failures = by_failure(report.findings) if declared else map(Block, report.findings)
+            blocks = [*failures, *map(Block, report.warnings)]
+            problems = [*(block.describe() for block in blocks), *_failures([], report.errors)]
             pytest.fail("\n\n".join([*problems, closing]))
         for warning in report.warnings:
-            warnings.warn(describe(warning), AdvisoryWarning, stacklevel=1)
+            _warn(warning)
+
+
+def _warn(warning: Finding) -> None:
+    warnings.warn(without_workflow_commands(describe(warning)), AdvisoryWarning, stacklevel=1)
 
 
 def _failures(findings: list[Finding], errors: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ import pytest
 
 from twinstep import Report
 from twinstep.engines.client import DEFAULT_TIMEOUT
-from twinstep.engines.config import DEFAULT_PATH, read_config
+from twinstep.engines.config import DEFAULT_PATH, declared_checks, read_config
 from twinstep.errors import JobError
 from twinstep.families.registry import resolve_engines
 from twinstep.families.story.family import TWINS
@@ -29,7 +29,9 @@ class Plan:
     def __init__(self, config: pytest.Config) -> None:
         self.folder = config.invocation_params.dir
         self.toml = toml = _engines_file(config)
-        options = _setting(config, "twinstep_engine") or (toml and read_config(toml)) or TWINS
+        self.chosen: list[str] = _setting(config, "twinstep_engine")
+        self.declared = [*read_config(toml)] if toml else []
+        options = self.chosen or self.declared or TWINS
         # Each engine's name, and the NAME or NAME=COMMAND that selects it.
         self.engines: dict[str, str] = {option.partition("=")[0]: option for option in options}
         if len(self.engines) < len(options):
@@ -37,7 +39,9 @@ class Plan:
         self.golden, self.diff = _files(config, "twinstep_golden"), _files(config, "twinstep_diff")
         self.selfcheck = _files(config, "twinstep_selfcheck")
         self.has_programs = bool(self.golden or self.diff or self.selfcheck)
-        self.suite = _setting(config, "twinstep") or not self.has_programs
+        bare = _setting(config, "twinstep") or not self.has_programs
+        self.checks = declared_checks(toml) if toml and bare else {}
+        self.suite = bare and not self.checks
         self.strict = _setting(config, "twinstep_strict")
         self.sampling = {  # What is left out takes each job's own default.
             name: count
@@ -56,7 +60,9 @@ class Plan:
     def build_errors(self) -> dict[str, str]:
         """Build the engines, once, and give the reason for each that cannot be used."""
         reasons = {}
-        for name, option in self.engines.items():
+        # A check may compare a chosen engine with another that is declared.
+        others = {name: name for name in self.declared if self.checks}
+        for name, option in (others | self.engines).items():
             try:
                 with chdir(self.folder):
                     resolve_engines([option], self.toml)
@@ -68,7 +74,7 @@ class Plan:
         """Run a job on these engines in the folder where pytest started, wherever a test went."""
         if errors := [self.build_errors[name] for name in names if name in self.build_errors]:
             return Report(job="build", errors=errors)
-        settings["engines"] = [self.engines[name] for name in names]
+        settings.setdefault("engines", [self.engines[name] for name in names])
         with chdir(self.folder):
             return job(
                 config=self.toml, timeout=self.timeout, build=False, strict=self.strict, **settings

@@ -62,7 +62,7 @@ class Plugin:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.plan.has_programs:
+        if self.plan.has_programs or self.plan.checks:
             for tolerance in self.plan.tolerances_in_force.describe():
                 terminalreporter.write_line(f"twinstep tolerance: {tolerance}")
         if self.not_judged:

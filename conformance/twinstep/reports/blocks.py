@@ -27,6 +27,9 @@ class Block:
     def headline(self) -> str:
         return headline(self.first.but(engine=", ".join(self.engines)))
 
+    def describe(self) -> str:
+        return "\n".join([self.headline(), *(f"  {line}" for line in self.lines())])
+
     def lines(self) -> list[str]:
         lines = body(self.first)
         if others := self.on_its_rung:

@@ -86,7 +86,7 @@ def _sections(report: Report) -> Iterator[str]:
         )
     for label, findings in (("FAIL", report.findings), ("WARN", report.warnings)):
         for block in by_failure(findings):
-            yield _fenced([f"{label}  {block.headline()}", *(f"  {x}" for x in block.lines())])
+            yield _fenced(f"{label}  {block.describe()}".split("\n"))
     for error in report.errors:
         yield _fenced(f"error: {as_one_item(error)}".split("\n"))
     if tolerances := tolerance_lines(report):

@@ -31,9 +31,8 @@ def print_report(report: Report, verbose: bool = False) -> None:
         if notes:
             _print_text(out, "".join(f"{printable(note)}\n" for note in notes))
     programs = programs_table(report) if verbose or not report.ok else None
-    if programs and brief and (rest := programs.rows[FEW:]):
-        more: list[str | int] = ["", f"and {len(rest):,} more, none worse", "", "", ""]
-        programs = Table(programs.title, programs.columns, [*programs.rows[:FEW], more])
+    if programs and brief:
+        programs = _shortened(programs)
     for table in filter(None, [programs, *report.tables]):
         out.print(_table(table))
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
@@ -102,6 +101,15 @@ def _print_briefly(console: Console, blocks: Sequence[tuple[str, Block]]) -> Non
         _print_block(console, label, block, [])
     if unshown:
         _print_text(console, f"--verbose prints {counted(len(unshown), 'more finding')} in full")
+
+
+def _shortened(programs: Table) -> Table:
+    """Keep the worst rows. The last column goes, as it mixes the findings of a program's checks."""
+    rows = [row[:-1] for row in programs.rows]
+    if rest := rows[FEW + 1 :]:
+        totals = [sum(int(row[column]) for row in rest) for column in (2, 3)]
+        rows[FEW + 1 :] = [[rest[0][0], f"and {len(rest):,} more, none worse", *totals]]
+    return Table("", programs.columns[:-1], rows)
 
 
 def _few(lines: list[str], noun: str) -> list[str]:
