@@ -246,7 +246,10 @@ def test_picks_refusals_and_endings(kit):
 def test_masks(kit):
     run = play("0", "3", "2", "1")
     hello, _, played = kit.ask({"op": "hello"}, load(), run, buttons=["a", "b"])
-    assert (hello["features"], hello["buttons"]) == (["save_restore", "masks"], ["a", "b"])
+    assert (hello["features"], hello["buttons"]) == (
+        ["save_restore", "masks", "wide_seeds"],
+        ["a", "b"],
+    )
     assert hello["ops"] == ["load", "execute"]
     assert counts(played) == [1, 10, 103, 1032, None]
     assert not any("offered" in answer for answer in played["answers"][:4])

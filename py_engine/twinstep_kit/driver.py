@@ -64,9 +64,9 @@ class Driver:
         self.seen = seen
         return seen
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int | str) -> None:
         self.seen = None
-        _done("reset", self.game.reset(seed))
+        _done("reset", self.game.reset(int(seed)))
 
     def take(self, choice: str) -> None:
         seen = self.seen

@@ -61,6 +61,7 @@ def game_handlers(
     if inputs is not None:
         hello["features"].append("inputs")
         hello["inputs"] = dict(inputs)
+    hello["features"].append("wide_seeds")
     driver = Driver(game, buttons is None and inputs is None)
     return hello, {"load": driver.load, "execute": driver.execute}
 

@@ -57,8 +57,8 @@ test("what a restore forgets shows in the next answer", () => {
 
 test("save_restore is listed only for a game that saves", () => {
   const features = (game: string[]) => ask(game, { op: "hello" }).replies[0].features;
-  assert.deepEqual(features(counter()), ["save_restore"]);
-  assert.deepEqual(features(counter("save: undefined, restore: undefined")), []);
+  assert.deepEqual(features(counter()), ["save_restore", "wide_seeds"]);
+  assert.deepEqual(features(counter("save: undefined, restore: undefined")), ["wide_seeds"]);
 });
 
 test("a game with buttons gets integer masks until it ends", () => {
@@ -67,7 +67,7 @@ test("a game with buttons gets integer masks until it ends", () => {
     { op: "hello" },
     execute(["take", "0"], ["take", "3"], ["take", "2"], SEE, ["take", "1"], SEE),
   ).replies;
-  assert.deepEqual(hello.features, ["save_restore", "masks"]);
+  assert.deepEqual(hello.features, ["save_restore", "masks", "wide_seeds"]);
   assert.deepEqual(hello.buttons, ["left", "right"]);
   assert.deepEqual(answers, [step(6, "number"), null]);
 });

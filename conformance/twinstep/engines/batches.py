@@ -102,6 +102,9 @@ def _one_by_one(
 def _request(client: EngineClient, runs: Sequence[Run], mode: Mode) -> list[Result]:
     # The id follows from the runs, so that engines that spell alike send the very same reply.
     encoded = msgspec.json.encode(runs)
+    if "wide_seeds" in client.hello.features:
+        sent = [msgspec.to_builtins(run) | {"seed": run.sent_seed()} for run in runs]
+        encoded = msgspec.json.encode(sent)
     request = {"id": zlib.crc32(encoded) >> 1, "op": "play", "steps": mode.every_step}
     saving = {"save_restore": True} if mode.save_restore else {}
     kind = Played if client.hello.family == "story/1" else PlayedGame

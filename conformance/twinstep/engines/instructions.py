@@ -44,7 +44,7 @@ class Script:
 
     def instructions(self, steps: int) -> list[Instruction]:
         """For the next so many steps."""
-        reset, first = ("reset", self.run.seed), self.steps_read
+        reset, first = ("reset", self.run.sent_seed()), self.steps_read
         arrive = [("save", 0), reset, ("restore", 0)] * self.mode.save_restore + [OBSERVE]
         instructions: list[Instruction] = [] if first else [("resume",), reset, *arrive]
         for move in self.moves[max(0, first - 1) : first + steps - 1]:

@@ -73,7 +73,9 @@ class InterruptedScript(Script):
         return as_observed(piece, first, self.interruption, len(self.moves))
 
     def _moving(self, step: int) -> list[Instruction]:
-        return [("take", self.moves[step - 1])] if step else [RESUME, ("reset", self.run.seed)]
+        return (
+            [("take", self.moves[step - 1])] if step else [RESUME, ("reset", self.run.sent_seed())]
+        )
 
     def _of_step(self, step: int) -> list[Instruction]:
         if step == self.joins_at:

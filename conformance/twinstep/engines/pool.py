@@ -11,6 +11,7 @@ from ..errors import JobError
 from ..inputs.space import InputSpace
 from ..model import Finding, Identity, Mode, Run
 from ..model.outcomes import Part, Piece
+from ..model.runs import MAX_SEED, MAX_WIDE_SEED, MIN_WIDE_SEED
 from ..parallel import ordered_map, result_of
 from .batches import play_in_batches
 from .cleanup import cleanup
@@ -44,9 +45,22 @@ class Engine:
     def streams(self) -> bool:
         return "execute" in self.hello.ops
 
+    def require_seed(self, seed: int) -> None:
+        """Raise JobError for a seed that might not reach the game exactly."""
+        if not MIN_WIDE_SEED <= seed <= MAX_WIDE_SEED:
+            raise JobError(f"the seed {seed} does not fit 64 bits")
+        if not 1 <= seed <= MAX_SEED and "wide_seeds" not in self.hello.features:
+            raise JobError(
+                f"{self.name} takes seeds from 1 to {MAX_SEED}, and so not {seed}. If it uses a"
+                " kit, replace that with a new copy from `twinstep kit`; otherwise give it the"
+                " protocol's feature wide_seeds"
+            )
+
     def play(
         self, runs: Sequence[Run], mode: Mode, inputs: InputSpace, start: int = 0
     ) -> Iterator[Piece]:
+        for seed in [run.seed for run in runs[start:] if not 1 <= run.seed <= MAX_SEED]:
+            self.require_seed(seed)
         requests = partial(stream, inputs=inputs) if self.streams else play_in_batches
         size = -(-(len(runs) - start) // len(self.clients)) or 1
         shares = zip(self.clients, range(start, len(runs), size), strict=False)

@@ -8,14 +8,14 @@ from msgspec import Meta, Struct
 
 from ..errors import JobError
 from ..files import read_text
-from ..model.runs import MAX_SEED, Result, Run
+from ..model.runs import Result, Run, Seed
 
 VERSION = 1
 
 
 class StoredPath(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     choices: tuple[str, ...]
-    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)] = 1
+    seed: Seed = 1
     ending: str = ""
     picks: tuple[Annotated[int, Meta(ge=0, lt=2**31)], ...] = ()
     """Only in a failure, where an engine may never have said which choices these are."""

@@ -11,7 +11,7 @@ from ..errors import JobError
 from ..files import MAX_BYTES, one_writer, read_text, write_file
 from ..model import Finding, Kind, Program, sha256
 from ..model.conditions import StoredCondition
-from ..model.runs import MAX_PICK, MAX_SEED
+from ..model.runs import MAX_PICK, Seed
 from .local_paths import without_local_paths
 
 VERSION = 1
@@ -39,7 +39,7 @@ class RegressionCase(Struct, frozen=True, omit_defaults=True):
     program: str
     """A key of `Regressions.programs`."""
     choices: list[str]
-    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
+    seed: Seed
     found: Found
     picks: list[Annotated[int, Meta(ge=0, le=MAX_PICK)]] = []
     condition: StoredCondition | None = None
@@ -125,7 +125,7 @@ def _case(finding: Finding, program: Program) -> RegressionCase:
     found = without_local_paths(found)
     choices, picks = finding.choices or [], finding.picks or []
     case = RegressionCase(
-        "", program.hash, choices, finding.seed or 1, found, picks, finding.condition
+        "", program.hash, choices, finding.run_seed, found, picks, finding.condition
     )
     stem = re.sub(r"[^\w-]+|^-", "_", Path(program.name).stem)  # --only takes it as a pattern.
     return msgspec.structs.replace(case, name=f"{stem}-{sha256(case.identity())[-10:]}")

@@ -16,8 +16,8 @@ from ..engines.config import checksum_table, find_config, tolerance_options
 from ..errors import JobError
 from ..formats.runs import RunFiles, read_run_files
 from ..model import WHOLE, Record, Shard
-from ..model.conditions import Variable
 from ..model.checksums import Checksum
+from ..model.conditions import Variable
 from ..model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, MAX_PATHS, MAX_SEED, MAX_STEPS
 from ..state import FieldPath
 from .job import PathLike, Paths, Settings, number, option, paths_in, words

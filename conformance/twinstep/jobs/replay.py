@@ -31,7 +31,7 @@ from ..job_support.settings import LogSettings, RunsSettings, VarySettings
 from ..logs.opening import open_logs
 from ..model import Record
 from ..model.record import leaving_out
-from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS, Run
+from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED, Run
 from ..running.recorded_runs import every_recorded_run
 from ..running.runner import Runner
 from ..running.tracing import View
@@ -52,7 +52,7 @@ class ReplaySettings(VarySettings, RunsSettings, LogSettings):
     picks: Sequence[int] = option(
         (), "After the choices, take offered choice N mod their count.", "N,N,…", parse=_parse_picks
     )
-    seed: int = number(1, "The run's seed. Stories ignore it.", 1, MAX_SEED)
+    seed: int = number(1, "The run's seed. Stories ignore it.", MIN_WIDE_SEED, MAX_WIDE_SEED)
     logs: Paths = option(
         (),
         "A player's log of the run, to compare with the engines.",

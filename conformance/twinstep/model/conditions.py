@@ -326,7 +326,7 @@ class Restore(Interruption, frozen=True, tag="restore"):
         return Mode(interruption=self) if self.steps else Mode(save_restore=True)
 
     def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
-        yield from (SAVE, ("reset", run.seed), RESTORE)
+        yield from (SAVE, ("reset", run.sent_seed()), RESTORE)
 
 
 class Rollback(Interruption, frozen=True, tag="rollback"):

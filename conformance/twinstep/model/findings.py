@@ -186,6 +186,11 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return variables or [*filter(None, [self.exception or self.group or self.field])]
 
     @property
+    def run_seed(self) -> int:
+        """The seed with which to play its run, also where the family has no use for one."""
+        return 1 if self.seed is None else self.seed
+
+    @property
     def blamed(self) -> list[str]:
         """Its engine, and those that give the same wrong answer."""
         return next((each for each in self.agreement or () if self.engine in each), [self.engine])

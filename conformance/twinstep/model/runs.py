@@ -12,12 +12,17 @@ from ..state import Value as Value
 
 MAX_PICK = 2**31 - 1
 MAX_SEED = 2147483646
+# A recorded run's seed may be any signed or unsigned integer of 64 bits.
+MIN_WIDE_SEED, MAX_WIDE_SEED = -(2**63), 2**64 - 1
 DEFAULT_SEED = 20261016
 DEFAULT_MAX_STEPS = 200
 MAX_STEPS = 1_000_000
 MAX_PATHS = 1_000_000_000
 # About what a mark takes, with its frames.
 MARK_BYTES = 600
+
+# msgspec takes no bound beyond a signed 64 bits, so `Engine.require_seed` checks the upper one.
+Seed = Annotated[int, Meta(ge=MIN_WIDE_SEED, extra_json_schema={"maximum": MAX_WIDE_SEED})]
 
 # Variables that are read from JSON stay the dictionary that msgspec made, since wrapping millions
 # of small ones would cost more than comparing them.
@@ -48,6 +53,10 @@ class Run(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def length(self) -> int:
         return len(self.choices) + len(self.picks)
+
+    def sent_seed(self) -> int | str:
+        """Give the seed as the protocol spells it. A wide one is text, which no parser rounds."""
+        return self.seed if 1 <= self.seed <= MAX_SEED else str(self.seed)
 
     def prefix(self, length: int) -> "Run":
         return self.between(0, length)

@@ -56,7 +56,7 @@ def _words_for(runner: Runner, run: Run) -> tuple[Sequence[str], list[str]]:
 
 
 def with_replay_command(runner: Runner, finding: Finding) -> Finding:
-    run = runner.inputs.storable(Run(finding.choices or (), finding.picks or (), finding.seed or 1))
+    run = runner.inputs.storable(Run(finding.choices or (), finding.picks or (), finding.run_seed))
     if finding.picks and not run.picks:
         finding = finding.but(choices=[*run.choices], picks=None)
     # A mended engine may refuse the last choice: the bug was that it took it, or offered it.

@@ -5,6 +5,8 @@
 
 #include "twinstep.hpp"
 
+int one_to_add();  // In game_code.cpp
+
 using twinstep::List;
 using twinstep::Map;
 using twinstep::mark;
@@ -40,7 +42,8 @@ Map values() {
 
 struct KitGame {
     std::string program, at;
-    int seed = 0, total = 0, looks = 0;
+    std::uint64_t seed = 0;
+    int total = 0, looks = 0;
     Value input;
 
     void load(const std::string& text) {
@@ -48,7 +51,7 @@ struct KitGame {
         program = text;
     }
 
-    void reset(int new_seed) {
+    void reset(std::uint64_t new_seed) {
         seed = new_seed;
         total = looks = 0;
         at = "start";
@@ -69,7 +72,7 @@ struct KitGame {
         }
         if (at != "deep") return std::nullopt;
         Value deep = 0;
-        for (int i = 0; i < seed; ++i) deep = List(1, deep);
+        for (std::uint64_t i = 0; i < seed; ++i) deep = List(1, deep);
         return deep;
     }
 
@@ -92,7 +95,7 @@ struct KitGame {
 struct Listed : KitGame {
     void choose(const std::string& choice) {
         at = choice;
-        if (choice == "add") total += mark("add", 1);
+        if (choice == "add") total += one_to_add();
         if (choice == "marks") {
             mark("first", total);
             mark("second", List{0.5, 1.5});

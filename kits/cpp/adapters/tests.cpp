@@ -80,7 +80,7 @@ int main() {
     assert(refuses([] { packed("x\0y"); }, "variable v: a char array goes on after a zero"));
     const std::optional<std::optional<int>> hollow(std::in_place);
     assert(refuses([&] { packed(hollow); }, "variable v: an optional holds a null"));
-    twinstep::detail::Marks::on = true;
+    twinstep::detail::add_mark = twinstep::detail::Marks::add;
     assert(twinstep::mark("bytes", "\xe9"s) == "\xe9");
     Value deep = 0;
     for (int i = 0; i < 200; ++i) deep = List(1, deep);

@@ -9,7 +9,7 @@ using Twinstep;
 using static Twinstep.Marks;
 
 // The kit game, whose rules are in spec/kit-game.md.
-internal abstract class KitGame
+internal abstract class KitGame : ISeeded<long>, ISeeded<ulong>
 {
     private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
     private static readonly string[] Choices = "add marks flood print throw values bytes deep wait end".Split(' ');
@@ -38,7 +38,8 @@ internal abstract class KitGame
 
     private readonly StrongBox<int> total = new();
     private string program = "", at = "";
-    private int seed, looks;
+    private BigInteger seed;
+    private int looks;
     private object? input;
 
     public static EngineServer MakeServer() => Environment.GetEnvironmentVariable("TWINSTEP_KIT_GAME") switch
@@ -61,7 +62,11 @@ internal abstract class KitGame
 
     public void Load(string program) => this.program = program != "refuse" ? program : throw new FormatException("refused");
 
-    public void Reset(int seed) => (this.seed, total.Value, looks, at) = (seed, 0, 0, "start");
+    public void Reset(int seed) => Start(seed);
+    public void Reset(long seed) => Start(seed);
+    public void Reset(ulong seed) => Start(seed);
+
+    private void Start(BigInteger seed) => (this.seed, total.Value, looks, at) = (seed, 0, 0, "start");
 
     public Observation Observe()
     {
@@ -70,8 +75,8 @@ internal abstract class KitGame
         var vars = new Dictionary<string, object?> { ["program"] = program, ["seed"] = seed, ["total"] = total.Value, ["looks"] = looks };
         if (at == "input") vars["shown"] = input;
         if (at == "values") vars["shown"] = Values;
-        if (at == "bytes") vars["shown"] = Enumerable.Range(0, seed - 1).Select(i => (byte)(i % 256)).ToArray();
-        if (at == "deep") vars["shown"] = Enumerable.Range(0, seed).Aggregate((object)0, (inner, _) => new[] { inner });
+        if (at == "bytes") vars["shown"] = Enumerable.Range(0, (int)seed - 1).Select(i => (byte)(i % 256)).ToArray();
+        if (at == "deep") vars["shown"] = Enumerable.Range(0, (int)seed).Aggregate((object)0, (inner, _) => new[] { inner });
         return new()
         {
             At = at,

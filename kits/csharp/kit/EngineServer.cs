@@ -92,7 +92,7 @@ namespace Twinstep
 
         private static Bytes Hello(object game, string name, string family, string? version, string? feature)
         {
-            var features = new List<string>();
+            var features = new List<string> { "wide_seeds" };
             if (feature != null) features.Add(feature);
             if (game is ISaveable) features.Add("save_restore");
             Bytes hello = new Bytes()

@@ -22,6 +22,14 @@ namespace Twinstep
         void Choose(TChoice choice);
     }
 
+    /// <summary>A game that also implements this takes the recorded seeds that do not fit an int.</summary>
+    /// <typeparam name="TSeed">long or ulong.</typeparam>
+    public interface ISeeded<in TSeed>
+    {
+        /// <summary>Goes to the initial state.</summary>
+        void Reset(TSeed seed);
+    }
+
     /// <summary>A game that also implements this has its saves tested.</summary>
     public interface ISaveable
     {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -66,7 +67,7 @@ func (d *driver) perform(name string, operand, save json.RawMessage) {
 	switch name {
 	case "reset":
 		d.seen = nil
-		d.game.Reset(decode[int](operand))
+		d.reset(decode[json.Number](operand).String())
 	case "take":
 		d.take(decode[string](operand))
 	case "pick":
@@ -84,6 +85,19 @@ func (d *driver) perform(name string, operand, save json.RawMessage) {
 	default:
 		panic("unknown instruction " + name)
 	}
+}
+
+func (d *driver) reset(digits string) {
+	if seed, err := strconv.Atoi(digits); err == nil {
+		d.game.Reset(seed)
+		return
+	}
+	seed, err := strconv.ParseUint(digits, 10, 64)
+	game, takesIt := d.game.(Uint64Resetter)
+	if err != nil || !takesIt {
+		panic("the seed " + digits + " does not fit an int; give the game a ResetUint64(uint64) method")
+	}
+	game.ResetUint64(seed)
 }
 
 func (d *driver) take(choice string) {

@@ -14,12 +14,17 @@ const maxButtons = 16
 type Game[C any] interface {
 	// Load reads the text of a program.
 	Load(program string) error
-	// Reset goes to the initial state. The seed is from 1 to 2147483646.
+	// Reset goes to the initial state. Only a recorded run has a seed outside 1 to 2147483646.
 	Reset(seed int)
 	// Choose takes one step.
 	Choose(choice C)
 	// Observe describes the state, without changing it.
 	Observe() Observation
+}
+
+// Uint64Resetter is a game that also takes the seeds that are too large for an int.
+type Uint64Resetter interface {
+	ResetUint64(seed uint64)
 }
 
 // Saver is a game that can roll back. A save may be restored many times.
@@ -103,7 +108,7 @@ func greeting(engine Engine, driver *driver, features ...string) message {
 		"name":     engine.Name,
 		"family":   engine.Family,
 		"ops":      []string{"load", "execute"},
-		"features": features,
+		"features": append(features, "wide_seeds"),
 	}
 	if engine.Version != "" {
 		hello["version"] = engine.Version

@@ -82,6 +82,7 @@ final class Functions implements Game<List<?>> {
       if (thrown.getCause() instanceof Error error) {
         throw error;
       }
+      Marks.mark("twinstep.thrown", thrown.getCause().toString());
       outcome = new Observation().put("threw", true);
     }
   }

@@ -13,6 +13,7 @@ const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 /** A game's choices are ids, masks with `buttons`, or values with `inputs`. Any method may be async. */
 export interface Game<Choice = string, Saved = unknown> {
   load(program: string): unknown;
+  /** A game whose recordings have seeds beyond ±(2^53−1) gets those as a `bigint`. */
   reset(seed: number): unknown;
   observe(): Observation | Promise<Observation>;
   choose(choice: Choice): unknown;
@@ -32,7 +33,8 @@ type Exported = { text: string } | { bytes: string; buffer: boolean };
 type Instruction =
   | ["resume" | "observe"]
   | ["take", string]
-  | ["reset" | "pick" | "save" | "restore" | "export", number]
+  | ["reset", number | string]
+  | ["pick" | "save" | "restore" | "export", number]
   | ["import", number, Exported];
 
 /** A checked copy of an observation, which the game can no longer change. */
@@ -97,7 +99,7 @@ export class Driver {
         return this.pick(instruction[1]);
       case "reset":
         this.seen = null;
-        return done("reset", this.game.reset(instruction[1]));
+        return done("reset", this.game.reset(exactSeed(instruction[1])));
       case "save":
         return this.save(instruction[1]);
       case "restore":
@@ -202,4 +204,9 @@ function texts(member: string, value: unknown): string[] {
     throw new TypeError(`${member} must be an array of strings, not ${kindOf(value)}`);
   }
   return Array.from(value, (element, index) => text(`${member}[${index}]`, element));
+}
+
+/** Read a seed without rounding it. It is typed as a number, since few games ever meet a wider one. */
+function exactSeed(sent: number | string): number {
+  return Number.isSafeInteger(Number(sent)) ? Number(sent) : (BigInt(sent) as unknown as number);
 }

@@ -83,7 +83,7 @@ function canSave(game: Game<unknown>): boolean {
 
 function serveWith(game: Game<unknown>, hello: Hello): void {
   const { buttons, inputs } = hello;
-  const has = { save_restore: canSave(game), masks: buttons, inputs };
+  const has = { save_restore: canSave(game), masks: buttons, inputs, wide_seeds: true };
   const features = Object.entries(has).flatMap(([feature, given]) => (given ? [feature] : []));
   const driver = new Driver(game, !buttons && !inputs);
   serve(

@@ -118,6 +118,20 @@ def _(game: Session) -> None:
     game.start(take("add"), ("reset", MAX_SEED), Seen("start", seed=MAX_SEED))
 
 
+@case("game/wide-seeds", "protocol.wide-seeds", "A wide seed that is rounded, or cut to fit.")
+def _(game: Session) -> None:
+    if "wide_seeds" not in game.client.hello.features:
+        return
+    game.start(("reset", "0"), Seen("start", seed=0))
+    for seed in (2**31 - 1, 2**32 - 1, 2**32, 2**53 + 1, 2**63 - 1, 2**63, 2**64 - 1, -1, -(2**63)):
+        game.sent.append(reset := ("reset", str(seed)))
+        reply = game.client.request({"op": "execute", "instructions": [reset]}, Reply)
+        if reply.error is None:
+            game.play(Seen("start", seed=seed))
+        elif str(seed) not in reply.error.message:
+            game.expect("error.message", f"one that names the seed {seed}", reply.error.message)
+
+
 @case("game/answers", "execute.answers", "Answering an instruction that has no answer.")
 def _(game: Session) -> None:
     game.start()

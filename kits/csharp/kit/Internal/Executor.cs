@@ -61,7 +61,7 @@ namespace Twinstep.Internal
                     break;
                 case "reset":
                     last = null;
-                    game.Reset((int)Number());
+                    Reset(instruction[1] is string digits ? JsonReader.Parse(digits)! : Number());
                     break;
                 case "observe":
                     Observe(reply.StartElement());
@@ -102,6 +102,14 @@ namespace Twinstep.Internal
             else if (saved is byte[] bytes) reply.Add("[").AddBase64String(bytes).Add("]");
             else reply.Add("null");
             reply.Add("}");
+        }
+
+        private void Reset(object seed)
+        {
+            if (seed is long narrow and >= int.MinValue and <= int.MaxValue) game.Reset((int)narrow);
+            else if (seed is long signed && game is ISeeded<long> takesSigned) takesSigned.Reset(signed);
+            else if (seed is ulong or >= 0L && game is ISeeded<ulong> takesUnsigned) takesUnsigned.Reset(Convert.ToUInt64(seed, null));
+            else throw new ArgumentException(FormattableString.Invariant($"the seed {seed} does not fit an int; implement ISeeded<{(seed is long ? "long" : "ulong")}>"));
         }
 
         private void Take(string choice)

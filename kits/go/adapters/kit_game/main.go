@@ -43,6 +43,7 @@ type state struct {
 	program, at        string
 	seed, total, looks int
 	input              any
+	wideSeed           uint64
 }
 
 func (s *state) Load(program string) error {
@@ -55,9 +56,17 @@ func (s *state) Load(program string) error {
 
 func (s *state) Reset(seed int) { *s = state{program: s.program, at: "start", seed: seed} }
 
+func (s *state) ResetUint64(seed uint64) {
+	s.Reset(0)
+	s.wideSeed = seed
+}
+
 func (s *state) Observe() twinstep.Observation {
 	s.looks++
 	vars := map[string]any{"program": s.program, "seed": s.seed, "total": s.total, "looks": s.looks}
+	if s.wideSeed != 0 {
+		vars["seed"] = s.wideSeed
+	}
 	seen := twinstep.Observation{At: s.at, Vars: vars, Offered: offered}
 	switch s.at {
 	case "marks":

@@ -68,6 +68,7 @@ impl<G: Game> Driver<G> {
                     let saved = slot(&self.slots, u32::deserialize(&instruction[1])?)?;
                     write!(reply, r#"{{"save":{}}}"#, exported(saved))?;
                 }
+                "reset" => self.reset(&instruction[1])?,
                 "take" => self.take(<&str>::deserialize(&instruction[1])?)?,
                 _ => self.perform(name, u32::deserialize(&instruction[1])?, &instruction[2])?,
             }
@@ -78,10 +79,6 @@ impl<G: Game> Driver<G> {
 
     fn perform(&mut self, name: &str, number: u32, save: &Value) -> Result {
         match (name, &self.saves) {
-            ("reset", _) => {
-                self.seen = None;
-                self.game.reset(number);
-            }
             ("pick", _) => match &self.seen {
                 Some(Seen { offered, .. }) if !offered.is_empty() => {
                     self.take(&offered[number as usize % offered.len()].clone())?;
@@ -99,6 +96,19 @@ impl<G: Game> Driver<G> {
                 self.slots.insert(number, imported(save)?);
             }
             _ => return Err(format!("this engine has no instruction {name}").into()),
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self, sent: &Value) -> Result {
+        self.seen = None;
+        let seed = match sent.as_str() {
+            Some(digits) => digits.parse()?,
+            None => i128::from(u32::deserialize(sent)?),
+        };
+        match u32::try_from(seed) {
+            Ok(seed) => self.game.reset(seed),
+            Err(_) => self.game.reset_wide(seed)?,
         }
         Ok(())
     }

@@ -21,8 +21,13 @@ pub trait Game {
     /// Reads the text of a program.
     fn load(&mut self, program: &str) -> Result;
 
-    /// Goes to the initial state. The seed is from 1 to 2147483646.
+    /// Goes to the initial state. Only a recorded run has a seed outside 1 to 2147483646.
     fn reset(&mut self, seed: u32);
+
+    /// Goes to the initial state for a seed that is negative, or has up to 64 bits.
+    fn reset_wide(&mut self, seed: i128) -> Result {
+        Err(format!("the seed {seed} does not fit a u32; implement Game::reset_wide").into())
+    }
 
     /// Takes one step.
     fn choose(&mut self, choice: Self::Choice);
@@ -96,7 +101,7 @@ impl<G: Game> Server<G> {
         Self {
             driver: Driver::new(game),
             hello: json!({"protocol": 1, "name": name, "family": family, "ops": ["load", "execute"]}),
-            features: Vec::new(),
+            features: vec!["wide_seeds"],
         }
     }
 

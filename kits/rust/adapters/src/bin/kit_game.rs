@@ -62,7 +62,7 @@ fn as_bytes<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, 
 #[derive(Serialize)]
 struct Vars<'a> {
     program: &'a str,
-    seed: u32,
+    seed: i128,
     total: u32,
     looks: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,7 +74,7 @@ struct Vars<'a> {
 struct KitGame<C> {
     program: String,
     at: String,
-    seed: u32,
+    seed: i128,
     total: Rc<Cell<u32>>,
     looks: Cell<u32>,
     input: Value,
@@ -122,7 +122,13 @@ impl<C: Choice> Game for KitGame<C> {
 
     fn reset(&mut self, seed: u32) {
         self.total.set(0);
-        (self.seed, self.looks, self.at) = (seed, Cell::new(0), "start".to_owned());
+        (self.seed, self.looks, self.at) = (seed.into(), Cell::new(0), "start".to_owned());
+    }
+
+    fn reset_wide(&mut self, seed: i128) -> twinstep::Result {
+        self.reset(0);
+        self.seed = seed;
+        Ok(())
     }
 
     fn choose(&mut self, choice: C) {
