@@ -27,7 +27,8 @@ PARSE = "json.loads(choice)"
 # For each case: the edit to the Python kit that it must catch.
 BROKEN = {
     "game/hello": ("game", 'hello["features"].append("save_restore")', "pass"),
-    "game/reset": ("driver", "self.game.reset(seed)", "self.game.reset(seed % 2**16)"),
+    "game/reset": ("driver", "reset(int(seed))", "reset(int(seed) % 2**16)"),
+    "game/wide-seeds": ("driver", "reset(int(seed))", "reset(int(float(seed)))"),
     "game/answers": ("driver", "recorder.marks = False, []", "answers = False, [None]"),
     "game/state-is-kept": (
         "driver",

@@ -1,4 +1,4 @@
-"""How values are spelled in a flat state. `docs/reference/kits.md` has the table."""
+"""How values are spelled in a flat state. `spec/values.md` has the table."""
 
 import math
 import re

@@ -118,7 +118,7 @@ def _(game: Session) -> None:
     game.start(take("add"), ("reset", MAX_SEED), Seen("start", seed=MAX_SEED))
 
 
-@case("game/wide-seeds", "protocol.wide-seeds", "A wide seed that is rounded, or cut to fit.")
+@case("game/wide-seeds", "execute.wide-seeds", "A wide seed that is rounded, or cut to fit.")
 def _(game: Session) -> None:
     if "wide_seeds" not in game.client.hello.features:
         return
