@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from twinstep.families.story.sampling.figures import Sample
+from twinstep.formats.golden_cases import CaseLine
 from twinstep.formats.golden_rows import Header, Row
 from twinstep.formats.vectors import Vector
 from twinstep.model.report import Report
@@ -15,7 +16,7 @@ DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def golden():
-    lines, types = msgspec.json.schema_components([Header, Row, Vector])
+    lines, types = msgspec.json.schema_components([Header, Row, CaseLine, Vector])
     return {"title": "A line of a golden file", "oneOf": list(lines), "$defs": types}
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ..errors import JobError
 from ..files import file_errors, leading_bytes, path_from
 from .folders import SKIPPED_FOLDERS
+from .golden_cases import CaseLine, from_lines, to_lines
 from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
@@ -22,6 +23,7 @@ RESTORE = "restore it from version control"
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
 T = TypeVar("T")
+S = TypeVar("S", Row, Vector, CaseLine)
 
 
 @dataclass(frozen=True)
@@ -48,18 +50,24 @@ class GoldenFile:
         # Other programs write vectors too, and need not spell them as we do to work out the sum.
         _, first = next(lines, (0, ""))
         as_written = hashlib.sha256(_bare(first.replace(self.header.checksum, BLANK_CHECKSUM)))
-        count = 0
-        for number, line in lines:
-            stored: Row | Vector
-            if self.header.holds_vectors:
-                stored = _decode(self.path, number, line, Vector)
-                row = self._row_of(stored, count, number)
-                as_written.update(_bare(line))
-            else:
-                row = stored = _decode(self.path, number, line, Row)
+        count = number = 0
+
+        def decoded(kind: type[S]) -> Iterator[S]:
+            nonlocal number
+            for number, line in lines:
+                checksum.update(_line(stored := _decode(self.path, number, line, kind)))
+                if kind is Vector:
+                    as_written.update(_bare(line))
+                yield stored
+
+        rows: Iterable[Row] = decoded(Row)
+        if self.header.holds_vectors:
+            rows = (self._row_of(vector, count, number) for vector in decoded(Vector))
+        elif self.header.holds_cases:
+            rows = from_lines(decoded(CaseLine))
+        for row in rows:
             if row.i != count:
                 raise JobError(f"{self.path}: line {number} is row {row.i}, not {count}; {RESTORE}")
-            checksum.update(_line(stored))
             count += 1
             yield row
         if count != self.header.rows:
@@ -125,8 +133,12 @@ def write_golden(file: IO[bytes], header: Header, rows: Iterable[Row]) -> None:
     first = _line(replace(header, checksum=BLANK_CHECKSUM))
     checksum = hashlib.sha256(first)
     file.write(first)
-    for row in rows:
-        line = _line(to_vector(row) if header.holds_vectors else row)
+    stored: Iterable[Row | Vector | CaseLine] = rows
+    if header.holds_vectors:
+        stored = map(to_vector, rows)
+    elif header.holds_cases:
+        stored = to_lines(rows)
+    for line in map(_line, stored):
         checksum.update(line)
         file.write(line)
     file.seek(0)  # The checksum is as long as the blank that held its place.
@@ -137,7 +149,7 @@ class _Version(msgspec.Struct):
     twinstep_golden: int
 
 
-def _line(value: Header | Row | Vector) -> bytes:
+def _line(value: Header | Row | Vector | CaseLine) -> bytes:
     line = _encode(value) + b"\n"
     if len(line) > MAX_LINE:
         raise JobError("a line of the golden file would pass the limit of 128 MiB")

@@ -8,11 +8,12 @@ from msgspec import Meta, Struct
 from ..model.runs import MAX_SEED, Result, Run, Step, Value
 from ..state import DigestState
 
-Version = Literal[1, 2, 3, 4, 5]
+Version = Literal[1, 2, 3, 4, 5, 6]
 DIGESTS_VERSION: Version = 2
 FIRST_VECTORS_VERSION: Version = 3
 PROGRAM_TEXT_VERSION: Version = 4
 VECTORS_VERSION: Version = 5
+CASES_VERSION: Version = 6
 VERSIONS = get_args(Version)
 
 Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
@@ -35,7 +36,13 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     rows: Positive
     checksum: Hash
     digests: bool = False
+    searched: Positive | None = None
+    checksum_fields: list[str] = []
     logic: Any = None
+
+    @property
+    def holds_cases(self) -> bool:
+        return self.twinstep_golden == CASES_VERSION
 
     @property
     def holds_digests(self) -> bool:
@@ -68,16 +75,20 @@ class Row(
     changes: Annotated[list[Change], Meta(min_length=1)]
 
 
+def changed_values(
+    before: Mapping[str, Value], now: Mapping[str, Value]
+) -> dict[str, Value | None]:
+    if now == before:
+        return {}
+    return dict(now.items() - before.items()) | dict.fromkeys(before.keys() - now.keys())
+
+
 def to_row(number: int, seed: int | None, result: Result) -> Row:
     changes = []
     before: Mapping[str, Value] = {}
     for step in result.steps:
-        changed: dict[str, Value | None] = {}
         values = step.vars if type(step.vars) is dict else step.state.flat()
-        if values != before:
-            changed = dict(values.items() - before.items())
-            changed.update(dict.fromkeys(before.keys() - values.keys()))
-        changes.append(Change(step.at, changed, step.offered, step.output))
+        changes.append(Change(step.at, changed_values(before, values), step.offered, step.output))
         before = values
     return Row(
         i=number,

@@ -10,6 +10,7 @@ from ..comparison.comparator import Comparator
 from ..comparison.differences import differences
 from ..family import pieces
 from ..formats.golden import GoldenFile
+from ..formats.golden_cases import CaseRow, part_in_case
 from ..formats.golden_rows import Row, to_result, to_run
 from ..model import Result
 from ..running.runner import Runner
@@ -29,6 +30,7 @@ class Changes:
 
     def __init__(self, golden: GoldenFile) -> None:
         self._golden, self._header = golden, golden.header
+        self._noun = "case" if golden.header.holds_cases else "row"
         self._changed_rows = 0
         self._rows_by_field: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -38,7 +40,9 @@ class Changes:
         return bool(self._changed_rows or self.remarks)
 
     def add(self, old: Row, new: Result) -> None:
-        fields = set()
+        fields, name = set(), f"row {old.i}"
+        if isinstance(old, CaseRow):
+            name, new = old.name, part_in_case(new, old.name, self._header.checksum_fields)
         for each in differences(to_result(old, self._header.holds_digests), new):
             field = FieldPath.parse(each.field).without_indices(numeric_keys=True).field
             place = f"step {each.step}"
@@ -48,7 +52,7 @@ class Changes:
             fields.add(field)
             if field not in self._examples:
                 was, now = clipped(quoted(each.expected)), clipped(quoted(each.actual))
-                self._examples[field] = f"row {old.i}, {place}, {each.field}: {was} is now {now}"
+                self._examples[field] = f"{name}, {place}, {each.field}: {was} is now {now}"
         self._changed_rows += bool(fields)
         self._rows_by_field.update(fields)
 
@@ -57,11 +61,25 @@ class Changes:
         if self._header.holds_vectors:
             yield from self._watching_calls(new)
             return
+        if self._header.holds_cases:
+            yield from self._watching_cases(new)
+            return
         with closing(self._golden.rows()) as old:
             for row in new:
                 if was := next(old, None):
                     self.add(was, to_result(row, self._header.holds_digests))
                 yield row
+
+    def _watching_cases(self, new: Iterable[Row]) -> Iterator[Row]:
+        """Match cases by their names. The choice of cases says which have other choices now."""
+        old = {row.name: row for row in self._golden.rows() if isinstance(row, CaseRow)}
+        for row in new:
+            assert isinstance(row, CaseRow)
+            if row.name not in old:
+                self.remarks.append(f"{row.name} is added")
+            elif to_run(old[row.name]) == to_run(row):
+                self.add(old[row.name], to_result(row))
+            yield row
 
     def _watching_calls(self, new: Iterable[Row]) -> Iterator[Row]:
         """Match rows by their calls, since a new function or example moves the others."""
@@ -77,12 +95,13 @@ class Changes:
                 self.remarks.append(f"{counted(count, 'call')} of {function} {verb}")
 
     def describe(self) -> list[str]:
+        noun = self._noun
         fields = [
-            f"{field} in {counted(self._rows_by_field[field], 'row')}, such as {example}"
+            f"{field} in {counted(self._rows_by_field[field], noun)}, such as {example}"
             for field, example in self._examples.items()
         ]
         return [
-            f"{self._changed_rows:,} of {self._header.rows:,} rows change",
+            f"{self._changed_rows:,} of {self._header.rows:,} {noun}s change",
             *fields,
             *self.remarks,
         ]

@@ -71,7 +71,7 @@ def check_recording(
     if not numbers and not sampling:
         raise JobError(f"{recording.name}: no row falls in this shard")
     if failures := runner.load():
-        raise Aborted([_as_case(runner, recording, failure, "load") for failure in failures])
+        raise Aborted([as_case(runner, recording, failure, "load") for failure in failures])
 
     totals = {name: Totals(comparator=runner.comparator) for name in runner.pool.names}
     # Every engine plays the same rows.
@@ -88,7 +88,7 @@ def check_recording(
             [finding] = alone.pool.each(sampling)
             record.count("failed" if finding else "passed")
             if finding:
-                record.add(_as_case(alone, recording, finding, SAMPLE_CASE))
+                record.add(as_case(alone, recording, finding, SAMPLE_CASE))
     part = "" if shard == WHOLE else f", in shard {shard.index}/{shard.count}"
     rows_checked = counted(len(numbers), "row")
     record.note(f"{recording.name}: checked {rows_checked} on each engine{part}")
@@ -188,10 +188,10 @@ class _RowInvestigation(Investigation):
                 message=f"differs from {SOURCE}, and from {self._stand_in}, which passes"
             )
         single = self._all.only([self.origin.finding.engine])
-        return _as_case(single, self._recording, finding, f"row/{self.origin.finding.run}")
+        return as_case(single, self._recording, finding, f"row/{self.origin.finding.run}")
 
 
-def _as_case(runner: Runner, recording: Recording, finding: Finding, case: str) -> Finding:
+def as_case(runner: Runner, recording: Recording, finding: Finding, case: str) -> Finding:
     # What one run leaves for the next does not show in a row alone.
     pattern = "*" if finding.kind == "nondeterministic" or finding.field == "load" else case
     rerun = recording.rerun(pattern, runner.pool)

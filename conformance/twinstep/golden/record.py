@@ -12,7 +12,9 @@ from ..errors import JobError
 from ..family import Family, pieces
 from ..files import atomic_write, file_errors, path_from
 from ..formats.golden import BLANK_CHECKSUM, write_golden
+from ..formats.golden_cases import as_case
 from ..formats.golden_rows import (
+    CASES_VERSION,
     DIGESTS_VERSION,
     PROGRAM_TEXT_VERSION,
     VECTORS_VERSION,
@@ -39,6 +41,7 @@ from .check import play_rows
 
 RECORDED = "recorded"
 """The strategy of a file whose runs were given, and not sampled."""
+CASES = "cases"
 REPEATED_RUNS = 20
 # A copy of a longer program would outweigh the rows, in every version of the file.
 MAX_COPIED_TEXT = 1_000_000
@@ -55,6 +58,15 @@ class Draft:
     digests: bool = False
     given: Sequence[tuple[str, Run]] = ()
     """Runs, each with its name, to record in place of a sample."""
+    searched: int = 0
+    """For a file of cases, how many runs its search samples."""
+    shows: Sequence[str] = ()
+    """What each case shows. The cases are the given runs."""
+    checksum_fields: Sequence[str] = ()
+
+    @property
+    def noun(self) -> str:
+        return "case" if self.searched else "row"
 
     def save(self, overwrite: bool) -> None:
         self.file.seek(0)
@@ -88,6 +100,9 @@ def record_draft(
     )
     if family.records_vectors:
         rows = requiring_results(rows, draft.digests)
+    if draft.searched:
+        fields = draft.checksum_fields
+        rows = (as_case(row, given[row.i][0], draft.shows[row.i], fields) for row in rows)
     with file_errors(draft.path, "write"):
         write_golden(draft.file, _header(family, runner, draft), watching(rows))
     return coverage.summary(runner.program.name)
@@ -101,7 +116,7 @@ def _header(family: Family, runner: Runner, draft: Draft) -> Header:
     elif copy is None and len(text) <= MAX_COPIED_TEXT:
         version, copy = PROGRAM_TEXT_VERSION, text
     return Header(
-        twinstep_golden=version,
+        twinstep_golden=CASES_VERSION if draft.searched else version,
         family=family.name,
         program=relative_path(Path(runner.program.name), draft.path),
         logic_hash=logic.hash,
@@ -109,6 +124,8 @@ def _header(family: Family, runner: Runner, draft: Draft) -> Header:
         rows=draft.rows,
         checksum=BLANK_CHECKSUM,
         digests=draft.digests and version == PROGRAM_TEXT_VERSION,
+        searched=draft.searched or None,
+        checksum_fields=[*draft.checksum_fields],
         logic=copy,
     )
 
@@ -142,10 +159,12 @@ def _agreed_rows(
                 totals, results = _played(keeping, record, runs, numbers)
             if not done and not totals.counts.failed and not totals.errors:
                 with investigating(record, totals, runner):
-                    check_against_themselves(runner, totals, runs[:REPEATED_RUNS])
+                    # The first cases are too short to show much.
+                    some = runs[-REPEATED_RUNS:] if draft.searched else runs[:REPEATED_RUNS]
+                    check_against_themselves(runner, totals, some)
                     if not of_calls:
                         require_evidence(runner, totals, draft.sampling.seed, runs)
-            _require_passed(totals)
+            require_passed(totals)
             if any(result.error for result in results):
                 raise JobError("the engines refuse a choice that they sampled")
             rows = [
@@ -159,7 +178,7 @@ def _agreed_rows(
             advance(len(runs))
 
 
-def _require_passed(totals: Totals) -> None:
+def require_passed(totals: Totals) -> None:
     if totals.failures():
         raise Aborted
     if totals.errors:
@@ -180,7 +199,7 @@ def _repeat(runner: Runner, record: Record, rows: list[Row], digests: bool) -> N
         failure = replace(failure, histories=[*failure.histories, before[-MAX_HISTORY_RUNS:]])
         with investigating(record, unsteady := Totals(), runner):
             unsteady.count_failed([blamed_on(FreshProcess(), failure)], None)
-    _require_passed(totals)
+    require_passed(totals)
 
 
 def _played(

@@ -85,6 +85,10 @@ class ButtonMasks(InputSpace):
     def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
         return [] if result.ending else sorted({"0", *choices}, key=int)
 
+    def kinds_of(self, choice: str) -> tuple[str, ...]:
+        held = (name for bit, name in enumerate(self.buttons) if int(choice) >> bit & 1)
+        return tuple(held) or ("no button",)
+
     def show(self, choices: Sequence[str]) -> str:
         return shown_choices(choices, {mask: self._names(mask) for mask in set(choices)})
 

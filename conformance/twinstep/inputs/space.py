@@ -1,5 +1,6 @@
 """The space of a step's inputs. The base class is for engines that list their choices."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from ..errors import JobError
@@ -121,6 +122,10 @@ class InputSpace:
         """List choices to try after `result`, in search of a run that is simpler than `choices`."""
         offered = result.steps[-1].offered
         return offered if len(offered) <= PICK_LIMIT else offered[:TRIED_OF_A_WIDE_OFFER]
+
+    def kinds_of(self, choice: str) -> tuple[str, ...]:
+        """Say what the choice does, without the numbers that say where or to whom."""
+        return (" ".join(re.findall(r"[^\W\d]+", choice)) or choice,)
 
     def show(self, choices: Sequence[str]) -> str:
         return " ".join(choices)

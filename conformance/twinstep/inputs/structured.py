@@ -175,6 +175,16 @@ class StructuredInputs(InputSpace):
     def worth_trying(self, result: Result, choices: Sequence[str]) -> Sequence[str]:
         return [] if result.ending else sorted({*choices}, key=order_of)[:FEW_CHOICES]
 
+    def kinds_of(self, choice: str) -> tuple[str, ...]:
+        """Give the texts that come from a `const` or an `enum`, and the members that are true."""
+        kinds = set()
+        for path, shape, value in self.parts_of(choice):
+            if value is True and path:
+                kinds.add(str(path[-1]))
+            elif isinstance(value, str) and value in shape.declared(value):
+                kinds.add(value)
+        return tuple(sorted(kinds)) or ("an input",)
+
     def show(self, choices: Sequence[str]) -> str:
         held = ((choice, len([*steps])) for choice, steps in groupby(choices))
         return " ".join(f"{choice}*{steps}" if steps > 1 else choice for choice, steps in held)

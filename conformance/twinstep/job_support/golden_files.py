@@ -14,9 +14,11 @@ from ..families.story.loading import FAMILY as STORIES
 from ..families.story.sample_op import verify_sample
 from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
-from ..formats.golden_rows import to_run
+from ..formats.golden_cases import CaseRow, rung_of
+from ..formats.golden_rows import Row, to_run
+from ..golden.case_check import RecordedSuite, check_cases, leaving_out_checksum
 from ..golden.check import Recording, check_recording, play_rows
-from ..golden.record import RECORDED
+from ..golden.record import CASES, RECORDED
 from ..model import (
     EVERY_STEP,
     FINAL_ONLY,
@@ -31,6 +33,7 @@ from ..model import (
     Verdict,
     sha256,
 )
+from ..running.runner import Runner
 from ..running.totals import Totals
 from ..selection import selects
 from ..text import listed
@@ -67,18 +70,46 @@ def check_recorded(
         )
     record.describe(inputs={str(path): golden.header.checksum})
     recording = recording_of(context, golden, _rerun(context, program.name, path))
-    check_recording(context.runner(program), recording, part := record.child(), only, shard)
+    check_golden(context.runner(program), golden, recording, part := record.child(), only, shard)
     found = part.outcomes()
     case = str(path) if shard == WHOLE else f"{path}, shard {shard.index}/{shard.count}"
     passing: Outcome = "not_judged" if found.errors else "passed"
-    for name in context.pool.names:
+    for name in () if golden.header.holds_cases else context.pool.names:
         record.add(Verdict(name, case, passing if name in _passing(context, found) else "failed"))
-    if any(finding.kind == "mismatch" for finding in found.findings):
+    if any(f.kind == "mismatch" and f.field != "known_failures" for f in found.findings):
         cause = other_cause(context, golden, program, found)
         record.note(f"{path}: {cause or _about_the_engines(context, path, program)}")
         if not cause and not context.family.frozen:
             command = update_command(path, program, context.pool, [*context.options, "--accept"])
             record.advise(f"if the game was meant to change: {command}")
+
+
+def check_golden(
+    runner: Runner,
+    golden: GoldenFile,
+    recording: Recording,
+    record: Record,
+    only: Sequence[str] = (),
+    shard: Shard = WHOLE,
+    known_failures: bool = True,
+) -> None:
+    if golden.header.holds_cases:
+        suite = RecordedSuite(runner, recording, golden.header.checksum_fields)
+        check_cases(suite, record, only, shard, known_failures)
+    else:
+        check_recording(runner, recording, record, only, shard)
+
+
+def without_unfinished(context: JobContext, record: Record) -> JobContext:
+    """Leave out the engines with known failures, since they could not agree on every case."""
+    unfinished = [each.name for each in context.pool.engines[1:] if each.spec.known_failures]
+    for name in unfinished:
+        record.note(f"{name} has known failures, so it has no part in recording cases")
+    return replace(context, pool=context.pool.only({*context.pool.names} - {*unfinished}))
+
+
+def checksum_fields(context: JobContext) -> list[str]:
+    return [*context.tolerances.checksum.fields] if context.tolerances.checksum else []
 
 
 def _about_the_engines(context: JobContext, path: Path, program: Program) -> str:
@@ -109,6 +140,7 @@ def other_cause(
 
 def _passing(context: JobContext, found: Outcomes) -> list[str]:
     failing = {finding.engine for finding in found.findings}
+    failing |= {verdict.engine for verdict in found.cases if verdict.outcome == "known"}
     return [name for name in context.pool.names if name not in failing]
 
 
@@ -116,10 +148,14 @@ def _line_endings_that_pass(
     context: JobContext, golden: GoldenFile, program: Program, findings: Sequence[Finding]
 ) -> str | None:
     """The logic's hash takes no account of line endings, but an engine may."""
-    numbers = {finding.run for finding in findings}
-    if context.family.frozen or None in numbers or not numbers:
+    cases = {finding.case for finding in findings}
+    rows = [row for row in golden.rows() if case_name(row) in cases]
+    if context.family.frozen or len(rows) < len(cases) or not rows:
         return None
-    rows = [row for row in golden.rows() if row.i in numbers]
+    if golden.header.holds_cases:
+        fields = golden.header.checksum_fields
+        rows = [row for row in rows if rung_of(case_name(row)) != "checksum"]
+        context = replace(context, tolerances=leaving_out_checksum(context.tolerances, fields))
     plain = program.text.replace("\r\n", "\n")
     for endings, text in (("LF", plain), ("CR LF", plain.replace("\n", "\r\n"))):
         if text == program.text:
@@ -129,9 +165,13 @@ def _line_endings_that_pass(
         if not runner.pool.load(text):
             with suppress(JobError):
                 play_rows(runner, totals, rows, len(rows), EVERY_STEP, golden.header.holds_digests)
-        if all(each.counts.passed == len(rows) for each in totals.values()):
+        if rows and all(each.counts.passed == len(rows) for each in totals.values()):
             return endings
     return None
+
+
+def case_name(row: Row) -> str:
+    return row.name if isinstance(row, CaseRow) else f"row/{row.i}"
 
 
 def open_for(context: JobContext, path: Path) -> GoldenFile:
@@ -141,7 +181,10 @@ def open_for(context: JobContext, path: Path) -> GoldenFile:
 
 
 def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recording:
-    sampled = golden.header.family == STORIES and golden.header.sampling.strategy != RECORDED
+    sampled = golden.header.family == STORIES and golden.header.sampling.strategy not in (
+        RECORDED,
+        CASES,
+    )
     check = partial(verify_sample, golden=golden) if sampled else None
     header = golden.header
     if header.holds_digests and any(each.kind != "ignore" for each in context.tolerances.each):

@@ -14,15 +14,18 @@ from ..comparison.tolerances import Tolerances
 from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import GoldenFile
+from ..formats.golden_cases import CaseRow
 from ..formats.golden_rows import to_run
 from ..golden.calls import calls_of_each
+from ..golden.case_draft import with_cases
 from ..golden.changes import Changes, changes_on_replay
-from ..golden.check import check_recording
 from ..golden.record import RECORDED, Draft, record_draft, relative_path
-from ..model import Logic, Outcomes, Program, Record
+from ..model import Logic, Outcomes, Program, Record, Run
 from ..model.record import failures_only
+from ..running.runner import Runner, until_unanswered
+from ..text import clipped, quoted
 from .context import JobContext
-from .golden_files import other_cause, recording_of, update_command
+from .golden_files import check_golden, checksum_fields, other_cause, recording_of, update_command
 from .programs import planned
 from .settings import SamplingSettings
 
@@ -43,17 +46,18 @@ class Update:
         context, golden, header = self.context, self.golden, self.golden.header
         accepted = self.accept and not context.family.frozen
         found = self._replay(Record() if accepted else record.child(_without_passes))
-        if found.ok and not self._stale:
-            record.note(f"{golden.path}: up to date")
-            record.count("passed", header.rows)
-            return None
-        rows = golden.rows() if header.sampling.strategy == RECORDED else ()
-        given = [(f"{golden.path}, row {row.i}", to_run(row)) for row in rows]
-        draft = Draft(golden.path, file, header.sampling, self._rows, header.holds_digests, given)
+        draft = Draft(golden.path, file, header.sampling, self._rows, header.holds_digests)
         allowed = found.ok or accepted
         # A refused update is recorded all the same, to list what it would change.
         recording = record.child() if allowed else Record()
-        lines = self._edits() + self._fill(draft, recording)
+        lines, holds = self._edits(), found.ok and not self._stale
+        with recording.catching_errors():
+            draft, remarks = self._with_runs(draft, recording, holds)
+            if holds and (not header.holds_cases or self._has_these_cases(draft)):
+                record.note(f"{golden.path}: up to date")
+                record.count("passed", header.rows)
+                return None
+            lines += self._fill(draft, recording) + remarks
         if not found.ok:
             lines += self._changes_by_the_engine(lines)
         why = (
@@ -84,7 +88,7 @@ class Update:
     def _judge(self) -> JobContext:
         """How the old rows are checked. If they are to be replaced, that must be exact."""
         context = replace(self.context, shrink_steps=0)  # Old choices may not fit today's inputs.
-        if not self._stale:
+        if not self._stale and not self.golden.header.holds_cases:  # A search may add cases.
             return context
         first = context.pool.only(context.pool.names[:1])
         return replace(context, pool=first, tolerances=self.never_compared, rules=())
@@ -113,7 +117,8 @@ class Update:
         rerun = update_command(self.golden.path, self.program, context.pool, context.options)
         recording = recording_of(self._judge, self.golden, lambda *_: rerun)
         with record.catching_errors():
-            check_recording(self._judge.runner(self._old_program), recording, record)
+            runner = self._judge.runner(self._old_program)
+            check_golden(runner, self.golden, recording, record, known_failures=False)
         return record.outcomes()
 
     def _edits(self) -> list[str]:
@@ -123,21 +128,40 @@ class Update:
             lines[LISTED_EDITS:] = [f"and {len(lines) - LISTED_EDITS:,} more changes"]
         return lines
 
+    def _with_runs(self, draft: Draft, record: Record, holds: bool) -> tuple[Draft, list[str]]:
+        """Give the draft the runs that are not simply sampled again, with remarks on them."""
+        golden, runner = self.golden, self.context.runner(self.program)
+        if golden.header.holds_cases:
+            fields = checksum_fields(self.context) or golden.header.checksum_fields
+            searched = golden.header.searched or SamplingSettings.paths
+            earlier = [row for row in golden.rows() if isinstance(row, CaseRow)]
+            draft = replace(draft, searched=searched, checksum_fields=fields)
+            return with_cases(runner, record, draft, earlier)
+        if holds or golden.header.sampling.strategy != RECORDED:
+            return draft, []
+        runs = [*map(to_run, golden.rows())]
+        remarks = _cut_at_refusals(runner, runs)
+        given = [(f"{golden.path}, row {number}", run) for number, run in enumerate(runs)]
+        return replace(draft, given=given), remarks
+
+    def _has_these_cases(self, draft: Draft) -> bool:
+        rows = (row for row in self.golden.rows() if isinstance(row, CaseRow))
+        same = [(row.name, to_run(row)) for row in rows] == draft.given
+        return same and draft.checksum_fields == self.golden.header.checksum_fields
+
     def _fill(self, draft: Draft, record: Record) -> list[str]:
         """Record the draft, and list how it differs from the file."""
         changes, runner = Changes(self.golden), self.context.runner(self.program)
         plan = RunPlan(
             draft.rows, draft.sampling.seed, 0 if draft.given else draft.sampling.max_steps
         )
-        with record.catching_errors():
-            covered = record_draft(self.context.family, runner, record, draft, changes.watching)
-            if covered.steps == covered.runs and any(row.choices for row in self.golden.rows()):
-                raise JobError(f"{draft.path}: its rows take choices, and the new runs take none")
-            played = planned(record, plan)
-            played.add(covered)
-            played.count("passed", draft.rows)
-            return changes.describe()
-        return []
+        covered = record_draft(self.context.family, runner, record, draft, changes.watching)
+        if covered.steps == covered.runs and any(row.choices for row in self.golden.rows()):
+            raise JobError(f"{draft.path}: its rows take choices, and the new runs take none")
+        played = planned(record, plan)
+        played.add(covered)
+        played.count("passed", draft.rows)
+        return changes.describe()
 
     def _changes_by_the_engine(self, listed: list[str]) -> list[str]:
         """List what the old runs now give, which a new sample or an edit would otherwise bury."""
@@ -169,6 +193,21 @@ class Update:
         if obstacles:
             return f"{cause}, and new ones cannot be recorded: {obstacles[0]}"
         return f"{cause}; if every listed change is meant, pass --accept"
+
+
+def _cut_at_refusals(runner: Runner, runs: list[Run]) -> list[str]:
+    """End each run before a choice that every engine now refuses, and say so."""
+    remarks: list[str] = []
+    outcomes = () if runner.load() else until_unanswered(runner.play([*runs]))
+    for number, outcome in enumerate(outcomes):
+        if outcome.result and outcome.result.error and not outcome.failures:
+            whole, length = runs[number], len(outcome.result.choices)
+            runs[number] = whole.prefix(length)
+            remarks.append(
+                f"row {number} now stops at step {length:,} of {whole.length():,}, as every engine"
+                f" refuses its next choice, {clipped(quoted(whole.choices[length]))}"
+            )
+    return remarks
 
 
 def _without_passes(found: Outcomes) -> Outcomes:

@@ -11,9 +11,8 @@ from ..families.registry import suites
 from ..files import read_text
 from ..formats.golden import golden_files_in
 from ..job_support.context import engines_of, open_job
-from ..job_support.golden_files import check_recorded
+from ..job_support.golden_selection import check_files
 from ..job_support.job import PathLike, Paths, job, option, paths_in, words
-from ..job_support.programs import judging
 from ..job_support.replaying import replay_cases
 from ..job_support.settings import ShardSettings, VarySettings
 from ..job_support.vector_files import check_vectors
@@ -75,8 +74,6 @@ def _check_given(settings: CheckSettings, record: Record) -> None:
     lists = (settings.golden, settings.vectors, settings.regression)
     if any(given is not None and not given for given in lists):
         raise JobError("the list of files to check is empty")
-    if files and known:
-        raise JobError("known failures are cases of the built-in suite; leave out --golden")
     if saved and (files or story or known):
         raise JobError("--regression cannot go with --golden, --story or --known-failures")
     if settings.vectors:
@@ -96,10 +93,8 @@ def _check_given(settings: CheckSettings, record: Record) -> None:
                     only,
                     settings.shard,
                 )
-            for path in files:
-                with judging(record, path) as part:
-                    program = Path(story) if story else None
-                    check_recorded(context, part, path, program, only, settings.shard)
+            program = Path(story) if story else None
+            check_files(context, record, files, program, only, known, settings.shard)
     elif story:
         raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
     elif settings.given_tolerances() or settings.rules:

@@ -11,9 +11,10 @@ from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import golden_files_in
 from ..formats.golden_rows import Sampling
-from ..golden.record import RECORDED, Draft, record_draft
+from ..golden.case_draft import with_cases
+from ..golden.record import CASES, RECORDED, Draft, record_draft
 from ..job_support.context import JobContext, open_job
-from ..job_support.golden_files import open_for
+from ..job_support.golden_files import checksum_fields, open_for, without_unfinished
 from ..job_support.golden_update import Update
 from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
 from ..job_support.programs import planned
@@ -39,6 +40,9 @@ class RecordSettings(EngineSettings, SamplingSettings, RunsSettings):
         None, "For a story: random (the default), deterministic, greedy or cover.", "NAME"
     )
     digests: bool = option(False, "Store a digest of each top-level field in place of its values.")
+    cases: bool = option(
+        False, "Search the game, and keep a few short named cases in place of the sample."
+    )
 
 
 @dataclass(frozen=True)
@@ -60,19 +64,29 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
     if out.exists():
         raise JobError(f"{out} exists, and record never overwrites; use `twinstep golden update`")
     files = settings.run_files(record)
-    if files and (
-        settings.strategy or (paths, settings.max_steps) != (DEFAULT_PATHS, DEFAULT_MAX_STEPS)
+    if settings.cases and (settings.strategy or settings.digests):
+        raise JobError("--cases cannot go with --strategy or --digests")
+    if (
+        files
+        and not settings.cases
+        and (settings.strategy or (paths, settings.max_steps) != (DEFAULT_PATHS, DEFAULT_MAX_STEPS))
     ):
         raise JobError("--runs takes the place of --paths, --max-steps and --strategy")
     with SpooledTemporaryFile(DRAFT_BYTES_IN_MEMORY) as file, open_job(settings, record) as context:
         strategy = settings.strategy or context.family.strategies[0]
+        if settings.cases:
+            if context.family.records_vectors:
+                raise JobError("--cases is for games; without it, functions get test vectors")
+            strategy, context = CASES, without_unfinished(context, record)
         sampling = Sampling(strategy, settings.seed, settings.max_steps)
         runner = context.runner(context.family.prepare(Path(settings.program)))
         options = [f"--paths={paths}", f"--strategy={strategy}", f"--seed={sampling.seed}"]
         options.append(f"--max-steps={sampling.max_steps}")
+        if settings.cases:
+            options[1:2] = ["--cases", *settings.runs_options()]
         given = every_recorded_run(files, runner) if files else []
         paths = context.family.rows_to_record(runner, paths)
-        if files:
+        if files and not settings.cases:
             paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))
             options = settings.runs_options()
         else:
@@ -87,8 +101,12 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         draft = Draft(out, file, sampling, paths, settings.digests, given)
         recording = planned(record, plan).child(partial(_with_rerun, rerun))
         with recording.catching_errors():
+            if settings.cases:
+                draft = replace(draft, searched=paths, checksum_fields=checksum_fields(context))
+                draft, [summary] = with_cases(runner, recording, draft)
+                recording.note(f"{out}: {summary}")
             recording.add(record_draft(context.family, runner, recording, draft))
-            recording.count("passed", paths)
+            recording.count("passed", draft.rows)
         _save_if_passed(settings, record, [draft], overwrite=False)
 
 
@@ -108,7 +126,7 @@ def _save_if_passed(
         return
     for draft in drafts:
         draft.save(overwrite)
-        record.note(f"recorded {counted(draft.rows, 'row')} in {draft.path}")
+        record.note(f"recorded {counted(draft.rows, draft.noun)} in {draft.path}")
 
 
 @job("golden update", UpdateSettings)
@@ -127,7 +145,10 @@ def golden_update(settings: UpdateSettings, record: Record) -> None:
                 file = stack.enter_context(SpooledTemporaryFile(DRAFT_BYTES_IN_MEMORY))
                 golden = open_for(context, path)
                 program = context.family.prepare(story or golden.program_path)
-                update = Update(context, golden, program, never_compared, settings.accept)
+                engines = (
+                    without_unfinished(context, record) if golden.header.holds_cases else context
+                )
+                update = Update(engines, golden, program, never_compared, settings.accept)
                 if draft := update.draft(record, file):
                     drafts.append(draft)
         _save_if_passed(settings, record, drafts, overwrite=True)

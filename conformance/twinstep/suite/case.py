@@ -41,7 +41,7 @@ Explain = Callable[[Case, Attempt, Finding], Finding]
 class Suite(ABC):
     family: str
     rungs: Mapping[str, tuple[str, ...]]
-    """Each rung, lowest first, with those that it stands on. The lowest is `handshake`."""
+    """Each rung, lowest first, with those that it stands on."""
     optional: frozenset[str] = frozenset()
     """Ops and features that an engine may lack."""
 

@@ -173,7 +173,7 @@ class SuiteRun:
         finding = finding.but(
             case=case.name,
             rung=case.rung,
-            rule=finding.rule or case.rules[0],
+            rule=finding.rule or next(iter(case.rules), None),
             detail=None if finding.kind == "unimplemented" else detail,
             reproduce=finding.reproduce
             or rerun_command("check", *strict, "--only", case.name, pool=self.pool),

@@ -1,0 +1,131 @@
+"""The behaviours that a run shows, for which a game's cases are chosen and named."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from ..comparison.tolerances import Tolerances
+from ..formats.golden_cases import Rung
+from ..inputs.space import InputSpace
+from ..model import Result, Step, Value
+from ..search.population import number_in
+from ..state import FieldPath, field_of, is_container, spelled_number
+
+LOWEST, HIGHEST = -1, 1
+Bounds = Mapping[tuple[str, int], float]
+"""The lowest or highest value that a search saw, by field and by `LOWEST` or `HIGHEST`."""
+
+_DIGITS = re.compile(r"[0-9]+")
+
+
+class Behaviour(NamedTuple):
+    """Something that one step does."""
+
+    rung: Rung
+    subject: str
+    """A kind of choice, a field or an ending."""
+    action: str = ""
+    fields: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.subject, self.action, ", ".join(self.fields)]))
+
+
+INITIAL_STATE = Behaviour("start", "the initial state")
+INITIAL_CHECKSUM = Behaviour("checksum", "the initial state")
+
+
+class Transition(NamedTuple):
+    """A choice that a run took, and what it changed."""
+
+    number: int
+    kinds: tuple[str, ...]
+    before: Step
+    after: Step
+    changed: list[tuple[str, Value | None, Value | None]]
+    """Each changed variable's field, old value and new value."""
+    fields: tuple[str, ...]
+    ending: str
+
+
+@dataclass
+class Observer:
+    """Finds behaviours in results. It passes over ignored variables, and the game's checksum."""
+
+    inputs: InputSpace
+    tolerances: Tolerances
+
+    def __post_init__(self) -> None:
+        self.field_of = cache(partial(_field_of, self.tolerances))
+        self._kinds_of = cache(self.inputs.kinds_of)
+        self._outermost = lru_cache(maxsize=4096)(_outermost)
+
+    def transitions(self, result: Result) -> Iterator[Transition]:
+        steps, last = result.plain().steps, len(result.choices)
+        for number, choice in enumerate(result.choices, 1):
+            before, after = steps[number - 1], steps[number]
+            names = sorted({name for name, _ in before.vars.items() ^ after.vars.items()})
+            changed = [
+                (field, before.vars.get(name), after.vars.get(name))
+                for name in names
+                if (field := self.field_of(name))
+            ]
+            fields = self._outermost(frozenset(field for field, _, _ in changed))
+            ending = result.ending if number == last else ""
+            yield Transition(number, self._kinds_of(choice), before, after, changed, fields, ending)
+
+    def shown(self, result: Result, bounds: Bounds) -> dict[Behaviour, int]:
+        """Give each behaviour of the result, with the first step that shows it."""
+        shown = {INITIAL_STATE: 0, INITIAL_CHECKSUM: 0}
+        for transition in self.transitions(result):
+            for behaviour in behaviours_of(transition, bounds):
+                shown.setdefault(behaviour, transition.number)
+        return shown
+
+
+def _field_of(tolerances: Tolerances, name: str) -> str | None:
+    """Give the variable's name with a wildcard for each index and id, or None to pass it over."""
+    if tolerances.ignores(field_of(name)):
+        return None
+    return _DIGITS.sub("*", FieldPath(name).without_indices(numeric_keys=True).name)
+
+
+def _outermost(fields: frozenset[str]) -> tuple[str, ...]:
+    """Let a list or map that changes its size stand for all its parts."""
+    return tuple(sorted(each for each in fields if fields.isdisjoint(FieldPath(each).parents())))
+
+
+def behaviours_of(transition: Transition, bounds: Bounds) -> Iterator[Behaviour]:
+    action = "changes" if transition.fields else "changes no variable"
+    for kind in transition.kinds:
+        yield Behaviour("choices", kind, action, transition.fields)
+    if transition.ending:
+        yield Behaviour("endings", transition.ending, "is the ending")
+    for field, _, value in transition.changed:
+        if field in transition.fields:
+            yield Behaviour("checksum", field, "changes")
+        if isinstance(value, str) and not value.isascii():
+            yield Behaviour("checksum", field, "goes beyond ASCII")
+        if (number := quantity(value)) is None:
+            continue
+        if number < 0:
+            yield Behaviour("bounds", field, "is below zero")
+            yield Behaviour("checksum", field, "is below zero")
+        elif number == 0:
+            yield Behaviour("bounds", field, "is empty" if is_container(value) else "is zero")
+        for side in (LOWEST, HIGHEST):
+            if (field, side) in bounds and side * number >= side * bounds[field, side]:
+                yield at_bound(field, side)
+
+
+def at_bound(field: str, side: int) -> Behaviour:
+    return Behaviour("bounds", field, "is at its lowest" if side == LOWEST else "is at its highest")
+
+
+def quantity(value: Value | None) -> float | None:
+    """Give a number's value, or the size of a list or map."""
+    if isinstance(value, int) or value is None:
+        return value
+    return number_in(value) if is_container(value) or spelled_number(value) is not None else None
