@@ -11,8 +11,7 @@ from ..engines.pool import open_pool
 from ..engines.processes import run_build
 from ..engines.spec import EngineSpec
 from ..errors import JobError
-from ..families.functions.family import FunctionsFamily
-from ..families.registry import KNOWN, family_named, resolve_engines
+from ..families.registry import family_named, resolve_engines
 from ..files import read_text
 from ..formats.folders import files_in
 from ..formats.golden import golden_files_in, open_golden
@@ -21,8 +20,7 @@ from ..model import Aborted, Record
 from ..text import listed
 from .job import words
 from .settings import EngineSettings
-
-[FUNCTIONS] = (name for name, family in KNOWN.items() if isinstance(family, FunctionsFamily))
+from .vector_files import FAMILY as FUNCTIONS
 
 ByFamily = dict[str, list[EngineSpec]]
 
@@ -143,6 +141,9 @@ def _regression_files(path: Path) -> list[Path]:
 def _vector_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if found := [file for file in files_in(path) if not file.name.lower().startswith("readme")]:
+    found = [file for file in files_in(path) if not file.name.lower().startswith("readme")]
+    with suppress(JobError):  # The folder need not hold vectors that twinstep recorded.
+        found += golden_files_in(path)
+    if found:
         return found
     raise JobError(f"{path}: this folder holds no file of vectors")

@@ -54,7 +54,7 @@ def run_declared(
         for family, engines in project.chosen.items()
         if family in suites() and (own := [e for e in engines if settings.engines or not e.locate])
     }
-    with_cases = ENGINES_CHECK if with_suite else "golden"
+    with_cases = ENGINES_CHECK if with_suite else "golden" if "golden" in kinds else "vectors"
     if (cases or known) and with_cases not in kinds:
         raise JobError(
             f"{listed([*cases, *known])}: neither a check of {config} nor a case of a golden file;"

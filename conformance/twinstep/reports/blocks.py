@@ -88,7 +88,8 @@ def _shows_again(later: Block, earlier: Block) -> bool:
         one.reference in earlier.engines and not one.agreement and not later.other_engines
     )
     alike = one.kind == other.kind == "mismatch" and one.condition == other.condition
-    return same_engines and alike and bool(one.key().places & other.key().places)
+    in_play = one.step is not None and other.step is not None
+    return same_engines and alike and in_play and bool(one.key().places & other.key().places)
 
 
 def _crash(finding: Finding) -> str | None:
