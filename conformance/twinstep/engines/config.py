@@ -66,6 +66,7 @@ class _Config(msgspec.Struct, forbid_unknown_fields=True):
     tolerances: _Tolerances | None = None
     checks: _Checks | None = None
     checksum: ChecksumTable | None = None
+    assets: str | list[str] = []
     version: Literal[1] = 1
 
 
@@ -76,7 +77,9 @@ def find_config(given: Path | None) -> Path | None:
 def read_config(path: Path) -> dict[str, EngineSpec]:
     """The engines. A file with any other table may have none."""
     config = _decoded(path)
-    if not (config.engines or config.checks or config.tolerances or config.checksum):
+    if not (
+        config.engines or config.checks or config.tolerances or config.checksum or config.assets
+    ):
         raise JobError(f"{path}: declares no engine; add an [engines.NAME] table")
     return {name: _spec(path, name, table) for name, table in config.engines.items()}
 
@@ -89,6 +92,10 @@ def tolerance_options(path: Path) -> dict[str, list[str]]:
 
 def checksum_table(path: Path | None) -> ChecksumTable:
     return (_decoded(path).checksum if path else None) or ChecksumTable()
+
+
+def asset_patterns(path: Path) -> list[str]:
+    return _words(_decoded(path).assets)
 
 
 def declared_checks(path: Path) -> Checks:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, cast, get_args
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict, replace
 
-from ..model.runs import Result, Step, Value
+from ..model.runs import Result, Seed, Step, Value
 from ..state import pattern_for_variables, spell, spelled_float
-from .golden_rows import Change, Row, Seed, changed_values, to_result, to_row
+from .golden_rows import Change, Row, changed_values, to_result, to_row
 
 Rung = Literal["start", "choices", "bounds", "endings", "checksum", "long"]
 RUNGS: tuple[Rung, ...] = get_args(Rung)

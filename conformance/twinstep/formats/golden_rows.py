@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
-from ..model.runs import MAX_SEED, Result, Run, Step, Value
+from ..model.runs import MAX_SEED, Result, Run, Seed, Step, Value
 from ..state import DigestState
 
 Version = Literal[1, 2, 3, 4, 5, 6]
@@ -16,14 +16,13 @@ VECTORS_VERSION: Version = 5
 CASES_VERSION: Version = 6
 VERSIONS = get_args(Version)
 
-Seed = Annotated[int, Meta(ge=1, le=MAX_SEED)]
 Positive = Annotated[int, Meta(ge=1)]
 Hash = Annotated[str, Meta(pattern="^sha256:[0-9a-f]{64}$")]
 
 
 class Sampling(Struct, frozen=True, forbid_unknown_fields=True):
     strategy: str
-    seed: Seed
+    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)]
     max_steps: Positive
 
 
@@ -38,6 +37,7 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     digests: bool = False
     searched: Positive | None = None
     checksum_fields: list[str] = []
+    assets: dict[str, Hash] = {}
     logic: Any = None
 
     @property
@@ -103,7 +103,7 @@ def to_row(number: int, seed: int | None, result: Result) -> Row:
 
 
 def to_run(row: Row) -> Run:
-    return Run(choices=row.choices, seed=row.seed or 1)
+    return Run(choices=row.choices, seed=1 if row.seed is None else row.seed)
 
 
 def to_result(row: Row, digests: bool = False) -> Result:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -63,6 +63,7 @@ class Draft:
     shows: Sequence[str] = ()
     """What each case shows. The cases are the given runs."""
     checksum_fields: Sequence[str] = ()
+    assets: dict[str, str] = field(default_factory=dict)
 
     @property
     def noun(self) -> str:
@@ -126,6 +127,7 @@ def _header(family: Family, runner: Runner, draft: Draft) -> Header:
         digests=draft.digests and version == PROGRAM_TEXT_VERSION,
         searched=draft.searched or None,
         checksum_fields=[*draft.checksum_fields],
+        assets=draft.assets,
         logic=copy,
     )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_cases import CaseRow, rung_of
 from ..formats.golden_rows import Row, to_run
+from ..golden.assets import about_changed_assets
 from ..golden.case_check import RecordedSuite, check_cases, leaving_out_checksum
 from ..golden.check import Recording, check_recording, play_rows
 from ..golden.record import CASES, RECORDED
@@ -70,8 +71,20 @@ def check_recorded(
         )
     record.describe(inputs={str(path): golden.header.checksum})
     recording = recording_of(context, golden, _rerun(context, program.name, path))
-    check_golden(context.runner(program), golden, recording, part := record.child(), only, shard)
+    changed = about_changed_assets(golden)
+    part = Record() if changed else record.child()
+    with part.catching_errors() if changed else nullcontext():
+        check_golden(context.runner(program), golden, recording, part, only, shard)
     found = part.outcomes()
+    if changed:
+        # An engine that passes shows that the change does not bear on these runs.
+        if not found.ok and (found.errors or not _passing(context, found)):
+            command = update_command(path, program, context.pool, [*context.options, "--accept"])
+            record.advise(f"if the change of the assets is meant: {command}")
+            record.count("not_judged", golden.header.rows)
+            record.error(*found.errors)
+            raise JobError(f"{path}: {changed}, so its results cannot judge the engines")
+        record.include(found)
     case = str(path) if shard == WHOLE else f"{path}, shard {shard.index}/{shard.count}"
     passing: Outcome = "not_judged" if found.errors else "passed"
     for name in () if golden.header.holds_cases else context.pool.names:

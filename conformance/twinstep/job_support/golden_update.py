@@ -16,6 +16,7 @@ from ..family import RunPlan
 from ..formats.golden import GoldenFile
 from ..formats.golden_cases import CaseRow
 from ..formats.golden_rows import to_run
+from ..golden.assets import about_changed_assets, asset_hashes, recorded_assets
 from ..golden.calls import calls_of_each
 from ..golden.case_draft import with_cases
 from ..golden.changes import Changes, changes_on_replay
@@ -40,13 +41,22 @@ class Update:
     never_compared: Tolerances
     """The fields that the project always ignores. Any other tolerance could let a change in."""
     accept: bool
+    assets: list[Path]
+    """The files that twinstep.toml lists. With none, those that were recorded are kept."""
 
     def draft(self, record: Record, file: IO[bytes]) -> Draft | None:
         """List the changes, and give the new file if one is due. Raises JobError to refuse it."""
         context, golden, header = self.context, self.golden, self.golden.header
         accepted = self.accept and not context.family.frozen
         found = self._replay(Record() if accepted else record.child(_without_passes))
-        draft = Draft(golden.path, file, header.sampling, self._rows, header.holds_digests)
+        draft = Draft(
+            golden.path,
+            file,
+            header.sampling,
+            self._rows,
+            header.holds_digests,
+            assets=self._asset_hashes,
+        )
         allowed = found.ok or accepted
         # A refused update is recorded all the same, to list what it would change.
         recording = record.child() if allowed else Record()
@@ -58,6 +68,7 @@ class Update:
                 record.count("passed", header.rows)
                 return None
             lines += self._fill(draft, recording) + remarks
+        lines += filter(None, [about_changed_assets(golden)])
         if not found.ok:
             lines += self._changes_by_the_engine(lines)
         why = (
@@ -82,7 +93,17 @@ class Update:
         """Whether the file is to be recorded again even if its rows hold."""
         header = self.golden.header
         moved = relative_path(Path(self.program.name), self.golden.path) != header.program
-        return self._edited or moved or self._rows != header.rows
+        return (
+            self._edited
+            or moved
+            or self._rows != header.rows
+            or self._asset_hashes != header.assets
+        )
+
+    @cached_property
+    def _asset_hashes(self) -> dict[str, str]:
+        files = self.assets or filter(Path.is_file, recorded_assets(self.golden))
+        return asset_hashes(files, self.golden.path)
 
     @property
     def _judge(self) -> JobContext:
@@ -179,7 +200,9 @@ class Update:
         cause = "the engines do not give the recorded results on the recorded program"
         if family.frozen:
             return f"{cause}; {family.name} never changes meaning, so mend the engines"
-        if not self._edited:
+        if changed := about_changed_assets(self.golden):
+            cause = f"{changed}, and so have the results"
+        elif not self._edited:
             if other := other_cause(self._judge, self.golden, self.program, found):
                 return other
         elif family.records_vectors:

@@ -7,10 +7,12 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from ..comparison.tolerances import Tolerances
+from ..engines.config import asset_patterns, find_config
 from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import golden_files_in
 from ..formats.golden_rows import Sampling
+from ..golden.assets import asset_hashes, find_assets
 from ..golden.case_draft import with_cases
 from ..golden.record import CASES, RECORDED, Draft, record_draft
 from ..job_support.context import JobContext, open_job
@@ -63,7 +65,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
     out, paths = Path(settings.out), settings.paths
     if out.exists():
         raise JobError(f"{out} exists, and record never overwrites; use `twinstep golden update`")
-    files = settings.run_files(record)
+    files, assets = settings.run_files(record), asset_hashes(_assets(settings), out)
     if settings.cases and (settings.strategy or settings.digests):
         raise JobError("--cases cannot go with --strategy or --digests")
     if (
@@ -98,7 +100,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         arguments = [runner.program.name]
         rerun = rerun_command("golden record", *options, pool=runner.pool, arguments=arguments)
         plan = RunPlan(paths, sampling.seed, 0 if files else sampling.max_steps)
-        draft = Draft(out, file, sampling, paths, settings.digests, given)
+        draft = Draft(out, file, sampling, paths, settings.digests, given, assets=assets)
         recording = planned(record, plan).child(partial(_with_rerun, rerun))
         with recording.catching_errors():
             if settings.cases:
@@ -108,6 +110,11 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
             recording.add(record_draft(context.family, runner, recording, draft))
             recording.count("passed", draft.rows)
         _save_if_passed(settings, record, [draft], overwrite=False)
+
+
+def _assets(settings: EngineSettings) -> list[Path]:
+    config = find_config(Path(settings.config) if settings.config else None)
+    return find_assets(config, asset_patterns(config)) if config else []
 
 
 def _with_rerun(rerun: str, outcomes: Outcomes) -> Outcomes:
@@ -134,6 +141,7 @@ def golden_update(settings: UpdateSettings, record: Record) -> None:
     """List what has changed since golden files were recorded, and record them again."""
     files = [file for path in paths_in(settings.golden) for file in golden_files_in(path)]
     story = Path(settings.story) if settings.story else None
+    assets = _assets(settings)
     if story and len(files) > 1:
         raise JobError("--story goes with one golden file")
     with ExitStack() as stack, open_job(settings, record) as context:
@@ -148,7 +156,7 @@ def golden_update(settings: UpdateSettings, record: Record) -> None:
                 engines = (
                     without_unfinished(context, record) if golden.header.holds_cases else context
                 )
-                update = Update(engines, golden, program, never_compared, settings.accept)
+                update = Update(engines, golden, program, never_compared, settings.accept, assets)
                 if draft := update.draft(record, file):
                     drafts.append(draft)
         _save_if_passed(settings, record, drafts, overwrite=True)
