@@ -17,3 +17,8 @@ for language in "${@%/usage.txt}"; do
     twinstep diff ../examples/lander/fuel.txt --paths 100 --config ../examples/lander/twinstep.toml \
         --engine 'reference={python} python/adapters/lander.py' --engine "$language"
 done
+
+if [[ " ${*%/usage.txt} " == *" java "* ]]; then
+    echo "== the guide to porting a game"
+    python ../tests/guides.py ../docs/guides/port-your-game.md
+fi

@@ -1,0 +1,11 @@
+"""The guide to CI, followed command by command. `make kits` follows "Port your game"."""
+
+from guides import follow
+from support import ROOT
+
+
+def test_each_command_prints_what_the_guide_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr("twinstep.job_support.settings.SamplingSettings.paths", 12)
+    monkeypatch.setattr("twinstep.jobs.diff.DEFAULT_EXPLORE", 0)
+    monkeypatch.setattr("twinstep.jobs.selfcheck.ROUND_RUNS", 2)
+    assert follow(ROOT / "docs/guides/ci.md", tmp_path) == 7
