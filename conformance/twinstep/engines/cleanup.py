@@ -8,11 +8,14 @@ This file is also the script that cleans up after a killed job, so it imports no
 """
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+import tempfile
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import RLock
 
 JOB_VARIABLE = "TWINSTEP_JOB"
@@ -58,6 +61,12 @@ def kill_sessions(leaders: Collection[int], job: str = "", older: Collection[int
         send(signal.SIGKILL, stopped)
 
 
+def remove_folders(job: str) -> None:
+    """Remove what is left of the job's temporary folders, such as a killed worker's."""
+    for folder in Path(tempfile.gettempdir()).glob(f"twinstep-{job}-*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class _Cleanup:
     """What this process has started. Jobs that overlap are cleaned up when the last one ends."""
 
@@ -68,6 +77,7 @@ class _Cleanup:
         self._older: set[int] = set()
         self._watcher: subprocess.Popen[bytes] | None = None
         self._id = ""
+        self._at_end: set[Callable[[], None]] = set()
 
     @contextmanager
     def job(self) -> Iterator[None]:
@@ -79,8 +89,11 @@ class _Cleanup:
         finally:
             with self._lock:
                 self._open_jobs -= 1
+                while self._at_end and not self._open_jobs:
+                    self._at_end.pop()()
                 if not self._open_jobs and self._watcher:
                     kill_sessions(self._leaders, self._id, self._older)
+                    remove_folders(self._id)
                     watcher, self._watcher = self._watcher, None
                     self._leaders.clear()
                     watcher.communicate(b"\n")
@@ -111,6 +124,15 @@ class _Cleanup:
         self.start()
         return {JOB_VARIABLE: os.environ.get(JOB_VARIABLE, self._id)}
 
+    def temporary_folder(self) -> Path:
+        """Make a private folder. If the caller is killed before removing it, the job does so."""
+        return Path(tempfile.mkdtemp(prefix=f"twinstep-{self.variables()[JOB_VARIABLE]}-"))
+
+    def at_end(self, close: Callable[[], None]) -> None:
+        """Call this once, when the job ends."""
+        with self._lock:
+            self._at_end.add(close)
+
     def watch(self, leader: int) -> None:
         with self._lock:
             self._leaders.add(leader)
@@ -135,3 +157,4 @@ cleanup = _Cleanup()
 
 if __name__ == "__main__":
     kill_sessions([*map(int, sys.argv[2:])], job=sys.argv[1])
+    remove_folders(sys.argv[1])

@@ -16,7 +16,7 @@ from ..text import clipped, command_line, quoted
 from .environment import Secrets
 from .pipes import Pipes
 from .replies import Hello, Reply, decode
-from .spec import CannotRestart, EngineSpec
+from .spec import HOSTS, CannotRestart, EngineSpec
 from .transport import Transport, TransportError
 
 DEFAULT_TIMEOUT = 10.0
@@ -201,7 +201,7 @@ class EngineClient:
         with self._lock:
             if self._closed:
                 raise JobError("interrupted")
-            self._transport = (spec.transport or Pipes)(spec)
+            self._transport = (spec.transport or _start)(spec)
             return self._transport
 
     def _spawn(self) -> Transport:
@@ -226,6 +226,15 @@ class EngineClient:
             return b'"protocol"' in output and time.monotonic() - started < 0.8 * self.timeout
         finally:
             self.stop()
+
+
+def _start(spec: EngineSpec) -> Transport:
+    """Start an engine as its command asks. Hosts are imported late, since few jobs use one."""
+    if spec.command[0] not in HOSTS:
+        return Pipes(spec)
+    from .hosts import jsc, page
+
+    return jsc.Jsc(spec) if spec.command[0] == "{jsc}" else page.Page(spec)
 
 
 def _read_reply(

@@ -14,7 +14,7 @@ from threading import Condition, Thread
 from ..parallel import POLL_SECONDS
 from ..text import clipped, quoted
 from .processes import ProcessTree
-from .transport import MAX_REPLY, REPLY_TOO_LONG, TransportError
+from .transport import MAX_REPLY, REPLY_TOO_LONG, TransportError, no_reply
 
 READ_SIZE = 2**20
 # How long the end of an engine's output and its exit may lie apart.
@@ -126,6 +126,4 @@ class Lines:
         if self._received:
             message = f"wrote half a line, with no line end within {timeout:g} s: {written}"
             return TransportError("timeout", message, "protocol.lines")
-        return TransportError(
-            "timeout", f"gave no reply within {timeout:g} s; if it is only slow, raise --timeout"
-        )
+        return no_reply(timeout)

@@ -16,6 +16,11 @@ class TransportError(Exception):
         self.kind, self.rule = kind, rule
 
 
+def no_reply(timeout: float) -> TransportError:
+    message = f"gave no reply within {timeout:g} s; if it is only slow, raise --timeout"
+    return TransportError("timeout", message)
+
+
 class Transport(Protocol):
     """One running copy of an engine. It carries bytes, in bounded time and memory."""
 

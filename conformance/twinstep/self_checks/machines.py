@@ -8,7 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from ..engines.spec import EngineSpec
+from ..engines.spec import HOSTS, EngineSpec
 from ..model.conditions import MACHINE_TRAITS, Condition, FreshProcess, Trait, environment_of
 
 STARTUP = Path(__file__).parent / "startup"
@@ -39,6 +39,8 @@ def variable_traits(spec: EngineSpec) -> tuple[Trait, ...]:
 def _variables_for(spec: EngineSpec, trait: Trait) -> dict[str, str] | None:
     """Give the variables that change the trait, or None if it cannot be changed here."""
     usual, runtime = {**os.environ, **spec.environment}, _runtime(spec)
+    if spec.command[0] in HOSTS:  # They ask the system for cores, and fill memory, in other ways.
+        return None
     if trait == "cores":
         several = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) > 1
         return {"PYTHON_CPU_COUNT": "1"} if several else None

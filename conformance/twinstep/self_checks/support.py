@@ -12,7 +12,7 @@ from pathlib import Path
 from ..engines.client import EngineFailure
 from ..engines.interruptions import exported_save
 from ..engines.pool import Engine
-from ..engines.spec import NOT_RESTARTABLE
+from ..engines.spec import NOT_RESTARTABLE, USERS_BROWSER
 from ..model.conditions import MACHINE_TRAITS, RESUME, Condition, OtherSettings, environment_of
 from ..parallel import result_of
 from ..text import command_line
@@ -45,6 +45,8 @@ def what_to_add(engine: Engine, condition: Condition | type[Condition]) -> str |
 
 
 def _lacking_to_start(engine: Engine, condition: Condition) -> Iterator[str]:
+    if condition.settings and engine.spec.command[0] == USERS_BROWSER:
+        yield "use {chromium} or {firefox}, whose time zone twinstep can set"
     for trait in condition.machine:
         if trait not in variable_traits(engine.spec):
             yield f"run it where twinstep can give it {MACHINE_TRAITS[trait]}"

@@ -18,6 +18,7 @@ from .follow import follow
 from .limits import Budget
 from .locate import locate
 from .marks import shrink_to_mark, with_first_mark
+from .math_calls import with_math_call
 from .reproducer import Reproducer
 from .rerun import with_replay_command
 from .resuming import Checkpoint
@@ -213,7 +214,9 @@ class Investigation:
             followed = follow(scenario, failure, self._other_runs(scenario))
             finding, in_every_run = with_first_mark(scenario, followed)
             self._explained = finding if failure.condition else with_advice(runner, finding)
-            if in_every_run and between_engines and self.budget.steps and not finding.call:
+            if between_engines and (named := with_math_call(scenario, failure, finding)):
+                self._explained = named
+            elif in_every_run and between_engines and self.budget.steps and not finding.call:
                 budget = self.budget.share(2)
                 self._explained = shrink_to_mark(scenario, finding, followed.matcher, budget)
 

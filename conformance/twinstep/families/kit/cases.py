@@ -13,6 +13,7 @@ from msgspec.msgpack import Ext
 from ...engines.client import EngineClient, EngineFailure
 from ...engines.pool import EnginePool
 from ...engines.replies import Reply
+from ...engines.spec import HOSTS
 from ...engines.tcp import Tcp
 from ...suite import handshake
 from ...suite.case import Attempt, Case, Suite
@@ -484,6 +485,8 @@ def _(game: Session) -> None:
 
 
 def _over_tcp(pool: EnginePool) -> Attempt:
+    if pool.client.spec.command[0] in HOSTS:
+        return Attempt(unsupported="as its host has no TCP")
     spec = replace(pool.client.spec, transport=Tcp)
     with closing(EngineClient(spec, pool.client.timeout)) as client:
         client.transport()

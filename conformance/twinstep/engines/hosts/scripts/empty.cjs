@@ -1,0 +1,1 @@
+// Stands for a module that a package leaves out of its build for browsers.
