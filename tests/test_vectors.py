@@ -161,7 +161,7 @@ def test_a_bad_row_is_an_error(check, text, error):
 def test_written_vectors_survive_a_reader_that_has_only_doubles(record, check):
     examples = [[2**53 - 1], [-(2**53)], [2**200 + 1], [{"$int": "7"}]]
     out = record({"same": lambda x: x}, same={"args": [{}], "examples": examples})
-    rows = [json.loads(line, parse_int=float) for line in out.read_text().splitlines()[1:]]
+    rows = [json.loads(line, parse_int=float) for line in out.read_bytes().splitlines()[1:]]
     due = [2**53 - 1, {"$int": "-9007199254740992"}, {"$int": str(2**200 + 1)}]
     due.append({"$map": {"$int": "7"}})
     assert [(row["args"], row["result"]) for row in rows[:4]] == [([each], each) for each in due]

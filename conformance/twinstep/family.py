@@ -62,6 +62,8 @@ class RunPlan:
     final_only: bool = False
     seconds: float = 0
     """Under `--time`, how long it samples and explores."""
+    between_engines: bool = False
+    """Whether it compares engines with one another, where their known failures may apply."""
 
     def shared_among(self, parts: int) -> "RunPlan":
         """Give the plan for one of several programs, which have equal shares of the time."""

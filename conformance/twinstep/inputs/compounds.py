@@ -7,8 +7,9 @@ from typing import Any
 
 from ..errors import JobError
 from .draws import DrawContext
+from .numbers import Integer
 from .shape import Shape, complexity, spelled
-from .texts import drawn_length, fits_length, shorter
+from .texts import LONG, drawn_length, fits_length, shorter
 
 # A long array is longer than the lengths at which sorts commonly change their method.
 LONG_ARRAY = 40
@@ -77,10 +78,17 @@ class Array(Shape):
     def least_size(self) -> int:
         return 1 + sum(shape.least_size for shape in self._shapes(self.shortest))
 
+    @cached_property
+    def of_bytes(self) -> bool:
+        """Whether it is a list of bytes, which is drawn as long as a string is."""
+        rest = self.rest
+        is_byte = isinstance(rest, Integer) and (rest.low, rest.high) in ((0, 255), (-128, 127))
+        return is_byte and not self.first
+
     def draw(self, draws: DrawContext) -> list[Any]:
         length, repeats = self.shortest, draws.repeats
         if length != self.longest:
-            length = _drawn_size(draws, length, self.longest, LONG_ARRAY)
+            length = _drawn_size(draws, length, self.longest, LONG if self.of_bytes else LONG_ARRAY)
         value = [shape.draw(draws) for shape in self._shapes(length)]
         draws.repeats = repeats
         return value

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import JobError
-from ..families.functions.findings import lacking
+from ..families.functions.findings import lacking, now_passes
 from ..formats.golden import has_header, open_golden
 from ..formats.golden_rows import Row, to_result, to_run
 from ..formats.vectors import read_vectors
@@ -40,7 +40,6 @@ from .programs import judging
 
 FAMILY = "functions/1"
 SOURCE = "the vector"
-NOW_PASSES = "passes, but is listed as a known failure; remove it from the list"
 
 
 @dataclass(frozen=True)
@@ -184,7 +183,7 @@ class _EngineCheck:
     def _passed(self, case: VectorCase, record: Record) -> None:
         """A function that is listed whole may pass some rows. A case that is listed may not."""
         if case.is_named_by([each for each in self.known if each != case.function]):
-            record.add(self._now_passes(case.name, case.function))
+            record.add(now_passes(self.engine, case.name).but(rung=case.function))
             self._settle(case, "failed", record)
         else:
             self._settle(case, "passed", record)
@@ -221,10 +220,6 @@ class _EngineCheck:
             case=case.name, rung=case.function, program=str(case.path), reproduce=rerun
         )
 
-    def _now_passes(self, case: str, function: str) -> Finding:
-        finding = Finding(engine=self.engine, kind="mismatch", message=NOW_PASSES, case=case)
-        return finding.but(rung=function, field="known_failures")
-
     def _settle(self, case: VectorCase, outcome: Outcome, record: Record) -> None:
         self.outcomes[case.function].add(outcome)
         record.count(outcome)
@@ -234,7 +229,7 @@ class _EngineCheck:
         """`whole` says that every row was played, and so a listed function must have failed one."""
         for function, outcomes in self.outcomes.items():
             if whole and function in self.known and outcomes == {"passed"}:
-                record.add(self._now_passes(function, function))
+                record.add(now_passes(self.engine, function).but(rung=function))
         if all(outcomes == {"known"} for outcomes in self.outcomes.values()):
             record.error(f"{self.engine}: it passed no selected case, which is not a pass")
 

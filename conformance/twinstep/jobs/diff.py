@@ -91,9 +91,8 @@ class DiffSettings(
     @property
     def plan(self) -> RunPlan:
         max_steps = self.max_steps if self.sampled_runs or self.explored_runs else 0
-        return RunPlan(
-            self.sampled_runs, self.seed, max_steps, self.shard, self.final_only, self.time or 0
-        )
+        plan = RunPlan(self.sampled_runs, self.seed, max_steps, self.shard, self.final_only)
+        return replace(plan, seconds=self.time or 0, between_engines=True)
 
 
 @job("diff", DiffSettings)

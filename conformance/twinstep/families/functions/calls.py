@@ -21,6 +21,8 @@ from .declarations import Function
 # So that the default of 500 runs makes 10,000 calls.
 CALLS_PER_RUN = 20
 CALLS_PER_ALTERNATIVE = 5
+# A run gives up to a fifth of its calls to those of every length.
+LENGTHS_SHARE = 5
 # The shares of calls, added up: an example with one part changed, or the call before with that.
 LIKE_AN_EXAMPLE, LIKE_THE_LAST = 0.1, 0.2
 
@@ -47,12 +49,24 @@ class Calls(StructuredInputs):
     def sampled(
         self, seed: int, numbers: Sequence[int], length: int, seeded: bool, look: Look
     ) -> list[Run]:
-        """The first run starts with every example."""
-        examples = self.examples()
-        return [
-            Run([] if number else examples, self.draw(Rng(seed, number, 0), (), length))
-            for number in numbers
-        ]
+        """The first run starts with every example. The early runs end in calls of every length."""
+        examples, runs = self.examples(), []
+        for number in numbers:
+            picks = self.draw(Rng(seed, number, 0), (), length)
+            share = -(-len(picks) // LENGTHS_SHARE)
+            sized = [*self.of_every_length(seed, range(number * share, (number + 1) * share))]
+            runs.append(
+                Run([] if number else examples, [*picks[: len(picks) - len(sized)], *sized])
+            )
+        return runs
+
+    def of_every_length(self, seed: int, numbers: range | None = None) -> Iterator[str]:
+        """Give those of a lone function's calls of every length that have these numbers, or all."""
+        [function, *others] = self.called
+        every = range(0 if others else len(function.every_length))
+        for number in every[numbers.start : numbers.stop] if numbers else every:
+            if arguments := function.every_length.at(number, DrawContext(Rng(seed, number, 1))):
+                yield spelled([function.name, arguments])
 
     def examples(self) -> list[str]:
         return [spelled([f.name, example]) for f in self.called for example in f.examples]

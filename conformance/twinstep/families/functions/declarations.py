@@ -13,6 +13,7 @@ from ...inputs.compounds import Array
 from ...inputs.schema import ANYTHING, misfit, shape_of
 from ...model import Program
 from ...text import counted
+from .lengths import EveryLength
 
 VERSION = 1
 
@@ -21,6 +22,7 @@ class _Declared(msgspec.Struct, forbid_unknown_fields=True):
     args: list[dict[str, Any] | bool]
     examples: list[list[Any]] = []
     description: str = ""
+    distinct: bool = False
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,6 +36,12 @@ class Function:
     schemas: list[dict[str, Any] | bool]
     arguments: Array
     examples: list[list[Any]]
+    distinct: bool = False
+    """Whether other arguments must give another result."""
+
+    @cached_property
+    def every_length(self) -> EveryLength:
+        return EveryLength(self.arguments, self.examples)
 
     @cached_property
     def alternatives(self) -> int:
@@ -62,10 +70,12 @@ class SomeFunctions(Program):
     """The program, of which only these functions are to be called."""
 
     names: tuple[str, ...]
+    without: tuple[str, ...] = ()
+    """The engines that are left out, as they are known to fail."""
 
 
 def functions_in(program: Program) -> dict[str, Function]:
-    """All that it declares. Raises JobError if it is no such program."""
+    """Give the functions that the program declares, or raise JobError."""
     return _read(program.name, program.text)
 
 
@@ -89,7 +99,8 @@ def _function(name: str, given: Any, file: str) -> Function:
     except ValueError as error:
         raise JobError(f"{where}: {error}") from None
     shapes = [shape_of(schema, f"{where}/args/{n}") for n, schema in enumerate(declared.args)]
-    function = Function(name, declared.args, Array(shapes, ANYTHING, len(shapes), len(shapes)), [])
+    arguments = Array(shapes, ANYTHING, len(shapes), len(shapes))
+    function = Function(name, declared.args, arguments, [], declared.distinct)
     for number, example in enumerate(declared.examples):
         if reason := function.misfit(example):
             raise JobError(f"{where}/examples/{number} does not fit: {reason}")

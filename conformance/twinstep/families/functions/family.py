@@ -16,17 +16,20 @@ from ...files import leading_bytes
 from ...formats.golden_rows import Sampling
 from ...inputs.rng import Rng
 from ...inputs.space import InputSpace
-from ...model import Failure, Finding, Program, Record, Run
+from ...model import Aborted, Failure, Finding, Program, Record, Run
 from ...running.coverage import Coverage
 from ...running.runner import Runner
 from ...self_checks.plans import LIGHT
 from .calls import CALLS_PER_RUN, Calls
 from .declarations import SomeFunctions, functions_in
+from .distinct import audit, distinct_rule
 from .findings import CallComparator, as_cases, of_each_kind, worded
 from .verdicts import compare_each, require_a_result, runs_again
 
 # A function with few possible calls gets some of them twice.
 TRIES_FOR_A_NEW_CALL = 5
+# So that the default of 500 vectors holds all 261 lengths.
+DRAWN_IN_TURN, SIZED_IN_TURN = 4, 5
 
 
 class FunctionsFamily(Family):
@@ -60,13 +63,18 @@ class FunctionsFamily(Family):
     ) -> Runner:
         if isinstance(program, SomeFunctions):
             having = [e for e in pool.engines if {*program.names} <= {*e.hello.functions}]
-            pool = EnginePool(having)
+            pool = EnginePool([e for e in having if e.name not in program.without])
         runner = super().runner(pool, program, tolerances, rules, options)
         served = {engine.name: engine.hello.functions for engine in pool.engines}
         comparator = CallComparator(
             tolerances.with_equality(NumbersByValue()), runner.inputs, rules=rules, served=served
         )
         return replace(runner, comparator=comparator)
+
+    def rules(self, program: Program) -> list[Rule]:
+        names = [name for name, each in functions_in(program).items() if each.distinct]
+        # Sampled calls are left to the audit, which allows for chance.
+        return [distinct_rule(names)] if names and not isinstance(program, SomeFunctions) else []
 
     def find_programs(self, folder: Path) -> list[Path]:
         files = super().find_programs(folder)
@@ -108,6 +116,13 @@ class FunctionsFamily(Family):
         if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
             if not findings and len(runner.program.names) == 1:
                 require_a_result(runner, runner.inputs, plan, record)
+            [function, *others] = runner.inputs.called
+            steady = all(each.kind == "mismatch" for each in findings)
+            if function.distinct and not others and steady and plan.shard.index == 1:
+                with record.catching_errors():
+                    audited = audit(runner, function, plan.seed)
+                    findings += audited.findings
+                    record.note(*audited.notes)
             return as_cases(runner.inputs, findings)
         return findings
 
@@ -115,16 +130,27 @@ class FunctionsFamily(Family):
         return sum(len(each.examples) + paths for each in functions_in(runner.program).values())
 
     def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
-        """One call in each run: the examples, and then each function in turn."""
+        """Give one call in each run: the examples, then each function in turn. Then audit."""
         calls = runner.inputs
         assert isinstance(calls, Calls)
         drawn = [_new_calls(replace(calls, called=[each]), sampling.seed) for each in calls.called]
         choices = islice(chain(calls.examples(), map(next, cycle(drawn))), count)
         while runs := [Run([choice]) for choice in islice(choices, MAX_PIECE_RUNS)]:
             yield runs
+        audited = [each for each in calls.called if each.distinct and count > len(calls.examples())]
+        if findings := [f for each in audited for f in audit(runner, each, sampling.seed).findings]:
+            raise Aborted(findings)
 
 
 def _new_calls(calls: Calls, seed: int) -> Iterator[str]:
+    """Give drawn calls, and between them those of every length until these run out."""
+    drawn, sized = _drawn_calls(calls, seed), calls.of_every_length(seed)
+    while True:
+        yield from islice(drawn, DRAWN_IN_TURN)
+        yield from islice(sized, SIZED_IN_TURN)
+
+
+def _drawn_calls(calls: Calls, seed: int) -> Iterator[str]:
     seen, repeats = {*calls.examples()}, 0
     for number in itertools.count():
         for call in calls.draw(Rng(seed, number, 0), (), CALLS_PER_RUN):

@@ -56,7 +56,7 @@ def _of_number(number: float) -> Iterator[str]:
     tests = {
         "number": True,
         "zero": number == 0,
-        "negative": math.copysign(1, number) < 0,
+        "negative": (number or math.copysign(1, number)) < 0,
         "whole": number % 1 == 0,
         "fraction": number % 1 != 0,
         "half": number % 1 == 0.5,

@@ -1,6 +1,6 @@
 """`diff` of functions: each is compared alone and gets its own verdict, and then all together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -9,21 +9,28 @@ from msgspec.structs import replace
 
 from ...engines.pool import EnginePool
 from ...family import Play, RunPlan
-from ...model import Counts, Finding, Outcome, Outcomes, Program, Record, Run, Table, Verdict
+from ...model import WHOLE, Counts, Finding, Outcome, Outcomes, Program, Record, Run, Table, Verdict
 from ...running.coverage import joined_coverage
 from ...running.runner import Runner
+from ...selection import selects
 from ...text import listed
 from ...triage.rerun import rerun_command
-from ...triage.thrown import THROWS
-from .calls import Calls
+from ...triage.thrown import THROWS, thrown_in
+from .calls import Calls, as_a_call
 from .declarations import SomeFunctions, functions_in
-from .findings import lacking
+from .findings import lacking, now_passes
 
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
 RUNS_AT_ONCE = 500
 COLUMNS = ["function", "verdict", "calls", "how"]
-WORDS = {"passed": "agrees", "failed": "FAILS", "not_judged": "not judged"}
+WORDS = {
+    "passed": "agrees",
+    "failed": "FAILS",
+    "not_judged": "not judged",
+    "known": "known to fail",
+}
+OUTCOMES: dict[str, Outcome] = {WORDS["not_judged"]: "not_judged", WORDS["known"]: "known"}
 
 
 def compare_each(
@@ -34,10 +41,12 @@ def compare_each(
     plan = plan.shared_among(count + 1 if count > 1 else 1)
     verdicts: dict[str, Outcome] = {}
     calls: dict[str, int] = {}
-    whole = record.child(partial(_by_function, program.name, pool.names, verdicts, calls))
+    known = _known_failures(program, pool, record) if plan.between_engines else {}
+    whole = record.child(partial(_by_function, program.name, pool.names, verdicts, calls, known))
 
-    def judged_in_full(names: Sequence[str]) -> bool:
-        play(SomeFunctions(program.name, program.text, tuple(names)), plan, part := whole.child())
+    def judged_in_full(names: Sequence[str], without: Sequence[str] = ()) -> bool:
+        some = SomeFunctions(program.name, program.text, tuple(names), tuple(without))
+        play(some, plan, part := whole.child())
         done = part.outcomes()
         calls.setdefault(names[0], sum(each.steps - each.runs for each in done.covered))
         return not done.errors and not done.counts.not_judged
@@ -47,16 +56,51 @@ def compare_each(
 
     for name in functions_in(program):
         without = [e.name for e in pool.engines if name not in e.hello.functions]
-        whole.add(*(_lacks(engine, name, program, pool) for engine in without))
+        excused = known.get(name, [])
+        whole.add(*(_lacks(e, name, program, pool) for e in without if e not in excused))
+        others = [each for each in pool.names if each not in (*without, *excused)]
         # A lone engine is checked against itself.
-        enough = len(pool.engines) - len(without) >= min(2, len(pool.engines))
-        verdicts[name] = "passed" if enough and judged_in_full([name]) else "not_judged"
+        if len(others) >= min(2, len(pool.engines)):
+            verdicts[name] = "passed" if judged_in_full([name], excused) else "not_judged"
+        elif excused:
+            verdicts[name] = (
+                "known" if not others or judged_in_full([name], excused) else "not_judged"
+            )
+        else:
+            verdicts[name] = "not_judged"
+        # One shard may well miss a rare failure.
+        for engine in (e for e in excused if e not in without and plan.shard == WHOLE):
+            left_out = tuple(each for each in excused if each != engine and others)
+            play(
+                SomeFunctions(program.name, program.text, (name,), left_out),
+                plan,
+                trial := Record(),
+            )
+            if trial.outcomes().ok and len(pool.engines) - len(without) > 1:
+                whole.add(now_passes(engine, name).but(program=program.name))
     # What one function leaves behind may change another's result, even if it returns nothing.
     failed = failing()
-    called = [name for name in verdicts if calls.get(name) and name not in failed]
+    called = [name for name in verdicts if calls.get(name) and name not in {*failed, *known}]
     if len(called) > 1 and not judged_in_full(called) and failing().isdisjoint(called):
         verdicts |= dict.fromkeys(called, "not_judged")
     _note_undeclared(program, pool, record)
+
+
+def _known_failures(program: Program, pool: EnginePool, record: Record) -> dict[str, list[str]]:
+    """List the engines that are known to fail, by function."""
+    known, names = defaultdict(list), [*functions_in(program)]
+    for engine in pool.engines:
+        patterns = engine.spec.known_failures
+        for name in names:
+            if selects(patterns, name):
+                known[name].append(engine.name)
+        # The list also serves other programs, and vectors. A typo in it can hide no failure.
+        if unused := [each for each in patterns if not any(selects([each], n) for n in names)]:
+            record.note(
+                f"known failures of {engine.name} that match no function of {program.name}:"
+                f" {listed(unused)}"
+            )
+    return {**known}
 
 
 def _by_function(
@@ -64,6 +108,7 @@ def _by_function(
     engines: Sequence[str],
     verdicts: Mapping[str, Outcome],
     calls: Mapping[str, int],
+    known: Mapping[str, Sequence[str]],
     played: Outcomes,
 ) -> Outcomes:
     """Give each function its verdict. One with a finding has failed, whatever `verdicts` says."""
@@ -72,10 +117,15 @@ def _by_function(
         findings = [finding for finding in played.findings if finding.case == name]
         outcome: Outcome = "failed" if findings else verdicts[name]
         counts.count(outcome)
+        blamed = {engine for finding in findings for engine in finding.blamed}
+        excused = [engine for engine in known.get(name, ()) if engine not in blamed]
+        if excused and outcome != "known":
+            counts.count("known")
         for engine in engines:
-            spared = findings and not any(engine in finding.blamed for finding in findings)
-            cases.append(Verdict(engine, name, "passed" if spared else outcome))
-        reasons = dict.fromkeys(map(_reason, findings))
+            spared = (findings or outcome == "known") and engine not in blamed
+            own: Outcome = "known" if engine in excused else "passed" if spared else outcome
+            cases.append(Verdict(engine, name, own))
+        reasons = [*dict.fromkeys(map(_reason, findings)), *(f"without {e}" for e in excused)]
         rows.append([name, WORDS[outcome], calls.get(name, 0), ", ".join(reasons)])
     table = Table(program, COLUMNS, rows)
     covered = [joined_coverage(program, played.covered)]
@@ -87,15 +137,19 @@ def with_joined_verdicts(shards: Outcomes, engines: Sequence[str]) -> Outcomes:
     tables = [table for table in shards.tables if table.columns == COLUMNS]
     if not tables:
         return shards
-    parts = {}
+    parts, known = {}, defaultdict(list)
+    for engine, function in sorted(
+        {(v.engine, v.case) for v in shards.cases if v.outcome == "known"}
+    ):
+        known[function].append(engine)
     for program in dict.fromkeys(table.title for table in tables):
         verdicts, calls = dict[str, Outcome](), Counter[str]()
         for name, word, count, _ in chain(*(t.rows for t in tables if t.title == program)):
             calls[str(name)] += int(count)
             if verdicts.get(str(name)) != "not_judged":
-                verdicts[str(name)] = "not_judged" if word == WORDS["not_judged"] else "passed"
+                verdicts[str(name)] = OUTCOMES.get(str(word), "passed")
         found = Outcomes(findings=[each for each in shards.findings if each.program == program])
-        parts[program] = _by_function(program, engines, verdicts, calls, found)
+        parts[program] = _by_function(program, engines, verdicts, calls, known, found)
     whole = Outcomes.joined(parts.values())
     programs = [
         replace(each, counts=parts[each.program].counts) if each.program in parts else each
@@ -116,6 +170,10 @@ def _lacks(engine: str, name: str, program: Program, pool: EnginePool) -> Findin
 
 
 def _reason(finding: Finding) -> str:
+    if finding.field == "known_failures":
+        return f"{finding.engine} no longer fails"
+    if finding.rule == "distinct":
+        return "not distinct"
     if finding.kind != "mismatch":
         return f"{finding.engine} lacks it" if finding.kind == "unimplemented" else finding.kind
     throwing = [name for name, did in (finding.outcomes or {}).items() if did.startswith(THROWS)]
@@ -137,10 +195,13 @@ def require_a_result(runner: Runner, calls: Calls, plan: RunPlan, record: Record
             break
         if any(step.state.tree().get("result") is not None for step in result.steps):
             return
+    first = calls.storable(runner.sampled(plan.seed, [0], 1)[0]).choices[0]
+    if thrown := thrown_in(reference, Run([first])):
+        thrown = f". {as_a_call(first)} throws {thrown}"
     record.error(
         f"{listed([each.name for each in calls.called])}: every call threw or returned nothing, so"
         " no result was compared; have it return what it computes, check its `args`, or add"
-        " `examples` that it accepts"
+        f" `examples` that it accepts{thrown or ''}"
     )
 
 
