@@ -195,7 +195,7 @@ def test_functions_that_do_not_repeat_themselves_fail(declare, make):
 @pytest.mark.parametrize(
     ("declared", "message"),
     [
-        ({"args": [{"type": "string", "format": "date"}]}, 'f/args/0: .* "format"'),
+        ({"args": [{"type": "string", "format": "colour"}]}, 'f/args/0: .* "format"'),
         ({"args": [SMALL], "examples": [[1], ["1"]]}, "f/examples/1 does not fit: in argument 1"),
         ({"args": [SMALL], "examples": [[]]}, "f takes 1 argument"),
         ({"arguments": []}, "unknown field `arguments`"),

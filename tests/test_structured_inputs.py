@@ -128,8 +128,8 @@ def test_draws_favour_what_breaks_ports():
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        (record(a={"type": "string", "pattern": "x"}), 'inputs/properties/a: .* "pattern"'),
-        ({"oneOf": [{"$ref": "#"}]}, r'inputs/oneOf/0: .* "\$ref"'),
+        (record(a={"type": "string", "if": {}}), 'inputs/properties/a: .* "if"'),
+        ({"oneOf": [{"$ref": "#"}]}, r'inputs: its "\$ref" leads back'),
         ({"type": "int"}, "inputs/type: not a JSON Schema"),
         ({"type": "integer", "minimum": 0.2, "maximum": 0.8}, "no value fits"),
         ({"type": "string", "enum": [1]}, "no value fits"),

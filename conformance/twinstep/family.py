@@ -16,7 +16,7 @@ from .formats.folders import RUN_START, files_in
 from .formats.golden_rows import Sampling
 from .formats.own_files import is_own
 from .inputs.masks import ButtonMasks
-from .inputs.schema import SchemasDiffer, common_schema, shape_of
+from .inputs.schema import SchemasDiffer, common_schema, read_schema
 from .inputs.space import InputSpace
 from .inputs.structured import StructuredInputs
 from .model import (
@@ -213,7 +213,7 @@ def input_space(pool: EnginePool) -> InputSpace:
                 f"the engines must take the same inputs, but the schemas of {first} and"
                 f" {engine.name} differ at {place}"
             ) from None
-    return StructuredInputs(schema, shape_of(schema, f"{first}: inputs"))
+    return StructuredInputs(*read_schema(schema, f"{first}: inputs"))
 
 
 def pieces(sampling: Sampling, count: int) -> Iterator[range]:

@@ -1,6 +1,7 @@
 """Listed values, arrays, objects and alternatives."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from ..errors import JobError
 from .draws import DrawContext
 from .numbers import Integer
-from .shape import Shape, complexity, spelled
+from .rng import Rng
+from .shape import NoSimplest, Shape, complexity, spelled
 from .texts import LONG, drawn_length, fits_length, shorter
 
 # A long array is longer than the lengths at which sorts commonly change their method.
@@ -53,6 +55,12 @@ def _equal(one: Any, other: Any) -> bool:
     if isinstance(one, list):
         return all(map(_equal, one, other))
     return isinstance(one, bool) == isinstance(other, bool)
+
+
+def simplest_drawn(shape: Shape) -> Any:
+    """Give the simplest of some draws, for a shape whose simplest value cannot be worked out."""
+    draws = DrawContext(Rng(0))
+    return min((shape.draw(draws) for _ in range(32)), key=complexity)
 
 
 def _drawn_size(draws: DrawContext, fewest: int, most: int | None, many: int) -> int:
@@ -119,6 +127,31 @@ class Array(Shape):
 
     def parts(self, value: list[Any]) -> Iterator[tuple[int, Shape]]:
         return enumerate(self._shapes(len(value)))
+
+
+@dataclass(frozen=True, eq=False)
+class UniqueArray(Array):
+    """An array with `uniqueItems`."""
+
+    def draw(self, draws: DrawContext) -> list[Any]:
+        for _ in range(TRIES):
+            value = _without_repeats(super().draw(draws) + super().draw(draws)[len(self.first) :])
+            if self.fits(value := value[: self.longest]):
+                return value
+        raise JobError(f"cannot draw {self.shortest} different elements, as uniqueItems asks")
+
+    def varied(self, value: list[Any], draws: DrawContext) -> list[Any]:
+        return self.draw(draws)
+
+    def fits(self, value: Any) -> bool:
+        return super().fits(value) and len(_without_repeats(value)) == len(value)
+
+    def simplest(self) -> Any:
+        return simplest_drawn(self) if self.shortest > 1 else super().simplest()
+
+
+def _without_repeats(values: list[Any]) -> list[Any]:
+    return [v for n, v in enumerate(values) if not any(_equal(v, each) for each in values[:n])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,7 +269,13 @@ class Either(Shape):
         return fitting[0] if len(fitting) == 1 else next(exact, fitting[0])
 
     def simplest(self) -> Any:
-        return min((option.simplest() for option in self.options), key=complexity)
+        values = []
+        for option in self.options:
+            with suppress(NoSimplest):
+                values.append(option.simplest())
+        if not values:
+            raise NoSimplest
+        return min(values, key=complexity)
 
     def simpler(self, value: Any) -> Iterator[Any]:
         yield from sorted((option.simplest() for option in self.options), key=complexity)

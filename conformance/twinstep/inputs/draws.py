@@ -33,6 +33,8 @@ class DrawContext:
         self.texts: list[str] = []
         self.repeats = 1.0
         """How many times over the arrays and maps around a part have chosen to hold it."""
+        self.levels = 0
+        """How many times the shapes around a part hold themselves."""
         self._last: dict[object, Any] = {}
         self._fields: Fields = {}
         self._values: list[list[Any]] = []

@@ -80,6 +80,30 @@ class Integer(Shape):
 
 
 @dataclass(frozen=True, eq=False)
+class Multiple(Shape):
+    """An integer with `multipleOf`."""
+
+    times: Integer
+    of: int
+
+    def draw(self, draws: DrawContext) -> int:
+        return self.times.draw(draws) * self.of
+
+    def fits(self, value: Any) -> bool:
+        whole = type(value) in (int, float) and value % self.of == 0
+        return whole and self.times.fits(int(value) // self.of)
+
+    def simplest(self) -> int:
+        return self.times.simplest() * self.of
+
+    def simpler(self, value: int) -> Iterator[int]:
+        return (each * self.of for each in self.times.simpler(value // self.of))
+
+    def typed(self, value: Any) -> int:
+        return int(value)
+
+
+@dataclass(frozen=True, eq=False)
 class Number(Shape):
     """A number, which is always drawn as a finite float."""
 

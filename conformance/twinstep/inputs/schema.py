@@ -9,8 +9,11 @@ from typing import Any
 from ..errors import JobError
 from ..model.runs import MAX_SAFE_INTEGER
 from ..text import clipped, quoted
-from .compounds import Array, Either, Listed, Object, Untyped
-from .numbers import Bounds, Integer, Number
+from .compounds import Array, Either, Listed, Object, UniqueArray, Untyped
+from .dialects import OWN_DEFINITION, Schema, merged, plain_schema, with_parts
+from .numbers import Bounds, Integer, Multiple, Number
+from .patterns import Patterned
+from .recursion import Recursive, settle
 from .shape import Shape, spelled
 from .texts import Text
 
@@ -19,36 +22,55 @@ LOWEST_INTEGER, HIGHEST_INTEGER = -(2**63), 2**64 - 1
 FIRST_WITH_EXPONENT = 10**21
 MAX_LEAST_SIZE = 100_000
 MAX_LEAST_TOTAL = 2_000_000
-MAX_DEPTH = 32
 
 BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 KEYWORDS = {
-    "number": BOUNDS,
-    "string": {"minLength", "maxLength"},
-    "array": {"items", "prefixItems", "minItems", "maxItems"},
+    "number": BOUNDS | {"multipleOf"},
+    "string": {"minLength", "maxLength", "pattern"},
+    "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems"},
     "object": {"properties", "required", "additionalProperties", "propertyNames"}
     | {"minProperties", "maxProperties"},
 }
 TYPES = {"number": (int, float), "string": (str,), "array": (list,), "object": (dict,)}
-REMARKS = {"$schema", "$id", "$comment", "title", "description", "default", "examples"}
-KNOWN = {"type", "enum", "const", "oneOf", "anyOf"}.union(REMARKS, *KEYWORDS.values())
+KNOWN = {"type", "enum", "const", "oneOf", "anyOf", "$ref", "$defs"}.union(*KEYWORDS.values())
+# While a schema is read, this holds the shape that a `$ref` stands for.
+LINK = "$shape"
 # Each of these changes what another of its group means.
 ENTANGLED = ({"properties", "additionalProperties"}, {"items", "prefixItems"})
 
-Schema = dict[str, Any] | bool
-
 
 def shape_of(schema: Schema, where: str) -> Shape:
-    """Read a schema. If it is wrong or cannot be drawn for, raise a JobError that names `where`."""
+    return read_schema(schema, where)[1]
+
+
+def read_schema(schema: Schema, where: str) -> tuple[Schema, Shape]:
+    """Give a schema's plain form, which `misfit` takes, and its shape.
+
+    If it is wrong or cannot be drawn for, raise a JobError that names `where`.
+    """
     from jsonschema import Draft202012Validator, SchemaError  # Slow to import.
 
-    _refuse_unknown(schema, where, 0)
+    schema = plain_schema(schema, where)
+    _refuse_unknown(schema, where)
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         place = "".join(f"/{key}" for key in error.absolute_path)
         raise JobError(f"{where}{place}: not a JSON Schema: {clipped(error.message)}") from None
-    return _shape(schema, where, "")
+    definitions = schema.get("$defs", {}) if isinstance(schema, dict) else {}
+    references = {OWN_DEFINITION + name: Recursive() for name in definitions}
+
+    def linked(part: Any, place: str = "") -> Any:
+        if not isinstance(part, dict):
+            return part
+        if "$ref" in part:
+            return {LINK: references[part["$ref"]]}
+        return with_parts({k: v for k, v in part.items() if k != "$defs"}, linked)
+
+    for name, part in definitions.items():
+        references[OWN_DEFINITION + name].target = _shape(linked(part), where, "")
+    settle([*references.values()], where)
+    return schema, _shape(linked(schema), where, "")
 
 
 def misfit(schema: Schema, value: Any, any_width: bool = False) -> str | None:
@@ -105,27 +127,24 @@ def _sendable_integer(digits: str) -> None:
         raise ValueError(digits)
 
 
-def _refuse_unknown(schema: Any, where: str, depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise JobError(f"{clipped(where)}: nested more than {MAX_DEPTH} deep")
-    for keyword, given in schema.items() if isinstance(schema, dict) else ():
-        if keyword not in KNOWN:
-            raise JobError(
-                f"{where}: twinstep cannot draw values for the keyword {quoted(keyword)};"
-                " docs/guides/inputs.md lists those that it can"
-            )
-        if keyword in ("items", "additionalProperties", "propertyNames"):
-            _refuse_unknown(given, f"{where}/{keyword}", depth + 1)
-        elif keyword in ("properties", "prefixItems", "oneOf", "anyOf"):
-            listed = enumerate(given) if isinstance(given, list) else ()
-            for key, part in given.items() if isinstance(given, dict) else listed:
-                _refuse_unknown(part, f"{where}/{keyword}/{key}", depth + 1)
+def _refuse_unknown(schema: Any, where: str) -> None:
+    if not isinstance(schema, dict):
+        return
+    for keyword in (keyword for keyword in schema if keyword not in KNOWN):
+        value = f" {clipped(quoted(schema[keyword]))}" if keyword == "format" else ""
+        raise JobError(
+            f"{where}: twinstep cannot draw values for the keyword {quoted(keyword)}{value};"
+            " docs/guides/inputs.md lists those that it can"
+        )
+    with_parts(schema, lambda part, place: _refuse_unknown(part, f"{where}/{place}"))
 
 
 def _shape(schema: Schema, where: str, name: str) -> Shape:
     """Read a part of a schema. `name` is its nearest member's, by which ids are looked for."""
     if isinstance(schema, bool):
         return ANYTHING if schema else _nothing_fits(where)
+    if isinstance(reference := schema.get(LINK), Recursive):
+        return reference
     if "enum" in schema or "const" in schema:
         values = [schema["const"]] if "const" in schema else schema["enum"]
         values = [value for value in values if not misfit(schema, value)]
@@ -134,11 +153,12 @@ def _shape(schema: Schema, where: str, name: str) -> Shape:
         return Listed(values) if values else _nothing_fits(where)
     for keyword in ("oneOf", "anyOf"):
         if keyword in schema:
-            shared = {k: v for k, v in schema.items() if k != keyword and k not in REMARKS}
+            shared = {k: v for k, v in schema.items() if k != keyword}
             places = [f"{where}/{keyword}/{index}" for index in range(len(schema[keyword]))]
             options = zip(schema[keyword], places, strict=True)
-            shapes = [_shape(_joined(shared, option, at), at, name) for option, at in options]
-            return Either(shapes, exclusive=keyword == "oneOf")
+            joined = [(_joined(shared, option, at), at) for option, at in options]
+            shapes = [_shape(option, at, name) for option, at in joined if option is not False]
+            return Either(shapes, exclusive=keyword == "oneOf") if shapes else _nothing_fits(where)
     kinds = schema.get("type") or [kind for kind, own in KEYWORDS.items() if own & schema.keys()]
     if not kinds:
         return ANYTHING
@@ -155,6 +175,11 @@ def _joined(shared: dict[str, Any], option: Schema, where: str) -> Schema:
     """Join an option of `oneOf` or `anyOf` with the keywords that stand beside the options."""
     if isinstance(option, bool):
         return option and shared
+    if LINK in option and shared:
+        raise JobError(f'{where}: twinstep cannot draw for keywords beside a "$ref" to itself')
+    if "properties" in shared.keys() & option.keys():
+        both: Schema = merged(shared, option, where)
+        return both
     clashes = {key for key in shared.keys() & option.keys() if shared[key] != option[key]}
     for group in ENTANGLED:
         if group & shared.keys() and group & option.keys():
@@ -171,15 +196,26 @@ def _of_type(kind: str, schema: dict[str, Any], where: str, name: str) -> Shape:
     match kind:
         case "integer":
             return _integer(schema, where, name)
+        case "number" if "multipleOf" in schema:
+            raise JobError(f'{where}: twinstep can draw for "multipleOf" only in an integer')
         case "number":
             return _number(schema, where)
         case "string":
-            return Text(*_sizes(schema, "Length", where), name)
+            return _text(schema, where, name)
         case "array":
             return _small_enough(_array(schema, where, name), where)
         case "object":
             return _small_enough(_object(schema, where), where)
     return Listed([False, True] if kind == "boolean" else [None])
+
+
+def _text(schema: dict[str, Any], where: str, name: str) -> Shape:
+    text = Text(*_sizes(schema, "Length", where), name)
+    if "pattern" not in schema:
+        return text
+    patterned = Patterned(text, schema["pattern"], where)
+    patterned.simplest()  # It raises JobError if nothing can be drawn.
+    return patterned
 
 
 def _integer_bounds(schema: dict[str, Any]) -> Bounds:
@@ -210,7 +246,15 @@ def _integer(schema: dict[str, Any], where: str, name: str) -> Shape:
         high = max(low, min(high, int(float(high)) - 1))
     if low in _as_doubles(low):
         low = min(high, max(low, int(float(low))))
-    return Integer(low, high, allowed, name)
+    if (step := schema.get("multipleOf", 1)) == 1:
+        return Integer(low, high, allowed, name)
+    if step % 1:
+        raise JobError(f'{where}: twinstep can draw for "multipleOf" only if it is whole')
+    step = int(step)
+    fewest = lowest if lowest == -math.inf else -(-lowest // step)
+    most = highest if highest == math.inf else highest // step
+    times = Integer(-(-low // step), high // step, (fewest, most))
+    return Multiple(times, step) if times.low <= times.high else _nothing_fits(where)
 
 
 def _number(schema: dict[str, Any], where: str) -> Shape:
@@ -232,7 +276,8 @@ def _array(schema: dict[str, Any], where: str, name: str) -> Shape:
     if items is False:
         schema = schema | {"maxItems": min(len(first), schema.get("maxItems", len(first)))}
     rest = ANYTHING if items is False else _shape(items, f"{where}/items", name)
-    return Array(first, rest, *_sizes(schema, "Items", where))
+    kind = UniqueArray if schema.get("uniqueItems") else Array
+    return kind(first, rest, *_sizes(schema, "Items", where))
 
 
 def _object(schema: dict[str, Any], where: str) -> Shape:

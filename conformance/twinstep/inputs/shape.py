@@ -19,6 +19,10 @@ spelled = json.JSONEncoder(
 """A value's one spelling as a choice."""
 
 
+class NoSimplest(Exception):
+    """A shape that holds itself was asked for its simplest value while that is being sought."""
+
+
 class Shape:
     """A shape draws, checks and simplifies the values that one part of a schema allows."""
 

@@ -12,10 +12,11 @@ from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
 from ..state import FlatState, State
 from ..text import clipped, quoted
+from .dialects import Schema
 from .draws import DrawContext
 from .picks import sampled_runs
 from .rng import Rng
-from .schema import Schema, misfit
+from .schema import misfit
 from .shape import PartKeys, Shape, complexity, replaced, spelled, walk
 from .space import InputSpace, Look, Violation
 

@@ -10,7 +10,7 @@ import msgspec
 from ...errors import JobError
 from ...formats.vectors import unrepeated
 from ...inputs.compounds import Array
-from ...inputs.schema import ANYTHING, misfit, shape_of
+from ...inputs.schema import ANYTHING, misfit, read_schema
 from ...model import Program
 from ...text import counted
 from .lengths import EveryLength
@@ -28,6 +28,7 @@ class _Declared(msgspec.Struct, forbid_unknown_fields=True):
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     twinstep_functions: int
     functions: Annotated[dict[str, Any], msgspec.Meta(min_length=1)]
+    definitions: dict[str, Any] = msgspec.field(name="$defs", default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class Function:
         for number, (schema, value) in enumerate(zip(self.schemas, arguments, strict=True), 1):
             if reason := misfit(schema, value, any_width=True):
                 return f"in argument {number}, {reason}"
+        try:
+            self.arguments.typed(arguments)
+        except OverflowError:
+            return "it holds an integer that is too large for a `number`, which is a float"
         return None
 
 
@@ -89,18 +94,27 @@ def _read(file: str, text: str) -> dict[str, Function]:
         declared = msgspec.convert(json.loads(text, object_pairs_hook=unrepeated), _File)
     except (ValueError, RecursionError) as error:
         raise JobError(f"{file}: not a declaration of functions: {error}") from None
-    return {name: _function(name, each, file) for name, each in declared.functions.items()}
+    return {
+        name: _function(name, each, file, declared.definitions)
+        for name, each in declared.functions.items()
+    }
 
 
-def _function(name: str, given: Any, file: str) -> Function:
+def _function(name: str, given: Any, file: str, definitions: dict[str, Any]) -> Function:
     where = f"{file}: {name}"
     try:
         declared = msgspec.convert(given, _Declared)
     except ValueError as error:
         raise JobError(f"{where}: {error}") from None
-    shapes = [shape_of(schema, f"{where}/args/{n}") for n, schema in enumerate(declared.args)]
+    schemas, shapes = [], []
+    for number, schema in enumerate(declared.args):
+        if isinstance(schema, dict) and isinstance(own := schema.get("$defs", {}), dict):
+            schema = schema | {"$defs": definitions | own}
+        plain, shape = read_schema(schema, f"{where}/args/{number}")
+        schemas.append(plain)
+        shapes.append(shape)
     arguments = Array(shapes, ANYTHING, len(shapes), len(shapes))
-    function = Function(name, declared.args, arguments, [], declared.distinct)
+    function = Function(name, schemas, arguments, [], declared.distinct)
     for number, example in enumerate(declared.examples):
         if reason := function.misfit(example):
             raise JobError(f"{where}/examples/{number} does not fit: {reason}")
