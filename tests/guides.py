@@ -1,8 +1,8 @@
 """Follows a guide block by block, in an empty folder: `python tests/guides.py GUIDE`.
 
 A `sh` block is run, and the plain block after it shows lines of its last command's output, in which
-… stands for anything. A `toml` block is added to twinstep.toml. A `java` block is the adapter, and a
-`diff` block is an edit of it.
+… stands for anything. A `toml` block is added to twinstep.toml. A `java` block is the adapter, and
+a `diff` block is an edit of it.
 """
 
 import re
