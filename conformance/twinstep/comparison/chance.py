@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..state import spelled_number, spelled_text
 
@@ -10,7 +10,7 @@ FALSE_ALARMS = 1e-6
 """How often, at most, a sound hash may be called unsound."""
 # A hash that never changes would otherwise have no bits, and so every collision would be chance.
 LEAST_BITS, MOST_BITS = 8, 128
-_HEX = re.compile("(?:0[xX])?[0-9a-fA-F]+")
+_HEX = re.compile("-?(?:0[xX])?[0-9a-fA-F]+")
 _DECIMAL = re.compile("-?[0-9]{1,100}")
 
 
@@ -24,17 +24,22 @@ def hash_number(value: object) -> int | None:
     return number
 
 
+def hash_numbers(values: Sequence[object]) -> list[int] | None:
+    """Read one source's spelled hashes as numbers, or give None if any is no number."""
+    texts = [str(each) for each in values]
+    if all(map(_DECIMAL.fullmatch, texts)):  # With no letter in any, they are not hexadecimal.
+        return [*map(int, texts)]
+    numbers = [number for each in values if (number := hash_number(each)) is not None]
+    return numbers if len(numbers) == len(values) else None
+
+
 def width_of(values: Iterable[object]) -> int:
     """Estimate a hash's bits from its spelled values. In doubt it gives too few."""
     distinct = {*values}
-    numbers = [number for each in distinct if (number := hash_number(each)) is not None]
-    texts = [str(each) for each in distinct]
-    if all(map(_DECIMAL.fullmatch, texts)):  # Digits alone are no hexadecimal number.
-        numbers = [*map(int, texts)]
-    if len(numbers) == len(distinct):
+    if (numbers := hash_numbers([*distinct])) is not None:
         bits = (max(numbers, default=0) - min(numbers, default=0)).bit_length()
     else:
-        columns = zip(*texts, strict=False)
+        columns = zip(*map(str, distinct), strict=False)
         bits = int(sum(math.log2(len({*column})) for column in columns))
     return max(LEAST_BITS, min(MOST_BITS, bits))
 

@@ -62,10 +62,17 @@ def step_differences(
     equality = tolerances.equality
     if isinstance(expected.vars, DigestState):
         actual = equality.normal_step(actual)
+    checksum, consequences = tolerances.checksum, list[Difference]()
     for name, ours, theirs in expected.state.differences(actual.state):
         if not tolerances.allow(field := field_of(name), ours, theirs):
-            yield Difference(number, field, equality.normal(ours), equality.normal(theirs))
+            found = Difference(number, field, equality.normal(ours), equality.normal(theirs))
+            if checksum and checksum.derives(field):
+                consequences.append(found)
+            else:
+                yield found
     yield from _members(number, ("offered", "output"), expected, actual, tolerances)
+    if checksum:
+        yield from sorted(consequences, key=lambda each: each.field not in checksum.fields[1:])
 
 
 def _members(

@@ -7,6 +7,7 @@ from typing import Any
 from ..model import Finding, Step
 from ..model.divergence import GroupHistory, LaterDifferences
 from ..state import DROPPED, FieldPath
+from .checksum_watch import ChecksumWatch
 from .differences import step_differences
 from .groups import Grouping, Groups
 from .mismatches import summary_of
@@ -51,6 +52,9 @@ class Follower:
         self._alike_before: deque[Step] = deque(maxlen=NEARBY_STEPS)
         self._open: list[tuple[int, History]] = []
         self._differed = self.cut_short = False
+        self._watch = ChecksumWatch(finding, tolerances.checksum)
+        self.wrong_side: str | None = None
+        """Once it has explained, the side in which it named a checksum's mistake."""
 
     @property
     def spent(self) -> bool:
@@ -82,6 +86,8 @@ class Follower:
             else step_differences(number, expected, actual, self._tolerances)
         )
         groups = self._grouping.groups(found, (expected, actual))
+        self._watch.add(number, expected, actual, groups)
+        groups = self._without_consequences(groups)
         if self._timeline.rows or groups:
             self.work_left -= size_of(actual)
         if number == self.finding.step:
@@ -127,12 +133,24 @@ class Follower:
         )
         onsets = [onset for each in (self, *others) for onset in each.onsets]
         pattern, hint = pattern_of(onsets) or (None, None)
-        return self.finding.but(
+        finding = self.finding.but(
             differences=summary_of(dict(own_first)),
             aftermath=aftermath,
             pattern=pattern,
             hint=hint,
         )
+        finding, self.wrong_side = self._watch.explain(finding, [each._watch for each in others])
+        return finding
+
+    def _without_consequences(self, groups: Groups) -> Groups:
+        """Of the checksum and its text, keep only the one that the finding is about."""
+        if not (checksum := self._tolerances.checksum):
+            return groups
+        return {
+            group: each
+            for group, each in groups.items()
+            if group == self._group or not checksum.derives(each[0].field)
+        }
 
     def _grouping_from(self, start: Step) -> Grouping:
         grouping = Grouping(start.state)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..model import Finding, Result, Step
 from ..model.divergence import GroupAtStep
 from ..state import DigestState, FieldPath
+from .checksum_watch import causes_among
 from .differences import Difference, first_difference, step_differences
 from .excerpts import with_steps
 from .groups import Grouping, Groups
@@ -55,6 +56,7 @@ def mismatch(
     # What is compared after the last step only follows from that step's fields, if any differ.
     found = found if found[:1] == [first] else [first]
     groups = Grouping((start or actual.steps[0]).state).groups(found, steps)
+    groups = causes_among(groups, tolerances.checksum)
     finding = mismatch_in(engine, reference, groups).but(choices=expected.choices)
     if isinstance(expected.steps[-1].vars, DigestState):
         return finding.but(

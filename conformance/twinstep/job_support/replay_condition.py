@@ -11,11 +11,12 @@ from ..engines.pool import EnginePool
 from ..errors import JobError
 from ..files import read_text
 from ..model import Record, Run, RunOutcome
-from ..model.conditions import AfterRuns, Condition, StoredCondition
+from ..model.conditions import AboutChecksum, AfterRuns, Condition, StoredCondition
 from ..model.record import leaving_out
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
+from ..self_checks.checksums import judge_checksum
 from ..self_checks.counting import check_against_themselves
 from ..self_checks.plans import thorough
 from ..self_checks.playing import PLAIN_PLAY, play_twice, single_engine
@@ -139,6 +140,8 @@ def _doubt(runner: Runner, condition: Condition, run: Run, outcome: RunOutcome) 
         return f"it refuses the choice {quoted(run.choices[taken])}"
     if condition.steps and condition.steps[0] > taken:
         return f"the run ends before step {condition.steps[0]}, where the condition begins"
+    if isinstance(condition, AboutChecksum) and (why := judge_checksum(runner, condition, run)[1]):
+        return why
     others = [
         Run([*each.after.choices, *each.moves.choices], seed=each.after.seed)
         for each in condition.stretches(run)

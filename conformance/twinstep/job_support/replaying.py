@@ -32,6 +32,7 @@ from ..model.runs import Run
 from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
 from ..running.sampling import FULL_LENGTH_PICKS
+from ..running.stored_checksums import check_stored
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..selection import require_matches, selects
@@ -54,6 +55,7 @@ def replay_run(
     view: View,
     allow_refusal: bool,
     name: str | None = None,
+    stored: Sequence[int | str | None] = (),
 ) -> None:
     """Compare the engines on the run, then each with itself. The record gets the run's trace."""
     run = runner.inputs.given(run)
@@ -68,6 +70,8 @@ def replay_run(
         )
         if name and not (allow_refusal and refused_last):
             totals.recorded.append((name, run))
+        if name and stored:
+            check_stored(runner, totals, name, run, stored)
         totals.add(outcome)
         record.add(trace := trace_of(runner, outcome, view))
         totals.notes += view.unmatched(trace)

@@ -5,6 +5,8 @@ import os
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
+from ..audit.auditing import audit_checksum
+from ..audit.sampling import BRIEF
 from ..errors import JobError
 from ..families.story.exhaustive import visit_every_state
 from ..families.story.loading import FAMILY as STORIES
@@ -138,7 +140,10 @@ def diff(settings: DiffSettings, record: Record) -> None:
                 phases.append(partial(_timed, settings, share.seconds))
             elif settings.sampled_runs:
                 phases.append(partial(_sampled, settings))
-            run_phases(context.runner(program), [*phases, *unsplit], part, plan)
+            phases += unsplit
+            if shard.index == 1:
+                phases.append(partial(audit_checksum, BRIEF, plan.seed, plan.max_steps, part))
+            run_phases(context.runner(program), phases, part, plan)
 
         unsplit: list[Phase] = []  # The first shard does these phases alone.
         if shard.index == 1:

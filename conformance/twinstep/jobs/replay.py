@@ -116,7 +116,8 @@ def replay(settings: ReplaySettings, record: Record) -> None:
         if condition:
             replay_under(runner, condition, run, played, view=view)
         else:
-            replay_run(runner, run, played, view, settings.allow_refusal, name)
+            stored = files.runs[0].checksums if files else ()
+            replay_run(runner, run, played, view, settings.allow_refusal, name, stored)
         if logs and not any(finding.field == "load" for finding in played.outcomes().findings):
             rerun, match_by = _command_with_logs(settings, runner, run), words(settings.match_by)
             replay_logs(runner, runner.inputs.given(run), logs, match_by, rerun, record)

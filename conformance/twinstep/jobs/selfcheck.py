@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import chain
 
+from ..audit.auditing import audit_checksum
+from ..audit.sampling import THOROUGH
 from ..family import RunPlan
 from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
@@ -76,7 +78,8 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.runner(program).pool.names:  # Less any that lack the function.
                 runner = context.runner(program).only([name])
-                run_phases(runner, [partial(_checked, settings, files)], engines, plan)
+                audit = partial(audit_checksum, THOROUGH, plan.seed, plan.max_steps, engines)
+                run_phases(runner, [partial(_checked, settings, files), audit], engines, plan)
 
         play_programs(context, paths_in(settings.programs), plan, record, check)
 

@@ -1,8 +1,9 @@
 """A game's own checksum, as its user declares it."""
 
 from functools import lru_cache
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..state import FieldPath, field_of, pattern_for_variables
 
@@ -39,3 +40,16 @@ class Checksum(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 def _is_within(field: str, whole: str) -> bool:
     return field.startswith(whole) and field[len(whole) : len(whole) + 1] in ("", ".", "[")
+
+
+class SaveEdit(Struct, frozen=True, forbid_unknown_fields=True):
+    """A change of one value in a save that is JSON."""
+
+    place: Annotated[tuple[str | int, ...], Meta(min_length=1)]
+    """The keys and indices that lead to the value."""
+    value: str
+    """The new value, as JSON text."""
+
+    def __str__(self) -> str:
+        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.place)
+        return f"{''.join(steps).removeprefix('.')} = {self.value}"

@@ -14,6 +14,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..spans import span_sizes, without_spans
+from ..text import shared_length
+from .checksums import Checksum, SaveEdit
 from .runs import EVERY_STEP, FINAL_ONLY, MAX_PICK, MAX_STEPS, DrawWrong, Instruction, Mode, Run
 
 MAX_ROLLBACK = 1_000
@@ -394,6 +396,72 @@ class Join(Interruption, frozen=True, tag="join"):
         yield self.but(steps=(run.length(), run.length()))
 
 
+class AboutChecksum(Condition, frozen=True):
+    """A condition that judges the game's checksum at the run's end, and compares no plays."""
+
+    checksum: Checksum = Checksum("checksum")
+
+    occasion = "for its checksum"
+
+
+class StoredChecksum(AboutChecksum, frozen=True, tag="stored-checksum"):
+    stored: int | str = 0
+
+    rule = "checksum.stored"
+    fix = (
+        "the rules, the canonical string or the hash differ from the player's, so this replay no"
+        " longer plays. Undo the change, or keep the old behaviour for old replays."
+    )
+
+
+class TwoStates(AboutChecksum, frozen=True):
+    """The second state is that in which `other` ends, or else the run's own after `edit`."""
+
+    other: Run = Run()
+    edit: SaveEdit | None = None
+
+    def extra_steps(self, run: Run) -> int:
+        return 0  # A cost counts two plays already.
+
+    def stretches(self, run: Run) -> Iterator[Stretch]:
+        """Give the start that both runs share, and then the rest of each."""
+        if self.edit:
+            yield from Condition.stretches(self, run)
+            return
+        other, shared = self.other, shared_length(run.choices, self.other.choices)
+        parts = [run.choices[:shared], run.choices[shared:], other.choices[shared:]]
+
+        def replaced(number: int, choices: Sequence[str]) -> tuple[Condition, Run]:
+            start, ours, theirs = [*parts[:number], choices, *parts[number + 1 :]]
+            condition = self.but(other=Run([*start, *theirs], seed=other.seed))
+            return condition, Run([*start, *ours], seed=run.seed)
+
+        for number, before in enumerate((run.prefix(0), run.prefix(shared), other.prefix(shared))):
+            yield Stretch(before, Run(parts[number], seed=before.seed), partial(replaced, number))
+
+    def particulars(self, show: Callable[[Run], str]) -> Iterator[str]:
+        if self.edit:
+            yield f"the other state is restored from this one's save, with the edit {self.edit}"
+        else:
+            yield f"the other run: {show(self.other)}"
+
+
+class SameChecksum(TwoStates, frozen=True, tag="same-checksum"):
+    rule = "checksum.covers-state"
+    fix = (
+        "hash each of these fields whole, with separators, in one hash and not in a sum or XOR of"
+        " several. If a field is skipped on purpose, list it in `leaves_out` under [checksum]."
+    )
+
+
+class SameState(TwoStates, frozen=True, tag="same-state"):
+    rule = "checksum.only-state"
+    fix = (
+        "take what is local, cosmetic or an order of insertion out of the checksum. If it is real"
+        " state, such as the random generator's or a running hash, report it in vars."
+    )
+
+
 StoredCondition = (
     SameLoad
     | FinalState
@@ -408,6 +476,9 @@ StoredCondition = (
     | Restore
     | Rollback
     | Join
+    | StoredChecksum
+    | SameChecksum
+    | SameState
 )
 SELF_CHECK_RULES = {each.rule for each in StoredCondition.__args__}
 

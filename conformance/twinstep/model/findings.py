@@ -12,7 +12,14 @@ from .divergence import Effect, GroupAtStep, LaterDifferences, MarkDifference, P
 from .runs import PlainStep
 
 Kind = Literal[
-    "mismatch", "crash", "timeout", "protocol", "nondeterministic", "unimplemented", "rule"
+    "mismatch",
+    "crash",
+    "timeout",
+    "protocol",
+    "nondeterministic",
+    "unimplemented",
+    "rule",
+    "checksum",
 ]
 
 
@@ -138,6 +145,12 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             actual_steps=self.expected_steps,
             differences=self.differences and [each.turned_round() for each in self.differences],
         )
+
+    def shown_to_be_wrong(self, source: str | None) -> Self:
+        """Blame the reference, if it is the source that a named mistake was found in."""
+        if source is None or source != self.reference or self.agreement:
+            return self
+        return self.turned_round().but(aftermath=None)
 
     def as_the_state_shows_it(self) -> Self:
         """Give it a run that fails for as long as the bug is there, with or without marks."""

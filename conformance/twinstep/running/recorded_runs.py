@@ -5,13 +5,29 @@ from ..formats.runs import RecordedRun, RunFiles
 from ..inputs.space import InputSpace
 from ..model import WHOLE, Run, Shard
 from .runner import Runner
+from .stored_checksums import check_stored
 from .totals import Totals
 
 
 def recorded_runs(
     files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
 ) -> list[Run]:
-    """The runs that the runner's engines can be given. `seed` is for those that have none.
+    """Give the runs that the loaded engines can be given, once their stored checksums are checked.
+
+    `seed` is for the runs that have none.
+    """
+    runs = _usable_runs(files, runner, totals, seed, shard)
+    stored = {each.name: each.checksums for each in files.runs if each.checksums}
+    for name, run in totals.recorded[len(totals.recorded) - len(runs) :]:
+        if name in stored:
+            check_stored(runner, totals, name, run, stored[name])
+    return runs
+
+
+def _usable_runs(
+    files: RunFiles, runner: Runner, totals: Totals, seed: int, shard: Shard = WHOLE
+) -> list[Run]:
+    """Give the runs that fit the engines' inputs.
 
     The totals count the others as not judged. They also learn each run's file, so a finding names
     it, and `Totals.add` does not pass a run that every engine refuses.
@@ -46,7 +62,7 @@ def compare_recorded(
 def every_recorded_run(files: RunFiles, runner: Runner, seed: int = 1) -> list[tuple[str, Run]]:
     """Each run with its name, for a job that cannot leave one out. A bad one raises JobError."""
     totals = Totals()
-    recorded_runs(files, runner, totals, seed)
+    _usable_runs(files, runner, totals, seed)
     if totals.errors:
         raise JobError("\n".join(totals.errors))
     return totals.recorded

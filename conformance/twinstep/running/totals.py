@@ -82,6 +82,8 @@ class Totals:
         self._runs: defaultdict[Key, FailingRuns] = defaultdict(FailingRuns)
         self.recorded: list[tuple[str, Run]] = []
         """The runs that came from files, each with its name."""
+        self.failed_already: list[Run] = []
+        """Runs that are yet to be counted, but whose stored checksums have failed."""
 
     def name_of(self, run: Run) -> str | None:
         """The first recorded run that starts with this one, as a failing run may be cut short."""
@@ -113,6 +115,8 @@ class Totals:
             self.coverage.add(result)
         if outcome.failures:
             self.count_failed(outcome.failures, number)
+        elif outcome.run in self.failed_already:
+            self.counts.failed += 1
         elif result and result.error and self.name_of(outcome.run):
             self._count_refused(outcome.run, len(result.choices) + 1, result.error.code)
         else:

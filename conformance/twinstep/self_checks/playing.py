@@ -12,10 +12,11 @@ from ..engines.client import EngineClient, EngineFailure
 from ..engines.interruptions import as_observed
 from ..engines.pool import EnginePool
 from ..model import EVERY_STEP, Answer, Failure, Finding, Mode, Result, Run, RunOutcome
-from ..model.conditions import Condition, Interruption, environment_of
+from ..model.conditions import AboutChecksum, Condition, Interruption, environment_of
 from ..model.outcomes import Piece
 from ..running.runner import Recorded, Runner, slimmed, until_unanswered
 from .baseline import Baseline, PlainRun, open_baseline
+from .checksums import judge_checksum
 from .machines import started_for
 from .support import usual_value
 
@@ -29,7 +30,9 @@ def single_engine(runner: Runner, name: str) -> Runner:
     would excuse a save that rounds a float.
     """
     given = runner.comparator.tolerances
-    comparator = Comparator(Tolerances(given.ignore, equality=given.equality))
+    comparator = Comparator(
+        Tolerances(given.ignore, equality=given.equality, checksum=given.checksum)
+    )
     return replace(runner.on_one_process([name]), comparator=comparator)
 
 
@@ -92,6 +95,8 @@ def usual_baseline(
 
 def play_twice(runner: Runner, condition: Condition, runs: Sequence[Run]) -> list[RunOutcome]:
     """Play plainly and then under the condition, up to a run that the engine fails to answer."""
+    if isinstance(condition, AboutChecksum):
+        return [*until_unanswered(judge_checksum(runner, condition, run)[0] for run in runs)]
     with usual_baseline(runner, condition, runs) as (plain, unanswered):
         outcomes = play_again(runner, condition, plain, lambda whole: whole) if plain else []
     return [*until_unanswered([*outcomes, unanswered] if unanswered else outcomes)]

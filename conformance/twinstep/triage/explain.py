@@ -1,8 +1,8 @@
 """What a finding says besides its difference: its cause, its condition, and what to do next."""
 
-import re
 from dataclasses import replace
 
+from ..comparison.checksum_watch import GENERATOR
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
 from ..running.runner import Runner
@@ -11,7 +11,6 @@ from ..state import spelled_number
 from ..text import clipped
 
 LATE_STEP = 3
-GENERATOR = re.compile(r"rng|rand|seed|lcg|xorshift|generator", re.IGNORECASE)
 SIDES_AS_FOUND = "the engines took these sides in the run that was found, but not in this one"
 
 

@@ -44,6 +44,8 @@ def follow(scenario: Scenario, failure: Failure, others: Iterable[Scenario]) -> 
     # Only now has the matcher seen which calls of the two sides stand for each other.
     marks = [matcher.difference(*each) if each else None for each in first_marks]
     finding = own.explained(examined)
+    if own.wrong_side in scenario.runner.pool.names and not scenario.condition:
+        finding = finding.shown_to_be_wrong(own.wrong_side)
     if finding.cause:  # It says more than any pattern.
         finding = finding.but(pattern=None, hint=None)
     return Followed(finding, matcher, marks)

@@ -33,6 +33,9 @@ def look_behind(
         return None
     findings = [each.finding() for each in hiding]
     harmless = [*dict.fromkeys(each.group or each.field or "" for each in findings)]
+    checksum = hiding[0].runner.comparator.tolerances.checksum
+    if checksum and any(map(checksum.derives, harmless)):  # The one follows from the other.
+        harmless = [*dict.fromkeys([*harmless, *checksum.fields])]
     runner, totals = _ignoring(hiding[0].runner, harmless), Totals()
     keys = [finding.key() for each in known for finding in (each.origin.finding, each.finding())]
     runs = {repr(run): (n, run) for each in hiding for n, _, run in failing_runs(each.origin)}
@@ -50,7 +53,12 @@ def look_behind(
 
 
 def _seems_harmless(finding: Finding) -> bool:
-    """Tell the same value in another form, or a text that differs before any choice is made."""
+    """Tell the same value in another form, or a text that differs before any choice is made.
+
+    A named mistake in the checksum is harmless too, in that no state follows from it.
+    """
+    if finding.mistake and (finding.rule or "").startswith("checksum.") and not finding.call:
+        return True
     plain = finding.kind == "mismatch" and not (finding.rule or finding.call)
     if not plain or not finding.differences:
         return False

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...model.divergence import FieldValues
 from ...state import spell, spelled_text
+from ..canonical_strings import canonical_cause
 from .evidence import History, Onset, histories
 
 BLANKS = {None, *map(spell, (0, -1, "", " ", ".", None, False, 0.0))}
@@ -18,6 +19,12 @@ def order(onsets: Sequence[Onset]) -> str | None:
     moved = [*map(_moved_values, onsets)]
     # One piece on the wrong square of an empty board is in another order, but only by chance.
     if all(moved) and any(len(values - BLANKS) > 1 for values in moved):
+        texts = [(spelled_text(h.expected), spelled_text(h.actual)) for h in histories(onsets)]
+        pairs = [(one, other) for one, other in texts if one and other]
+        if len(pairs) == len(texts) and (
+            named := canonical_cause(pairs, ("the reference", "one side"))
+        ):
+            return f"both sides have the same values, in another order: {named[0].description}"
         return (
             "both sides have the same values, in another order. Look for a walk over a hash table,"
             " a sort with ties, or the order in which arguments are evaluated."

@@ -24,6 +24,7 @@ from .calls import CALLS_PER_RUN, Calls
 from .declarations import SomeFunctions, functions_in
 from .distinct import audit, distinct_rule
 from .findings import CallComparator, as_cases, of_each_kind, worded
+from .hashes import with_hash_cause
 from .verdicts import compare_each, require_a_result, runs_again
 
 # A function with few possible calls gets some of them twice.
@@ -123,6 +124,7 @@ class FunctionsFamily(Family):
                     audited = audit(runner, function, plan.seed)
                     findings += audited.findings
                     record.note(*audited.notes)
+            findings = [with_hash_cause(runner, runner.inputs, each) for each in findings]
             return as_cases(runner.inputs, findings)
         return findings
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+from .....comparison.canonical_strings import collation_key
 from ..model import WORD, Table
 from ..ops import ModelEngine
 from .table import mistake
@@ -13,8 +14,6 @@ _BY_BYTE = (
     " otherwise: in C#, pass `StringComparer.Ordinal`."
 )
 _EVERY_NODE = "begin the path with the start node, and append every node entered."
-# The order of ASCII in Unicode's default collation, case aside.
-_COLLATION = r"""_-,;:!?.'"()[]{}@*/\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"""
 
 
 @mistake(
@@ -22,7 +21,7 @@ _COLLATION = r"""_-,;:!?.'"()[]{}@*/\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstu
 )
 class LocaleSort(ModelEngine):
     def sort(self, names: Iterable[str]) -> list[str]:
-        return sorted(names, key=lambda n: ([*map(_COLLATION.find, n.lower())], n.swapcase()))
+        return sorted(names, key=collation_key)
 
 
 @mistake(
