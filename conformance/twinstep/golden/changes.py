@@ -13,11 +13,13 @@ from ..formats.golden import GoldenFile
 from ..formats.golden_cases import CaseRow, part_in_case
 from ..formats.golden_rows import Row, to_result, to_run
 from ..model import Result
+from ..model.checksums import Checksum
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..state import FieldPath
 from ..text import clipped, counted, quoted
 from .calls import function_of
+from .checksum_changes import ChecksumChanges
 from .record import keeping_steps
 
 
@@ -28,13 +30,14 @@ class Changes:
     everywhere, such as a checksum, hides no other.
     """
 
-    def __init__(self, golden: GoldenFile) -> None:
+    def __init__(self, golden: GoldenFile, checksum: Checksum | None) -> None:
         self._golden, self._header = golden, golden.header
         self._noun = "case" if golden.header.holds_cases else "row"
         self._changed_rows = 0
         self._rows_by_field: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self.remarks: list[str] = []
+        self._checksum = ChecksumChanges(checksum)
 
     def __bool__(self) -> bool:
         return bool(self._changed_rows or self.remarks)
@@ -43,7 +46,9 @@ class Changes:
         fields, name = set(), f"row {old.i}"
         if isinstance(old, CaseRow):
             name, new = old.name, part_in_case(new, old.name, self._header.checksum_fields)
-        for each in differences(to_result(old, self._header.holds_digests), new):
+        found = [*differences(to_result(old, self._header.holds_digests), new)]
+        self._checksum.add(name, found)
+        for each in found:
             field = FieldPath.parse(each.field).without_indices(numeric_keys=True).field
             place = f"step {each.step}"
             if self._header.holds_vectors:
@@ -101,6 +106,7 @@ class Changes:
             for field, example in self._examples.items()
         ]
         return [
+            *self._checksum.describe(noun),
             f"{self._changed_rows:,} of {self._header.rows:,} {noun}s change",
             *fields,
             *self.remarks,
@@ -109,7 +115,7 @@ class Changes:
 
 def changes_on_replay(golden: GoldenFile, runner: Runner) -> Changes:
     """What the first engine now gives for the recorded choices."""
-    changes, totals = Changes(golden), Totals()
+    changes, totals = Changes(golden, runner.comparator.tolerances.checksum), Totals()
     first = keeping_steps(runner.only(runner.pool.names[:1]), golden.header.holds_digests)
     first, equality = replace(first, comparator=Comparator()), runner.comparator.tolerances.equality
     if first.load():

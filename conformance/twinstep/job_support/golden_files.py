@@ -19,6 +19,7 @@ from ..formats.golden_rows import Row, to_run
 from ..golden.assets import about_changed_assets
 from ..golden.case_check import RecordedSuite, check_cases, leaving_out_checksum
 from ..golden.check import Recording, check_recording, play_rows
+from ..golden.checksum_changes import checksums_first
 from ..golden.record import CASES, RECORDED
 from ..model import (
     EVERY_STEP,
@@ -106,6 +107,7 @@ def check_golden(
     shard: Shard = WHOLE,
     known_failures: bool = True,
 ) -> None:
+    record = record.child(partial(checksums_first, runner.comparator.tolerances.checksum))
     if golden.header.holds_cases:
         suite = RecordedSuite(runner, recording, golden.header.checksum_fields)
         check_cases(suite, record, only, shard, known_failures)

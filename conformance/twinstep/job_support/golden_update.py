@@ -20,6 +20,7 @@ from ..golden.assets import about_changed_assets, asset_hashes, recorded_assets
 from ..golden.calls import calls_of_each
 from ..golden.case_draft import with_cases
 from ..golden.changes import Changes, changes_on_replay
+from ..golden.checksum_changes import BREAKS_REPLAYS
 from ..golden.record import RECORDED, Draft, record_draft, relative_path
 from ..model import Logic, Outcomes, Program, Record, Run
 from ..model.record import failures_only
@@ -74,6 +75,9 @@ class Update:
         why = (
             f"the logic of {self.program.name} {'has changed' if self._edited else 'is unchanged'}"
         )
+        apart = [line for line in lines if BREAKS_REPLAYS in line]
+        lines = [line for line in lines if line not in apart]
+        record.note(*(f"{golden.path}: {line.strip()}" for line in apart[:1]))
         record.note("\n  ".join([f"{golden.path}: {why}", *lines]))
         if not allowed:
             refusal = self._refusal(found, recording.outcomes())
@@ -172,7 +176,8 @@ class Update:
 
     def _fill(self, draft: Draft, record: Record) -> list[str]:
         """Record the draft, and list how it differs from the file."""
-        changes, runner = Changes(self.golden), self.context.runner(self.program)
+        changes = Changes(self.golden, self.context.tolerances.checksum)
+        runner = self.context.runner(self.program)
         plan = RunPlan(
             draft.rows, draft.sampling.seed, 0 if draft.given else draft.sampling.max_steps
         )

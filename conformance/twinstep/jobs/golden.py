@@ -15,6 +15,7 @@ from ..formats.golden_rows import Sampling
 from ..golden.assets import asset_hashes, find_assets
 from ..golden.case_draft import with_cases
 from ..golden.record import CASES, RECORDED, Draft, record_draft
+from ..job_support.checksums import guard_checksum
 from ..job_support.context import JobContext, open_job
 from ..job_support.golden_files import checksum_fields, open_for, without_unfinished
 from ..job_support.golden_update import Update
@@ -109,6 +110,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
                 recording.note(f"{out}: {summary}")
             recording.add(record_draft(context.family, runner, recording, draft))
             recording.count("passed", draft.rows)
+            guard_checksum(runner, files, settings.seed, settings.max_steps, recording)
         _save_if_passed(settings, record, [draft], overwrite=False)
 
 
@@ -146,7 +148,8 @@ def golden_update(settings: UpdateSettings, record: Record) -> None:
         raise JobError("--story goes with one golden file")
     with ExitStack() as stack, open_job(settings, record) as context:
         _certify(context, record)
-        never_compared = Tolerances(ignore=replace(settings, ignore=()).tolerances().ignore)
+        declared = replace(settings, ignore=()).tolerances()
+        never_compared = Tolerances(declared.ignore, checksum=declared.checksum)
         drafts = []
         for path in files:
             with record.catching_errors():
