@@ -151,7 +151,7 @@ class Collisions:
 
 def equal_states(sample: Sample) -> Pair | None:
     """Give the simplest pair of equal states whose checksums differ."""
-    pairs = []
+    pairs: list[Pair] = []
     for states in _gathered(((each.whole, each.rest), each) for each in sample.states):
         first, *others = sorted(states, key=lambda each: each.run.length())
         pairs += (_pair(each, first, ()) for each in others if each.checksum != first.checksum)
@@ -220,8 +220,8 @@ def _distinct_changes(pairs: Sequence[Pair]) -> int:
 def _is_adler(checksums: Iterable[object]) -> bool:
     """Adler-32's low half is the sum of the bytes, and so varies far less than its high half."""
     numbers = [*map(hash_number, checksums)]
-    halves = [divmod(n % 2**32, 2**16) for n in numbers if n is not None and abs(n) < 2**32]
+    halves = [divmod(n % 2**32, 1 << 16) for n in numbers if n is not None and abs(n) < 2**32]
     if len(halves) < max(2, len(numbers)):
         return False
     high, low = (max(half) - min(half) for half in zip(*halves, strict=True))
-    return 2 * low < high
+    return bool(2 * low < high)

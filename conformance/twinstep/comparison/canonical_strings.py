@@ -150,7 +150,7 @@ def _is_sorted_again(plain: str, other: str, key: Callable[[str], Any]) -> bool:
     """Whether sorting some lists of `plain`, each in code point order, by `key` gives `other`."""
     for _ in range(MAX_LISTS if len(plain) == len(other) else 0):
         lists = _lists_in_another_order(plain, other)
-        end = next((end for end, *items in lists if _sorts_into(*items, key)), None)
+        end = next((end for end, a, b in lists if _sorts_into(a, b, key)), None)
         if end is None:
             return False
         plain, other = plain[end:], other[end:]

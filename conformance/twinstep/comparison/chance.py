@@ -50,7 +50,7 @@ def beyond_chance(collisions: int, pairs: int, bits: int, tries: float = 1) -> b
     `pairs` is how many pairs of different inputs could have collided, which for n inputs is
     n * (n - 1) / 2. If these pairs were picked as the worst of several sets, `tries` counts those.
     """
-    expected = pairs / 2**bits
+    expected = pairs / (1 << bits)
     if collisions <= expected or not pairs:
         return False
     # The Poisson distribution's tail is at most its first term, times a geometric series.

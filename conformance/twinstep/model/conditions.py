@@ -432,7 +432,7 @@ class TwoStates(AboutChecksum, frozen=True):
         parts = [run.choices[:shared], run.choices[shared:], other.choices[shared:]]
 
         def replaced(number: int, choices: Sequence[str]) -> tuple[Condition, Run]:
-            start, ours, theirs = [*parts[:number], choices, *parts[number + 1 :]]
+            start, ours, theirs = (choices if n == number else p for n, p in enumerate(parts))
             condition = self.but(other=Run([*start, *theirs], seed=other.seed))
             return condition, Run([*start, *ours], seed=run.seed)
 
