@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 import twinstep
+from log_files import HURT, as_csv, compare, found, game, lines, said
 from support import twinstep as command
 from twinstep.logs import json_lines, log, ordering
 
@@ -27,39 +28,6 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(ordering, "HELD_BATCHES", 2)
 
 
-def lines(rows, **spelling):
-    return "".join(json.dumps(row, **spelling) + "\n" for row in rows)
-
-
-def game(steps, hurt_from=None):
-    hurt = [hurt_from is not None and step >= hurt_from for step in steps]
-    return [{"step": n, "hp": 100 + n - h, "name": "ann"} for n, h in zip(steps, hurt, strict=True)]
-
-
-def compare(*contents, **options):
-    names = "abcd"[: len(contents)]
-    for name, content in zip(names, contents, strict=True):
-        text = lines(content) if isinstance(content, list) else content
-        with open(name, "wb") as file:  # noqa: PTH123
-            file.write(text if isinstance(text, bytes) else text.encode())
-    return twinstep.compare([*names], **options)
-
-
-def found(report):
-    assert not report.errors
-    return [(f.engine, f.step, f.field, f.expected, f.actual) for f in report.findings]
-
-
-def said(report):
-    return "\n".join([*report.notes, *(w.message for w in report.warnings), *report.errors])
-
-
-def as_csv(rows, delimiter=",", header=("step", "hp", "name"), end="\n"):
-    table = [header, *(row.values() for row in rows)]
-    return "".join(delimiter.join(map(str, cells)) + end for cells in table)
-
-
-HURT = [("b", 7, "vars.hp", 107, 106)]
 FORMATS = {
     "json lines": lines,
     "compact, sorted": lambda rows: lines(rows, separators=(",", ":"), sort_keys=True),
@@ -72,6 +40,8 @@ FORMATS = {
     "declared separator": lambda rows: "sep=|\n" + as_csv(rows, "|"),
     "tabs, gzip": lambda rows: gzip.compress(as_csv(rows, "\t").encode()),
     "spaces": lambda rows: as_csv(rows, ", "),
+    "PowerShell": lambda rows: lines(rows).replace("\n", "\r\n").encode("utf-16"),
+    "Excel's Unicode text": lambda rows: as_csv(rows, "\t", end="\r\n").encode("utf-16"),
 }
 
 
@@ -94,8 +64,8 @@ def test_folders_of_dumps_go_by_the_number_that_changes(scratch):
     (scratch / "b/frame12-p2.json").write_text('{\n "hp": 1')
     report = twinstep.compare(["a", "b"])
     assert found(report) == HURT
-    assert "frame12-p2.json: the last entry is cut short" in said(report)
-    assert "1 file left out, such as notes.txt" in said(report)
+    assert "frame12-p2.json, is cut short" in said(report)
+    assert "compared by name: 1 file (notes.txt)" in said(report)
     (scratch / "b/frame13-p2.json").write_text("{}")
     assert "b/frame12-p2.json: not valid JSON" in twinstep.compare(["a", "b"]).errors[0]
     (scratch / "b/frame3-p1.json").write_text("{}")
@@ -110,7 +80,7 @@ def test_a_pattern_reads_any_text():
     logs = text(game(range(10))), text(game(range(10), 7))
     report = compare(*logs, pattern=SYNC.replace("?P<hp", "?<hp"))
     assert found(report) == HURT
-    assert "a: --pattern leaves out 1 line, from line 1" in report.notes
+    assert "other text: 1 line, from line 1" in said(report)
     assert "matches none of its 11 lines" in compare(*logs, pattern="(?P<x>nope)").errors[0]
     assert "named group" in compare(*logs, pattern=r"(\d+)").errors[0]
     assert "not a regular expression" in compare(*logs, pattern="(").errors[0]
@@ -140,7 +110,6 @@ def test_it_compares_what_logs_share_and_says_what_that_was():
         ((game([1]),), {}, "two logs or more"),
         ((game([1]), game([1])), {"key": "turn"}, 'no field "turn"'),
         ((game([1]), json.dumps(game([1]))), {}, "JSON array"),
-        ((game([1]), lines(game([1])).encode("utf-16")), {}, "UTF-16"),
         ((game([1]), "step,hp,hp\n1,2,3\n"), {}, "two columns"),
         ((game([1]), "1,2\n2,3\n"), {}, "no CSV header"),
     ],
@@ -151,10 +120,13 @@ def test_what_cannot_be_compared_is_no_pass(logs, options, reason):
     assert reason in report.errors[0]
 
 
-def test_a_field_that_one_log_never_has_is_a_warning():
-    report = compare(game(range(5)), [row | {"fps": {"now": 60}} for row in game(range(5))])
-    assert report.ok
-    assert "1 field that a does not have: fps" in said(report)
+def test_a_field_that_one_log_never_has_is_no_pass_until_it_is_ignored():
+    logs = game(range(5)), [row | {"fps": {"now": 60}} for row in game(range(5))]
+    report = compare(*logs)
+    assert (report.status, report.counts.passed) == (2, 0)
+    assert "1 field that a does not have: fps" in report.errors[0]
+    assert compare(*logs, ignore="fps").ok
+    assert compare(*logs, ignore="fps.now").ok
 
 
 @pytest.mark.parametrize("at", [0, 3])
@@ -183,23 +155,23 @@ def test_the_last_entry_for_a_step_counts():
 def test_a_row_for_each_entity_is_not_taken_for_rollbacks_in_silence():
     rows = "".join(f"{step},{unit},5\n" for step in range(4) for unit in range(3))
     report = compare("step,id,hp\n" + rows, "step,id,hp\n" + rows.replace("2,0,5", "2,0,4"))
-    assert "12 entries for 4 steps" in report.warnings[0].message
+    assert report.status == 2
+    assert "give --match-by MEMBER or --rows" in report.errors[0]
 
 
 @pytest.mark.parametrize("write", [lines, as_csv, lambda rows: gzip.compress(lines(rows).encode())])
-def test_a_log_cut_at_any_byte_never_fails_or_errs(write):
+def test_a_log_cut_at_any_byte_passes_only_with_overlap(write):
     whole = write(game(range(12)))
     for length in range(len(whole) - 25, len(whole)):
+        assert compare(game(range(12)), whole[:length], overlap=True).ok, whole[:length]
         report = compare(game(range(12)), whole[:length])
-        assert report.ok, (whole[:length], report)
-        if isinstance(whole, bytes) or "\n" not in whole[length - 1 : length + 1]:
-            assert "cut short" in said(report)
+        assert report.status == (0 if whole[length:] == "\n" else 2), whole[:length]
 
 
 def test_a_whole_last_value_with_no_line_break_is_compared():
     assert compare("step,hp\n1,12\n", "step,hp\n1,13").findings
     assert compare("step,hp\n1,12", "step,hp\n1,1").findings
-    assert "is not compared" in compare("step,hp\n1,12\n", "step,hp\n1,1").warnings[0].message
+    assert "may be cut short" in compare("step,hp\n1,12\n", "step,hp\n1,1").errors[0]
 
 
 @pytest.mark.parametrize(
@@ -230,7 +202,12 @@ def test_damage_in_csv_names_its_line(damage):
 
 EQUAL = [
     ("1", "1.0"),
-    ("100", "1e2"),
+    ("100", "1e+2"),
+    ("1e21", "1.0E21"),
+    ("0.1", "0.1000000000000000055511151231257827"),
+    ("0.1", "0.10000000000000000000"),
+    ("4294967296.0000000002", "4294967296.000000000200"),
+    ("5e-324", "4.9406564584124654e-324"),
     ("NaN", "NaN"),
     ("-Infinity", "-Infinity"),
     ("-0", "-0.0"),
@@ -241,6 +218,12 @@ EQUAL = [
 UNEQUAL = [
     ("0.0", "-0.0"),
     ("0", "-0"),
+    ("4294967296.0000000002", "4294967296.0000000005"),
+    ("4294967296.0000000002", "4294967296"),
+    ("12345678.123456789", "12345678.123456790"),
+    ("9007199254740993.0", "9007199254740992.0"),
+    ("1.0e-400", "0.0"),
+    ("1.0e400", "2.0e400"),
     ("1", "true"),
     ("0", "false"),
     ("NaN", "Infinity"),
@@ -333,7 +316,7 @@ def test_streaming_agrees_with_reading_both_logs_whole(seed):
         for rows, s in zip(logs, (None, draw.choice([None, (",", ":")])), strict=True)
     )
     report = compare(*texts)
-    assert [step for _, step, *_ in found(report)] == differing[:1]
+    assert [finding.step for finding in report.findings] == differing[:1]
     assert report.notes[0].startswith(f"compared: {len(shared)} steps")
 
 

@@ -218,7 +218,8 @@ def test_a_log_is_held_to_the_fields_that_it_has():
     assert report.ok
     assert any("(hero.half, seed, units[*].hp)" in note for note in report.notes)
     assert held("ann").findings
-    assert held(write("a.csv", "Frame;HERO.X\n0;0\n4;2\n")).ok
+    assert "ends at step 4" in held(write("a.csv", "Frame;HERO.X\n0;0\n4;2\n")).errors[0]
+    assert held("a.csv", overlap=True).ok
     assert held(write("a.csv", "Frame;HERO.X\n0;0\n4;3\n")).findings[0].step == 4
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..model import Result, Step
-from ..state import DigestState, spell, spelled_number
+from ..state import DigestState, Number, spell, spelled_number
 
 WIDE = 2**64
 
@@ -27,6 +27,10 @@ class Equality:
     def plainly_same(self, one: Step, other: Step) -> bool:
         """Whether two steps need no closer look."""
         return one == other
+
+    def number(self, value: Any) -> Number | None:
+        """The number that a tolerance takes a variable's value for."""
+        return spelled_number(value)
 
     def normal(self, value: Any) -> Any:
         """The spelling of a variable's value that reports, rules and golden files get."""

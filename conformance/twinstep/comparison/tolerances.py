@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from ..errors import JobError
 from ..model.checksums import Checksum
 from ..model.pass_evidence import MAX_MATCHED_FIELDS, Matched
-from ..state import FieldPath, field_of, pattern_for_variables, spelled_number
+from ..state import FieldPath, field_of, pattern_for_variables
 from ..text import counted, quoted
 from .closeness import same_float32, within, within_ulps
 from .equality import BY_SPELLING, Equality
@@ -132,7 +132,7 @@ class Tolerances:
         ignore, float32, ulps, distance = self._allowances.get(field) or self._allowance(field)
         if ignore:
             return True
-        one, other = spelled_number(expected), spelled_number(actual)
+        one, other = self.equality.number(expected), self.equality.number(actual)
         if one is None or other is None:
             return False
         return (

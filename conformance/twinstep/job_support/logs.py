@@ -1,24 +1,83 @@
-"""Counting logs for `compare`, and holding them against engines for `replay --log`."""
+"""What `compare` and `replay --log` share: their options, and their verdicts on logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+from ..comparison.tolerances import Tolerances
 from ..logs.against_engines import LogAgainstEngines, compare_with_engines
 from ..logs.comparator import LogComparator
 from ..logs.coverage import StepCoverage
-from ..logs.log import Log
+from ..logs.log import Log, LogWarning
+from ..logs.opening import Reading, open_logs
 from ..model import Failure, Finding, Record, Run
 from ..model.record import leaving_out
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..text import listed
+from .job import Settings, option, words
 from .warnings import warning
 
 NUMBERING = (
     "An engine's step 0 is its state before any input, and step n follows the nth. Check that the"
     " log counts its steps alike, and that the seed is the player's."
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogSettings(Settings):
+    key: str | None = option(
+        None,
+        "The field that numbers a log's steps. By default step, frame or tick, or the position.",
+        "FIELD",
+    )
+    match_by: Sequence[str] = option(
+        (), "Pair a list's elements, or a step's rows, by this member.", "MEMBER", many=True
+    )
+    pattern: str | None = option(
+        None, "Read logs as text, with this regular expression's named groups as fields.", "REGEX"
+    )
+    hex: Sequence[str] = option(
+        (), "Read this field of a log as hexadecimal; * is a wildcard.", "FIELD", many=True
+    )
+    rows: bool = option(False, "Gather a log's entries for one step into a list.")
+    outline: bool = option(False, "Read logs as indented text. A --pattern starts each step.")
+    overlap: bool = option(False, "Pass if logs agree on what they share, although one ends early.")
+
+    def log_values(self) -> dict[str, Any]:
+        """Give these options as a report's `settings` has them."""
+        lists = {"match_by": [*words(self.match_by)], "hex": [*words(self.hex)]}
+        return {**self.values("key", "pattern", "rows", "outline", "overlap"), **lists}
+
+    def log_options(self) -> list[str]:
+        given = [("key", self.key), ("pattern", self.pattern)]
+        given += [("match-by", member) for member in words(self.match_by)]
+        given += [("hex", field) for field in words(self.hex)]
+        flags = [f"--{name}" for name in ("rows", "outline", "overlap") if getattr(self, name)]
+        return [*(f"--{name}={value}" for name, value in given if value is not None), *flags]
+
+    def open_logs(self, paths: Sequence[Path]) -> list[Log]:
+        hex_fields, match_by = words(self.hex), words(self.match_by)
+        reading = Reading(self.key, self.pattern, hex_fields, match_by, self.rows, self.outline)
+        return open_logs(paths, reading)
+
+    def log_comparator(self, tolerances: Tolerances, logs: Sequence[Log]) -> LogComparator:
+        untyped = [log.name for log in logs if not log.typed]
+        trees = all(log.is_tree for log in logs)
+        return LogComparator(tolerances, untyped, words(self.match_by), trees, bool(self.hex))
+
+    def unaccepted(self, warnings: Iterable[LogWarning], totals: Totals) -> list[LogWarning]:
+        """Give the warnings that stand in the way of a pass, and make notes of the others."""
+        standing = []
+        for each in dict.fromkeys(warnings):
+            if self.overlap and each.of_overlap:
+                totals.notes.append(f"{each.log}: {each.message}")
+            else:
+                standing.append(each)
+        return standing
 
 
 @contextmanager
@@ -32,15 +91,29 @@ def recording_logs(record: Record, rerun: str) -> Iterator[Totals]:
         record.add(*(failure.finding.but(reproduce=rerun) for failure in totals.failures()))
 
 
-def count_log(totals: Totals, finding: Finding | None, not_judged_because: str | None) -> None:
+def count_log(
+    totals: Totals, finding: Finding | None, not_judged_because: str | None, whole: bool = True
+) -> None:
+    """Count one log. It is `whole` if no warning says that a part of it was not compared."""
     if finding:
         totals.count_failed([Failure(finding, Run())], None)
         totals.counts.failed += len(finding.blamed) - 1
     elif not_judged_because:
         totals.counts.not_judged += 1
         totals.errors.append(not_judged_because)
-    else:
+    elif whole:
         totals.counts.passed += 1
+    else:
+        totals.counts.not_judged += 1
+
+
+def report_warnings(warnings: Sequence[LogWarning], record: Record, totals: Totals) -> None:
+    """Say what was not compared. That is an error, unless the logs have failed anyway."""
+    for each in warnings:
+        if each.stops_a_pass and not totals.counts.failed:
+            totals.errors.append(f"{each.log}: {each.message}; {each.fix}")
+        else:
+            record.warn(warning(each.name, each.message, each.fix, each.log))
 
 
 def why_not_judged(
@@ -60,7 +133,7 @@ def replay_logs(
     runner: Runner,
     run: Run,
     logs: Sequence[Log],
-    match_by: Sequence[str],
+    settings: LogSettings,
     rerun: str,
     record: Record,
 ) -> None:
@@ -68,27 +141,27 @@ def replay_logs(
     engines = runner.pool.names
     for log in logs:
         log.name = f"./{log.name}" if log.name in engines else log.name
-    untyped = [log.name for log in logs if not log.typed]
-    comparator = partial(LogComparator, runner.comparator.tolerances, untyped, match_by)
+    comparator = replace(settings.log_comparator(runner.comparator.tolerances, logs), trees=False)
     compared = [LogAgainstEngines(log, engines, comparator) for log in logs]
     with recording_logs(record, rerun) as totals:
         compare_with_engines(compared, partial(runner.aligned_steps, run))
+        warnings = []
         for each in compared:
-            _count(each, runner.program.name, totals)
-            record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in each.warnings()))
+            totals.notes += each.notes()
+            own = settings.unaccepted(each.warnings(), totals)
+            _count(each, runner.program.name, totals, whole=not any(w.stops_a_pass for w in own))
+            warnings += own
+        report_warnings(warnings, record, totals)
         totals.notes += _verdicts(compared)
 
 
-def _count(compared: LogAgainstEngines, program: str, totals: Totals) -> None:
+def _count(compared: LogAgainstEngines, program: str, totals: Totals, whole: bool) -> None:
     name, comparator = compared.log.name, compared.comparators[compared.reference]
-    totals.notes += compared.notes()
     if finding := next(iter(comparator.findings()), None):
         early = finding.step is not None and finding.step <= 1
-        detail = "\n".join(filter(None, [finding.detail, NUMBERING * early]))
-        finding = finding.but(program=program, detail=detail or None)
-    count_log(
-        totals, finding, why_not_judged(name, compared.reference, compared.coverage, comparator)
-    )
+        finding = finding.but(program=program).with_detail(NUMBERING if early else None)
+    reason = why_not_judged(name, compared.reference, compared.coverage, comparator)
+    count_log(totals, finding, reason, whole)
 
 
 def _verdicts(logs: Sequence[LogAgainstEngines]) -> Iterator[str]:

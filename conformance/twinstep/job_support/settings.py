@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 
@@ -215,27 +215,3 @@ class RunsSettings(Settings):
 
     def runs_options(self) -> list[str]:
         return [f"--runs={path}" for path in paths_in(self.runs)]
-
-
-@dataclass(frozen=True, kw_only=True)
-class LogSettings(Settings):
-    key: str | None = option(
-        None,
-        "The field that numbers a log's steps. By default step, frame or tick, or the position.",
-        "FIELD",
-    )
-    match_by: Sequence[str] = option(
-        (), "Pair a list's elements by this member, whatever their order.", "MEMBER", many=True
-    )
-    pattern: str | None = option(
-        None, "Read logs as text, with this regular expression's named groups as fields.", "REGEX"
-    )
-
-    def log_values(self) -> dict[str, Any]:
-        """For a report's `settings`."""
-        return {**self.values("key", "pattern"), "match_by": [*words(self.match_by)]}
-
-    def log_options(self) -> list[str]:
-        given = [("key", self.key), ("pattern", self.pattern)]
-        given += [("match-by", member) for member in words(self.match_by)]
-        return [f"--{name}={value}" for name, value in given if value is not None]

@@ -1,15 +1,22 @@
 """`twinstep compare`: logs, with no engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ..errors import JobError
-from ..job_support.job import Paths, argument, job, paths_in, words
-from ..job_support.logs import count_log, recording_logs, why_not_judged
-from ..job_support.settings import LogSettings, ToleranceSettings
-from ..job_support.warnings import warning
-from ..logs.comparator import LogComparator
+from ..job_support.job import Paths, argument, job, paths_in
+from ..job_support.logs import (
+    LogSettings,
+    count_log,
+    recording_logs,
+    report_warnings,
+    why_not_judged,
+)
+from ..job_support.settings import ToleranceSettings
+from ..logs.by_name import NamedFiles
 from ..logs.comparing import LogComparison
-from ..logs.opening import open_logs
+from ..logs.log import LogWarning
 from ..model import Identity, Record
 from ..running.totals import Totals
 from ..triage.rerun import rerun_command
@@ -27,28 +34,42 @@ def compare(settings: CompareSettings, record: Record) -> None:
     record.describe(settings=settings.log_values())
     if len(paths) < 2:
         raise JobError("compare needs two logs or more; `replay --log` compares one with an engine")
-    logs = open_logs(paths, settings.key, settings.pattern)
+    logs = settings.open_logs(paths)
     record.describe(engines=[Identity(log.name, []) for log in logs])
-    untyped = [log.name for log in logs if not log.typed]
-    comparison = LogComparison(logs, LogComparator(tolerances, untyped, words(settings.match_by)))
+    steps = LogComparison(logs, settings.log_comparator(tolerances, logs))
+    named = NamedFiles(logs, tolerances, settings.outline)
     options = [*settings.log_options(), *tolerances.options()]
     rerun = rerun_command("compare", *options, arguments=[*map(str, paths)])
     with recording_logs(record, rerun) as totals:
-        comparison.run()
-        _count(comparison, totals)
-        record.warn(*(warning(d.name, d.message, d.fix, d.log) for d in comparison.warnings()))
+        steps.run()
+        named.run(partial(settings.log_comparator, tolerances))
+        totals.notes += [*steps.notes(), *named.notes()]
+        warnings = settings.unaccepted([*steps.warnings(), *named.warnings()], totals)
+        _count(steps, named, warnings, totals)
+        report_warnings(warnings, record, totals)
 
 
-def _count(comparison: LogComparison, totals: Totals) -> None:
+def _count(
+    steps: LogComparison, named: NamedFiles, warnings: Sequence[LogWarning], totals: Totals
+) -> None:
     """Count each log but one: the first that no vote has gone against."""
-    comparator, names = comparison.comparator, [*comparison.logs]
-    first = next(name for name in names if name not in comparator.blamed)
-    totals.notes += comparison.notes()
-    for finding in comparator.findings():
-        count_log(totals, finding, None)
+    names, blamed = [*steps.logs], set[str]()
+    for comparison in (steps, *named.comparisons):
+        earlier = {*blamed}
+        for finding in comparison.comparator.findings():
+            if earlier.isdisjoint(finding.blamed) and len(blamed | {*finding.blamed}) < len(names):
+                blamed.update(finding.blamed)
+                count_log(totals, finding, None)
+    first, *others = (name for name in names if name not in blamed)
     other = first if len(names) == 2 else "any other log"
-    if names[2:] and (reason := why_not_judged(first, other, comparison.coverage, comparator)):
+
+    def not_judged(name: str) -> str | None:
+        if named.compared and not steps.coverage.has_any():
+            return None
+        return why_not_judged(name, other, steps.coverage, steps.comparator)
+
+    if names[2:] and (reason := not_judged(first)):
         totals.errors.append(reason)
-    for name in names:
-        if name != first and name not in comparator.blamed:
-            count_log(totals, None, why_not_judged(name, other, comparison.coverage, comparator))
+    in_doubt = {each.log for each in warnings if each.stops_a_pass}
+    for name in others:
+        count_log(totals, None, not_judged(name), whole=in_doubt.isdisjoint([first, name]))

@@ -20,15 +20,14 @@ from ..job_support.job import (
     paths_in,
     words,
 )
-from ..job_support.logs import replay_logs
+from ..job_support.logs import LogSettings, replay_logs
 from ..job_support.replay_condition import (
     GivenCondition,
     read_condition,
     replay_under,
 )
 from ..job_support.replaying import replay_cases, replay_run, replay_runs
-from ..job_support.settings import LogSettings, RunsSettings, VarySettings
-from ..logs.opening import open_logs
+from ..job_support.settings import RunsSettings, VarySettings
 from ..model import Record
 from ..model.record import leaving_out
 from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED, Run
@@ -85,12 +84,12 @@ def replay(settings: ReplaySettings, record: Record) -> None:
     if settings.runs and run.length():
         raise JobError("--runs takes the place of choices and --picks")
     if settings.log_options() and not settings.logs:
-        raise JobError("--key, --match-by and --pattern go with --log")
+        raise JobError(f"{settings.log_options()[0].partition('=')[0]} goes with --log")
     files = settings.run_files(record)
     several = files is not None and len(files.runs) + len(files.errors) > 1
     if several and settings.logs:
         raise JobError("a log is of one run, but --runs names several")
-    logs = open_logs(paths_in(settings.logs), settings.key, settings.pattern)
+    logs = settings.open_logs(paths_in(settings.logs))
     condition = None if settings.condition is None else read_condition(settings.condition)
     if condition and (several or logs):
         raise JobError("--condition is of one run, and cannot go with several or with --log")
@@ -119,8 +118,8 @@ def replay(settings: ReplaySettings, record: Record) -> None:
             stored = files.runs[0].checksums if files else ()
             replay_run(runner, run, played, view, settings.allow_refusal, name, stored)
         if logs and not any(finding.field == "load" for finding in played.outcomes().findings):
-            rerun, match_by = _command_with_logs(settings, runner, run), words(settings.match_by)
-            replay_logs(runner, runner.inputs.given(run), logs, match_by, rerun, record)
+            rerun = _command_with_logs(settings, runner, run)
+            replay_logs(runner, runner.inputs.given(run), logs, settings, rerun, record)
 
 
 def _command_with_logs(settings: ReplaySettings, runner: Runner, run: Run) -> str:

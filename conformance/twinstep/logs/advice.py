@@ -6,9 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from ..state import FieldPath, Flat, Value, is_container
 from ..text import command_line
+from .values import is_hex, looks_like_hex
 
-CHECKSUM = re.compile(r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync", re.IGNORECASE)
+CHECKSUM = re.compile(
+    r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync(?!ed)", re.IGNORECASE
+)
 LIKE_AN_ID = re.compile(r"(^|_)(id|ID|uid|uuid|guid|key|name|handle)$|I[dD]$")
+NOT_UTF_8 = re.compile(r"\\x[89a-f][0-9a-f]")
 
 Column = tuple[str, str]
 """The name of a list, and a member of its elements."""
@@ -19,13 +23,19 @@ def is_checksum(name: str) -> bool:
 
 
 def advice(
-    step: int, agreed: int | None, expected: Flat, actual: Flat, differing: Sequence[str]
+    step: int,
+    agreed: int | None,
+    expected: Flat,
+    actual: Flat,
+    differing: Sequence[str],
+    hex_given: bool,
 ) -> Iterator[str]:
     """Advise on the variables that differ. `agreed` is the last step before that was compared."""
     if agreed is None:
         yield "This is the first step that they share, so the cause may lie before it."
     elif agreed < step - 1:
         yield f"They last agree at step {agreed}, and share no step between that and {step}."
+    yield from _about_spellings(expected, actual, differing, hex_given)
     if len(expected) == 1 or all(map(is_checksum, differing)):
         steps = f"steps {agreed} to {step}" if agreed is not None else f"up to step {step}"
         what = "A checksum" if all(map(is_checksum, differing)) else "One field"
@@ -39,6 +49,26 @@ def advice(
             "A list holds its elements in another order. If that order does not matter, pair them"
             f" with {command_line(['--match-by', member])}."
         )
+
+
+def _about_spellings(
+    expected: Flat, actual: Flat, differing: Sequence[str], hex_given: bool
+) -> Iterator[str]:
+    values = {name: (expected.get(name), actual.get(name)) for name in differing}
+    in_hex = [
+        name
+        for name, pair in values.items()
+        if None not in pair and any(map(looks_like_hex, pair))
+        if not (hex_given and any(map(is_hex, pair)))
+    ]
+    if in_hex:
+        field = FieldPath(in_hex[0]).without_indices().name.removeprefix("rows[*].")
+        yield (
+            f"{field} looks like hex. To read it so, in either case and with or without 0x, give"
+            f" {command_line(['--hex', field])}."
+        )
+    if any(NOT_UTF_8.search(str(value)) for pair in values.values() for value in pair):
+        yield "A text has bytes that are not UTF-8. Save both logs as UTF-8."
 
 
 def _member_to_match_by(expected: Flat, actual: Flat, differing: Sequence[str]) -> str | None:
@@ -63,7 +93,7 @@ def _member_to_match_by(expected: Flat, actual: Flat, differing: Sequence[str]) 
 
 
 def _cell(name: str) -> tuple[Column, str] | None:
-    """The column and index of a name such as `units[3].hp`."""
+    """Give the column and index of a name such as `units[3].hp`."""
     match FieldPath(name).segments():
         case [*_, element, member] if element.is_index and not member.is_index:
             return ((element.parent, member.key), element.key) if element.key.isdecimal() else None

@@ -1,8 +1,9 @@
 """Comparing the steps of logs once they are lined up, on the fields that they share."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..comparison.checksum_watch import causes_among
 from ..comparison.differences import step_differences
 from ..comparison.excerpts import with_steps
 from ..comparison.following import Follower
@@ -11,18 +12,20 @@ from ..comparison.mismatches import mismatch_in
 from ..comparison.tolerances import Tolerances
 from ..comparison.vote import Sides, vote
 from ..model import Finding, Result, Step
-from ..state import FieldPath, Flat, field_of, is_container
+from ..state import FieldPath, Flat, field_of, is_container, spell
 from ..text import counted, listed
 from .advice import advice, is_checksum
 from .equality import LogEquality
-from .fields import only_in, within, without
-from .log import LogWarning
-from .ordering import ReadAgain
+from .fields import States, only_in, root, within, without
+from .log import LogWarning, ReadAgain
+
+# In values. A log's steps cost more to decode than an engine's, so fewer of them are followed.
+FOLLOWING_WORK = 150_000
 
 Pair = tuple[str, str]
 """The names of two sources."""
-States = dict[str, Flat]
-"""One step's variables by source, in the order in which the sources were given."""
+Locate = Callable[[Pair, str], Iterator[str]]
+"""Yields the lines that show where two sources have a variable."""
 
 
 @dataclass
@@ -31,6 +34,8 @@ class _Shared:
 
     own_fields: dict[str, set[str]]
     """The fields that each source has and the other lacks."""
+    reported: dict[str, set[str]]
+    """Those of them that hold values, and that the other has not had since."""
     judged: bool = False
     """Whether any field has been compared."""
 
@@ -47,6 +52,9 @@ class LogComparator:
     untyped: Collection[str] = ()
     """The sources that do not tell numbers from text."""
     match_by: Sequence[str] = ()
+    trees: bool = False
+    """Whether the sources' names are data, so that to lack any of them is a difference."""
+    hex_given: bool = False
     events: set[tuple[Pair, str]] = field(default_factory=set)
     """Fields that an earlier reading took for always one-sided, until they came or went."""
     blamed: set[str] = field(default_factory=set, init=False)
@@ -69,6 +77,11 @@ class LogComparator:
         followed = {n for pair, f in self._followers.items() if not f.cut_short for n in pair}
         return [names[0], *(n for n in names[1:] if n not in self.blamed or n in followed)]
 
+    def is_done_with(self, names: Sequence[str]) -> bool:
+        """Whether later steps can tell nothing more of these sources."""
+        sound = [name for name in names if name not in self.blamed]
+        return len(sound) < 2 and all(each.cut_short for each in self._followers.values())
+
     def may_pass_over(self, names: Sequence[str]) -> bool:
         """Whether steps that are alike in these sources would tell nothing new."""
         if any(follower.needs_every_step for follower in self._followers_of(names)):
@@ -82,7 +95,7 @@ class LogComparator:
         for follower in self._followers_of(names):
             follower.alike_until(number)
 
-    def add(self, number: int, states: States) -> None:
+    def add(self, number: int, states: States, locate: Locate) -> None:
         """Compare one step, whose lists are paired already. It may raise ReadAgain."""
         if self.tolerances and not self.tolerances.all_matched():
             self.tolerances.notice(field_of(name) for own in states.values() for name in own)
@@ -93,10 +106,11 @@ class LogComparator:
             unlike = (self._unlike_reference(name, sound) for name in [*sound][1:])
             if not (pair := next(filter(None, unlike), None)):
                 break
-            self._blame(number, self._vote(pair, sound), sound)
+            self._blame(number, self._vote(pair, sound), sound, locate)
         self.last_agreed |= dict.fromkeys([*sound][1:], number)
         for pair, follower in self._followers.items():
             if not follower.cut_short and pair[0] in states and pair[1] in states:
+                self._forget_fields_in_both(pair, states)
                 follower.add(number, dict(zip(pair, self._lined_up(pair, states), strict=True)))
 
     def judged(self, name: str) -> bool:
@@ -107,14 +121,24 @@ class LogComparator:
         """Warn of the fields that one source of a pair has and the other never has."""
         for pair, shared in self._pairs.items():
             for owner, other in (pair, pair[::-1]):
-                if names := sorted(filter(self._is_compared, shared.own_fields[owner])):
+                if names := sorted(filter(self._is_compared, shared.reported[owner])):
                     yield LogWarning(
                         "unshared-fields",
                         owner,
-                        f"not compared: {counted(len(names), 'field')} that {other} does not have:"
+                        f"has {counted(len(names), 'field')} that {other} does not have:"
                         f" {listed(names, 50)}",
                         "log the same fields on both sides, or name these in --ignore",
                     )
+
+    def _forget_fields_in_both(self, pair: Pair, states: States) -> None:
+        if shared := self._pairs.get(pair) or self._pairs.get((pair[1], pair[0])):
+            for owner, other in (pair, pair[::-1]):
+                shared.reported[owner] -= states[other].keys()
+
+    def _own_fields(self, pair: Pair, states: States) -> dict[str, set[str]]:
+        if self.trees:
+            return {name: set() for name in pair}
+        return {one: only_in(states[one], states[other]) for one, other in (pair, pair[::-1])}
 
     def _followers_of(self, names: Sequence[str]) -> list[Follower]:
         return [f for (one, other), f in self._followers.items() if one in names and other in names]
@@ -152,14 +176,34 @@ class LogComparator:
         """Learn which fields the pair shares, or raise ReadAgain if this step proves that wrong."""
         if (shared := self._pairs.get(pair)) is None:
             events = {name for of, name in self.events if of == pair}
-            own = {name: fields - events for name, fields in _own_fields(pair, states).items()}
-            shared = self._pairs[pair] = _Shared(own)
+            own = {name: fields - events for name, fields in self._own_fields(pair, states).items()}
+            reported = {
+                one: {
+                    name
+                    for name in own[one]
+                    if self._hides_values(name, states[one], states[other])
+                }
+                for one, other in (pair, pair[::-1])
+            }
+            shared = self._pairs[pair] = _Shared(own, reported)
         elif any(shared.own_fields.values()):
-            now = _own_fields(pair, states)
+            now = self._own_fields(pair, states)
             if gone := {each for name in pair for each in shared.own_fields[name] - now[name]}:
                 self.events |= {(pair, name) for name in gone}
                 raise ReadAgain
         return shared
+
+    def _hides_values(self, field: str, own: Flat, other: Flat) -> bool:
+        """Whether a field that the other source lacks has a value that is not ignored.
+
+        A map such as `hero` has none if the other has a CSV column for each of its members.
+        """
+        if not is_container(own.get(field, spell({}))):
+            return True
+        parts = [name for name in own if name != field and field in FieldPath(name).parents()]
+        values = (name for name in parts if name not in other and not is_container(own[name]))
+        has_parts = any(root(name) == root(field) for name in other)
+        return not parts or (not has_parts and any(map(self._is_compared, values)))
 
     def _lined_up(
         self, pair: Pair, states: States, only: set[str] | None = None
@@ -167,7 +211,7 @@ class LogComparator:
         """Cut two states down to the fields that their sources are known to share."""
         one, other = pair
         shared = self._pairs.get(pair) or self._pairs.get((other, one))
-        own = shared.own_fields if shared else _own_fields(pair, states)
+        own = shared.own_fields if shared else self._own_fields(pair, states)
         expected = without(states[one], states[other], own[one])
         actual = without(states[other], states[one], own[other])
         if only is not None:
@@ -183,25 +227,31 @@ class LogComparator:
         voters = [n for n in states if n in pair or not all(alike(each, n) for each in pair)]
         return vote(voters, alike)
 
-    def _blame(self, number: int, sides: Sides, states: States) -> None:
+    def _blame(self, number: int, sides: Sides, states: States, locate: Locate) -> None:
         for side in sides[1:]:
             self.blamed.update(side)
             pair = sides[0][0], side[0]
-            finding = self._mismatch(number, pair, states)
+            finding = self._mismatch(number, pair, states, locate)
             if sum(map(len, sides)) > 2:
                 finding = finding.but(agreement=sides)
             start = self._starts[side[0]]
-            self._followers[pair] = Follower(finding, self._tolerances_of(pair), start=start)
+            self._followers[pair] = Follower(
+                finding, self._tolerances_of(pair), FOLLOWING_WORK, start
+            )
 
-    def _mismatch(self, number: int, pair: Pair, states: States) -> Finding:
+    def _mismatch(self, number: int, pair: Pair, states: States, locate: Locate) -> Finding:
         reference, name = pair
         steps, tolerances = self._lined_up(pair, states), self._tolerances_of(pair)
         found = [*step_differences(number, *steps, tolerances)]
-        found.sort(key=lambda each: is_checksum(each.field))  # A checksum is only a consequence.
-        groups = Grouping(self._starts[name].state).groups(found, steps)
         expected, actual = (step.state.flat() for step in steps)
+        if self.trees:  # The first line that differs comes first.
+            order = {field_of(each): index for index, each in enumerate(expected | actual)}
+            found.sort(key=lambda each: order[each.field])
+        found.sort(key=lambda each: self._is_consequence(each.field))
+        groups = Grouping(self._starts[name].state).groups(found, steps)
+        groups = causes_among(groups, tolerances.checksum)
         agreed = self.last_agreed.get(max(pair, key=[*states].index))
-        names = [FieldPath.parse(each.field).name for each in found]
+        names = [FieldPath.parse(each.field).name for group in groups.values() for each in group]
         # Equal values are shown in one spelling, so that none looks like a difference.
         same = {
             each: ours
@@ -212,9 +262,9 @@ class LogComparator:
         }
         results = Result([Step(vars=actual | same)]), Result([steps[0]])
         finding = with_steps(mismatch_in(name, reference, groups), *results, tolerances)
-        detail = "\n".join(advice(number, agreed, expected, actual, names))
-        return finding.but(first_step=number, detail=detail or None)
+        advised = advice(number, agreed, expected, actual, names, self.hex_given)
+        return finding.but(first_step=number).with_detail(*locate(pair, names[0]), *advised)
 
-
-def _own_fields(pair: Pair, states: States) -> dict[str, set[str]]:
-    return {one: only_in(states[one], states[other]) for one, other in (pair, pair[::-1])}
+    def _is_consequence(self, field: str) -> bool:
+        """Whether a field only sums up others, as a checksum or a heading's own value does."""
+        return is_checksum(field) or (self.trees and FieldPath(field).last_key == "value")

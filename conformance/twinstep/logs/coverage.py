@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..text import counted, listed
+from .log import LogWarning
 
 MAX_RANGES = 4
 
@@ -48,18 +50,76 @@ def _range(steps: range) -> str:
     return f"{steps[0]} to {steps[-1]}" + (f" in steps of {steps.step}" if steps.step > 1 else "")
 
 
+@dataclass
+class _Span:
+    """Where one source's steps lie."""
+
+    first: int
+    last: int
+    count: int = 0
+    last_gap: int = 1
+    lacks: int | None = None
+    """The first step after its own first that only other sources have."""
+
+    def next_step(self) -> int:
+        """Estimate the step that it would have logged next."""
+        mean_gap = -((self.first - self.last) // max(1, self.count - 1))
+        return self.last + max(1, min(self.last_gap, mean_gap))
+
+    def hole(self) -> int | None:
+        """Give a step that it lacks among its own, unless it logs every nth step."""
+        regular = self.last - self.first == (self.count - 1) * self.last_gap
+        return None if regular or self.lacks is None or self.lacks > self.last else self.lacks
+
+
 class StepCoverage:
     """The steps of some sources, by which of the sources have them."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = tuple(names)
         self._steps: defaultdict[tuple[str, ...], StepSet] = defaultdict(StepSet)
+        self._spans: dict[str, _Span] = {}
 
     def add(self, names: tuple[str, ...], steps: Sequence[int]) -> None:
         self._steps[names].extend(steps)
+        for name in names:
+            span = self._spans.setdefault(name, _Span(steps[0], steps[0]))
+            span.last_gap = steps[-1] - (steps[-2] if len(steps) > 1 else span.last)
+            span.last, span.count = steps[-1], span.count + len(steps)
+        for name, span in self._spans.items():
+            if name not in names and span.lacks is None:
+                span.lacks = steps[0]
+
+    def ends_early(self, name: str) -> Iterator[LogWarning]:
+        """Yield a warning if another source goes on to where this one's next step would be."""
+        longest = max(self._spans, key=lambda each: self._spans[each].last, default=name)
+        if (span := self._spans.get(name)) and span.next_step() <= self._spans[longest].last:
+            yield LogWarning(
+                "ends-early",
+                name,
+                f"ends at step {span.last}, but {longest} goes on to step"
+                f" {self._spans[longest].last}",
+                "find out why it stopped, or give --overlap to judge only the shared steps",
+                of_overlap=True,
+            )
+
+    def lacks_steps(self, name: str) -> Iterator[LogWarning]:
+        """Yield a warning if the source lacks steps here and there."""
+        if (span := self._spans.get(name)) and (step := span.hole()) is not None:
+            yield LogWarning(
+                "missing-steps",
+                name,
+                f"has no entry for step {step}, which another log has",
+                "look there for a line that is missing or that --pattern leaves out, or give"
+                " --overlap to judge only the steps that they share",
+                of_overlap=True,
+            )
+
+    def has_any(self) -> bool:
+        return bool(self._spans)
 
     def shared(self, name: str) -> int:
-        """How many of its steps another source has too."""
+        """Count the steps of a source that another has too."""
         return sum(s.count for names, s in self._steps.items() if name in names and len(names) > 1)
 
     def notes(self) -> Iterator[str]:

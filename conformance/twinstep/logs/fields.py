@@ -1,74 +1,24 @@
-"""A log's entry as a state, and the fields on which two states can be compared."""
+"""The fields on which the states of two logs can be compared, and their names."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
-from ..state import (
-    FieldPath,
-    Flat,
-    Value,
-    flatten,
-    kind_of,
-    size_of,
-    spelled_number,
-    untagged,
-)
+from ..state import FieldPath, Flat, Value, spell, spelled_number
 from ..text import quoted
-from .equality import LogEquality
-from .log import Entry, Log, LogWarning, OpenEnd
+from .values import is_hex
 
-SURROGATE = re.compile("[\ud800-\udfff]")
+OUTSIDE_BRACKETS = re.compile(r"(?:^|\])[^\[]+")
 
-
-def variables(log: Log, entry: Entry) -> Flat:
-    """Spell the entry's fields as a kit would."""
-    fields = log.fields(entry)
-    for name in [name for name in fields if isinstance(fields.get(root(name)), list | dict)]:
-        if name != root(name):  # "a.b" beside {"a": {"b": …}} must not hide it.
-            fields[FieldPath(name).as_one_key().name] = fields.pop(name)
-    try:
-        flat = flatten(fields)
-    except RecursionError:
-        raise log.damage(entry.line, "nested too deeply") from None
-    if b"\\ud" in entry.text or b"\\uD" in entry.text:
-        return {_writable(k): _writable(v) if isinstance(v, str) else v for k, v in flat.items()}
-    return flat
-
-
-def repair_truncated_value(
-    log: Log, entry: Entry, own: Flat, other: Flat
-) -> tuple[Flat, LogWarning | None]:
-    """Put the other side's value in place of one that the end of the file seems to have cut."""
-    end = log.open_end_of(entry)
-    if end is None or not _may_be_cut_from(end, own, other):
-        return own, None
-    return {**own, end.field: other[end.field]}, log.leave_out(end)
-
-
-def _may_be_cut_from(end: OpenEnd, own: Flat, other: Flat) -> bool:
-    """Whether the value at the end of a file differs from the other's, but is how that starts."""
-    whole = other.get(end.field)
-    cut = own.get(end.field)
-    if whole is None or cut is None or LogEquality(typed=False).same(cut, whole):
-        return False
-    number, start = spelled_number(whole), end.text.strip().lower()
-    if number is None:
-        return untagged(whole).lower().startswith(start)
-    spellings = (repr(number), format(Decimal(number), "f"))
-    return any(spelling.startswith(start.replace(",", ".")) for spelling in spellings)
-
-
-def _writable(text: str) -> str:
-    """Replace each half of a surrogate pair, which JSON can hold and our reports cannot."""
-    return SURROGATE.sub(lambda half: f"\ufffd(U+{ord(half[0]):04X})", text)
+States = dict[str, Flat]
+"""One step's variables by source, in the order in which the sources were given."""
 
 
 @lru_cache(maxsize=4096)  # Every entry has much the same names.
 def root(name: str) -> str:
-    """The top-level field that a flat name is part of."""
+    """Give the top-level field that a flat name is part of."""
     return FieldPath(name).root
 
 
@@ -96,6 +46,34 @@ def within(own: Flat, fields: Collection[str]) -> Flat:
     return {name: value for name, value in own.items() if name in fields or root(name) in fields}
 
 
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """Put a name in one letter case, but for the ids in its brackets."""
+    return OUTSIDE_BRACKETS.sub(lambda part: part[0].casefold(), name)
+
+
+def in_one_case(states: Mapping[str, Flat], rank: Mapping[str, int]) -> States:
+    """Give names that differ in case alone one spelling, unless a source tells `x` from `X`.
+
+    The spelling is that of the source with the highest rank, or else has the fewest capitals.
+    """
+    first, *others = states.values()
+    if all(own.keys() == first.keys() for own in others):
+        return dict(states)
+    best: dict[str, tuple[int, str]] = {}
+    told_apart: set[str] = set()
+    for source, own in states.items():
+        folds = [*map(folded, own)]
+        told_apart.update(fold for fold, count in Counter(folds).items() if count > 1)
+        for fold, name in zip(folds, own, strict=True):
+            best[fold] = max(best.get(fold, (0, "")), (rank[source], name))
+    names = {fold: name for fold, (_, name) in best.items() if fold not in told_apart}
+    return {
+        source: {names.get(folded(name), name): value for name, value in own.items()}
+        for source, own in states.items()
+    }
+
+
 def matched_by(own: Flat, members: Sequence[str]) -> Flat:
     """Rename `units[3]` to `units[id=17]`, wherever an element has one of these members."""
     labels = dict(_labels(own, members))
@@ -106,23 +84,50 @@ def matched_by(own: Flat, members: Sequence[str]) -> Flat:
         path = FieldPath(name)
         return path.root + "".join(labels.get(each.name, each.text) for each in path.segments())
 
+    if labels.keys() - own.keys():
+        own = _with_containers(own, labels)
     return {relabelled(name): value for name, value in own.items()}
+
+
+def _with_containers(own: Flat, elements: Collection[str]) -> Flat:
+    """Add the lists and maps that CSV columns such as `units[0].hp` only imply.
+
+    An element whose cells are all empty is only room for one, and is left out.
+    """
+    paths = {name: FieldPath(name).segments() for name in own}
+    filled = {each.name for name, path in paths.items() if own[name] != "" for each in path}
+    parts: dict[str, set[str]] = {}
+    kept: Flat = {}
+    for name, path in paths.items():
+        within = [each for each in path if each.name in elements]
+        if empty := next((each for each in within if each.name not in filled), None):
+            path = path[: path.index(empty)]
+            parts.setdefault(empty.parent, set())
+        else:
+            kept[name] = own[name]
+        for each in path if within else ():
+            parts.setdefault(each.parent, set()).add(each.text)
+    for name, texts in parts.items():
+        is_list = all(text.startswith("[") for text in texts)
+        kept.setdefault(name, spell([*texts] if is_list else dict.fromkeys(texts)))
+    return kept
 
 
 def _labels(own: Flat, members: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each element's flat name, with the label that stands for its index."""
-    if not members:
-        return
-    for name, value in own.items():
-        if kind_of(value) != "list":
-            continue
-        seen: Counter[str] = Counter()
-        for element in (FieldPath(name).element(index).name for index in range(size_of(value))):
-            member = next((each for each in members if f"{element}.{each}" in own), None)
-            if member is not None:
-                label = f"{member}={_identity(own[f'{element}.{member}'])}"
-                seen[label] += 1  # Elements with the same id are paired in their order.
-                yield element, f"[{label}]" if seen[label] == 1 else f"[{label} #{seen[label]}]"
+    seen: Counter[tuple[str, str]] = Counter()
+    labelled: set[str] = set()
+    for member in members:
+        ending = f"].{member}".casefold()
+        found = [name for name in own if name[-len(ending) :].casefold() == ending]
+        for name in sorted(found, key=lambda name: not name.endswith(member)):
+            element = name[: 1 - len(ending)]
+            if element not in labelled:
+                labelled.add(element)
+                label = f"{member}={_identity(own[name])}"
+                place = element[: element.rfind("[")], label
+                seen[place] += 1  # Elements with the same id are paired in their order.
+                yield element, f"[{label}]" if seen[place] == 1 else f"[{label} #{seen[place]}]"
 
 
 def _identity(value: Value) -> str:
@@ -130,4 +135,4 @@ def _identity(value: Value) -> str:
     if number is not None:
         whole = isinstance(number, int) or number.is_integer()
         return str(Decimal(int(number)) if whole else number)
-    return str(value) if str(value).isidentifier() else quoted(value)
+    return str(value) if str(value).isidentifier() or is_hex(value) else quoted(value)

@@ -3,26 +3,16 @@
 import io
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from .log import (
-    BATCH_BYTES,
-    MAX_ENTRY_BYTES,
-    MAX_STEP,
-    Batch,
-    Entry,
-    Log,
-    TruncatedJson,
-    decode_object,
-)
+from .log import BATCH_BYTES, MAX_STEP, SAMPLE_LINES, Batch, Entry, LeftOut, Log
 from .packing import NOT_PACKABLE, Packer
+from .streams import LogFile
+from .values import Fields, RepeatedKey, TruncatedJson, decode_object
 
-FIRST_LINES = 20
 RECENT_BATCHES = 4
 # Of two logs that are spelled alike, half of the lines are found, since one is always ahead.
 ALIKE_SHARE = 0.3
@@ -48,7 +38,7 @@ class LineDecoder:
         """How many of the latest lines were found in another log."""
 
     def known(self, block: bytes, line: int, at: int) -> Batch | None:
-        """The batch of a block that another log has just given, in the very same place."""
+        """Give the batch of a block that another log has just given, in the very same place."""
         for place, batch in self._blocks:
             if place == (line, at, block):
                 self._count_found(1)
@@ -59,7 +49,7 @@ class LineDecoder:
         self._found_share += (1 - SHARE_MEMORY) * (share - self._found_share)
 
     def batch(self, log: Log, block: bytes, texts: list[bytes], line: int, at: int) -> Batch | None:
-        """The lines from `line`, which is entry number `at`. None if any of them needs care."""
+        """Decode the lines from `line`, which is entry number `at`, unless one needs care."""
         steps: list[int] = []
         packed: list[bytes] = []
         for known in [batch for owner, batch in self._recent if owner is not log]:
@@ -85,7 +75,7 @@ class LineDecoder:
         return batch
 
     def _decode(self, block: bytes, texts: list[bytes]) -> tuple[list[Any], list[bytes]] | None:
-        if self._found_share < ALIKE_SHARE and (both := self._packer.pack(block, texts)):
+        if self._found_share < ALIKE_SHARE and (both := self._packer.pack(texts)):
             return both
         try:
             if not block.isascii():
@@ -96,7 +86,7 @@ class LineDecoder:
 
 
 def _same_start(known: Batch, texts: list[bytes], start: int) -> Batch | None:
-    """The end of `known`, if `texts` go on like it from `start`."""
+    """Give the end of `known`, if `texts` go on like it from `start`."""
     if texts[start] not in known.texts:
         return None
     index = known.texts.index(texts[start])
@@ -105,28 +95,27 @@ def _same_start(known: Batch, texts: list[bytes], start: int) -> Batch | None:
 
 
 class JsonLines(Log):
-    def __init__(self, path: Path, decoders: dict[str | None, LineDecoder]) -> None:
+    def __init__(self, file: LogFile, decoders: dict[str | None, LineDecoder]) -> None:
         """Open a log that shares `decoders`, by key, with the job's other logs."""
-        super().__init__(path)
+        super().__init__(file)
         self._decoders = decoders
+        self._first: dict[int, Fields] = {}
+        for line, text in islice(self.lines(), SAMPLE_LINES):
+            try:
+                self._first[line] = decode_object(text)
+            except RepeatedKey as error:
+                raise self.damage(line, str(error)) from None
+            except ValueError:
+                continue  # It is a title, or `batches` will say what is wrong with it.
 
-    def names(self) -> list[str]:
-        names: dict[str, object] = {}
-        with self.opened() as file:
-            for text in islice(iter(lambda: file.readline(MAX_ENTRY_BYTES), b""), FIRST_LINES):
-                with suppress(ValueError):
-                    names |= dict.fromkeys(decode_object(text))
-        return [*names]
+    def sample(self) -> list[Fields]:
+        return [*self._first.values()]
 
     def batches(self) -> Iterator[Batch]:
         decoder = self._decoders.setdefault(self.key, LineDecoder(self.key))
-        line, position = 1, 0
+        line, position, self.left_out = 1, 0, LeftOut()
         with self.opened() as file:
-            while block := file.read(BATCH_BYTES):
-                block += (rest := file.readline(MAX_ENTRY_BYTES))
-                if len(rest) == MAX_ENTRY_BYTES:
-                    last = line + block.count(b"\n", 0, -1)
-                    raise self.damage(last, "longer than the limit of 16 MiB")
+            while block := self.block_of(file, line):
                 batch = decoder.known(block, line, position)
                 texts = batch.texts if batch else io.BytesIO(block).readlines()
                 batch = batch or decoder.batch(self, block, texts, line, position)
@@ -135,6 +124,16 @@ class JsonLines(Log):
                 if batch:
                     yield batch
 
+    def _is_above_the_data(self, line: int, text: bytes) -> bool:
+        """Whether a line is a title, or a header object with other fields than the first entry."""
+        start, first = next(
+            (each for each in self._first.items() if self.key is None or self.key in each[1]),
+            (0, {}),
+        )
+        if line in self._first:
+            return line < start and not self._first[line].keys() <= first.keys()
+        return line < start and not text.lstrip().startswith(b"{")
+
     def _one_by_one(
         self, file: io.BufferedReader, texts: list[bytes], first_line: int, position: int
     ) -> Iterator[Entry]:
@@ -142,6 +141,9 @@ class JsonLines(Log):
             if text.isspace():
                 continue
             line = first_line + index
+            if text.startswith((b"#", b"//")) or self._is_above_the_data(line, text):
+                self.left_out.add(line, text)
+                continue
             try:
                 fields = decode_object(text)
             except ValueError as error:

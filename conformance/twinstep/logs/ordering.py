@@ -3,24 +3,20 @@
 import sqlite3
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
-from operator import eq, lt
+from operator import lt
 
 from ..errors import JobError
 from ..text import counted
-from .log import BATCH_BYTES, Batch, Entry, Log, LogWarning, in_batches
+from .log import BATCH_BYTES, Batch, Entry, Log, LogWarning, ReadAgain, in_batches
+from .repeats import Repeats
 
 # Entries are held back, since a rollback may yet replace them, up to the first of these limits.
 # Holding more would push them out of the processor's cache before they are compared.
 HELD_ENTRIES = 256
 HELD_BATCHES = 2**21 // BATCH_BYTES
-MIN_REPEATS = 2
-
-
-class ReadAgain(Exception):
-    """What was read so far was taken wrongly. A second reading will get it right."""
 
 
 class OrderedLog:
@@ -32,51 +28,44 @@ class OrderedLog:
         self._start()
 
     def _start(self) -> None:
-        self.written = 0
-        """How many entries the log holds."""
-        self.kept = 0
-        self.at_once = 0
-        """How many entries have the same step as the one before."""
+        self.repeats = Repeats(self.log)
+        self._written_count = self._kept_count = 0
+        self._finished = False
 
     def batches(self) -> Iterator[Batch]:
-        """Yield the entries. Raises ReadAgain, once at most, if a step comes again too late."""
+        """Yield the entries. Raises ReadAgain if a step comes again too late."""
         self._start()
         for batch in self._sorted_on_disk() if self._on_disk else self._streamed():
-            self.kept += len(batch)
+            self._kept_count += len(batch)
             yield batch
+        self._finished = True
+
+    def goes_past(self, step: int) -> bool:
+        """Whether the log has a later step than this one, which it has given."""
+        return self.repeats.highest > step
+
+    def _replaced(self) -> int:
+        return self._written_count - self._kept_count if self._finished else 0
 
     def notes(self) -> Iterator[str]:
-        """What there is to say of the log, once it has been read."""
-        log = self.log
-        if log.key is None:
-            yield f"{log.name}: its steps are numbered by {log.keyless_numbering}; see --key"
-        yield from log.notes
-        if again := self.written - self.kept:
+        yield from self.log.notes()
+        if self._replaced():
             yield (
-                f"{log.name}: logs a step again {counted(again, 'time')}, as after a rollback;"
+                f"{self.log.name}: logs a step again {counted(self._replaced(), 'time')};"
                 " the last entry for each step counts"
             )
 
-    def warnings(self) -> Iterator[LogWarning]:
-        """Yield the reasons to think that the last entry for a step is not the whole of it."""
-        if self.at_once >= max(MIN_REPEATS, self.kept // 2):
-            yield LogWarning(
-                "repeated-steps",
-                self.log.name,
-                f"has {self.written:,} entries for {counted(self.kept, 'step')}, and only the last"
-                " one for each step is compared",
-                "unless the others were rolled back, write all of a step as one entry",
-            )
+    def warnings(self, others: Sequence["OrderedLog"] = ()) -> Iterator[LogWarning]:
+        yield from self.log.warnings()
+        if self._replaced():
+            yield from self.repeats.warnings([each.repeats for each in others if each is not self])
 
     def _written(self) -> Iterator[tuple[Batch, bool]]:
-        """Each batch, and whether its steps rise."""
-        last = None
+        """Yield each batch, and whether its steps rise."""
         for batch in self.log.batches():
-            steps = batch.steps
-            rises = all(map(lt, steps, islice(steps, 1, None)))
-            self.written += len(steps)
-            self.at_once += (steps[0] == last) + (0 if rises else sum(map(eq, steps, steps[1:])))
-            last = steps[-1]
+            rises = all(map(lt, batch.steps, islice(batch.steps, 1, None)))
+            self._written_count += len(batch)
+            self.repeats.add(batch, rises)
             yield batch, rises
 
     def _streamed(self) -> Iterator[Batch]:
@@ -107,7 +96,7 @@ class OrderedLog:
                 yield from in_batches(map(Entry._make, ordered))
         except (sqlite3.Error, OverflowError) as error:
             raise JobError(
-                f"{self.log.path}: cannot sort it in a temporary file: {error}"
+                f"{self.log.name}: cannot sort it in a temporary file: {error}"
             ) from None
 
 

@@ -1,16 +1,17 @@
 """Spelling lines of JSON alike, quickly, whatever their spaces, order of members and `1.0`s.
 
 Python's `==` will not do on decoded lines: it takes true for 1, and -0.0 for 0.0. So the lines
-are decoded to types that are learnt from them, which is also twice as fast, and packed as
-MessagePack. That holds every name and value, so lines that pack alike are equal.
+are decoded to types that are learnt from them, which is also twice as fast, and encoded again.
+A line of which that loses anything is left as it is, so lines that pack alike are equal.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Union
 
 import msgspec
 
-from .log import BARE_NEGATIVE_ZERO, decode_object
+from .values import decode_object, read_decimal
 
 EXACT_LIMIT = 2.0**53
 # Integers in this range become floats without loss.
@@ -18,6 +19,10 @@ SmallNumber = Annotated[float, msgspec.Meta(gt=-EXACT_LIMIT, lt=EXACT_LIMIT)]
 MAX_MEMBERS = 2_000
 MAX_LESSONS = 200
 NOT_PACKABLE = (msgspec.DecodeError, ValueError, OverflowError, RecursionError)
+# The decoder reads -0 as 0, and rounds a number that is too small for a float.
+LOSSY_MINUS = re.compile(rb"-(?:0[\s,\]}]|(?<=[eE]-)[0-9]{3})")
+ONLY_NUMBERS = bytes(byte if byte in b"0123456789.eE+-" else ord(" ") for byte in range(256))
+FLOAT_DIGITS = 15
 
 
 @dataclass
@@ -77,10 +82,10 @@ class Packer:
         self._shape = _Shape(members={})
         self._lessons = 0
         self._decoder = msgspec.json.Decoder(self._shape.as_type(key))
-        self._encode = msgspec.msgpack.Encoder(order="deterministic").encode
+        self._encode = msgspec.json.Encoder(order="deterministic").encode
 
-    def pack(self, block: bytes, texts: list[bytes]) -> tuple[list[Any], list[bytes]] | None:
-        """Each line decoded, with its key as `step`, and packed. None if that cannot be done."""
+    def pack(self, texts: list[bytes]) -> tuple[list[Any], list[bytes]] | None:
+        """Give each line decoded, with its key as `step`, and packed, if that can be done."""
         try:
             try:
                 decoded = [*map(self._decoder.decode, texts)]
@@ -89,9 +94,9 @@ class Packer:
             packed = [*map(self._encode, decoded)]
         except NOT_PACKABLE:
             return None
-        if BARE_NEGATIVE_ZERO.search(block):
+        if not _keeps_all(b"".join(texts), b"".join(packed)):
             pairs = zip(texts, packed, strict=True)
-            packed = [text if BARE_NEGATIVE_ZERO.search(text) else each for text, each in pairs]
+            packed = [each if _keeps_all(text, each) else text for text, each in pairs]
         return decoded, packed
 
     def _learning(self, text: bytes) -> Any:
@@ -107,3 +112,24 @@ class Packer:
         else:
             self._decoder = msgspec.json.Decoder(self._shape.as_type(self._key))
         return self._decoder.decode(text)
+
+
+def _keeps_all(text: bytes, packed: bytes) -> bool:
+    """Whether packing has dropped no member with a repeated key, and no digit."""
+    if text.count(b":") != packed.count(b":") or b"\\u003" in text or LOSSY_MINUS.search(text):
+        return False
+    long = [word for word in text.translate(ONLY_NUMBERS).split() if len(word) > FLOAT_DIGITS]
+    try:
+        listed = b"[%b]" % b",".join(long)
+        if msgspec.json.encode(msgspec.json.decode(listed)) == listed:
+            return True
+    except NOT_PACKABLE:
+        pass  # Some of them are parts of texts.
+    return not any(map(_has_more_digits_than_a_float, long))
+
+
+def _has_more_digits_than_a_float(word: bytes) -> bool:
+    try:
+        return not word.lstrip(b"-").isdigit() and type(read_decimal(word.decode())) is not float
+    except ValueError:
+        return False
