@@ -8,7 +8,9 @@ from pathlib import Path
 from ..files import file_errors
 from .own_files import REPORT_START, is_own
 
-SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
+SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX", "$RECYCLE.BIN"}
+WINDOWS_SIDE_FILE = re.compile(r"desktop\.ini|(eh)?thumbs\.db|.*Zone\.Identifier", re.IGNORECASE)
+UNITY_START = re.compile(rb"fileFormatVersion:")
 # Jobs leave these files beside their inputs, and none of them is a program or a run.
 OUTPUT_START = re.compile(
     REPORT_START.pattern + rb'|\{\s*"twinstep_(golden|regressions|population)"\s*:'
@@ -18,7 +20,7 @@ CONDITION_NAME = re.compile(r"[0-9a-f]{12}\.condition")
 
 
 def files_in(folder: Path) -> list[Path]:
-    """List the files at any depth, less hidden ones, installed packages and twinstep's output.
+    """List the files at any depth, less hidden and side files, packages and twinstep's output.
 
     Links are followed last, so that each file is listed once, by its own name if it has one here.
     A folder that cannot be read raises JobError, since its files would be left out unseen.
@@ -36,11 +38,18 @@ def files_in(folder: Path) -> list[Path]:
                     (links if entry.is_symlink() else unread).append(entry)
             elif path.is_file() or not path.exists():  # Reading a broken link gives the error.
                 files.append(path)
-    return sorted(file for file in files if not _is_output(file))
+    return sorted(file for file in files if not _is_side_file(file) and not _is_output(file))
 
 
 def _is_searched(path: Path) -> bool:
     return not path.name.startswith(".") and path.name not in SKIPPED_FOLDERS
+
+
+def _is_side_file(file: Path) -> bool:
+    """Tell whether Unity or Windows put the file beside the user's own."""
+    if file.suffix == ".meta":
+        return is_own(file, UNITY_START)
+    return bool(WINDOWS_SIDE_FILE.fullmatch(file.name))
 
 
 def _is_output(file: Path) -> bool:

@@ -1,23 +1,27 @@
 """Files of recorded inputs, which `--runs` names. `docs/reference/runs.md` describes them."""
 
+import gzip
 import json
 import os
+import re
+import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import JobError
-from ..files import read_text, write_file
+from ..files import MAX_BYTES, file_errors, path_from, write_file
 from ..model import sha256
-from ..model.runs import MAX_PICK, MAX_SEED, MAX_STEPS
+from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED
 from ..text import clipped, quoted
 from .folders import files_in
 
 VERSION = 1
-MEMBERS = ("twinstep_runs", "seed", "choices", "picks", "checksums")
+MEMBERS = ("twinstep_runs", "seed", "choices", "picks", "checksums", "program")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+GZIP_START = b"\x1f\x8b"
+SEED_LIKE = re.compile("seed|rng|random", re.IGNORECASE)
 SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 
 
@@ -33,6 +37,12 @@ class RecordedRun:
     """In a text file, the line of each value."""
     checksums: Sequence[int | str | None] = ()
     """The checksum that the player's machine had at each step from 0, or None if it stored none."""
+    program: Path | None = None
+    """The program that it was played on, if it names one."""
+
+    def is_of(self, program: Path) -> bool:
+        """Tell whether it may be played on a program, as one that names none may be on any."""
+        return not self.program or os.path.realpath(self.program) == os.path.realpath(program)
 
     def place(self, index: int) -> str:
         within = f"line {self.lines[index]}" if self.lines else f"choice {index + 1}"
@@ -46,6 +56,26 @@ class RunFiles:
     runs: list[RecordedRun] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     unread_members: set[str] = field(default_factory=set)
+    stop_at_ending: bool = False
+
+    def programs(self) -> list[Path]:
+        """List the programs that the runs name, once each."""
+        return [*dict.fromkeys(run.program for run in self.runs if run.program)]
+
+    def of(self, program: Path) -> "RunFiles":
+        """Keep the runs that may be played on a program."""
+        return replace(self, runs=[run for run in self.runs if run.is_of(program)])
+
+    def only_of(self, program: Path) -> "RunFiles":
+        """Do the same for a job of one program, in which each other run is an error."""
+        errors = self.errors + [
+            f"{run.name}: was played on {run.program}, and not on {program}"
+            for run in self.runs
+            if not run.is_of(program)
+        ]
+        if not (files := self.of(program)).runs:
+            raise JobError("\n".join(errors))
+        return replace(files, errors=errors)
 
     def notes(self) -> list[str]:
         members = clipped(", ".join(sorted(self.unread_members)))
@@ -57,21 +87,30 @@ class RunFiles:
     def hash(self) -> str:
         runs: list[object] = [(run.seed, run.values, run.picks) for run in self.runs]
         runs += [run.checksums for run in self.runs if run.checksums]
+        if self.stop_at_ending or self.programs():
+            runs += [self.stop_at_ending, [run.program and run.program.name for run in self.runs]]
         return sha256(json.dumps(runs).encode())
 
 
 def read_run_files(paths: Sequence[Path]) -> RunFiles:
+    runs: dict[str, list[RecordedRun]] = {}
+    errors: dict[str, str] = {}
     found = RunFiles()
-    files: dict[str, Path] = {}
-    for file in chain.from_iterable(map(_files, paths)):
-        files.setdefault(os.path.realpath(file), file)
-    for path in files.values():
-        try:
-            found.runs += _runs_in(path, found.unread_members)
-        except JobError as error:
-            found.errors.append(str(error))
+    for given in paths:
+        around = (given if given.is_dir() else given.parent).resolve().parent
+        for path in _files(given):
+            if (real := os.path.realpath(path)) not in runs and real not in errors:
+                try:
+                    in_file = _runs_in(path, found.unread_members)
+                    runs[real] = [_with_program_found(run, path, around) for run in in_file]
+                except JobError as error:
+                    errors[real] = str(error)
+    # A folder may hold the levels beside their recordings.
+    programs = {os.path.realpath(r.program) for some in runs.values() for r in some if r.program}
+    found.runs = [run for real, some in runs.items() if real not in programs for run in some]
+    found.errors = [error for real, error in errors.items() if real not in programs]
     if not found.runs:
-        raise JobError("\n".join(found.errors))
+        raise JobError("\n".join(found.errors) or "--runs: each file is named as a run's program")
     return found
 
 
@@ -101,8 +140,40 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
+def _with_program_found(run: RecordedRun, file: Path, around: Path) -> RecordedRun:
+    """Find the run's program from its file.
+
+    Recordings come from players, and reports may quote a program. So it must be a file of the
+    project: not hidden, and under the current folder or the one `around` the runs.
+    """
+    if run.program is None:
+        return run
+    named = f"{run.name}: its program {clipped(quoted(run.program.as_posix()))}"
+    with file_errors(file, "read the program named in"):
+        if not (path := file.parent / run.program).is_file():
+            raise JobError(f"{named} is no file; write the path from {file.parent}")
+    path = path.parent.resolve() / path.name
+    inside = [path.relative_to(top) for top in (Path.cwd(), around) if path.is_relative_to(top)]
+    if all(any(part.startswith(".") for part in each.parts) for each in inside):
+        raise JobError(f"{named} is hidden, or outside the current folder, and so is not read")
+    return replace(run, program=path_from(path))
+
+
+def _text_of(path: Path) -> str:
+    """Read UTF-8 or UTF-16, with or without gzip."""
+    with file_errors(path, "read"), path.open("rb") as file:
+        try:
+            packed = file.peek().startswith(GZIP_START)
+            data = (gzip.GzipFile(fileobj=file) if packed else file).read(MAX_BYTES + 1)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise JobError(f"{path}: its gzip data is damaged or cut short: {error}") from None
+        if len(data) > MAX_BYTES:
+            raise JobError(f"{path}: larger than the limit of 64 MiB")
+        return data.decode(json.detect_encoding(data))
+
+
 def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    text = _text_of(path).replace("\r\n", "\n").replace("\r", "\n")
     lines = {number: s for number, line in enumerate(text.split("\n"), 1) if (s := line.strip())}
     if not lines:
         raise JobError(f"{path}: it is empty")
@@ -118,7 +189,7 @@ def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
 def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[str, Any]]:
     """Give each run's name and JSON, or nothing for a text file, whose lines may be JSON too."""
     number, first = next(iter(lines.items()))
-    named_json = path.suffix.lower() in JSON_SUFFIXES
+    named_json = path.name.lower().removesuffix(".gz").endswith(JSON_SUFFIXES)
     if not named_json and not first.startswith(("[", "{")):
         return
     try:
@@ -127,7 +198,7 @@ def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[s
         try:
             _decode(first, path, number)
         except JobError:
-            if named_json or '"choices"' in text:
+            if named_json or '"choices"' in text.lower():
                 raise error from None
             return
     else:
@@ -141,7 +212,7 @@ def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[s
 
 
 def _is_run(document: object) -> bool:
-    return isinstance(document, dict) and "choices" in document
+    return isinstance(document, dict) and "choices" in map(str.lower, document)
 
 
 def _decode(text: str, path: Path, first_line: int) -> Any:
@@ -157,24 +228,65 @@ def _decode(text: str, path: Path, first_line: int) -> Any:
 def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
     if isinstance(document, list):
         return RecordedRun(name, document)
-    if not _is_run(document) or not isinstance(document["choices"], list):
+    document = _in_lower_case(name, document) if _is_run(document) else {}
+    if not isinstance(document.get("choices"), list):
         raise JobError(f"{name}: not a run; {SHAPES}")
     if document.get("twinstep_runs", VERSION) != VERSION:
         raise JobError(f"{name}: written by a later twinstep; upgrade to read it")
-    seed, picks = _whole(document.get("seed")), document.get("picks", [])
-    if "seed" in document and not _is_within(seed, 1, MAX_SEED):
-        shown = clipped(quoted(seed))
-        raise JobError(f"{name}: a seed is a whole number from 1 to {MAX_SEED}, not {shown}")
+    seed, picks = _seed(name, document), document.get("picks", [])
     if not isinstance(picks, list) or not all(_is_within(pick, 0, MAX_PICK) for pick in picks):
         raise JobError(f"{name}: picks are an array of whole numbers from 0 to {MAX_PICK}")
-    if seed is None and (other := next((key for key in document if "seed" in key.lower()), None)):
-        raise JobError(
-            f'{name}: has {clipped(quoted(other))} but no "seed", so another run might be played;'
-            ' rename that member, or add "seed"'
-        )
     unread |= document.keys() - MEMBERS
     checksums = _checksums(name, document.get("checksums"), len(document["choices"]) + len(picks))
-    return RecordedRun(name, document["choices"], seed, picks, checksums=checksums)
+    program = document.get("program")
+    if program is not None and not isinstance(program, str):
+        raise JobError(f'{name}: "program" is the path of a file, from the folder of this one')
+    path = Path(program.replace("\\", "/")) if program else None
+    return RecordedRun(name, document["choices"], seed, picks, checksums=checksums, program=path)
+
+
+def _in_lower_case(name: str, document: dict[str, Any]) -> dict[str, Any]:
+    """Spell the members that are read as twinstep does, since C# and Go write `Seed`."""
+    lowered: dict[str, Any] = {}
+    for key, value in document.items():
+        member = key.lower() if key.lower() in MEMBERS else key
+        if lowered.setdefault(member, value) != value:
+            raise JobError(f'{name}: has "{member}" twice, in two cases and with two values')
+    return lowered
+
+
+def _seed(name: str, document: dict[str, Any]) -> int | None:
+    if "seed" not in document:
+        if other := _seed_like({key: document[key] for key in document if key not in MEMBERS}):
+            raise JobError(
+                f'{name}: has {clipped(quoted(other))} but no "seed", so another run might be'
+                ' played; rename that member, or add "seed" beside "choices"'
+            )
+        return None
+    seed = given = document["seed"]
+    if type(given) is str and re.fullmatch("-?[0-9]{1,20}", given):
+        seed = int(given)
+    elif type(given) is float and abs(given) < 2**53:  # A larger one may have been rounded.
+        seed = _whole(given)
+    if not _is_within(seed, MIN_WIDE_SEED, MAX_WIDE_SEED):
+        raise JobError(
+            f"{name}: a seed is a whole number of up to 64 bits, with all its digits,"
+            f" not {clipped(quoted(given))}"
+        )
+    return int(seed)
+
+
+def _seed_like(members: dict[str, Any]) -> str | None:
+    """Find a member, at any depth, whose name suggests that it holds the seed."""
+    unread: list[tuple[str, Any]] = [("", members)]
+    for place, value in unread:
+        if isinstance(value, list):
+            unread += [(place, each) for each in value if isinstance(each, dict | list)]
+        elif isinstance(value, dict):
+            if key := next(filter(SEED_LIKE.search, value), None):
+                return f"{place}{key}"
+            unread += [(f"{place}{key}.", member) for key, member in value.items()]
+    return None
 
 
 def _checksums(name: str, stored: Any, steps: int) -> list[int | str | None]:

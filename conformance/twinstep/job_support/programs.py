@@ -1,11 +1,15 @@
 """The programs that a job's files and folders stand for."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..errors import JobError
-from ..family import Family, Play, RunPlan
-from ..model import Covered, Finding, Outcomes, Record
+from ..family import Family, RunPlan
+from ..formats.runs import RunFiles
+from ..model import Covered, Finding, Outcomes, Program, Record
 from ..model.report import Judged
 from .context import JobContext
 from .warnings import about_runs
@@ -21,17 +25,48 @@ def programs_in(family: Family, given: list[Path]) -> list[Path]:
     return [*dict.fromkeys(programs)]
 
 
+def require_programs(given: list[Path], files: RunFiles | None) -> None:
+    """Raise JobError unless a program is given, or each recorded run names its own."""
+    if not given and not files:
+        raise JobError("name a program, or give --runs that name theirs")
+    if not given and files and (lacking := [run for run in files.runs if not run.program]):
+        raise JobError(f'{lacking[0].name}: names no "program"; add one, or give it as FILE')
+
+
+def with_their_runs(
+    programs: list[Path], files: RunFiles | None
+) -> list[tuple[Path, RunFiles | None]]:
+    """Pair each program with its recorded runs, and add the programs that only the runs name."""
+    if not files:
+        return [(path, None) for path in programs]
+    known = {path.resolve() for path in programs}
+    programs = programs + [path for path in files.programs() if path.resolve() not in known]
+    # The files that could not be read are reported once.
+    later = replace(files, errors=[])
+    return [(path, (later if number else files).of(path)) for number, path in enumerate(programs)]
+
+
 def play_programs(
-    context: JobContext, given: list[Path], plan: RunPlan, record: Record, play: Play
+    context: JobContext,
+    given: list[Path],
+    files: RunFiles | None,
+    plan: RunPlan,
+    record: Record,
+    play: Callable[[RunFiles | None, Program, RunPlan, Record], None],
 ) -> None:
-    """Play each program that the paths stand for, and go on past any that is bad."""
-    programs = programs_in(context.family, given)
-    for path in programs:
+    """Play each program that the paths or the runs name, and go on past any that is bad."""
+    programs = with_their_runs(programs_in(context.family, given), files)
+    for path, runs in programs:
         with judging(record, path) as part:
+            if runs and not runs.runs and not plan.max_steps:
+                part.error(*runs.errors)
+                raise JobError(f"{path}: no recorded run is of it, so nothing was compared")
             program = context.family.prepare(path)
             record.describe(inputs={program.name: program.hash})
             share = plan.shared_among(len(programs))
-            context.family.play_program(program, context.pool, share, planned(part, plan), play)
+            context.family.play_program(
+                program, context.pool, share, planned(part, plan), partial(play, runs)
+            )
 
 
 def planned(record: Record, plan: RunPlan) -> Record:

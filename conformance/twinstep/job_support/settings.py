@@ -204,14 +204,20 @@ class ClusterSettings(ShardSettings):
 @dataclass(frozen=True, kw_only=True)
 class RunsSettings(Settings):
     runs: Paths = option((), "Recorded inputs: a file, or a folder of them.", "FILE|DIR", many=True)
+    stop_at_ending: bool = option(False, "Compare a recorded run only up to the game's ending.")
 
     def run_files(self, record: Record) -> RunFiles | None:
         """Read them before the engines start, and pass them to `recorded_runs` in a phase."""
         if not (paths := paths_in(self.runs)):
+            if self.stop_at_ending:
+                raise JobError("--stop-at-ending goes with --runs")
             return None
-        files = read_run_files(paths)
+        files = replace(read_run_files(paths), stop_at_ending=self.stop_at_ending)
+        if program := getattr(self, "program", None):
+            files = files.only_of(Path(program))
         record.describe(inputs={"--runs": files.hash()})  # Only shards of the same runs merge.
         return files
 
     def runs_options(self) -> list[str]:
-        return [f"--runs={path}" for path in paths_in(self.runs)]
+        options = [f"--runs={path}" for path in paths_in(self.runs)]
+        return [*options, "--stop-at-ending"] if self.stop_at_ending else options

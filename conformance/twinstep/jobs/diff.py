@@ -11,9 +11,10 @@ from ..errors import JobError
 from ..families.story.exhaustive import visit_every_state
 from ..families.story.loading import FAMILY as STORIES
 from ..family import Phase, RunPlan
+from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, in_range, job, number, option, paths_in
-from ..job_support.programs import play_programs
+from ..job_support.programs import play_programs, require_programs
 from ..job_support.self_check_phase import SelfChecksSettings, self_checked
 from ..job_support.settings import (
     ClusterSettings,
@@ -52,7 +53,9 @@ MAX_DEFAULT_JOBS = 3
 class DiffSettings(
     EngineSettings, ClusterSettings, LengtheningSettings, SelfChecksSettings, RunsSettings
 ):
-    programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
+    programs: Paths = argument(
+        "Programs, or folders of them. By default those that --runs name.", "FILE", (), many=True
+    )
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
         None, "How many runs to sample. By default 500, or none with --runs.", 1, MAX_PATHS
@@ -102,6 +105,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
     """Compare engines with the first of them, on programs or folders of programs."""
     shard, plan = settings.shard, settings.plan
     files = settings.run_files(record)
+    require_programs(paths_in(settings.programs), files)
     in_range("--paths", settings.sampled_runs, 0 if files else shard.count, MAX_PATHS)
     if files and max(len(files.runs), settings.sampled_runs) < shard.count:
         raise JobError("--shard: there are more shards than runs")
@@ -132,7 +136,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
         if settings.exhaustive and shard.count > 1:
             raise JobError("--exhaustive cannot be split, so it cannot go with --shard")
 
-        def compare(program: Program, share: RunPlan, part: Record) -> None:
+        def compare(files: RunFiles | None, program: Program, share: RunPlan, part: Record) -> None:
             phases: list[Phase] = []
             if files:
                 phases.append(partial(compare_recorded, files, shard=shard))
@@ -155,7 +159,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
                 context.require_family(STORIES, "--exhaustive is for")
                 unsplit.append(partial(visit_every_state, max_states=settings.max_states))
             unsplit.append(partial(self_checked, settings, settings.sampled_runs, context.family))
-        play_programs(context, paths_in(settings.programs), plan, record, compare)
+        play_programs(context, paths_in(settings.programs), files, plan, record, compare)
 
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from ..errors import JobError
 from ..formats.regression import is_regression_file
+from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import (
     PathLike,
@@ -21,6 +21,7 @@ from ..job_support.job import (
     words,
 )
 from ..job_support.logs import LogSettings, replay_logs
+from ..job_support.programs import judging, require_programs, with_their_runs
 from ..job_support.replay_condition import (
     GivenCondition,
     read_condition,
@@ -45,7 +46,9 @@ def _parse_picks(text: str) -> list[int]:
 
 @dataclass(frozen=True)
 class ReplaySettings(VarySettings, RunsSettings, LogSettings):
-    program: PathLike = argument("A program, or a regression file.", "FILE")
+    program: PathLike | None = argument(
+        "A program, or a regression file. By default those that --runs name.", "FILE", None
+    )
     choices: Sequence[str] = argument("The ids of the choices to take.", "CHOICE", (), many=True)
     _: KW_ONLY
     picks: Sequence[int] = option(
@@ -74,7 +77,7 @@ class ReplaySettings(VarySettings, RunsSettings, LogSettings):
 @job("replay", ReplaySettings)
 def replay(settings: ReplaySettings, record: Record) -> None:
     """Play one run, or each case of a regression file, with the engines side by side."""
-    path, picks = Path(settings.program), settings.picks
+    given, picks = paths_in(settings.program or ()), settings.picks
     run = Run(
         words(settings.choices), [in_range("a pick", p, 0, MAX_PICK) for p in picks], settings.seed
     )
@@ -86,6 +89,9 @@ def replay(settings: ReplaySettings, record: Record) -> None:
     if settings.log_options() and not settings.logs:
         raise JobError(f"{settings.log_options()[0].partition('=')[0]} goes with --log")
     files = settings.run_files(record)
+    require_programs(given, files)
+    programs = with_their_runs(given, files)
+    path = programs[0][0]
     several = files is not None and len(files.runs) + len(files.errors) > 1
     if several and settings.logs:
         raise JobError("a log is of one run, but --runs names several")
@@ -101,6 +107,12 @@ def replay(settings: ReplaySettings, record: Record) -> None:
                 )
             replay_cases(context, [path], record, view=view)
             return
+        if len(programs) > 1:
+            for path, runs in programs:
+                with judging(record, path) as part:
+                    phase = partial(replay_runs, runs or RunFiles(), settings.seed)
+                    run_phases(context.runner(context.family.prepare(path)), [phase], part)
+            return
         runner = context.runner(context.family.prepare(path))
         if files and several:
             phase = partial(replay_runs, files, settings.seed)
@@ -108,8 +120,7 @@ def replay(settings: ReplaySettings, record: Record) -> None:
             return
         name = None
         if files:
-            [(name, run)] = every_recorded_run(files, runner, settings.seed)
-            record.note(*files.notes())
+            [(name, run)] = every_recorded_run(files, runner, settings.seed, record)
         # The table of a trace would bury what is said of the logs.
         played = record.child(leaving_out("traces")) if logs else record
         if condition:

@@ -11,7 +11,7 @@ from ..family import RunPlan
 from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
 from ..job_support.job import Paths, argument, job, number, paths_in
-from ..job_support.programs import play_programs
+from ..job_support.programs import play_programs, require_programs
 from ..job_support.settings import LengtheningSettings, RunsSettings, VarySettings
 from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK
@@ -33,7 +33,9 @@ ROUND_STEPS = 40_000
 
 @dataclass(frozen=True)
 class SelfcheckSettings(VarySettings, LengtheningSettings, RunsSettings):
-    programs: Paths = argument("Programs, or folders of them.", "FILE", many=True)
+    programs: Paths = argument(
+        "Programs, or folders of them. By default those that --runs name.", "FILE", (), many=True
+    )
     _: KW_ONLY
     paths: int | None = number(  # type: ignore[assignment]
         None, f"Runs to sample. By default {ROUND_RUNS}, or none with --runs.", 1, MAX_PATHS
@@ -58,6 +60,7 @@ class SelfcheckSettings(VarySettings, LengtheningSettings, RunsSettings):
 def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
     """Check each engine against itself: repeated, rolled back, joined late, in other locales."""
     files = settings.run_files(record)
+    require_programs(paths_in(settings.programs), files)
     max_steps = settings.max_steps if settings.sampled_runs else 0
     plan = RunPlan(settings.sampled_runs, settings.seed, max_steps)
     # It plays one engine at a time, so further processes would stand idle.
@@ -73,7 +76,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
             }
         )
 
-        def check(program: Program, plan: RunPlan, part: Record) -> None:
+        def check(files: RunFiles | None, program: Program, plan: RunPlan, part: Record) -> None:
             # Every engine plays the same runs.
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.runner(program).pool.names:  # Less any that lack the function.
@@ -81,7 +84,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
                 audit = partial(audit_checksum, THOROUGH, plan.seed, plan.max_steps, engines)
                 run_phases(runner, [partial(_checked, settings, files), audit], engines, plan)
 
-        play_programs(context, paths_in(settings.programs), plan, record, check)
+        play_programs(context, paths_in(settings.programs), files, plan, record, check)
 
 
 def _checked(

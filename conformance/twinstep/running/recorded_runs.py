@@ -3,10 +3,13 @@
 from ..errors import JobError
 from ..formats.runs import RecordedRun, RunFiles
 from ..inputs.space import InputSpace
-from ..model import WHOLE, Run, Shard
+from ..model import WHOLE, Record, Run, Shard
+from ..model.runs import MAX_SEED
 from .runner import Runner
 from .stored_checksums import check_stored
 from .totals import Totals
+
+NAMED_RUNS = 3
 
 
 def recorded_runs(
@@ -36,19 +39,20 @@ def _usable_runs(
         totals.errors += files.errors
         totals.counts.not_judged += len(files.errors)
     totals.notes += files.notes()
-    runs = []
+    playable: list[tuple[RecordedRun, Run]] = []
     for index in shard.share(len(files.runs)):
-        recorded = files.runs[index]
         try:
-            run = Run(_choices(recorded, runner.inputs), recorded.picks, recorded.seed or seed)
-            run = runner.inputs.given(run) if run.picks else run
+            playable.append((files.runs[index], _run(files.runs[index], runner, seed)))
         except JobError as error:
             totals.errors.append(str(error))
             totals.counts.not_judged += 1
-        else:
-            runs.append(run)
-            totals.recorded.append((recorded.name, runs[-1]))
-    return runs
+    unseeded = [recorded.name for recorded, _ in playable if recorded.seed is None]
+    if unseeded and runner.seeded:
+        totals.notes.append(f"played with the seed {seed}, for lack of one: {_some(unseeded)}")
+    if files.stop_at_ending:
+        playable = _cut_at_their_endings(playable, runner, totals)
+    totals.recorded += [(recorded.name, run) for recorded, run in playable]
+    return [run for _, run in playable]
 
 
 def compare_recorded(
@@ -59,13 +63,54 @@ def compare_recorded(
     totals.add_all(runner.play(runs), range(first, first + len(runs)))
 
 
-def every_recorded_run(files: RunFiles, runner: Runner, seed: int = 1) -> list[tuple[str, Run]]:
+def every_recorded_run(
+    files: RunFiles, runner: Runner, seed: int = 1, record: Record | None = None
+) -> list[tuple[str, Run]]:
     """Each run with its name, for a job that cannot leave one out. A bad one raises JobError."""
     totals = Totals()
+    if files.stop_at_ending:
+        runner.load()  # The job loads it again, and then reports any failure.
     _usable_runs(files, runner, totals, seed)
     if totals.errors:
         raise JobError("\n".join(totals.errors))
+    if record:
+        record.note(*totals.notes)
     return totals.recorded
+
+
+def _run(recorded: RecordedRun, runner: Runner, default_seed: int) -> Run:
+    seed = default_seed if recorded.seed is None else recorded.seed
+    if not runner.seeded and not 1 <= seed <= MAX_SEED:
+        seed = 1
+    try:
+        for engine in runner.pool.engines:
+            engine.require_seed(seed)
+    except JobError as error:
+        raise JobError(f"{recorded.name}: {error}") from None
+    run = Run(_choices(recorded, runner.inputs), recorded.picks, seed)
+    return runner.inputs.given(run) if run.picks else run
+
+
+def _cut_at_their_endings(
+    playable: list[tuple[RecordedRun, Run]], runner: Runner, totals: Totals
+) -> list[tuple[RecordedRun, Run]]:
+    """Cut each run where the reference ends. An engine that goes on there differs at that step."""
+    cut, names = [], []
+    results = runner.look([run for _, run in playable])
+    for (recorded, run), result in zip(playable, results, strict=True):
+        if result and result.ending and (step := len(result.choices)) < len(run.choices):
+            names.append(f"{recorded.name} (step {step:,} of {run.length():,})")
+            cut.append((recorded, run.prefix(step)))
+        else:
+            cut.append((recorded, run))
+    if names:
+        totals.notes.append(f"compared only up to the ending: {_some(names)}")
+    return cut
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - NAMED_RUNS
+    return ", ".join(names[:NAMED_RUNS]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _choices(recorded: RecordedRun, inputs: InputSpace) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ..comparison.comparator import Comparator
 from ..errors import JobError
-from ..model import Counts, Failure, Finding, Key, Outcomes, Record, Run, RunOutcome
+from ..model import Counts, Failure, Finding, Key, Outcomes, Record, Result, Run, RunOutcome
 from ..parallel import UnitsInterrupted
 from ..progress import announce, progress
 from ..text import clipped, quoted
@@ -57,6 +57,15 @@ def _starts_with(whole: Run, run: Run) -> bool:
         [*run.choices],
         [*run.picks],
     )
+
+
+def _why_refused(result: Result) -> str:
+    if result.ending or not result.error:
+        return (
+            f"the game has ended with {clipped(quoted(result.ending))} by then; if the recording"
+            " may go on after that, add --stop-at-ending"
+        )
+    return result.error.code
 
 
 class Totals:
@@ -118,15 +127,15 @@ class Totals:
         elif outcome.run in self.failed_already:
             self.counts.failed += 1
         elif result and result.error and self.name_of(outcome.run):
-            self._count_refused(outcome.run, len(result.choices) + 1, result.error.code)
+            self._count_refused(outcome.run, len(result.choices) + 1, _why_refused(result))
         else:
             self.counts.passed += 1
 
-    def _count_refused(self, run: Run, step: int, code: str) -> None:
+    def _count_refused(self, run: Run, step: int, why: str) -> None:
         self.counts.not_judged += 1
         errors = [
             f"{name} is not judged: every engine refuses its choice"
-            f" {clipped(quoted(run.choices[step - 1]))} at step {step} of {whole.length()}: {code}"
+            f" {clipped(quoted(run.choices[step - 1]))} at step {step} of {whole.length()}: {why}"
             for name, whole in self.recorded
             if _starts_with(whole, run)
         ]
