@@ -84,7 +84,7 @@ def test_the_formats(name, content, runs):
         ("a.txt", '{"choices":[]}\n{"choices":[\n', "a.txt, line 2"),
         ("a.json", '{"inputs":[]}', "not a run"),
         ("a.json", '{"seed":null,"choices":[]}', "not null"),
-        ("a.json", '{"seed":0,"choices":[]}', "a seed is a whole number from 1"),
+        ("a.json", '{"seed":0.5,"choices":[]}', "a seed is a whole number"),
     ],
 )
 def test_a_bad_file_is_named(name, content, error):

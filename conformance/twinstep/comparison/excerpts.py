@@ -10,6 +10,7 @@ from ..model import Finding, Result, Step
 from ..model.runs import PlainStep
 from ..state import DROPPED, FieldPath
 from .differences import Difference, step_differences
+from .rows import row_of
 from .tolerances import EXACT, Tolerances
 
 STEPS_BEFORE = 8
@@ -79,6 +80,8 @@ def with_steps(
         rows.sort(key=lambda row: row[0] != index)
         names = differing_variables(rows, allowed_by(tolerances)) or _top_level(sides[-1][-1])
         kept = [[_only(names[:MAX_KEPT_VARIABLES], step) for step in side] for side in sides]
+    if expected and finding.field and 0 <= index < min(len(each.steps) for each in results):
+        finding = finding.but(row=row_of(finding.field, expected.steps[index].state, state))
     return finding.but(
         first_step=None if whole else first + start or None,
         expected_steps=kept[0] if expected else None,

@@ -87,7 +87,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         options.append(f"--max-steps={sampling.max_steps}")
         if settings.cases:
             options[1:2] = ["--cases", *settings.runs_options()]
-        given = every_recorded_run(files, runner) if files else []
+        given = every_recorded_run(files, runner, record=record) if files else []
         paths = context.family.rows_to_record(runner, paths)
         if files and not settings.cases:
             paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))

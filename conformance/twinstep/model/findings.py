@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from ..state import FieldPath, field_of
 from .conditions import StoredCondition
-from .divergence import Effect, GroupAtStep, LaterDifferences, MarkDifference, Pattern
+from .divergence import Effect, FieldValues, GroupAtStep, LaterDifferences, MarkDifference, Pattern
 from .runs import PlainStep
 
 Kind = Literal[
@@ -102,6 +102,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The pattern as a sentence: what was seen, and where to look."""
     differences: list[GroupAtStep] | None = None
     """Every group of fields that differs at `step`, the group of `field` first."""
+    row: list[FieldValues] | None = None
+    """If `field` is in a list, the same element of each list of that length beside it."""
     aftermath: LaterDifferences | None = None
     agreement: list[list[str]] | None = None
     """The sets that agree, among three sources or more. The reference's set is the first."""
@@ -143,6 +145,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             actual=self.expected,
             expected_steps=self.actual_steps,
             actual_steps=self.expected_steps,
+            row=self.row
+            and [FieldValues(each.field, each.actual, each.expected) for each in self.row],
             differences=self.differences and [each.turned_round() for each in self.differences],
         )
 

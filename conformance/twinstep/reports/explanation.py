@@ -7,8 +7,9 @@ from typing import Any
 
 from ..model import Finding
 from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark
-from ..state import spelled_float, spelled_text
+from ..state import FieldPath, spelled_float, spelled_text
 from ..text import clipped, counted, listed, shared_length
+from .values import short_values
 
 GROUPS_SHOWN = 8
 CODE_POINTS_SHOWN = 6
@@ -27,6 +28,8 @@ def explanation(finding: Finding, show: Show) -> Iterator[str]:
 
     yield from code_points(finding.expected, finding.actual)
     yield from _at_its_step(finding, short)
+    if finding.row:
+        yield f"its row: {row_in_words(finding.row)}"
     yield from _first_mark(finding, short)
     if finding.agreement:
         sets = (
@@ -42,6 +45,20 @@ def explanation(finding: Finding, show: Show) -> Iterator[str]:
         yield from _what_follows(finding.aftermath, short)
     if finding.advice:
         yield f"next: {finding.advice}"
+
+
+def row_in_words(row: list[FieldValues]) -> str:
+    """Give each member of an entity by its list's own name, with both values where they differ."""
+    cells = []
+    for each in row:
+        index = FieldPath.parse(each.field).last()
+        name = FieldPath(index.parent).last_key if index else each.field
+        expected, actual = (
+            clipped(v, VALUE_WIDTH) for v in short_values([each.expected, each.actual])
+        )
+        differs = each.expected != each.actual
+        cells.append(f"{name} {expected} (got {actual})" if differs else f"{name} {expected}")
+    return ", ".join(cells)
 
 
 def code_points(expected: Any, actual: Any) -> Iterator[str]:

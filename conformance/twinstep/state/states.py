@@ -81,6 +81,12 @@ class State(ABC):
         parent = name.rpartition(".")[0]
         return [value for each, value in self.flat().items() if each.rpartition(".")[0] == parent]
 
+    def names_beside(self, name: str) -> list[str]:
+        """The names of all the values in the same map as this one, or at the top level with it."""
+        last = FieldPath(name).last()
+        lasts = ((each, FieldPath(each).last()) for each in self.flat())
+        return [each for each, end in lasts if (end and end.parent) == (last and last.parent)]
+
     def estimated_size(self) -> int:
         """About how many values there are, without decoding any."""
         return len(self.flat())
@@ -188,6 +194,12 @@ class PackedState(State):
         if type(members := self._find(parent) if parent else self.tree()) is not dict:
             return super().siblings(name)
         return [value for each, value in flatten(members, MAX_SIBLINGS).items() if "." not in each]
+
+    def names_beside(self, name: str) -> list[str]:
+        last = FieldPath(name).last()
+        if last and type(members := self._find(last.parent)) is dict:
+            return [FieldPath(last.parent).member(key).name for key in members]
+        return [*self.tree()]
 
     def _find(self, name: str) -> Any:
         tree = self.tree()

@@ -90,7 +90,7 @@ def _moved_to(cause: Finding, finding: Finding, matcher: MarkMatcher) -> Finding
         finding.choices or [], finding.step, finding.field, finding.expected, finding.actual
     )
     shown = ("choices", "step", "field", "expected", "actual", "detail")
-    steps = ("first_step", "expected_steps", "actual_steps")
+    steps = ("first_step", "expected_steps", "actual_steps", "row")
     return finding.but(
         **{member: getattr(cause, member) for member in (*shown, *steps)},
         group=cause.group if on_both_sides else finding.group or finding.field,

@@ -21,7 +21,7 @@ from ...text import (
     quoted,
     shown_choices,
 )
-from ..explanation import code_points
+from ..explanation import code_points, row_in_words
 from ..programs import program_rows, subject
 from ..values import short_value
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
@@ -57,6 +57,7 @@ def render_html(report: Report, viewer: Path | None = None) -> bytes:
         players=[player_of(trace, drawn=viewer is not None) for trace in report.traces],
         rules=spec_rules(),
         code_points=code_points,
+        row_in_words=row_in_words,
     ).encode()
 
 
