@@ -9,7 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..model import Report, Table
-from ..text import counted, printable, printable_lines
+from ..text import clipped, counted, printable, printable_lines
 from .blocks import Block, by_failure, by_rung
 from .programs import programs_table
 from .trace import trace_table
@@ -98,7 +98,8 @@ def _print_briefly(console: Console, blocks: Sequence[tuple[str, Block]]) -> Non
         room -= len(lines) + 2
         del unshown[0]
     for label, block in unshown[:FEW]:
-        _print_block(console, label, block, [])
+        call = block.first.call  # A row's number does not say which function fails.
+        _print_block(console, label, block, [clipped(call)] if call else [])
     if unshown:
         _print_text(console, f"--verbose prints {counted(len(unshown), 'more finding')} in full")
 

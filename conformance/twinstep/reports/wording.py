@@ -90,7 +90,7 @@ def _with_names_escaped(finding: Finding, text: str) -> str:
 
 def _call(finding: Finding) -> Iterator[str]:
     if earlier := (finding.choices or [])[: (finding.step or 1) - 1]:
-        yield f"after the calls: {clipped(shown_choices(earlier), CHOICES_WIDTH)}"
+        yield f"after the calls: {clipped(shown_choices(earlier, finding.labels), CHOICES_WIDTH)}"
     yield f"{finding.call}"
     outcomes = finding.outcomes or {}
     width = max(map(len, outcomes), default=0)

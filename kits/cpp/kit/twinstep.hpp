@@ -890,6 +890,9 @@ private:
                 } else {
                     return {{"result", std::apply(function, std::move(values))}};
                 }
+            } catch (const std::exception& error) {
+                mark("twinstep.thrown", std::string(error.what()));
+                return {{"threw", true}};
             } catch (...) {
                 return {{"threw", true}};
             }

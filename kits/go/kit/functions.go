@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// thrownLabel is the label of the mark that says what a function threw.
+const thrownLabel = "twinstep.thrown"
+
 // ServeFunctions serves plain functions, by the names that the program declares, until the input
 // ends. The engine's Family is ignored. A function counts as having thrown if it panics, or if its
 // last result is an error that is not nil. Several other results are reported as a list.
@@ -66,12 +69,17 @@ func (c *calls) Choose(call [2]json.RawMessage) {
 
 func outcomeOf(function reflect.Value, arguments []reflect.Value) (outcome message) {
 	outcome = message{"threw": true}
-	defer func() { _ = recover() }()
+	defer func() {
+		if cause := recover(); cause != nil {
+			Mark(thrownLabel, fmt.Sprint("panic: ", cause))
+		}
+	}()
 	var results []any
 	for index, result := range function.Call(arguments) {
 		if index < function.Type().NumOut()-1 || result.Type() != reflect.TypeFor[error]() {
 			results = append(results, result.Interface())
 		} else if !result.IsNil() {
+			Mark(thrownLabel, fmt.Sprint(result.Interface()))
 			return outcome
 		}
 	}

@@ -1,6 +1,7 @@
 /** Serve a game object, or plain functions. */
 
 import { Driver, type Game, isThenable } from "./driver.ts";
+import { mark } from "./mark.ts";
 import { type Hello, serve } from "./serve.ts";
 
 const MAX_BUTTONS = 16;
@@ -45,7 +46,8 @@ export function serveFunctions(
   const returned = (result: unknown) => {
     vars = { result: result ?? null };
   };
-  const threw = () => {
+  const threw = (error: unknown) => {
+    mark("twinstep.thrown", error instanceof Error ? `${error.name}: ${error.message}` : error);
     vars = { threw: true };
   };
   const calls: Game<[string, never[]]> = {
@@ -61,8 +63,8 @@ export function serveFunctions(
         return isThenable(result)
           ? Promise.resolve(result).then(returned, threw)
           : returned(result);
-      } catch {
-        return threw();
+      } catch (error) {
+        return threw(error);
       }
     },
   };

@@ -28,6 +28,7 @@ from .calls import as_a_call
 from .declarations import Function
 from .neighbours import pairs_of_calls
 
+DISTINCT = "distinct"
 CALLS_PER_RUN = 50
 MAX_FINDINGS = 3
 # Shrinking tries thousands of pairs, of which a narrower hash would join one by chance.
@@ -57,8 +58,8 @@ def distinct_rule(names: Collection[str]) -> Rule:
         collide = "result" in first.vars and first.vars == second.vars
         return 2 if collide and _arguments(one) != _arguments(other) else None
 
-    description = "the function is declared distinct, but gives one result for other arguments"
-    return Rule("distinct", description, first_breach, looks_back=1)
+    description = "the function is declared distinct, but gives one result for these two calls"
+    return Rule(DISTINCT, description, first_breach, looks_back=1)
 
 
 def audit(runner: Runner, function: Function, seed: int) -> Audit:
@@ -189,5 +190,4 @@ def _said(finding: Finding, places: Sequence[str]) -> Finding:
             f"the calls differ in {listed(places)}. Look for parts that are left out, that are"
             " joined with no length or escape between them, or whose order is lost."
         )
-    calls = " and ".join(map(as_a_call, finding.choices or ()))
-    return finding.but(fix=fix).with_detail(f"{calls} give the same result")
+    return finding.but(fix=fix)

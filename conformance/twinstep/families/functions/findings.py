@@ -13,6 +13,7 @@ from ...text import counted, listed
 from ...triage.findings import joined
 from ...triage.limits import OTHER_RUNS
 from .calls import Calls, as_a_call
+from .distinct import DISTINCT
 from .kinds import CallKind, failing_alone, kinds_among, scan, split_of
 from .results import outcome_in
 from .traits import names_in, traits_of
@@ -65,6 +66,9 @@ def worded(finding: Finding, results: Mapping[str, Result]) -> Finding:
     choice = (finding.choices or [])[step - 1]
     steps = {name: result.steps[step : step + 1] for name, result in results.items()}
     outcomes = {name: outcome_in(some[0]) for name, some in steps.items() if some}
+    if finding.rule == DISTINCT:  # Its two calls and their one result say all.
+        labels = {each: as_a_call(each) for each in finding.choices or ()}
+        finding = finding.but(labels=labels, actual_steps=None)
     return finding.but(
         function=parsed(choice)[0], call=as_a_call(choice), outcomes=outcomes or None
     )

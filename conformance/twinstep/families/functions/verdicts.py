@@ -18,6 +18,7 @@ from ...triage.rerun import rerun_command
 from ...triage.thrown import THROWS, thrown_in
 from .calls import Calls, as_a_call
 from .declarations import SomeFunctions, functions_in
+from .distinct import DISTINCT
 from .findings import lacking, now_passes
 
 # A function that fails is called again, to compare every call and not only each run's first.
@@ -172,7 +173,7 @@ def _lacks(engine: str, name: str, program: Program, pool: EnginePool) -> Findin
 def _reason(finding: Finding) -> str:
     if finding.field == "known_failures":
         return f"{finding.engine} no longer fails"
-    if finding.rule == "distinct":
+    if finding.rule == DISTINCT:
         return "not distinct"
     if finding.kind != "mismatch":
         return f"{finding.engine} lacks it" if finding.kind == "unimplemented" else finding.kind

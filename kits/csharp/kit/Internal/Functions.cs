@@ -32,8 +32,10 @@ namespace Twinstep.Internal
             {
                 vars = new() { ["result"] = function.DynamicInvoke(arguments) };
             }
-            catch (TargetInvocationException)
+            catch (TargetInvocationException thrown)
             {
+                Exception cause = thrown.InnerException ?? thrown;
+                Marks.Mark("twinstep.thrown", $"{cause.GetType().Name}: {cause.Message}");
                 vars = new() { ["threw"] = true };
             }
         }

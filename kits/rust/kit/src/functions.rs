@@ -1,12 +1,13 @@
 //! Serving plain functions, as a game in which each step is one call.
 
+use std::any::{type_name, Any};
 use std::collections::BTreeMap;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use serde::{de::DeserializeOwned, Serialize};
 use serde_json::{json, Value};
 
-use crate::{pack, read_input, Game, Observation, PackError, Result, Server};
+use crate::{mark, pack, read_input, Game, Observation, PackError, Result, Server};
 
 type Packed = std::result::Result<Vec<u8>, PackError>;
 type Call = dyn FnMut(Value) -> serde_json::Result<Packed>;
@@ -18,6 +19,18 @@ pub trait Function<Arguments>: 'static {
 
     /// Calls it with a JSON array. Gives `None` if it panics, and an error if they do not fit.
     fn call(&mut self, arguments: Value) -> serde_json::Result<Option<Self::Output>>;
+}
+
+/// The label of the mark that says what a function threw.
+const THROWN: &str = "twinstep.thrown";
+
+fn mark_panic(cause: Box<dyn Any + Send>) {
+    let owned = cause.downcast_ref::<String>().map(String::as_str);
+    let message = owned.or(cause.downcast_ref::<&str>().copied());
+    mark(
+        THROWN,
+        format!("panic: {}", message.unwrap_or("no message")),
+    );
 }
 
 macro_rules! function_of {
@@ -32,7 +45,7 @@ macro_rules! function_of {
                 let [$($name),*]: [Value; <[&str]>::len(&[$(stringify!($name)),*])] =
                     serde_json::from_value(arguments)?;
                 $(let $name = read_input(&$name)?;)*
-                Ok(catch_unwind(AssertUnwindSafe(|| self($($name),*))).ok())
+                Ok(catch_unwind(AssertUnwindSafe(|| self($($name),*))).map_err(mark_panic).ok())
             }
         }
     };
@@ -76,7 +89,12 @@ impl Functions {
     where
         F: Function<A, Output = std::result::Result<T, E>>,
     {
-        self.with(name, function, |result| result.ok())
+        // An error need not be printable, so its type stands for it.
+        self.with(name, function, |result| {
+            result
+                .map_err(|_| mark(THROWN, format!("Err({})", type_name::<E>())))
+                .ok()
+        })
     }
 
     fn with<A, T: Serialize, F: Function<A>>(
