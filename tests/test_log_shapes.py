@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -259,7 +260,7 @@ def test_an_outline_names_the_frame_and_the_entity(old, new, step, field, line):
     [finding] = compare(REPORT % "ann", REPORT.replace(old, new) % "bob", **options).findings
     assert (finding.step, finding.field) == (step, f"vars.{field}")
     assert f"in a, line {line}:" in finding.detail
-    assert compare(REPORT % "ann", REPORT % "bob", **options).ok
+    assert compare(REPORT % "ann", (REPORT % "bob").replace("\n", "\r"), **options).ok
 
 
 def test_an_outline_with_no_pattern_is_one_step():
@@ -274,6 +275,7 @@ def test_two_saves_are_one_step():
     saves = [{"cars": [{"speed": speed}]} for speed in (40, 41)]
     report = compare(json.dumps(saves[0], indent=2), json.dumps(saves[1]))
     assert found(report) == [("b", 0, "vars.cars[0].speed", 40, 41)]
+    assert compare("// saved\n" + json.dumps(saves[0], indent=2), json.dumps(saves[0])).ok
 
 
 def test_binary_dumps_give_the_offset():
@@ -314,6 +316,7 @@ def test_zip_files():
         "# build 1.2\nstep,x\n0,0.5\n# saved\n1,1.25\n",
         "# step,x\n0,0.5\n1,1.25\n",
         "Ann,\n\nx,step\n0.5,0\n1.25,1\n",
+        "Ann,Bob\nstep,x\n0,0.5\n1,1.25\n",
         "Match 3, Ann\nstep;x\n0;0,5\n1;1,25\n",
         '{"version": 2}\nstep,x\n0,0.5\n1,1.25\n',
         '{"version": 2}\n{"step": 0, "x": 0.5}\n{"step": 1, "x": 1.25}\n',
@@ -415,3 +418,14 @@ def test_a_declared_checksum_is_a_consequence_of_the_state():
     [finding] = compare(*logs, checksum="guard", hex="guard").findings
     assert (finding.step, finding.field) == (2, "vars.hp")
     assert "the checksum noticed 2 steps later" in finding.detail
+
+
+def test_the_mistake_in_a_checksum_is_named_and_its_log_is_blamed():
+    def rows(encoding):
+        texts = (f"{name}={step * 37}" for step in range(9) for name in ("Zoë", "hp"))
+        return [{"text": each, "crc": zlib.crc32(each.encode(encoding))} for each in texts]
+
+    report = compare(rows("latin-1"), rows("utf-8"), checksum="crc", canonical="text")
+    [finding] = report.findings
+    assert (finding.engine, finding.field, report.counts.failed) == ("a", "vars.crc", 1)
+    assert "UTF-8" in finding.cause + finding.fix

@@ -109,6 +109,8 @@ def count_log(
 
 def report_warnings(warnings: Sequence[LogWarning], record: Record, totals: Totals) -> None:
     """Say what was not compared. That is an error, unless the logs have failed anyway."""
+    if not totals.counts.failed and any(each.stops_a_pass for each in warnings):
+        totals.notes.append("no difference was found in what was compared")
     for each in warnings:
         if each.stops_a_pass and not totals.counts.failed:
             totals.errors.append(f"{each.log}: {each.message}; {each.fix}")

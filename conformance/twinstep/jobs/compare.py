@@ -56,7 +56,7 @@ def _count(
     names, blamed = [*steps.logs], set[str]()
     for comparison in (steps, *named.comparisons):
         earlier = {*blamed}
-        for finding in comparison.comparator.findings():
+        for finding in comparison.comparator.findings(may_blame_the_first=True):
             if earlier.isdisjoint(finding.blamed) and len(blamed | {*finding.blamed}) < len(names):
                 blamed.update(finding.blamed)
                 count_log(totals, finding, None)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ..model.checksums import Checksum
 from ..state import FieldPath, Flat, Value, is_container
 from ..text import command_line
 from .values import is_hex, looks_like_hex
@@ -12,6 +13,7 @@ CHECKSUM = re.compile(
     r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync(?!ed)", re.IGNORECASE
 )
 LIKE_AN_ID = re.compile(r"(^|_)(id|ID|uid|uuid|guid|key|name|handle)$|I[dD]$")
+THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}([, \xa0\u202f'][0-9]{3})+([.,][0-9]+)?")
 NOT_UTF_8 = re.compile(r"\\x[89a-f][0-9a-f]")
 
 Column = tuple[str, str]
@@ -29,6 +31,7 @@ def advice(
     actual: Flat,
     differing: Sequence[str],
     hex_given: bool,
+    checksum: Checksum | None,
 ) -> Iterator[str]:
     """Advise on the variables that differ. `agreed` is the last step before that was compared."""
     if agreed is None:
@@ -36,8 +39,9 @@ def advice(
     elif agreed < step - 1:
         yield f"They last agree at step {agreed}, and share no step between that and {step}."
     yield from _about_spellings(expected, actual, differing, hex_given)
-    if len(expected) == 1 or all(map(is_checksum, differing)):
-        steps = f"steps {agreed} to {step}" if agreed is not None else f"up to step {step}"
+    has_its_text = checksum and checksum.canonical in expected
+    if not has_its_text and (len(expected) == 1 or all(map(is_checksum, differing))):
+        steps = f"steps {agreed} to {step}" if agreed is not None else f"the steps up to {step}"
         what = "A checksum" if all(map(is_checksum, differing)) else "One field"
         yield (
             f"{what} tells when the games parted, but not why. Next, log the state itself for"
@@ -67,6 +71,8 @@ def _about_spellings(
             f"{field} looks like hex. To read it so, in either case and with or without 0x, give"
             f" {command_line(['--hex', field])}."
         )
+    if any(THOUSANDS.fullmatch(str(value)) for pair in values.values() for value in pair):
+        yield "A number may have separators between its thousands. Save the log without them."
     if any(NOT_UTF_8.search(str(value)) for pair in values.values() for value in pair):
         yield "A text has bytes that are not UTF-8. Save both logs as UTF-8."
 

@@ -66,8 +66,13 @@ class LogComparator:
     def __post_init__(self) -> None:
         self._by_typed = {t: self.tolerances.with_equality(LogEquality(t)) for t in (False, True)}
 
-    def findings(self) -> list[Finding]:
-        return [follower.explained() for follower in self._followers.values()]
+    def findings(self, may_blame_the_first: bool = False) -> list[Finding]:
+        """Give the findings. A checksum's mistake can show that the first source is wrong."""
+        found = [follower.explained() for follower in self._followers.values()]
+        if may_blame_the_first and len(self._starts) == 2:
+            pairs = zip(found, self._followers.values(), strict=True)
+            return [finding.shown_to_be_wrong(follower.wrong_side) for finding, follower in pairs]
+        return found
 
     def for_second_reading(self) -> "LogComparator":
         return replace(self)
@@ -262,7 +267,9 @@ class LogComparator:
         }
         results = Result([Step(vars=actual | same)]), Result([steps[0]])
         finding = with_steps(mismatch_in(name, reference, groups), *results, tolerances)
-        advised = advice(number, agreed, expected, actual, names, self.hex_given)
+        advised = advice(
+            number, agreed, expected, actual, names, self.hex_given, tolerances.checksum
+        )
         return finding.but(first_step=number).with_detail(*locate(pair, names[0]), *advised)
 
     def _is_consequence(self, field: str) -> bool:

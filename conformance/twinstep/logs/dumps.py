@@ -8,13 +8,14 @@ from pathlib import Path
 from ..errors import JobError
 from ..files import MAX_BYTES
 from ..state import Flat
-from .log import Batch, Entry, Log, OpenEnd, in_batches
+from .log import Batch, Entry, Log, in_batches
 from .outlines import Outline
 from .streams import LogFile, opened
 from .values import Fields, TruncatedJson, decode_object
 
 JSON_SUFFIXES = (".json", ".json.gz")
 DIGITS = re.compile("[0-9]+")
+COMMENTS = re.compile(rb"(?:\s*(?:#|//)[^\r\n]*)++")
 SAMPLE_FILES = 8
 
 
@@ -54,9 +55,6 @@ class Dumps(Log):
     def raw_bytes(self, entry: Entry) -> bytes | None:
         return entry.text if self._form == "bytes" else None
 
-    def open_end_of(self, entry: Entry) -> OpenEnd | None:
-        return None
-
     def excerpt(self, entries: Sequence[Entry], name: str) -> tuple[str, list[tuple[int, str]]]:
         if self._form == "outline":
             return self._outline(entries[-1]).excerpt([entries[-1]._replace(line=1)], name)
@@ -84,7 +82,13 @@ class Dumps(Log):
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise self.damage(index, "larger than the limit of 64 MiB")
-        return text
+        return without_comments(text) if self._form == "json" else text
+
+
+def without_comments(text: bytes) -> bytes:
+    """Blank the comment lines above a JSON object."""
+    above = COMMENTS.match(text)
+    return b"\n" * above[0].count(b"\n") + text[above.end() :] if above else text
 
 
 def open_folder(path: Path, files: Mapping[str, LogFile], outline: bool) -> Dumps:

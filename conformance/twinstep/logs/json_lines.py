@@ -160,4 +160,6 @@ class JsonLines(Log):
 def _hint(text: bytes, line: int) -> str:
     if b"}\r{" in text:
         return "; end each line with LF or CR LF, not with CR alone"
+    if not text.lstrip().startswith((b"{", b"[")):
+        return "; to leave out other lines, give --pattern"
     return "; a log has one whole object on each line" if line == 1 else ""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import JobError
 from ..text import clipped, quoted
-from .dumps import Dumps, open_folder
+from .dumps import Dumps, open_folder, without_comments
 from .json_lines import JsonLines, LineDecoder
 from .log import DEFAULT_KEYS, MAX_ENTRY_BYTES, SAMPLE_LINES, Log
 from .matches import Matches, compile_pattern
@@ -83,7 +83,7 @@ def _open(
     if re.match(rb"\s*\[\s*[{\]]", start):
         raise JobError(f"{file}: it is a JSON array; write one object on each line (jq -c '.[]')")
     objects = sum(bool(JSON_OBJECT.match(line)) for line in lines)
-    if not objects and b"\0" in start[:1024]:
+    if not objects and b"\0" in lines[0]:
         return Dumps(path, [(0, file)], "bytes")
     header = find_header(lines, reading.keys) if objects < 2 else None
     if objects and not (header and header.has_any(reading.keys)):
@@ -93,7 +93,7 @@ def _open(
 
 def _is_one_object(start: bytes) -> bool:
     """Whether a file starts an object that goes on past its first line, as a save does."""
-    first, _, rest = start.lstrip().partition(b"\n")
+    first, _, rest = without_comments(start).lstrip().partition(b"\n")
     if not JSON_OBJECT.match(first) or not rest.strip() or rest.startswith(b"{"):
         return False
     try:

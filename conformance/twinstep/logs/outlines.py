@@ -108,7 +108,7 @@ class Outline(Log):
         """Give an entry's fields, and the line of each by its flat name."""
         texts = [text_of(text).rstrip().expandtabs(8) for text in entry.text.splitlines()]
         top = _Line(entry.line, "", -1)
-        if start := self._start(entry.text.partition(b"\n")[0]):
+        if start := self._start(b"".join(entry.text.splitlines()[:1])):
             groups = {name: text for name, text in groups_of(start).items() if name != self.key}
             top.below += [_Line(entry.line, f"{n}: {text}", 0) for n, text in groups.items()]
             if re.search(r"\w", rest := start.string[start.end() :].lstrip(" \t,;:").rstrip()):

@@ -116,7 +116,8 @@ class Packer:
 
 def _keeps_all(text: bytes, packed: bytes) -> bool:
     """Whether packing has dropped no member with a repeated key, and no digit."""
-    if text.count(b":") != packed.count(b":") or b"\\u003" in text or LOSSY_MINUS.search(text):
+    escapes_a_colon = b"\\" in text and (b"\\u003a" in text or b"\\u003A" in text)
+    if text.count(b":") != packed.count(b":") or escapes_a_colon or LOSSY_MINUS.search(text):
         return False
     long = [word for word in text.translate(ONLY_NUMBERS).split() if len(word) > FLOAT_DIGITS]
     try:

@@ -80,12 +80,11 @@ def find_header(texts: Sequence[bytes], keys: Sequence[str]) -> Header | None:
     least = len(keyed[0].names) if keyed else min(2, widest)
     first = next((each for each in plain if len(each.names) >= least), None)
     first = first if first and first.could_be_one() else None
-    return keyed[0] if keyed and not (first and _is_row(keyed[0], first)) else first
-
-
-def _is_row(line: Header, header: Header) -> bool:
-    """Whether a line that names a key may be a row of a table with no key, and only texts."""
-    return header.line < line.line and len(header.cells) == len(line.cells) > 2
+    if not keyed or not first or keyed[0].line <= first.line:
+        return keyed[0] if keyed else first
+    # Below a line that could be the header, one that names a key may be a row of texts.
+    below = next((each for each in plain if each.line > keyed[0].line), None)
+    return first if below and below.could_be_one() else keyed[0]
 
 
 class Table(Log):
