@@ -50,8 +50,9 @@ def audit_checksum(
         totals.errors.append(f"{name}'s checksum was not audited: it never reports {lack}")
         totals.counts.not_judged += 1
         return
-    edits = Edits(unused=what_to_add(runner.pool.engines[0], Join))
-    if not edits.unused:
+    if lack := what_to_add(runner.pool.engines[0], Join):
+        edits = Edits(unused=f"the engine cannot be given one: {lack}")
+    else:
         [edits] = runner.pool.each(partial(edit_saves, sample, effort.edits))
     collisions = Collisions(sample, edits.states)
     pairs = [*islice(collisions.proofs(), MAX_FINDINGS), *filter(None, [equal_states(sample)])]
@@ -60,7 +61,7 @@ def audit_checksum(
     if totals.failures():
         return
     subject = f"{runner.program.name}: {name}'s checksum"
-    totals.notes += (f"{subject}: {note}" for note in coverage_notes(sample, collisions, edits))
+    totals.notes.append("\n".join([f"{subject}:", *coverage_notes(sample, collisions, edits)]))
     record.add(coverage_table(subject, sample, edits.states))
     if collisions.are_too_many() and collisions.pairs:
         record.warn(_about_a_weak_hash(runner, collisions))

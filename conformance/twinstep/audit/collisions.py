@@ -26,7 +26,7 @@ WIDE_BITS = 24
 """With fewer bits, one change may collide by chance in every state in which it is made."""
 SHARE_OF_SMALL_CHANGES, SHARE_OF_OTHERS = 0.5, 0.9
 # These bound the work for a checksum that collides everywhere.
-NEIGHBOURS, MAX_COLLISIONS, MAX_KINDS, MAX_ALIKE, MAX_PAIRS = 4, 4_000, 60, 30, 3_000
+NEIGHBOURS, MAX_COLLISIONS, MAX_KINDS, MAX_ALIKE, MAX_PAIRS = 4, 4_000, 60, 30, 1_000
 
 Kind = tuple[tuple[str, ...], str | None]
 """The fields that change, and how their values are related."""
@@ -65,6 +65,7 @@ class Collisions:
         """One of each set of states that differ in nothing that the checksum must cover."""
         self.checksums = {each.checksum for each in self.states}
         self.bits = width_of(self.checksums)
+        self._most_fields = max(len(each.values) for each in self.states)
         self._is_adler = _is_adler(self.checksums)
         self._edited = [
             Pair(each.base, each.step, each.changed, not each.noticed, edit=each.edit)
@@ -85,8 +86,8 @@ class Collisions:
             if blamed & first.groups:
                 continue
             proof = next(filter(self._has_one_text, kinds[kind]), None)
-            if not proof and (room := room - 1) >= 0 and self._is_blind_to(kind):
-                proof = first
+            if not proof and self._may_be_blind_to(kinds[kind]) and (room := room - 1) >= 0:
+                proof = first if self._is_blind_to(kind) else None
             if proof:
                 blamed |= proof.groups
                 yield proof
@@ -114,33 +115,41 @@ class Collisions:
         )
         return text is not None and text == other
 
+    def _may_be_blind_to(self, colliding: Sequence[Pair]) -> bool:
+        """Whether these collisions would be enough, if no other change of their kind was made."""
+        count = sum(not self._is_adlers_own(pair) for pair in colliding)
+        return beyond_chance(count, count, self.bits, self._kinds_like(colliding[0].kind))
+
+    def _kinds_like(self, kind: Kind) -> int:
+        """Count the kinds with as many fields, of which chance might have picked any."""
+        size, pairs = len(kind[0]), comb(len(self.states), 2) + len(self._edited)
+        return max(1, min(pairs, pow(self._most_fields + size, min(size, 9))))
+
     def _is_blind_to(self, kind: Kind) -> bool:
         fields, relation = kind
         pairs = [pair for pair in (*self._edited, *self._differing_in(fields)) if pair.kind == kind]
         colliding = [pair for pair in pairs if pair.collides and not self._is_adlers_own(pair)]
         small, wide = len(fields) <= 2, self.bits >= WIDE_BITS
-        usual = len(colliding) >= len(pairs) * (
-            SHARE_OF_SMALL_CHANGES if small else SHARE_OF_OTHERS
-        )
+        share = SHARE_OF_SMALL_CHANGES if small else SHARE_OF_OTHERS
+        usual = len(colliding) >= share * len(pairs)
         if not (usual or (wide and len(fields) == 1)):
             return False
         # One chance collision may repeat wherever its change is made, so then it counts once.
         count = _distinct_changes(colliding)
         if usual and (len(fields) == 1 or (wide and (small or relation))):
             count = max(count, len({pair.one.checksum for pair in colliding}))
-        names = max(len(each.values) for each in self.states) + len(fields)
-        tries = min(comb(len(self.states), 2) + len(self._edited), names ** min(len(fields), 9))
-        return beyond_chance(count, len(pairs), self.bits, max(1, tries))
+        return beyond_chance(count, len(pairs), self.bits, self._kinds_like(kind))
 
     def _differing_in(self, fields: Sequence[str]) -> Iterator[Pair]:
-        """Give the played pairs that differ in no other variable."""
+        """Give the played pairs that differ in all these variables, and in no other."""
         names = [FieldPath.parse(field).name for field in fields]
         alike = _gathered(
             (each.whole - sum(hash_of(name, each.values.get(name)) for name in names), each)
             for each in self.states
         )
         pairs = (pair for states in alike for pair in combinations(states[:MAX_ALIKE], 2))
-        return (_pair(one, other, names) for one, other in islice(pairs, MAX_PAIRS))
+        unlike = (p for p in pairs if all(p[0].values.get(n) != p[1].values.get(n) for n in names))
+        return (_pair(one, other, names) for one, other in islice(unlike, MAX_PAIRS))
 
     def _is_adlers_own(self, pair: Pair) -> bool:
         """Adler-32 is known to miss some changes of three bytes or more that keep their sum."""

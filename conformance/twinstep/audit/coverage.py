@@ -55,10 +55,12 @@ def coverage_notes(sample: Sample, collisions: Collisions, edits: Edits) -> Iter
     yield (
         f"{counted(len(collisions.states), 'distinct state')} had"
         f" {counted(len(collisions.checksums), 'distinct checksum')}, of about"
-        f" {collisions.bits} bits; {counted(len(edits.states), 'edited save')} were also compared"
+        f" {collisions.bits} bits"
     )
     if edits.unused:
-        yield f"edited saves were not used: {edits.unused}"
+        yield f"no edited save was compared, since {edits.unused}"
+    else:
+        yield f"also compared {counted(len(edits.states), 'edited save')}"
     texts = sample.texts() or (
         spelled_text(value) or "" for seen in sample.states for value in seen.values.values()
     )

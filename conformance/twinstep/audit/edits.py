@@ -48,7 +48,7 @@ def edit_saves(sample: Sample, count: int, client: EngineClient) -> Edits:
     """Edit the saves of the sample's bases, one value at a time."""
     saves = [*_faithful_saves(client, sample.bases)]
     if not saves:
-        return Edits(unused="its save is no JSON, or does not restore the same state")
+        return Edits(unused="its save is not JSON, or does not restore the same state")
     known: defaultdict[Place, dict[str, None]] = defaultdict(dict)
     for _, save in saves:
         for place, value in save.values().items():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import JobError
 from ..families.functions.findings import lacking, now_passes
+from ..families.functions.hashes import with_cause_among
 from ..formats.golden import has_header, open_golden
 from ..formats.golden_rows import Row, to_result, to_run
 from ..formats.vectors import read_vectors
@@ -23,6 +24,7 @@ from ..model import (
     Outcome,
     Program,
     Record,
+    RunOutcome,
     Shard,
     Verdict,
     sha256,
@@ -151,11 +153,12 @@ class _EngineCheck:
     def run(self, runner: Runner, cases: Sequence[VectorCase], record: Record) -> None:
         function, totals = cases[0].function, Totals()
         failed: dict[int, Finding] = {}
-        done = 0
+        done, outcomes = 0, list[RunOutcome]()
         if function in runner.pool.client.hello.functions:
             runs = [to_run(case.row) for case in cases]
             for number, outcome in enumerate(runner.play(runs, EVERY_STEP, _expected(cases))):
                 case, done = cases[number], number + 1
+                outcomes.append(outcome)
                 if not outcome.failures:
                     self._passed(case, record)
                 elif case.is_among(self.known):
@@ -167,7 +170,7 @@ class _EngineCheck:
                     if totals.budget.spent:
                         record.note(f"{function}: stopped early, as {self.engine} kept failing")
                         break
-            self._explain(runner, cases, totals, failed, record)
+            self._explain(runner, cases, totals, failed, outcomes, record)
             for case in cases[done:]:
                 self._settle(case, "not_judged", record)
             return
@@ -194,13 +197,19 @@ class _EngineCheck:
         cases: Sequence[VectorCase],
         totals: Totals,
         failed: dict[int, Finding],
+        outcomes: Sequence[RunOutcome],
         record: Record,
     ) -> None:
         """Give each failed row a finding. The first of each kind is investigated for the rest."""
         found = Record()
+
+        def with_causes(findings: list[Finding]) -> list[Finding]:
+            return [with_cause_among(outcomes, finding)[0] for finding in findings]
+
         try:
             if failed:
-                with investigating(found, totals, runner, start=partial(_Investigation, cases)):
+                start = partial(_Investigation, cases)
+                with investigating(found, totals, runner, start=start, conclude=with_causes):
                     pass
                 record.error(*found.outcomes().errors)
         finally:

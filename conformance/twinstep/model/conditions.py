@@ -402,6 +402,7 @@ class AboutChecksum(Condition, frozen=True):
     checksum: Checksum = Checksum("checksum")
 
     occasion = "for its checksum"
+    regression_version = 3
 
 
 class StoredChecksum(AboutChecksum, frozen=True, tag="stored-checksum"):

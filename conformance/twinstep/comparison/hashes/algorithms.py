@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import ClassVar
 
 import fnvhash
 import mmh3
@@ -19,7 +20,7 @@ Wrong = Callable[[Units, int], int]
 WORD = 2**32
 ADLER_MODULUS = 65_521
 # A seed that cannot be solved for is sought among the small numbers, within this many bytes.
-MAX_SOUGHT_SEED, MAX_SOUGHT_BYTES = 2**16, 2**25
+MAX_SOUGHT_SEED, MAX_SOUGHT_BYTES = 2**15, 2**25
 FAVOURITE_SEEDS = (0, 0xDEADBEEF, 0xCAFEBABE, 0x9747B28C, 0x9E3779B9, 0x9E3779B1, 0x12345678)
 
 
@@ -45,6 +46,9 @@ class Algorithm:
     seeds: tuple[int, ...]
     """The usual seeds, which are also called a basis or an initial value."""
     library: Callable[[bytes, int], int] | None = None
+
+    runs_backwards: ClassVar[bool] = True
+    """Whether `solve` works the seed out. Otherwise it tries many, which is slow."""
 
     def value(self, units: Units, seed: int) -> int | None:
         """Give the right value, or None if the algorithm cannot take such units."""
@@ -146,7 +150,7 @@ class _Adler32(Algorithm):
 
 
 class _Seeded(Algorithm):
-    """A hash that cannot be run backwards."""
+    runs_backwards = False
 
     def solve(self, units: Units, value: int, bits: int) -> int | None:
         if not (self.library and isinstance(units, bytes) and bits in (32, self.bits)):

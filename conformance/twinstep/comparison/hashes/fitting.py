@@ -1,15 +1,19 @@
 """Working out which hash gave some values: its algorithm, seed and units, and how it is cut."""
 
+import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import islice, product
 
 from .algorithms import ALGORITHMS, Algorithm, Units, Wrong
 
 EVIDENCE_BITS = 60
 """Values must agree in this many bits, which no search of this size gives by chance."""
 WIDTHS = (16, 24, 31, 32, 40, 48, 52, 53, 56, 60, 63, 64, 80, 96, 128, 160, 224, 256, 384, 512)
+MAX_FITS = 4
+"""Texts that are much alike may fit several hashes."""
 UTF_8 = "UTF-8 bytes"
 
 
@@ -43,7 +47,7 @@ CUTS: dict[str, Callable[[int, int, int], int]] = {
     "its first {} bits, read little-endian": lambda v, spare, width: _swapped(v >> spare, width),
     "its two halves XORed to {} bits": lambda value, spare, width: value ^ value >> width,
 }
-LOW_BITS, *_ = CUTS
+LOW_BITS, _, LITTLE_ENDIAN, _ = CUTS
 
 
 @lru_cache(maxsize=256)
@@ -98,32 +102,37 @@ def encodings_of(texts: Sequence[str]) -> list[list[str]]:
     return [*alike.values()]
 
 
-def fits(texts: Sequence[str], values: Sequence[int]) -> Iterator[Fit]:
-    """Give each right hash that gives these values, the likeliest first. The texts are distinct."""
+def fits(texts: Sequence[str], values: Sequence[int]) -> list[Fit]:
+    """Give the right hashes that give these values, the likeliest first. The texts are distinct."""
     widths = [width for width in WIDTHS if width >= width_needed(values)][:3]
-    first = min(range(len(texts)), key=lambda n: (not texts[n], len(texts[n])))
+    text, value = min(zip(texts, values, strict=True), key=lambda each: len(each[0]) or math.inf)
     for encoding, *_ in encodings_of(texts):
-        units, value = units_of(texts[first], encoding), values[first]
-        whole = cache(lambda algorithm, seed, units=units: algorithm.value(units, seed))
         ways = [
             Fit(algorithm, 0, encoding, width)
-            for whole_first in (True, False)
-            for algorithm in ALGORITHMS
-            for width in widths
-            if width <= algorithm.bits and (width == algorithm.bits) == whole_first
+            for algorithm, width in product(ALGORITHMS, widths)
+            if width <= algorithm.bits
         ]
-        usual = (
-            replace(way, seed=seed, cut=cut)
-            for way in ways
-            for seed in way.algorithm.seeds
-            for cut in CUTS
-            if len(texts) * way.width >= EVIDENCE_BITS
-        )
-        for fit in usual:
-            if fit.cuts_to(whole(fit.algorithm, fit.seed), value) and fit.gives(texts, values):
-                yield fit
-        for way in ways:  # A seed that is solved for uses up the evidence of one text.
-            if (len(texts) - 1) * way.width >= EVIDENCE_BITS:
-                seed = way.algorithm.solve(units, value % (1 << way.width), way.width)
-                if seed is not None and (fit := replace(way, seed=seed)).gives(texts, values):
-                    yield fit
+        ways.sort(key=lambda way: way.width < way.algorithm.bits)
+        for search in (_with_usual_seeds, _with_solved_seeds):
+            candidates = search(ways, units_of(text, encoding), value, len(texts))
+            if found := [*islice((f for f in candidates if f.gives(texts, values)), MAX_FITS)]:
+                return found
+    return []
+
+
+def _with_usual_seeds(ways: Sequence[Fit], units: Units, value: int, texts: int) -> Iterator[Fit]:
+    for way in (each for each in ways if texts * each.width >= EVIDENCE_BITS):
+        cuts = CUTS if way.width < way.algorithm.bits else (LOW_BITS, LITTLE_ENDIAN)
+        for seed in way.algorithm.seeds:
+            whole = way.algorithm.value(units, seed)
+            each_cut = (replace(way, seed=seed, cut=cut) for cut in cuts)
+            yield from (fit for fit in each_cut if fit.cuts_to(whole, value))
+
+
+def _with_solved_seeds(ways: Sequence[Fit], units: Units, value: int, texts: int) -> Iterator[Fit]:
+    """Solving for a seed uses up the evidence of one text."""
+    for way in (each for each in ways if (texts - 1) * each.width >= EVIDENCE_BITS):
+        if way.encoding == UTF_8 or way.algorithm.runs_backwards:
+            seed = way.algorithm.solve(units, value % (1 << way.width), way.width)
+            if seed is not None:
+                yield replace(way, seed=seed)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import NamedTuple
 
 from ...model import Cause
@@ -12,7 +11,7 @@ from .algorithms import JAVA
 from .fitting import EVIDENCE_BITS, UTF_8, Fit, encodings_of, fits, width_needed
 
 RULE = "checksum.hash"
-MAX_TEXTS, MAX_CHARACTERS, MAX_FITS = 24, 300_000, 4
+MAX_TEXTS, MAX_CHARACTERS = 24, 300_000
 _UTF8 = "encode the text as UTF-8, and hash each byte as a number from 0 to 255."
 _FIXES = {
     "float-multiply": "a 64-bit float cannot hold the product. Multiply in integers and keep the"
@@ -67,9 +66,8 @@ def hash_cause(
     of_results = _in_results(*sides)
     fitting: list[list[Fit]] = []
     for right, other in (sides, sides[::-1]) if texts else ():
-        fitting.append([])
-        for fit in islice(fits(texts, right.values), MAX_FITS):
-            fitting[-1].append(fit)
+        fitting.append(fits(texts, right.values))
+        for fit in fitting[-1]:
             if mistakes := of_results or _in_hashing(fit, texts, right, other):
                 return _cause(mistakes, f"The hash is {fit}, and this gives", len(texts))
     if texts and all(fitting):
