@@ -26,7 +26,8 @@ def with_first_mark(scenario: Scenario, followed: Followed) -> tuple[Finding, bo
         return finding.but(advice=_mark_both_sides(scenario.runner.pool.names, matcher)), False
     if own is None:
         alike = f"every mark is alike up to step {finding.step}, so mark more within that step."
-        return finding.but(advice=None if finding.pattern or scenario.condition else alike), False
+        explained = finding.pattern or finding.advice or scenario.condition
+        return finding if explained else finding.but(advice=alike), False
     marks = [mark for mark in followed.marks if mark]
     if len(marks) < len(followed.marks):  # Some runs fail without it, so it may be harmless.
         return finding.but(mark=own), False

@@ -138,6 +138,8 @@ def as_cases(calls: Calls, findings: list[Finding]) -> list[Finding]:
     """Name each finding's case. Where one pattern explains variants of a subject, one will do."""
 
     def key(finding: Finding) -> Key:
+        if finding.mistake:
+            return Key(frozenset(finding.blamed), case=finding.case, mistake=finding.mistake)
         if not (finding.pattern and finding.choices and finding.kind == "mismatch"):
             return finding.key()
         subject = split_of(finding), sorted(names_in(traits_of(calls, finding.choices[-1])))
