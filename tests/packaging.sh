@@ -48,6 +48,7 @@ for usage in "$repository"/kits/*/usage.txt; do
   bare venv/bin/twinstep kit kit --language "$language"
   [[ ! -d $repository/kits/$language/kit ]] || diff -r kit "$repository/kits/$language/kit"
 done
+(mkdir game && cd game && bare ../venv/bin/twinstep init && bare ../venv/bin/twinstep check --only engines)
 
 install "git+file://$repository@$commit" from-git
 works_as_the_sdist from-git

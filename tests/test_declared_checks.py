@@ -11,6 +11,7 @@ import twinstep as api
 from projects import DECLARATIONS, game, sdk, write_project
 from support import twinstep, write_json
 from test_pytest_plugin import run_pytest
+from twinstep.self_checks.plans import Effort
 
 GOLDEN = {"golden": ["game.golden.jsonl"]}
 DIFF = {"diff": ["level.txt"]}
@@ -22,6 +23,8 @@ def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("twinstep.job_support.settings.SamplingSettings.paths", 12)
     monkeypatch.setattr("twinstep.jobs.diff.DEFAULT_EXPLORE", 0)
     monkeypatch.setattr("twinstep.jobs.selfcheck.ROUND_RUNS", 4)
+    monkeypatch.setattr("twinstep.jobs.selfcheck.thorough", lambda *_: Effort())
+    monkeypatch.setattr("twinstep.family.Family.self_check_effort", Effort())
 
 
 def record(out="game.golden.jsonl"):
@@ -144,6 +147,25 @@ def test_a_program_of_one_of_two_games_goes_to_the_engines_that_load_it():
     assert verdicts(api.check(engines=["client"])) == {"diff level.txt": True}
     Path("either.txt").write_text("either")
     assert "either.txt: engines of chess/1, count/1 load it" in api.check().errors[0]
+
+
+def test_recorded_runs_are_played_on_the_programs_that_they_name():
+    write_project(".", {"runs": ["replays"]}, server=game(), client=game(7))
+    Path("replays").mkdir()
+    Path("cave.txt").write_text("cave")
+    write_json(Path("replays/a.json"), {"program": "../level.txt", "choices": ["wait", "wait"]})
+    write_json(Path("replays/b.json"), {"program": "../cave.txt", "choices": ["wait", "add"]})
+    assert verdicts(api.check()) == {"runs level.txt": True, "runs cave.txt": False}
+    write_json(Path("replays/c.json"), ["add"])
+    report = api.check()
+    assert report.status == 2 and 'c.json: names no "program"' in report.errors[0]
+
+
+def test_one_engine_plays_recorded_runs_alone_on_the_only_program():
+    write_project(".", {"runs": ["run.json"], "selfcheck": ["level.txt"]}, server=game())
+    write_json(Path("run.json"), ["add", "wait", "add"])
+    assert api.check(only="runs").status == 2
+    assert api.check(only="runs", stop_at_ending=True).counts.passed == 1
 
 
 def test_only_names_checks_or_cases():

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from ..engines.config import read_config
+from ..engines.config import Checks, read_config
 from ..engines.pool import open_pool
 from ..engines.processes import run_build
 from ..engines.spec import EngineSpec
@@ -16,8 +16,9 @@ from ..files import read_text
 from ..formats.folders import files_in
 from ..formats.golden import golden_files_in, open_golden
 from ..formats.regression import is_regression_file, read_regressions
+from ..formats.runs import read_run_files
 from ..model import Aborted, Record
-from ..text import listed
+from ..text import counted, listed
 from .job import words
 from .settings import EngineSettings
 from .vector_files import FAMILY as FUNCTIONS
@@ -31,8 +32,10 @@ class Project:
     An engine that does not start is recorded as an error, and the others are still checked.
     """
 
-    def __init__(self, config: Path, settings: EngineSettings, record: Record) -> None:
-        self.config, self._settings = config, settings
+    def __init__(
+        self, config: Path, checks: Checks, settings: EngineSettings, record: Record
+    ) -> None:
+        self.config, self.checks, self._settings = config, checks, settings
         self._engines = resolve_engines(words(settings.engines), config, build=False)
         self.chosen = self._by_family(self._engines, record)
         self.all_started = sum(map(len, self.chosen.values())) == len(self._engines)
@@ -80,8 +83,27 @@ class Project:
             yield from ((read_regressions(file).family, file) for file in _regression_files(path))
         elif kind == "vectors":
             yield from ((FUNCTIONS, file) for file in _vector_files(path))
+        elif kind == "runs":
+            named = read_run_files([path]).programs()
+            families = {self.family_of(each) for each in (*named, *self.programs_for_runs(path))}
+            if len(families) > 1:
+                raise JobError(f"{path}: holds runs of {listed(sorted(families))}; list them apart")
+            yield families.pop(), path
         else:
             yield from ((self.family_of(file), file) for file in self._programs(path))
+
+    def programs_for_runs(self, path: Path) -> list[Path]:
+        """Give the project's one program, if some of these recorded runs name none."""
+        if not (unnamed := [run for run in read_run_files([path]).runs if not run.program]):
+            return []
+        entries = [entry for kind, entry in self.checks.values() if kind in ("diff", "selfcheck")]
+        files = {f for entry in entries for each in self.paths(entry) for f in self._programs(each)}
+        if len(programs := [file for file in files if not _declares_functions(file)]) != 1:
+            raise JobError(
+                f'{unnamed[0].name}: names no "program", and `diff` and `selfcheck` in [checks]'
+                f" list {counted(len(programs), 'program')} of games; add that member to the run"
+            )
+        return programs
 
     @cached_property
     def _families(self) -> ByFamily:
@@ -100,9 +122,8 @@ class Project:
 
         If that does not settle it, nothing is guessed: the wrong engines could well pass.
         """
-        with suppress(JobError):  # Its job says what is wrong with the file.
-            if '"twinstep_functions"' in read_text(program):
-                return FUNCTIONS
+        if _declares_functions(program):
+            return FUNCTIONS
         names = [name for name in self._families if name != FUNCTIONS] or [FUNCTIONS]
         if len(names) == 1:
             return names[0]
@@ -126,6 +147,12 @@ class Project:
         with open_pool(engines, self._settings.timeout) as pool:
             pool.start()
             return len(pool.load(text)) < len(engines)
+
+
+def _declares_functions(program: Path) -> bool:
+    with suppress(JobError):  # Its job says what is wrong with the file.
+        return '"twinstep_functions"' in read_text(program)
+    return False
 
 
 def _regression_files(path: Path) -> list[Path]:

@@ -46,6 +46,7 @@ class CheckSettings(VarySettings, ShardSettings):
     known_failures: Sequence[str] = option(
         (), "Cases that must still fail, one a line.", "FILE", parse=_listed
     )
+    stop_at_ending: bool = option(False, "The runs of [checks] may go on past the ending.")
 
 
 @job("check", CheckSettings)
@@ -59,7 +60,10 @@ def check(settings: CheckSettings, record: Record) -> None:
         if settings.shard != WHOLE:
             raise JobError("[checks] cannot be split by --shard; give each machine an --only")
         only, known = words(settings.only), words(settings.known_failures)
-        run_declared(config, checks, settings, record, _job_of_given, only, known)
+        stop = settings.stop_at_ending
+        run_declared(config, checks, settings, record, _job_of_given, only, known, stop)
+    elif settings.stop_at_ending:
+        raise JobError("--stop-at-ending is for the recorded runs that [checks] lists")
     else:
         _check_given(settings, record)
 

@@ -36,6 +36,7 @@ def run_declared(
     check: Job,
     only: Sequence[str],
     known: Sequence[str],
+    stop_at_ending: bool,
 ) -> None:
     """`check` is the job as it is without `[checks]`. `only` names checks, or else cases."""
     record.describe(settings={"checks": [*checks]})
@@ -47,7 +48,7 @@ def run_declared(
     ]
     cases = [pattern for pattern in only if pattern not in named]
     require_matches("--only", named, [ENGINES_CHECK, *checks], "check")
-    project = Project(config, settings, record)
+    project = Project(config, checks, settings, record)
     # The built-in engines are not the project's to test, unless they are asked for.
     with_suite = {
         family: own
@@ -67,7 +68,7 @@ def run_declared(
     jobs = _Jobs(settings, record)
     try:
         if selects(wanted, ENGINES_CHECK):
-            _require_checks_for_all(project, checks, with_suite, record)
+            _require_checks_for_all(project, with_suite, record)
             for family, engines in with_suite.items():
                 jobs.run_suite(check, family, engines, for_cases)
             if only and not with_suite:
@@ -79,6 +80,14 @@ def run_declared(
                 jobs.run(kind, selfcheck, project.chosen[family], programs=paths)
             elif kind == "diff":
                 jobs.run(kind, diff, project.compared(family), programs=paths)
+            elif kind == "runs":
+                engines = project.compared(family)
+                for path in paths:
+                    runs = {"runs": path, "stop_at_ending": stop_at_ending}
+                    job: Job = diff if len(engines) > 1 else selfcheck
+                    jobs.run(
+                        kind, job, engines, path, programs=project.programs_for_runs(path), **runs
+                    )
             elif kind == "regressions":
                 for path in paths:
                     jobs.run(kind, check, project.compared(family), path, regression=path)
@@ -102,11 +111,11 @@ def _files(project: Project, entries: Sequence[tuple[str, str]], record: Record)
 
 
 def _require_checks_for_all(
-    project: Project, checks: Checks, with_suite: dict[str, list[EngineSpec]], record: Record
+    project: Project, with_suite: dict[str, list[EngineSpec]], record: Record
 ) -> None:
     """A pass names every engine, so none may be left with nothing to do."""
     errors = Record()
-    used = {family for _, family in _files(project, [*checks.values()], errors)}
+    used = {family for _, family in _files(project, [*project.checks.values()], errors)}
     for family, engines in project.chosen.items():
         if family not in {*used, *with_suite} and not errors.outcomes().errors:
             record.error(
