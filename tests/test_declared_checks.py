@@ -89,7 +89,7 @@ def test_no_update_is_offered_while_an_engine_may_give_the_recorded_results(engi
     record()
     Path("server.py").write_text(game(7))
     done = twinstep("check", *engines, cwd=".", report=True)
-    assert done.report["next_steps"] == []
+    assert done.report["next_steps"] == [] and "golden update" not in done.out
     assert done.out.splitlines()[-2].startswith("next: to see it again: twinstep check")
     assert (len(done.report["findings"]), done.out.count("expected")) == (2, 1)
 

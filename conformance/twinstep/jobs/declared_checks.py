@@ -169,13 +169,15 @@ class _Jobs:
             self.record.describe(tolerances=report.tolerances)
         found = _labelled(kind, name, report)
         # An engine that was left out may still give the recorded results, so advise no update.
-        found = found.but(next_steps=[]) if self.settings.engines else found
+        if self.settings.engines:
+            notes = [note for note in found.notes if "twinstep golden update" not in note]
+            found = found.but(next_steps=[], notes=notes)
         self.record.child(partial(self._less_noise, report)).include(found)
 
     def _less_noise(self, report: Report, found: Outcomes) -> Outcomes:
-        """The notes of checks that pass would bury those of one that fails."""
+        """The notes and tables of checks that pass would bury those of one that fails."""
         if report.ok and not self.settings.verbose and not all(r.ok for r in self.reports):
-            return found.but(notes=[])
+            return found.but(notes=[], tables=[])
         return found
 
     def join_tolerances(self, warn: bool) -> None:

@@ -33,7 +33,8 @@ def print_report(report: Report, verbose: bool = False) -> None:
     programs = programs_table(report) if verbose or not report.ok else None
     if programs and brief:
         programs = _shortened(programs)
-    for table in filter(None, [programs, *report.tables]):
+    too_long = brief and sum(len(table.rows) for table in report.tables) > 2 * FEW
+    for table in filter(None, [programs] if too_long else [programs, *report.tables]):
         out.print(_table(table))
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
     warnings = [w for w in report.warnings if verbose or (w.engine, w.rung) not in failed]
