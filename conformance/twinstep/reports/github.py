@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..model import Finding, Report
+from ..model import Finding, Outcome, Report
 from ..text import clipped, counted, printable
 from .blocks import Block, by_failure
 from .first_difference import first_difference_line
@@ -74,7 +74,7 @@ def _sections(report: Report) -> Iterator[str]:
     if steps := next_steps(report):
         yield _fenced(steps)
     outcomes = Counter((verdict.engine, verdict.outcome) for verdict in report.cases)
-    shown = ("passed", "failed", "known", "not_judged")
+    shown: tuple[Outcome, ...] = ("passed", "failed", "known", "not_judged")
     yield _table(
         ["Engine", "Passed", "Failed", "Known to fail", "Not judged"],
         [[_code(e.name), *(outcomes[e.name, each] for each in shown)] for e in report.engines],
