@@ -9,6 +9,7 @@ import pytest
 import twinstep
 from in_memory import memory_engine, memory_game
 from twinstep.formats.runs import read_run_files
+from twinstep.model import Shard
 from twinstep_kit.game import game_handlers
 
 QUICK = {"self_checks": 0, "shrink": 0}
@@ -135,6 +136,24 @@ def test_each_run_is_played_on_the_program_that_it_names(job):
     assert report.ok, report.errors
     passed = {Path(each.program).name: each.counts.passed for each in report.programs}
     assert passed == {"short": 1, "long": 1, "own-level": 1}
+
+
+def test_shards_share_the_runs_of_all_levels():
+    for number, program in enumerate(["short", "short", "long", "long"]):
+        write(f"runs/{number}.json", {"program": f"../{program}", "seed": 5, "choices": ["on"]})
+    shards = [Shard(index, 4) for index in (1, 2, 3, 4)]
+    reports = [twinstep.diff(runs="runs", engines=PAIR, shard=each, **QUICK) for each in shards]
+    assert [(each.status, each.counts.passed) for each in reports] == [(0, 1)] * 4
+
+
+def test_an_engine_with_play_gets_a_wide_seed_as_text():
+    def play(request):
+        return {"runs": [{"steps": [{"vars": {"seed": run["seed"]}}]} for run in request["runs"]]}
+
+    hello = {"name": "p", "family": "test/1", "features": ["wide_seeds"]}
+    engine = memory_engine("p", lambda: (hello, {"load": lambda _: {}, "play": play}))
+    [finding] = twinstep.replay("long", seed=0, engines=[engine, race("a")]).findings
+    assert finding.expected_steps[0].vars == {"seed": "0"}
 
 
 def test_no_run_and_no_program_is_left_out_in_silence():

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import JobError
 from ..files import MAX_BYTES, file_errors, path_from, write_file
-from ..model import sha256
+from ..model import Shard, sha256
 from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED
 from ..text import clipped, quoted
 from .folders import files_in
@@ -57,6 +57,14 @@ class RunFiles:
     errors: list[str] = field(default_factory=list)
     unread_members: set[str] = field(default_factory=set)
     stop_at_ending: bool = False
+    others: tuple[int, int] = (0, 0)
+    """How many runs of other programs the job has before these, and how many after."""
+
+    def share(self, shard: Shard) -> range:
+        """Give the indices of a shard's runs. The job is split as a whole, not level by level."""
+        before, after = self.others
+        share = shard.share(before + len(self.runs) + after)
+        return range(max(0, share.start - before), min(len(self.runs), share.stop - before))
 
     def programs(self) -> list[Path]:
         """List the programs that the runs name, once each."""

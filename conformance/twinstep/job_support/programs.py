@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -41,9 +40,17 @@ def with_their_runs(
         return [(path, None) for path in programs]
     known = {path.resolve() for path in programs}
     programs = programs + [path for path in files.programs() if path.resolve() not in known]
-    # The files that could not be read are reported once.
-    later = replace(files, errors=[])
-    return [(path, (later if number else files).of(path)) for number, path in enumerate(programs)]
+    parts = [files.of(path) for path in programs]
+    several_levels = bool(files.programs())
+    before, after = 0, sum(len(part.runs) for part in parts)
+    for part in parts:
+        after -= len(part.runs)
+        if several_levels:
+            part.others = (before, after)
+        if part is not parts[0]:  # The files that could not be read are reported once.
+            part.errors = []
+        before += len(part.runs)
+    return [*zip(programs, parts, strict=True)]
 
 
 def play_programs(

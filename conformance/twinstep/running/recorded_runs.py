@@ -40,7 +40,7 @@ def _usable_runs(
         totals.counts.not_judged += len(files.errors)
     totals.notes += files.notes()
     playable: list[tuple[RecordedRun, Run]] = []
-    for index in shard.share(len(files.runs)):
+    for index in files.share(shard):
         try:
             playable.append((files.runs[index], _run(files.runs[index], runner, seed)))
         except JobError as error:
@@ -59,7 +59,7 @@ def compare_recorded(
     files: RunFiles, runner: Runner, totals: Totals, seed: int = 1, shard: Shard = WHOLE
 ) -> None:
     runs = recorded_runs(files, runner, totals, seed, shard)
-    first = shard.share(len(files.runs)).start
+    first = files.share(shard).start
     totals.add_all(runner.play(runs), range(first, first + len(runs)))
 
 
