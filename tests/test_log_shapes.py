@@ -189,6 +189,8 @@ def test_lines_that_a_pattern_leaves_out():
     whole = text((frame, 1) for frame in range(6))
     lost = whole.replace("frame=3 hp=1", "out of memory")
     assert "no entry for step 3" in refusal(compare(whole, lost, pattern=HP))
+    short = text([(0, 1), (1, 1), (2, 1)])
+    assert "step 1" in refusal(compare(short, short.replace("frame=1", "oops"), pattern=HP))
     chat = compare(whole, whole.replace("frame=3", "hello\nframe=3"), pattern=HP)
     assert chat.ok and '"hello"' in chat.warnings[0].message
 

@@ -68,7 +68,7 @@ class _Span:
 
     def hole(self) -> int | None:
         """Give a step that it lacks among its own, unless it logs every nth step."""
-        regular = self.last - self.first == (self.count - 1) * self.last_gap
+        regular = self.count > 2 and self.last - self.first == (self.count - 1) * self.last_gap
         return None if regular or self.lacks is None or self.lacks > self.last else self.lacks
 
 

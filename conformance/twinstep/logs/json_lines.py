@@ -132,7 +132,7 @@ class JsonLines(Log):
         )
         if line in self._first:
             return line < start and not self._first[line].keys() <= first.keys()
-        return line < start and not text.lstrip().startswith(b"{")
+        return line < start and not text.lstrip().startswith(b"{") and b'":' not in text
 
     def _one_by_one(
         self, file: io.BufferedReader, texts: list[bytes], first_line: int, position: int
