@@ -111,6 +111,10 @@ def test_a_pattern_that_matches_nothing_is_an_error(check):
     assert "matches no case" in check(engine(RIGHT), known_failures=["wdie"]).errors[0]
 
 
+def test_ignoring_every_result_is_no_pass(check):
+    assert check(engine(SIGNED), ignore=["*"]).status == 2
+
+
 def test_a_missing_or_crashing_function_hides_no_other(check):
     def crash(text):
         raise SystemExit(3)

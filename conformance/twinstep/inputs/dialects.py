@@ -54,7 +54,7 @@ _TIGHTER |= dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems
 def plain_schema(schema: Schema, where: str) -> Schema:
     """Rewrite the schema, or raise a JobError that names `where`. Unknown keywords stay in it."""
     rewriter = _Rewriter(schema)
-    plain = rewriter.plain(schema, where, 0)
+    plain: Schema = rewriter.plain(schema, where, 0)
     if rewriter.definitions and isinstance(plain, dict):
         return plain | {"$defs": rewriter.definitions}
     return plain

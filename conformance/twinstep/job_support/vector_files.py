@@ -32,6 +32,7 @@ from ..model import (
 from ..running.runner import Recorded, Runner, Source
 from ..running.totals import Totals
 from ..selection import require_matches, selects
+from ..state import field_of
 from ..text import counted, listed
 from ..triage.findings import investigating
 from ..triage.investigation import Investigation
@@ -69,6 +70,8 @@ def check_vectors(
 ) -> None:
     """Check every engine on every row. `known` holds for each engine, beside its own list."""
     context.require_family(FAMILY, "vectors are for")
+    if context.tolerances.ignores(field_of("result")):
+        raise JobError("`result` is ignored, so no vector would be compared; ignore less")
     every = _cases_in(paths, record)
     for source, patterns in (("--only", only), ("--known-failures", known)):
         require_matches(source, _unmatched(patterns, every), [case.name for case in every])

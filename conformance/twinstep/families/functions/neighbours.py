@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, permutations
+from itertools import islice, pairwise, permutations, product
 from typing import Any
 
 from ...inputs.draws import DrawContext
@@ -22,7 +22,7 @@ PAIRS_OF_A_CHANGE = 8
 MAX_PAIRS = 4_000
 SEPARATORS = ("", *":|,-_/. \0\n\t=;&#", "::", ", ", "\x1f")
 # What stands between a map's key and its value, and between its entries.
-MAP_SEPARATORS = ("=&", "=,", "=;", "=|", "=\n", ":,", ":;", ":|", ":\n", ("", ""))
+MAP_SEPARATORS = (*product("=:", "&,;|\n"), ("", ""))
 # Two endings that differ only late, in their high bits, in their normal form or outside ASCII.
 LIKE_ENDINGS = (
     *(("", " "), ("", "\0"), ("a", "b"), ("a", "A"), ("ab", "ba"), ("a", "\u0161"), ("é", "è")),
@@ -41,10 +41,12 @@ def pairs_of_calls(function: Function, seed: int) -> dict[Change, set[tuple[str,
     found: defaultdict[Change, set[tuple[str, str]]] = defaultdict(set)
     room = MAX_PAIRS
     for start in (*function.examples, shape.simplest(), *drawn):
+        names = {name for _, own, value in walk(shape, start) for name in own.declared(value)}
         for (paths, way), pair in _changes(shape, start, draws):
-            change = tuple(map(_whatever_its_index, paths)), way
+            change = tuple(_place(path, names) for path in paths), way
             # A new kind of change is always tried, so that no argument is left out.
             wanted = PAIRS_OF_A_CHANGE if room > 0 else PAIRS_OF_A_CHANGE // 2
+            wanted = STARTS if way == "drawn" else wanted  # A part may be lost in some calls only.
             if len(found.get(change, ())) < wanted and all(map(shape.fits, pair)):
                 one, other = (spelled([function.name, shape.typed(each)]) for each in pair)
                 found[change].add((one, other))
@@ -52,8 +54,10 @@ def pairs_of_calls(function: Function, seed: int) -> dict[Change, set[tuple[str,
     return found
 
 
-def _whatever_its_index(path: PartKeys) -> PartKeys:
-    return path[:1] + tuple(min(key, 1) if isinstance(key, int) else key for key in path[1:])
+def _place(path: PartKeys, declared: set[str]) -> PartKeys:
+    """Count a list's later elements as one place, and likewise the keys of a map."""
+    keys = (min(k, 1) if isinstance(k, int) else k if k in declared else "*" for k in path[1:])
+    return (path[0], *keys)
 
 
 def _changes(shape: Shape, start: list[Any], draws: DrawContext) -> Iterator[tuple[Change, Pair]]:
