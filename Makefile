@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --editable
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: conformance faults test lint ports kits godot windows packaging mutation bench dev build clean
+.PHONY: conformance faults test lint ports kits browsers godot windows packaging mutation bench dev build clean
 
 # `make conformance OPTIONS=--verbose` prints the tables too.
 conformance: build
@@ -31,6 +31,9 @@ ports: build
 kits: build
 	bash kits/check.sh
 
+browsers: dev
+	$(VENV)/bin/pytest -n 2 -q tests/in_browsers.py
+
 godot: build
 	$(VENV)/bin/twinstep diff examples/godot/target.txt --config examples/godot/twinstep.toml
 
@@ -53,6 +56,7 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.functions
 	$(VENV)/bin/python -m benchmarks.inputs
 	$(VENV)/bin/python -m benchmarks.marks
+	$(VENV)/bin/python -m benchmarks.browsers
 
 dev: build $(VENV)/.dev
 

@@ -1,10 +1,11 @@
-# Sourced by .ci/run. Installs Chromium and PowerShell, without which some tests are skipped.
+# Sourced by .ci/run. Installs Chromium and PowerShell, without which some tests are skipped, and
+# Firefox and jsc for `make browsers`.
 
-if ! hash chromium 2>/dev/null; then
+if ! hash chromium firefox-esr jsc 2>/dev/null; then
   as_root=$([ "$(id -u)" = 0 ] || echo sudo)
   $as_root apt-get update -qq
   $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    chromium chromium-sandbox fonts-liberation >/dev/null
+    chromium chromium-sandbox firefox-esr libjavascriptcoregtk-4.0-bin fonts-liberation >/dev/null
 fi
 
 # Debian has no PowerShell.

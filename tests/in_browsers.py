@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -16,7 +17,8 @@ from websockets.sync.client import connect
 from fakes import fake_engine
 from support import FERRY, ROOT, TWINSTEP, twinstep
 from test_hosts import write
-from twinstep import diff, sample
+from test_traces import walkers
+from twinstep import diff, replay, sample
 from twinstep.cli.starters import copy_kit
 from twinstep.engines.client import EngineFailure
 from twinstep.engines.hosts.browsers import browser_command
@@ -146,7 +148,7 @@ def test_the_typescript_twin_passes_the_whole_suite(host):
     assert done.status == 0, done.out + done.err
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["{firefox}", "{jsc}"])  # Node has Chromium's engine.
 def test_the_kit_passes_its_suite(host):
     engine = f"kit={host} kits/javascript/adapters/kit_game.mjs"
     done = twinstep("check", "--timeout", 60, "--engine", engine, cwd=ROOT)
@@ -187,17 +189,18 @@ def test_a_killed_job_leaves_no_browser_and_no_profile(tmp_path, monkeypatch):
             time.sleep(0.1)
 
 
-def test_the_guides_game_names_the_math_call_on_which_node_parts():
+def test_the_guides_game_names_the_math_call_on_which_node_parts(tmp_path):
     options = ["--paths", 10, "--explore", 0, "--self-checks", 0, "--shrink", 0, "--timeout", 60]
     engines = ["--engine", "chromium", "--engine", "node"]
-    example = ROOT / "examples/matter"
+    example = tmp_path / "matter"
+    shutil.copytree(ROOT / "examples/matter", example, ignore=lambda *_: ["twinstep-kit"])
     done = twinstep("diff", "boxes.json", *engines, *options, cwd=example, report=True)
     assert done.status == 1, done.out + done.err
     for finding in done.report["findings"]:
         for side in (finding["mark"]["expected"], finding["mark"]["actual"]):
             file, line = side["frames"][0].rsplit(":", 1)
             name = side["label"].partition("(")[0]
-            assert name in Path(file).read_text().splitlines()[int(line) - 1]
+            assert name in (example / file).read_text().splitlines()[int(line) - 1]
 
 
 class Firefox:
@@ -229,7 +232,12 @@ class Firefox:
 
 def test_the_html_reports_work_in_firefox(tmp_path):
     failing = diff(FERRY, engines=["python", fake_engine("port", "no_upper_clamp")], paths=10)
-    for name, report in (("diff", failing), ("sample", sample(FERRY, paths=3))):
+    played = replay(FERRY, ["2"] * 6, engines=walkers(theirs={"slips": 4}))
+    for name, report in {
+        "diff": failing,
+        "replay": played,
+        "sample": sample(FERRY, paths=3),
+    }.items():
         (tmp_path / f"{name}.html").write_bytes(render_html(report, None))
     command = browser("{firefox}", tmp_path / "profile", "--remote-debugging-port", "0")
     with started(command, stderr=subprocess.PIPE, text=True) as process:
@@ -238,7 +246,9 @@ def test_the_html_reports_work_in_firefox(tmp_path):
             page = Firefox(socket)
             page.open(tmp_path / "diff.html")
             assert page.run("$('.verdict').textContent.trim()") == "FAIL"
-            assert page.run("$('.difference').click(); $('.state mark').textContent") == "100"
+            assert page.run("$('.here mark').textContent") == "100"
+            page.open(tmp_path / "replay.html")
+            assert page.run("$('.difference').click(); $('.state mark').textContent") == "4.25"
             page.open(tmp_path / "sample.html")
             assert page.run("$('.nodes text').getBoundingClientRect().width") > 0
             page.run("$('.layer').value = 'random, 3 paths'")

@@ -101,6 +101,11 @@ def status_of(url, path, **headers):
         return response.status
 
 
+def open_socket(url, path, origin):
+    with connect(f"ws://{url.netloc}{path}socket", origin=origin, proxy=None):
+        pass
+
+
 def test_only_the_engines_own_files_are_served(served):
     url, folder = served
     assert status_of(url, f"{url.path}{folder}/level.txt") == 200
@@ -117,8 +122,8 @@ def test_another_page_can_neither_read_nor_connect(served):
     own = f"http://{url.netloc}"
     for path, origin in ((url.path, "http://game.example"), (url.path, None), ("/guess/", own)):
         with pytest.raises(InvalidStatus, match="403"):
-            connect(f"ws://{url.netloc}{path}socket", origin=origin, proxy=None).close()
-    connect(f"ws://{url.netloc}{url.path}socket", origin=own, proxy=None).close()
+            open_socket(url, path, origin)
+    open_socket(url, url.path, own)
 
 
 @pytest.mark.parametrize("host", ["chromium", "firefox", "jsc"])
@@ -163,7 +168,7 @@ def test_a_finding_names_the_math_call_that_differs(tmp_path):
     ours, theirs = finding["mark"]["expected"], finding["mark"]["actual"]
     assert ours["label"] == theirs["label"] == "Math.sin(0.5)"
     assert int(theirs["value"][4:], 16) - int(ours["value"][4:], 16) == 1
-    assert ours["frames"][0] == f"{tmp_path / 'library.mjs'}:2"
+    assert ours["frames"][0].endswith("/library.mjs:2")
 
 
 def test_math_is_not_blamed_for_another_bug(tmp_path):
@@ -173,10 +178,10 @@ def test_math_is_not_blamed_for_another_bug(tmp_path):
 
 
 def test_a_mark_has_its_line_in_the_stack_traces_of_other_engines(tmp_path):
-    kit = typescript_build() / "kit"
+    recording = (typescript_build() / "kit/recording.js").as_uri()
     script = f"""
-    import {{ record }} from "{(kit / "recording.js").as_uri()}";
-    Error.prepareStackTrace = () => "record@{(kit / "recording.js").as_uri()}:1:1\\nmap@[native code]\\n"
+    import {{ record }} from "{recording}";
+    Error.prepareStackTrace = () => "record@{recording}:1:1\\nmap@[native code]\\n"
       + "step/<@/game/node_modules/@scope/p/a.js:12:3\\n@/game/b.js:4:5\\n";
     const marks = [];
     record(marks, "m", 1);

@@ -16,7 +16,8 @@ from .transport import Transport
 _NODE_LIBRARY = Path(nodejs.__file__).parent / ("" if sys.platform == "win32" else "lib")
 NPM = _NODE_LIBRARY / "node_modules/npm/bin/npm-cli.js"
 USERS_BROWSER = "{browser}"
-HOSTS = ("{chromium}", "{firefox}", "{jsc}", USERS_BROWSER)
+BROWSERS = ("{chromium}", "{firefox}", USERS_BROWSER)
+HOSTS = (*BROWSERS, "{jsc}")
 """First words of a command that the package `hosts` runs. Each machine finds its own program."""
 SCRIPTS = Path(__file__).resolve().parent / "hosts" / "scripts"
 

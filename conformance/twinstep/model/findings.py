@@ -197,6 +197,8 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return [(self.named_case and self.call) or self.function]
         if self.mistake or self.kind == "nondeterministic":  # Either shows in many fields.
             return []
+        if self.group and self.group.startswith("marks:"):  # A mark is nearer to the cause.
+            return [self.group]
         # What is offered or said follows from the variables, whichever bug changed them.
         groups = [each.group for each in self.differences or ()]
         variables = [group for group in groups if FieldPath.parse(group).is_variable]

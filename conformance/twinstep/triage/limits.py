@@ -13,6 +13,8 @@ SHRINK_PLAYS = 45
 that takes a second then gives its finding in about a minute."""
 STARTS_PER_BUDGET = 120
 """The default budget buys this many process starts, which is enough to halve a history of runs."""
+STARTS_PER_PAGE = 4
+"""A new page in a browser counts as this many starts, since it is slower to start than Node."""
 MAX_TRIES = 6_000
 """Each try has a cost of its own, however few steps it plays."""
 MAX_CRASHES = 12

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 
+from ..comparison.marks import FIELD
 from ..engines.spec import HOSTS, SCRIPTS, EngineSpec
 from ..model import Failure, Finding
 from ..model.divergence import Mark, MarkDifference
@@ -41,7 +42,7 @@ def with_math_call(scenario: Scenario, failure: Failure, finding: Finding) -> Fi
         return finding.but(
             advice=f"{advice} The state differs by more, so there may be another bug."
         )
-    return finding.but(advice=advice, group=name)  # One function's faults show in many fields.
+    return finding.but(advice=advice, group=f"{FIELD}: {name}")
 
 
 def _may_be_math(scenario: Scenario, finding: Finding) -> bool:

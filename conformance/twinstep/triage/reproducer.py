@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
+from ..engines.client import EngineClient
 from ..engines.pool import EnginePool
+from ..engines.spec import BROWSERS
 from ..model import Failure, Finding, Result, Run, RunOutcome
 from ..model.conditions import Restore
 from ..running.runner import slimmed
 from ..running.totals import FailureBudget
-from .limits import CHEAP_STARTS, MAX_CRASHES, Budget
+from .limits import CHEAP_STARTS, MAX_CRASHES, STARTS_PER_PAGE, Budget
 from .resuming import Checkpoint
 from .scenario import Scenario, cut_at_its_step
 
@@ -128,10 +130,10 @@ class Reproducer:
 
     def _counted(self, scenario: Scenario, runs: Sequence[Run]) -> Iterator[RunOutcome]:
         clients = [engine.clients[0] for engine in scenario.runner.pool.engines]
-        starts = [client.starts for client in clients]
+        starts = [*map(_weighted_starts, clients)]
         for outcome in scenario.play(runs):
             # Engines start at the same time, so only the one that starts most counts.
-            earlier, starts = starts, [client.starts for client in clients]
+            earlier, starts = starts, [*map(_weighted_starts, clients)]
             played = outcome.run.prefix(len(outcome.result.choices) if outcome.result else 0)
             most = max(now - before for now, before in zip(starts, earlier, strict=True))
             self.budget.charge(scenario.with_run(played).cost(), most)
@@ -185,6 +187,11 @@ class Reproducer:
                 if not improved:
                     return
                 position, improved = 0, False
+
+
+def _weighted_starts(client: EngineClient) -> int:
+    in_a_page = client.spec.command[0] in BROWSERS
+    return client.starts * (STARTS_PER_PAGE if in_a_page else 1)
 
 
 def _fingerprint(scenario: Scenario) -> int:

@@ -21,6 +21,7 @@ from .server import PageServer
 
 CHROMIUM_FLAGS = (
     "--headless",
+    "--disable-gpu",
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
@@ -56,12 +57,15 @@ FIREFOX_PREFERENCES = {
     "media.gmp-manager.updateEnabled": False,
     "termsofuse.bypassNotification": True,
     "toolkit.telemetry.enabled": False,
+    # One page needs no spare processes, which are much of the cost of a start.
+    "dom.ipc.processPrelaunch.enabled": False,
+    "fission.autostart": False,
     # Firefox would otherwise stop a long step, and put off each new page's connection.
     "dom.max_script_run_time": 0,
     "network.websocket.delay-failed-reconnects": False,
 }
 # Chromium makes a socket in its temporary folder, and a socket's path holds about 100 bytes.
-LONGEST_TEMPORARY_FOLDER = 50
+LONGEST_TEMPORARY_FOLDER = 60
 
 
 def browser_command(program: str, is_firefox: bool, profile: Path) -> list[str]:
