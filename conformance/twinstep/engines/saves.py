@@ -31,7 +31,7 @@ class JsonSave:
     def after(cls, client: EngineClient, run: Run) -> Self | None:
         """Give the save at the end of a run of choices, or None if it holds no JSON."""
         moves = [("take", choice) for choice in run.choices]
-        save = exported_save(client, [RESUME, ("reset", run.seed), *moves])
+        save = exported_save(client, [RESUME, ("reset", run.sent_seed()), *moves])
         [(key, held)] = save.items() if isinstance(save, dict) and len(save) == 1 else [("", save)]
 
         def exported(text: str) -> Any:
