@@ -2,31 +2,36 @@
 
 import ast
 import copy
-import difflib
 import json
 import random
-import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from twinstep import Report, check, golden_record, golden_update
+import msgspec
+
+from twinstep import Report, golden_record, golden_update
 from twinstep.engines.spec import EngineSpec
-from twinstep.formats.golden import open_golden
-from twinstep.formats.golden_rows import Row
+from twinstep.formats.golden import GoldenFile, open_golden
+from twinstep.formats.golden_cases import as_case, to_lines
+from twinstep.formats.golden_rows import Row, to_row, to_run
+from twinstep.golden.case_check import RecordedSuite
+from twinstep.golden.check import Recording
+from twinstep.model.runs import DEFAULT_MAX_STEPS, DEFAULT_SEED, Run
+from twinstep.running.runner import Runner
 from twinstep_kit.game import game_handlers
 
 from .measure import ROOT, machine
 
 sys.path.insert(0, str(ROOT / "tests"))
-from in_memory import memory_engine
+from in_memory import loaded, memory_engine
 
-MUTANTS, CHANGED_CONSTANTS = 100, 7
+MUTANTS, SAMPLE_ROWS, CHANGED_CONSTANTS = 100, 500, 15
 SWAPS: dict[type, type] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult},
     **{ast.FloorDiv: ast.Mult, ast.Mod: ast.FloorDiv, ast.BitAnd: ast.BitOr, ast.BitXor: ast.BitOr},
@@ -41,6 +46,8 @@ class Game:
     source: str
     class_name: str
     program: str
+    edit: tuple[str, str]
+    """A designer's change of one constant: the old text of the source, and the new."""
     served: dict[str, Any] = field(default_factory=dict)
     """What the adapter tells the kit."""
     options: dict[str, Any] = field(default_factory=dict)
@@ -54,14 +61,14 @@ class Game:
         adapter, served = self.built(tree), {"name": "game", "family": "game/1", **self.served}
         return [memory_engine("game", lambda: game_handlers(adapter(), **served))]
 
-    def trace(self, adapter: Any, row: Row) -> Iterator[str]:
-        """Play a row with no harness, which would take a minute for each mutant that survives."""
+    def trace(self, adapter: Any, run: Run) -> Iterator[str]:
+        """Play a run with no harness, which would be slow for each mutant that survives."""
         given: Callable[[str], Any] = json.loads if self.served else str
         game = adapter()
         game.load(self.program)
-        game.reset(row.seed)
+        game.reset(run.seed)
         yield repr(game.observe())
-        for choice in row.choices:
+        for choice in run.choices:
             game.choose(given(choice))
             yield repr(game.observe())
 
@@ -75,19 +82,26 @@ GAMES = {
         "benchmarks/engines/dungeon.py",
         "Game",
         '{"floors": 5}',
+        ('"goblin", 9, 3, 5', '"goblin", 9, 3, 7'),
         options={"checksum": "checksum", "canonical": "text"},
     ),
     "platformer": Game(
         "examples/platformer/game.py",
         "Platformer",
         text_of("examples/platformer/levels/2-ditches.txt"),
+        ("TOP_FALL = 10, 120", "TOP_FALL = 10, 130"),
         {"buttons": ("left", "right", "jump")},
     ),
     "skirmish": Game(
         "examples/skirmish/skirmish.py",
         "Skirmish",
         text_of("examples/skirmish/field.json"),
+        ("-= 2 + self", "-= 3 + self"),
         {"inputs": json.loads(text_of("examples/skirmish/orders.json"))},
+    ),
+    # This game was written once the choice of cases was settled, and had no part in it.
+    "caravan": Game(
+        "benchmarks/engines/caravan.py", "Game", '{"days": 40}', ("TOLL = 4", "TOLL = 5")
     ),
 }
 
@@ -120,17 +134,19 @@ def mutants(tree: ast.Module) -> Iterator[tuple[str, ast.Module]]:
         yield f"{member} in line {node.lineno}: {before} to {ast.unparse(node)}", mutant
 
 
-def caught_by_sample(game: Game, tree: ast.Module, path: Path) -> Iterator[tuple[str, ast.Module]]:
-    """Give the mutants that start, and then differ from a row of the golden file."""
-    rows, original = [*open_golden(path).rows()], game.built(tree)
-    traces = [[*game.trace(original, row)] for row in rows]
+def caught_by_sample(
+    game: Game, tree: ast.Module, runs: list[Run]
+) -> Iterator[tuple[str, ast.Module]]:
+    """Give the mutants that start, and then differ at a step of these runs."""
+    original = game.built(tree)
+    traces = [[*game.trace(original, run)] for run in runs]
     for description, mutant in mutants(tree):
         started = False
         try:
             adapter = game.built(mutant)
-            started = bool(next(game.trace(adapter, rows[0])))
-            pairs = zip(rows, traces, strict=True)
-            if all([*game.trace(adapter, row)] == trace for row, trace in pairs):
+            started = bool(next(game.trace(adapter, runs[0])))
+            pairs = zip(runs, traces, strict=True)
+            if all([*game.trace(adapter, run)] == trace for run, trace in pairs):
                 continue
         except Exception:
             if not started:
@@ -138,49 +154,81 @@ def caught_by_sample(game: Game, tree: ast.Module, path: Path) -> Iterator[tuple
         yield description, mutant
 
 
+def sample_of(runner: Runner) -> list[Run]:
+    """Give the runs of a default golden file, by their choices."""
+    runs = runner.sampled(DEFAULT_SEED, range(SAMPLE_ROWS), DEFAULT_MAX_STEPS)
+    played = zip(runs, runner.look(runs), strict=True)
+    return [Run(result.choices, seed=run.seed) for run, result in played if result]
+
+
 def required(report: Report) -> None:
     if not report.ok:
         sys.exit(f"{report.job} failed: {report.errors} {report.findings}")
 
 
-def diff_lines(game: Game, mutant: ast.Module, path: Path) -> int | None:
-    """Count the lines that an update removes and adds. None if the mutant cannot be recorded."""
-    before = path.read_bytes()
-    report = golden_update(path, engines=game.engine(mutant), accept=True, **game.options)
-    changes = difflib.unified_diff(*(t.decode().split("\n") for t in (before, path.read_bytes())))
-    count = sum(line[0] in "+-" for line in islice(changes, 2, None))
-    path.write_bytes(before)
-    return count if report.ok else None
+def fails_a_case(runner: Runner, golden: GoldenFile, rows: list[Row]) -> bool:
+    """Try the cases as `check` does, but stop at the first failure and do not investigate it."""
+    recording = Recording("cases", len(rows), lambda: rows, lambda *_: "")
+    suite = RecordedSuite(runner, recording, golden.header.checksum_fields)
+    return any(case.attempt(runner.pool).finding for case in suite.cases())
+
+
+def diff_size(before: Sequence[Any], after: Sequence[Any]) -> int:
+    """Count the lines that are removed and added."""
+    kept = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    return len(before) + len(after) - 2 * sum(block.size for block in kept)
+
+
+def diff_on_replay(runner: Runner, golden: GoldenFile, rows: list[Any]) -> int | None:
+    """Give the diff's size if every case keeps its choices. None if the mutant throws."""
+    new, fields = [], golden.header.checksum_fields
+    for row, outcome in zip(rows, runner.play([*map(to_run, rows)]), strict=True):
+        if not outcome.result:
+            return None
+        new.append(as_case(to_row(row.i, row.seed, outcome.result), row.name, row.shows, fields))
+    return diff_size(
+        *(
+            [*map(msgspec.json.Encoder(order="sorted").encode, to_lines(each))]
+            for each in (rows, new)
+        )
+    )
+
+
+def diff_on_update(game: Game, path: Path) -> int:
+    before, edited = path.read_bytes(), text_of(game.source).replace(*game.edit)
+    required(
+        golden_update(path, engines=game.engine(ast.parse(edited)), accept=True, **game.options)
+    )
+    return diff_size(before.splitlines(), path.read_bytes().splitlines())
 
 
 def measure(name: str, game: Game, folder: Path) -> None:
-    tree = ast.parse(text_of(game.source))
-    program, sample, cases = (folder / f"{name}.{each}" for each in ("txt", "sample", "cases"))
+    tree, program, path = ast.parse(text_of(game.source)), folder / name, folder / f"{name}.jsonl"
     program.write_text(game.program, encoding="utf-8")
-    engines, seconds = game.engine(tree), []
-    for path in (sample, cases):
-        started = time.process_time()
-        required(golden_record(program, path, cases=path == cases, engines=engines, **game.options))
-        seconds.append(time.process_time() - started)
-    required(check(golden=cases, engines=engines, **game.options))
-    caught = [*islice(caught_by_sample(game, tree, sample), MUTANTS)]
-    missed = [
-        description
-        for description, mutant in caught
-        if check(golden=cases, engines=game.engine(mutant), shrink=0, **game.options).status != 1
-    ]
-    constants = (mutant for description, mutant in caught if description.startswith("value"))
-    sizes = (diff_lines(game, mutant, cases) for mutant in constants)
-    diffs = sorted(islice((size for size in sizes if size is not None), CHANGED_CONSTANTS))
+    required(golden_record(program, path, cases=True, engines=game.engine(tree), **game.options))
+    golden = open_golden(path)
+    rows, size = [*golden.rows()], path.stat().st_size
+    with loaded(game.engine(tree), game.program, **game.options) as runner:
+        assert not fails_a_case(runner, golden, rows)
+        caught = [*islice(caught_by_sample(game, tree, sample_of(runner)), MUTANTS)]
+    missed, diffs = [], list[int]()
+    for description, mutant in caught:
+        with loaded(game.engine(mutant), game.program, **game.options) as runner:
+            is_due = description.startswith("value") and len(diffs) < CHANGED_CONSTANTS
+            if not fails_a_case(runner, golden, rows):
+                missed.append(f"  missed: {description}")
+            elif is_due and (lines := diff_on_replay(runner, golden, rows)):
+                diffs.append(lines)
     print(
-        f"{name}: {open_golden(cases).header.rows} cases catch {len(caught) - len(missed)} of"
-        f" {len(caught)} mutants; {cases.stat().st_size / 1e3:.0f} kB against"
-        f" {sample.stat().st_size / 1e3:.0f} kB; recorded in {seconds[1] / seconds[0]:.1f} times"
-        f" the CPU time; diffs of {diffs} lines, median {statistics.median(diffs)}",
-        *(f"  missed: {description}" for description in missed),
+        f"{name}: {len(rows)} cases, of {sum(len(row.changes) for row in rows)} steps and"
+        f" {size / 1e3:.0f} kB, catch {len(caught) - len(missed)} of {len(caught)} mutants",
+        *missed,
+        f"  changed constants, with the same choices: diffs of {sorted(diffs)} lines",
         sep="\n",
         flush=True,
     )
+    edit = " to ".join(game.edit)
+    print(f"  an update for {edit}: a diff of {diff_on_update(game, path)} lines", flush=True)
 
 
 def main(*names: str) -> None:

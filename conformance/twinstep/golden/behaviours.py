@@ -124,6 +124,7 @@ def at_bound(field: str, side: int) -> Behaviour:
     return Behaviour("bounds", field, "is at its lowest" if side == LOWEST else "is at its highest")
 
 
+@lru_cache(maxsize=4096)
 def quantity(value: Value | None) -> float | None:
     """Give a number's value, or the size of a list or map."""
     if isinstance(value, int) or value is None:

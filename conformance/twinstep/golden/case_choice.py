@@ -20,13 +20,11 @@ from ..triage.shrink import shrink
 from .behaviours import Behaviour
 from .survey import Candidate, Detail, Survey
 
-RUNG_LINES = 200
-"""A rung takes further cases only while it has fewer lines than this."""
-ESSENTIAL_LINES = 600
+RUNG_LINES: dict[Rung, int] = {"choices": 200, "bounds": 100, "checksum": 30}
+"""The lines up to which a rung takes further cases. Each may be in the diff of a changed rule."""
+ESSENTIAL_LINES = 1_000
 """The same for an ending, and for a kind of choice or a field that no case of the rung has yet."""
-CHECKSUM_LINES = 40
-"""The checksum's rung is short, since any change of the rules changes its later lines."""
-LONG_RUNS, LONG_LINES = 20, 600
+LONG_RUNS, LONG_LINES = 8, 300
 SHRINK_PLAYS, LEAST_SHRINK_STEPS = 20, 500
 """Shrinking a case may play it this often. It starts from the shortest run of the whole search."""
 MAX_NAME = 60
@@ -70,7 +68,7 @@ class CaseChoice:
                 rung = behaviour.rung
                 if rung in self._rungs and behaviour not in self._shown[rung] and is_due(behaviour):
                     self._add(self._name(behaviour), str(behaviour), self._shrunk(behaviour))
-        if self._lines("long") < LONG_LINES / 2:
+        if self._has_room_for_long_runs(share=0.5):  # So that a run cut short adds no other.
             self._add_long_runs()
         return sorted(self._cases, key=lambda case: RUNGS.index(rung_of(case.name)))
 
@@ -124,8 +122,12 @@ class CaseChoice:
         return is_new and self._lines(rung) < ESSENTIAL_LINES
 
     def _has_room(self, behaviour: Behaviour) -> bool:
-        most = CHECKSUM_LINES if behaviour.rung == "checksum" else RUNG_LINES
+        most = RUNG_LINES.get(behaviour.rung, 0)
         return self._lines(behaviour.rung) + self._survey.shortest[behaviour].length() < most
+
+    def _has_room_for_long_runs(self, share: float = 1) -> bool:
+        count = sum(rung_of(case.name) == "long" for case in self._cases)
+        return count < share * LONG_RUNS and self._lines("long") < share * LONG_LINES
 
     def _add_long_runs(self) -> None:
         """Take the longest run, and then each that shows the most new details for its length."""
@@ -135,12 +137,8 @@ class CaseChoice:
         def gain(candidate: Candidate) -> float:
             return len(candidate.details.keys() - covered) / (candidate.run.length() + 10)
 
-        def has_room() -> bool:
-            count = sum(rung_of(case.name) == "long" for case in self._cases)
-            return count < LONG_RUNS and self._lines("long") < LONG_LINES
-
         best = max(candidates, key=lambda each: (each.run.length(), gain(each)))
-        while has_room() and gain(best) and best.run.length():
+        while self._has_room_for_long_runs() and gain(best) and best.run.length():
             covered |= best.details.keys()
             if all(case.run != best.run for case in self._cases):
                 self._add(self._unused(lambda n: f"long/run-{n}"), LONG_RUN, best.run)

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nsmallest
+from operator import itemgetter
 
 from ..formats.golden_rows import Sampling
 from ..model import Result, Run, Value
@@ -31,6 +33,7 @@ FEW_VALUES = 24
 """Each value of a field is worth a step if the field has at most this many."""
 MAX_CANDIDATES = 1_000
 """After this many runs, one is kept as a possible long run only if it shows a new behaviour."""
+COMPARED_ROUTES = 50
 MAX_TOPICS = 20_000
 """Past this many, no further topic is followed. That bounds time and memory."""
 
@@ -51,12 +54,24 @@ class Candidate:
 class Extreme:
     """The furthest that a number has gone in one direction, and the runs that go as far."""
 
+    side: int
     value: float
     holders: dict[Candidate, int]
 
+    @property
+    def is_common(self) -> bool:
+        return len(self.holders) > COMPARED_ROUTES
+
+    def reach(self, value: float, candidate: Candidate, step: int) -> None:
+        if value != self.value:
+            self.value, self.holders = value, {}
+        if len(self.holders) < MAX_CANDIDATES:
+            self.holders.setdefault(candidate, step)
+
     def routes(self) -> list[Run]:
-        """List the different ways there, the shortest first."""
-        runs = (each.run.prefix(step) for each, step in self.holders.items())
+        """List some of the different ways there, the shortest first."""
+        nearest = nsmallest(COMPARED_ROUTES, self.holders.items(), key=itemgetter(1))
+        runs = (each.run.prefix(step) for each, step in nearest)
         return sorted({(run.seed, *run.choices): run for run in runs}.values(), key=Run.length)
 
 
@@ -72,7 +87,8 @@ class Survey:
         self.bounds: dict[tuple[str, int], float] = {}
         self.has_digests = False
         self._values: defaultdict[Topic, set[Hashable]] = defaultdict(set)
-        self._extremes: dict[tuple[Topic, int], Extreme] = {}
+        self._extremes: dict[Topic, tuple[Extreme, Extreme]] = {}
+        self._effects: dict[Hashable, int] = {}
         self._steps = 0
         self._steps_changing: Counter[str] = Counter()
 
@@ -82,9 +98,8 @@ class Survey:
         met: defaultdict[Hashable, set[tuple[str, Value]]] = defaultdict(set)
         self.has_digests |= result.digest is not None
         for name, value in result.steps[0].state.flat().items():
-            if (own := self.observer.field_of(name)) and (number := quantity(value)) is not None:
-                for side in (LOWEST, HIGHEST):
-                    self._note_extreme(("start", own), side, number, candidate, 0)
+            if own := self.observer.field_of(name):
+                self._note_extremes(("start", own), quantity(value), candidate, 0)
         for transition in self.observer.transitions(result):
             self._steps += 1
             self._steps_changing.update({name for name, _, _ in transition.changed})
@@ -115,10 +130,11 @@ class Survey:
                 candidate.details.setdefault((topic, value), step.number)
 
         def note_extremes(topic: Topic, number: float | None) -> None:
-            for side in () if number is None else (LOWEST, HIGHEST):
-                self._note_extreme(topic, side, number, candidate, step.number)
+            self._note_extremes(topic, number, candidate, step.number)
 
-        effect = step.kinds, step.fields, step.ending
+        effect = self._effects.setdefault(
+            (step.kinds, step.fields, step.ending), len(self._effects)
+        )
         note(("place", step.before.at), (step.kinds, step.after.at))
         note(("offer", step.fields), tuple(step.after.offered))
         note(("output", step.kinds), tuple(step.after.output))
@@ -132,21 +148,27 @@ class Survey:
                 note_extremes(("change", step.kinds, name), after - before)
         fresh = step.before.state.flat().items() - met[effect]
         met[effect] |= fresh
-        for name, value in sorted(fresh, key=lambda pair: pair[0]):
+        for name, value in sorted(fresh, key=itemgetter(0)):
             if (own := self.observer.field_of(name)) in self._steps_changing:
                 note(("before", step.kinds, own), value)
                 note_extremes(("before", effect, own), quantity(value))
 
-    def _note_extreme(
-        self, topic: Topic, side: int, number: float, candidate: Candidate, step: int
+    def _note_extremes(
+        self, topic: Topic, number: float | None, candidate: Candidate, step: int
     ) -> None:
-        extreme = self._extremes.get((topic, side))
-        if extreme is None and len(self._extremes) >= MAX_TOPICS:
+        if number is None:
             return
-        if extreme is None or side * number > side * extreme.value:
-            self._extremes[topic, side] = Extreme(number, {candidate: step})
-        elif number == extreme.value and len(extreme.holders) < MAX_CANDIDATES:
-            extreme.holders.setdefault(candidate, step)
+        if known := self._extremes.get(topic):
+            if number <= known[0].value:
+                known[0].reach(number, candidate, step)
+            if number >= known[1].value:
+                known[1].reach(number, candidate, step)
+        elif len(self._extremes) < MAX_TOPICS:
+            first = {candidate: step}
+            self._extremes[topic] = (
+                Extreme(LOWEST, number, first),
+                Extreme(HIGHEST, number, {**first}),
+            )
 
     def conclude(self, max_steps: int) -> None:
         """Decide which extremes are bounds, and which details are worth a step.
@@ -159,19 +181,21 @@ class Survey:
                 for detail, step in candidate.details.items()
                 if len(self._values.get(detail[0], ())) <= FEW_VALUES
             }
-        for (topic, side), extreme in self._extremes.items():
-            name, routes = str(topic[-1]), extreme.routes()
+        extremes = ((topic, each) for topic, both in self._extremes.items() for each in both)
+        for topic, extreme in extremes:
+            name, side, routes = str(topic[-1]), extreme.side, extreme.routes()
             if topic[0] == "value":
                 self.bounds[name, side] = extreme.value
-            if len(routes) < 2 or routes[0].length() >= max_steps:
+            if routes[0].length() >= max_steps or (len(routes) < 2 and not extreme.is_common):
                 continue
             for candidate, step in extreme.holders.items():
                 candidate.details[(topic, side), None] = step
-            start = self._extremes.get((("start", name), side), extreme)
+            starts = self._extremes.get(("start", name), ())
+            is_furthest = all(side * extreme.value >= side * each.value for each in starts)
             # Zero is a behaviour of its own.
-            if topic[0] == "value" and extreme.value and side * extreme.value >= side * start.value:
+            if topic[0] == "value" and extreme.value and is_furthest:
                 self.shortest[at_bound(name, side)] = routes[0]
-                self.runs_showing[at_bound(name, side)] = len(routes)
+                self.runs_showing[at_bound(name, side)] = len(extreme.holders)
 
     def always_changes(self, name: str) -> bool:
         return self._steps_changing[name] == self._steps
