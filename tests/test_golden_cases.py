@@ -125,7 +125,7 @@ def test_a_line_holds_one_step_with_only_what_changed():
     assert first["vars"] == {"turn": 0, "gold": 3, "oil": "f64:1.0"}
     start = next(n for n, line in enumerate(rest) if line.get("case") == "choices/pay-changes-gold")
     assert rest[start].keys() == {"case", "shows", "seed"}
-    assert rest[start + 1] == {"choice": "pay", "vars": {"gold": 0, "turn": 1}}
+    assert rest[start + 1] == {"choice": "pay", "add": {"gold": -3, "turn": 1}}
     schema = json.loads((ROOT / "spec/schemas/golden.json").read_text())
     for line in (header, first, rest[start + 1], rest[-1]):
         jsonschema.Draft202012Validator(schema).validate(line)
@@ -235,6 +235,17 @@ def test_a_changed_result_needs_accept_and_the_cases_keep_their_choices(recorded
     assert "such as choices/dig-changes-gold, step 1, vars.gold: 8 is now 7" in report.notes[-2]
     assert update(changed, accept=True).ok and checked(changed).ok
     assert {name: cases()[name] for name in before} == before
+
+
+def test_a_changed_price_shows_only_where_it_is_paid():
+    def dug():
+        steps = (line for line in lines()[1:] if line.get("choice") == "dig")
+        return {line["add"].get("gold") for line in steps}
+
+    GOLDEN.unlink()
+    assert record(game(most=1_000), paths=10).ok and dug() == {5}
+    assert update(game(most=1_000, price=4), accept=True).ok and dug() == {5}
+    assert {line["add"]["gold"] for line in lines() if line.get("choice") == "pay"} == {-4}
 
 
 def test_an_edited_program_needs_no_accept_but_hides_no_change_of_the_engine(recorded):

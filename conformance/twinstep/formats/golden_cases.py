@@ -15,6 +15,9 @@ Rung = Literal["start", "choices", "bounds", "endings", "checksum", "long"]
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 CaseName = Annotated[str, Meta(pattern=rf"^({'|'.join(RUNGS)})/[^\s#*?\[\]]+$")]
 
+MAX_ADDED = 9_999
+"""A whole number that moves by at most this is stored as that amount. A changed reward then shows
+only where it is given, and not in every later total. A larger jump is most often a new value."""
 _DECIMAL = re.compile(r"f64:(-?inf|-?[0-9]+(\.[0-9]+|(\.[0-9]+)?e[+-][0-9]+))")
 
 
@@ -35,6 +38,7 @@ class CaseLine(
     seed: Seed | None = None
     choice: str | None = None
     at: str | UnsetType | None = UNSET
+    add: dict[str, int] = {}
     vars: dict[str, Value | None] = {}
     offered: list[str] | UnsetType = UNSET
     output: list[str] = []
@@ -93,11 +97,17 @@ def to_lines(rows: Iterable[Row]) -> Iterator[CaseLine]:
 
 
 def _with_step(line: CaseLine, before: Step, step: Step) -> CaseLine:
-    changed = changed_values(before.state.flat(), step.state.flat())
+    old = before.state.flat()
+    changed, added = changed_values(old, step.state.flat()), {}
+    for name, value in () if line.case else changed.items():
+        was = old.get(name)
+        if isinstance(value, int) and isinstance(was, int) and abs(value - was) <= MAX_ADDED:
+            added[name] = value - was
     return replace(
         line,
         at=UNSET if step.at == before.at else step.at,
-        vars={name: _in_decimal(value) for name, value in changed.items()},
+        add=added,
+        vars={name: _in_decimal(value) for name, value in changed.items() if name not in added},
         offered=UNSET if step.offered == before.offered else step.offered,
         output=step.output,
     )
@@ -108,8 +118,13 @@ def from_lines(lines: Iterable[CaseLine]) -> Iterator[CaseRow]:
     first: Change | None = None
     for number, case in enumerate(_by_case(lines)):
         changes, before = list[Change](), first or Change()
+        latest = dict(before.vars)
         for line in case:
             values = {name: _in_bits(value) for name, value in line.vars.items()}
+            for name, amount in line.add.items():
+                if isinstance(was := latest.get(name), int):  # Else the checksum shows an edit.
+                    values[name] = was + amount
+            latest |= values
             before = Change(
                 before.at if line.at is UNSET else line.at,
                 values if changes else before.vars | values,
