@@ -54,6 +54,7 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.logs
 	$(VENV)/bin/python -m benchmarks.simulations
 	$(VENV)/bin/python -m benchmarks.functions
+	$(VENV)/bin/python -m benchmarks.cases
 	$(VENV)/bin/python -m benchmarks.inputs
 	$(VENV)/bin/python -m benchmarks.marks
 	$(VENV)/bin/python -m benchmarks.browsers

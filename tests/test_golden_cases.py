@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -203,6 +204,14 @@ def test_known_failures_must_still_fail_and_must_name_a_case():
     assert not report.next_steps
     assert "did you mean" in checked(game(), known_failures=["long/ran-1"]).errors[0]
     assert checked(game(), only="lung").status == 2
+
+
+def test_an_unfinished_port_does_not_hold_up_an_update():
+    port = replace(game("port", bounty=4, basis=8), known_failures=("checksum", "long", "lung"))
+    report = update(changed := game(bounty=4), port, accept=True)
+    assert report.ok and "port has known failures" in report.notes[0]
+    report = checked(changed, port)
+    assert report.ok and "known failures of port that match no case: lung" in report.notes
 
 
 def test_the_cases_of_several_files_are_told_apart(recorded):

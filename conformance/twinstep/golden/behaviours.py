@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..comparison.tolerances import Tolerances
@@ -18,6 +18,7 @@ Bounds = Mapping[tuple[str, int], float]
 """The lowest or highest value that a search saw, by field and by `LOWEST` or `HIGHEST`."""
 
 _DIGITS = re.compile(r"[0-9]+")
+_remembered = lru_cache(maxsize=2**14)
 
 
 class Behaviour(NamedTuple):
@@ -58,9 +59,9 @@ class Observer:
     tolerances: Tolerances
 
     def __post_init__(self) -> None:
-        self.field_of = cache(partial(_field_of, self.tolerances))
-        self._kinds_of = cache(self.inputs.kinds_of)
-        self._outermost = lru_cache(maxsize=4096)(_outermost)
+        self.field_of = _remembered(partial(_field_of, self.tolerances))
+        self._kinds_of = _remembered(self.inputs.kinds_of)
+        self._outermost = _remembered(_outermost)
 
     def transitions(self, result: Result) -> Iterator[Transition]:
         steps, last = result.plain().steps, len(result.choices)
@@ -124,7 +125,7 @@ def at_bound(field: str, side: int) -> Behaviour:
     return Behaviour("bounds", field, "is at its lowest" if side == LOWEST else "is at its highest")
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def quantity(value: Value | None) -> float | None:
     """Give a number's value, or the size of a list or map."""
     if isinstance(value, int) or value is None:

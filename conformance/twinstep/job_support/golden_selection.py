@@ -17,6 +17,7 @@ from ..formats.golden import has_header, open_golden
 from ..formats.golden_cases import RUNGS
 from ..model import Outcomes, Record, Shard
 from ..selection import require_matches, selects
+from ..text import listed
 from .context import JobContext
 from .golden_files import case_name, check_recorded
 from .programs import judging
@@ -32,7 +33,9 @@ def check_files(
     shard: Shard,
 ) -> None:
     """`known` holds for every engine, beside its own known failures."""
-    names = {path: _names_in(path) for path in files} if known or (only and files[1:]) else {}
+    lists = {engine.name: engine.spec.known_failures for engine in context.pool.engines}
+    has_patterns = known or any(lists.values()) or (only and files[1:])
+    names = {path: _names_in(path) for path in files} if has_patterns else {}
     cases = [
         spelling
         for path, own in names.items()
@@ -48,6 +51,10 @@ def check_files(
     require_matches("--known-failures", known, cases)
     if cases:
         require_matches("--only", only, [*cases, *(n for own in names.values() for n in own)])
+        for engine, patterns in lists.items():
+            # An engine's list also serves other files. A typo in it can hide no failure.
+            if unused := [each for each in patterns if not any(selects([each], n) for n in cases)]:
+                record.note(f"known failures of {engine} that match no case: {listed(unused)}")
     for path in files:
         wanted = _for_file(path, only)
         if cases and only:
