@@ -64,7 +64,13 @@ class JsonSave:
             except (LookupError, TypeError, ValueError):
                 return None
         save = self.exported(json.dumps(tree, separators=(",", ":")))
-        instructions = [RESUME, ("reset", self.seed), ("import", 0, save), RESTORE, OBSERVE]
+        instructions = [
+            RESUME,
+            ("reset", Run(seed=self.seed).sent_seed()),
+            ("import", 0, save),
+            RESTORE,
+            OBSERVE,
+        ]
         client.playing = None
         answers = client.ask({"op": "execute", "instructions": instructions}, Executed).answers
         seen = answers[0] if answers else None
