@@ -277,6 +277,8 @@ def test_two_saves_are_one_step():
     saves = [{"cars": [{"speed": speed}]} for speed in (40, 41)]
     report = compare(json.dumps(saves[0], indent=2), json.dumps(saves[1]))
     assert found(report) == [("b", 0, "vars.cars[0].speed", 40, 41)]
+    assert "in a, line 4:" in report.findings[0].detail
+    assert '> 4 |       "speed": 40' in report.findings[0].detail
     assert compare("// saved\n" + json.dumps(saves[0], indent=2), json.dumps(saves[0])).ok
 
 
