@@ -80,7 +80,7 @@ def missed_fields(
     return Finding(
         engine=engine,
         kind="checksum",
-        message=f"two states that differ have the same checksum, which misses {listed(groups)}",
+        message=f"gives two different states one checksum, which misses {listed(groups)}",
         rule=SameChecksum.rule,
         field=missed[0].field,
         group=None if groups[0] == missed[0].field else groups[0],
@@ -108,7 +108,7 @@ def covered_extra(engine: str, ours: Step, theirs: Step, checksum: Checksum) -> 
     return Finding(
         engine=engine,
         kind="checksum",
-        message="two equal states have different checksums, so the checksum covers something"
+        message="gives two equal states different checksums, so its checksum covers something"
         " that is local or not reported",
         rule=SameState.rule,
         field=field_of(checksum.field),
@@ -124,7 +124,7 @@ def unlike_stored(engine: str, step: Step, checksum: Checksum, stored: int | str
     return Finding(
         engine=engine,
         kind="checksum",
-        message="its checksum is not the one that the recorded run stored",
+        message="does not give the checksum that the recorded run stored",
         rule=StoredChecksum.rule,
         field=field_of(checksum.field),
         expected=spell(stored),

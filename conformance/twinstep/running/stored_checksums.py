@@ -63,7 +63,7 @@ def check_stored(
                 failure_under(condition, runner, taken.prefix(number), finding.but(case=name), step)
             )
             totals.failed_already.append(run)
-    if unchecked := sum(value is not None for value in stored[reached:]):
-        totals.notes.append(
+    if unchecked := sum(value is not None for value in stored[reached : run.length() + 1]):
+        totals.errors.append(
             f"{name}: the engines stop before {counted(unchecked, 'stored checksum')}"
         )
