@@ -11,6 +11,7 @@ import pytest
 import stand_ins
 import support
 from twinstep.engines import client
+from twinstep.triage import limits
 
 # Loading certificates doubles the time that Node takes to start, and no test uses TLS.
 os.environ.pop("NODE_EXTRA_CA_CERTS", None)
@@ -30,7 +31,15 @@ def pytest_runtest_protocol(item):
         if not item.get_closest_marker("processes"):
             patch.setattr(client, "Pipes", stand_ins.start)
             patch.setattr(support, "run_command", support.run_in_this_process)
+        if "tracing" not in item.fixturenames:  # It starts two more processes for each finding.
+            patch.setattr(limits, "TRACED_STEPS", 0)
         return (yield)
+
+
+@pytest.fixture
+def tracing(monkeypatch):
+    """Let findings have places, for which every engine must be a real process."""
+    monkeypatch.setattr(client, "Pipes", stand_ins.Pipes)
 
 
 @pytest.fixture

@@ -45,6 +45,9 @@ def build() -> None:
         (fresh / "inkjs").mkdir()
         shutil.copyfile(MODULES / "inkjs/dist/ink-full.js", fresh / "inkjs/inkjs.cjs")
         shutil.copyfile(MODULES / "inkjs/LICENSE.md", fresh / "inkjs/LICENSE.md")
+        (fresh / "acorn").mkdir()
+        shutil.copyfile(MODULES / "acorn/dist/acorn.js", fresh / "acorn/acorn.cjs")
+        shutil.copyfile(MODULES / "acorn/LICENSE", fresh / "acorn/LICENSE")
         (fresh / "sources.json").write_text(sources, encoding="utf-8")
         if DIST.exists():
             DIST.rename(Path(staging, "old"))

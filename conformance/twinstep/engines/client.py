@@ -14,6 +14,7 @@ from ..errors import JobError
 from ..model import Cause, Finding, Identity, Kind, Mode
 from ..text import clipped, command_line, quoted
 from .environment import Secrets
+from .lines import Lines
 from .pipes import Pipes
 from .replies import Hello, Reply, decode
 from .spec import HOSTS, CannotRestart, EngineSpec
@@ -74,7 +75,7 @@ class EngineClient:
         self._program: str | None = None
         self._loaded = False
         self._next_id = 1
-        self._closed = False
+        self._closed = self._over_streams = False
         self._lock = Lock()
 
     def start(self) -> None:
@@ -105,6 +106,11 @@ class EngineClient:
     @property
     def is_running(self) -> bool:
         return self._transport is not None
+
+    @property
+    def has_process(self) -> bool:
+        """Whether it was last served by another process, and not from within this one."""
+        return self._over_streams
 
     @property
     def has_program(self) -> bool:
@@ -202,6 +208,7 @@ class EngineClient:
             if self._closed:
                 raise JobError("interrupted")
             self._transport = (spec.transport or _start)(spec)
+            self._over_streams = isinstance(self._transport, Lines)
             return self._transport
 
     def _spawn(self) -> Transport:

@@ -118,6 +118,24 @@ class MarkDifference(Struct, frozen=True):
         return MarkDifference(step, self.index, self.expected, self.actual)
 
 
+class Place(Struct, frozen=True):
+    """A line of an engine's source, with what one of its expressions gave in a traced run."""
+
+    file: str
+    line: int
+    function: str
+    """Empty outside any function."""
+    expression: str
+    value: str
+    inputs: dict[str, str]
+    """The variables and calls within the expression, with their values."""
+    step: int | None
+    """Null if it ran as the engine started, or only in another failing run."""
+    first_line: int
+    source: list[str]
+    """The lines around it, from `first_line`."""
+
+
 class Effect(Struct, frozen=True):
     """Where a difference in the marks first shows in the state, on a run of its own."""
 

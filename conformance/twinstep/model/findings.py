@@ -8,7 +8,15 @@ from msgspec.structs import asdict, replace
 
 from ..state import FieldPath, field_of
 from .conditions import StoredCondition
-from .divergence import Effect, FieldValues, GroupAtStep, LaterDifferences, MarkDifference, Pattern
+from .divergence import (
+    Effect,
+    FieldValues,
+    GroupAtStep,
+    LaterDifferences,
+    MarkDifference,
+    Pattern,
+    Place,
+)
 from .runs import PlainStep
 
 Kind = Literal[
@@ -110,6 +118,10 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mark: MarkDifference | None = None
     effect: Effect | None = None
     """The run that reruns and regression cases play, if the finding's was shrunk to `mark`."""
+    places: dict[str, list[Place]] | None = None
+    """For each of the two engines, up to three lines that may be the cause, the likeliest first."""
+    places_certain: bool | None = None
+    """Whether the engines first compute different values at the first place of each."""
     advice: str | None = None
     """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None

@@ -31,6 +31,7 @@ def explanation(finding: Finding, show: Show) -> Iterator[str]:
     if finding.row:
         yield f"its row: {row_in_words(finding.row)}"
     yield from _first_mark(finding, short)
+    yield from _places(finding)
     if finding.agreement:
         sets = (
             " and ".join(s) + (" agree" if s[1:] else " stands alone") for s in finding.agreement
@@ -116,6 +117,21 @@ def _frames(mark: Mark | None) -> Iterator[str]:
     here = f"{Path.cwd()}/"
     for frame in mark.frames if mark else ():
         yield f"    at {frame.removeprefix(here)}"
+
+
+def _places(finding: Finding) -> Iterator[str]:
+    if not finding.places:
+        return
+    certain = finding.places_certain
+    yield "the engines first compute different values here:" if certain else "places to look:"
+    for name, places in finding.places.items():
+        for place in places[:1] if certain else places:
+            within = f" in {place.function}" if place.function else ""
+            when = "" if place.step in (None, finding.step) else f", at step {place.step}"
+            yield f"  {name}: {place.file}:{place.line}{within}{when}"
+            inputs = ", ".join(f"{text} = {value}" for text, value in place.inputs.items())
+            gives = "" if place.expression == place.value else f" gives {place.value}"
+            yield f"    {place.expression}{gives}{f', with {inputs}' if inputs else ''}"
 
 
 def _what_follows(aftermath: LaterDifferences, show: Show) -> Iterator[str]:

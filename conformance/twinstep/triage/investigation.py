@@ -219,6 +219,16 @@ class Investigation:
             elif in_every_run and between_engines and self.budget.steps and not finding.call:
                 budget = self.budget.share(2)
                 self._explained = shrink_to_mark(scenario, finding, followed.matcher, budget)
+        if between_engines and self.budget.steps:
+            self._explained = self._with_places(scenario.runner, self._explained)
+
+    def _with_places(self, pair: Runner, finding: Finding) -> Finding:
+        from .places import with_places  # Only a failing job pays for importing it.
+
+        shown = finding.as_the_state_shows_it()
+        own = Run(shown.choices or (), finding.picks or (), self.failure.run.seed)
+        others = (run.prefix(step) for _, step, run in failing_runs(self.origin))
+        return with_places(pair, finding, own, others)
 
     def _going_on(self, failure: Failure) -> Run:
         """Give the shrunk run, and then what followed the difference in the run that was found."""

@@ -50,6 +50,11 @@ FOLLOWED_VALUES, BRIEFLY_FOLLOWED_VALUES = 1_200_000, 32_000
 second figure is for `--shrink 0`, where decoding would otherwise cost more than playing."""
 HIDING_ROUNDS = 3
 """Failing runs are compared again behind this many harmless differences in a row."""
+TRACED_FAILING_RUNS, TRACED_SAMPLES, TRACED_SAMPLE_STEPS = 12, 4, 40
+"""Places are sought in up to 12 failing runs. Four short sampled runs help to pair expressions."""
+TRACED_STEPS, TRACED_BYTES = 500, 2_500_000
+"""Each engine is traced for at most this many steps and bytes of log, which hold about 200,000
+values. A finding whose own run passes either has no places."""
 
 
 @dataclass

@@ -1,0 +1,171 @@
+"""Tracing both engines on a finding's runs, to name the lines at which they part."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import islice
+from pathlib import Path
+
+from ..engines.environment import Secrets
+from ..engines.spec import EngineSpec
+from ..errors import JobError
+from ..model import Finding, Run, Step
+from ..model.divergence import Place
+from ..model.runs import DEFAULT_SEED
+from ..parallel import result_of
+from ..places.recording import Recording, can_be_traced, recording
+from ..places.slicing import FailingStep
+from ..places.trace import comparable
+from ..places.tracers.python_tracer import LONGEST_TEXT
+from ..places.voting import Suspect, Verdict, judge
+from ..running.runner import Runner
+from ..state import is_container, spelled_number, spelled_text, untagged
+from ..text import clipped
+from . import limits
+
+LINES_AROUND, INPUTS_SHOWN, WIDTH = 2, 4, 160
+
+Played = tuple[Run, Finding | None]
+"""A run, with the difference at its last step if it has one."""
+
+
+def with_places(runner: Runner, finding: Finding, own: Run, others: Iterable[Run]) -> Finding:
+    """Add the places, or give the finding as it is if tracing cannot be done or trusted.
+
+    The runner has the two engines. `own` is the finding's run, and `others` fail in the same way.
+    """
+    engines = runner.pool.engines
+    if finding.cause or own.length() >= limits.TRACED_STEPS or not all(map(can_be_traced, engines)):
+        return finding
+    # A traced engine may fail or damage its log in any way, and none of that may cost the finding.
+    with suppress(Exception):
+        runs = [*_chosen_runs(runner, finding, own, others)]
+        verdict, packages = _judged(runner, runs, [(), ()])
+        if any(packages) and _may_lead_into_a_package(verdict):
+            with suppress(Exception):
+                verdict = _judged(runner, runs, packages)[0]
+        places = {
+            engine.name: [_place(each, engine.spec) for each in suspects]
+            for engine, suspects in zip(engines, verdict.sides, strict=True)
+        }
+        if any(places.values()):
+            advice = None if verdict.certain else finding.advice
+            return finding.but(places=places, places_certain=verdict.certain, advice=advice)
+    return finding
+
+
+def _chosen_runs(
+    runner: Runner, finding: Finding, own: Run, others: Iterable[Run]
+) -> Iterator[Played]:
+    """Give the finding's run, the shortest that fail likewise, and some on which to learn."""
+    short = sorted(dict.fromkeys(map(_hashable, others)), key=Run.length)
+    failing = [own, *(run for run in short if run != _hashable(own))][: limits.TRACED_FAILING_RUNS]
+    passing = runner.sampled(DEFAULT_SEED, range(limits.TRACED_SAMPLES), limits.TRACED_SAMPLE_STEPS)
+    runs = [*failing[: len(failing) // 2 + 1], *passing, *failing[len(failing) // 2 + 1 :]]
+    left = limits.TRACED_STEPS
+    for run in (each for each in runs if each.length() < limits.TRACED_STEPS):
+        found = next((each.finding for each in runner.play_one(run).failures), None)
+        if found and (found.kind != "mismatch" or found.step is None):
+            continue
+        alike = found and found.function == finding.function and run not in passing
+        if found and found.step is not None:
+            if not (alike or found.step):
+                continue
+            run = run.prefix(found.step if alike else found.step - 1)
+        if run.length() < left:
+            left -= run.length() + 1
+            yield run, found if alike else None
+
+
+def _hashable(run: Run) -> Run:
+    return Run(tuple(run.choices), tuple(run.picks), run.seed)
+
+
+def _judged(
+    runner: Runner, runs: Sequence[Played], packages: Sequence[Sequence[str]]
+) -> tuple[Verdict, list[list[str]]]:
+    """Trace as many runs as fit. Also gives the packages that each engine's files name."""
+    timeout, room = runner.pool.client.timeout, limits.TRACED_BYTES
+    with ExitStack() as stack:
+        sides = [
+            stack.enter_context(recording(engine.spec, timeout, room, each))
+            for engine, each in zip(runner.pool.engines, packages, strict=True)
+        ]
+        for loading in [s.client.thread.submit(s.load, runner.program.text) for s in sides]:
+            result_of(loading)
+        segments, steps = 1, []
+        for run, found in runs:
+            if not _play(runner, sides, run):
+                break
+            first, segments = segments, len(sides[0].ends)
+            if found:
+                values = _as_traced(found.expected), _as_traced(found.actual)
+                if found.reference != runner.pool.names[0]:
+                    values = values[1], values[0]
+                steps.append(FailingStep(segments - 1, first, found.field or "", values))
+        if not steps or steps[0].first_segment != 1:
+            raise JobError("the finding's own run could not be traced")
+        traces = [side.trace(segments) for side in sides]
+        return judge(traces, steps), [side.packages() for side in sides]
+
+
+def _play(runner: Runner, sides: Sequence[Recording], run: Run) -> bool:
+    """Tell whether the run fits in the logs. Raises JobError if tracing changes any step."""
+    traced = zip(*(side.play(run, runner.inputs) for side in sides), strict=True)
+    for plain, steps in zip(runner.aligned_steps(run), traced, strict=True):
+        if [*plain.values()] != list[Step](steps):
+            raise JobError("a traced run differs from the plain run")
+        if any(side.is_full for side in sides):
+            return False
+    return True
+
+
+def _as_traced(value: object) -> str:
+    if (number := spelled_number(value)) is not None:
+        return comparable(str(int(number) if number % 1 == 0 else number))
+    if (text := spelled_text(value)) is not None:
+        return json.dumps(text, ensure_ascii=False)
+    return untagged(value) if isinstance(value, str) and not is_container(value) else ""
+
+
+def _may_lead_into_a_package(verdict: Verdict) -> bool:
+    return not verdict.certain or any(side[0].event.site.kind == "call" for side in verdict.sides)
+
+
+def _place(suspect: Suspect, spec: EngineSpec) -> Place:
+    environment = {**os.environ, **spec.environment}
+    whole = Secrets(environment)
+    cut = Secrets({name: value[:LONGEST_TEXT] for name, value in environment.items()})
+
+    def shown(text: str) -> str:
+        return clipped(cut.masked(whole.masked(text.encode(errors="replace"))).decode(), WIDTH)
+
+    event, site = suspect.event, suspect.event.site
+    file, first = Path(site.file), max(1, site.line - LINES_AROUND)
+    lines = file.read_bytes().splitlines() if file.is_file() else []
+    inputs = {shown(each.site.text): shown(each.text) for each in event.variables()}
+    return Place(
+        file=_short_path(file, (spec.directory or Path.cwd()).resolve()),
+        line=site.line,
+        function=shown(site.function),
+        expression=shown(site.text),
+        value=shown(event.text),
+        inputs=dict(islice(inputs.items(), INPUTS_SHOWN)),
+        step=event.segment - 1 if event.segment and not suspect.run else None,
+        first_line=first,
+        source=[
+            shown(x.decode(errors="replace")) for x in lines[first - 1 : site.line + LINES_AROUND]
+        ],
+    )
+
+
+def _short_path(file: Path, folder: Path) -> str:
+    """Give the path from the engine's folder or from its packages', with no home folder in it."""
+    if not file.is_relative_to(folder):
+        for at, part in enumerate(file.parts):
+            if part in ("site-packages", "dist-packages", "node_modules"):
+                return "/".join(file.parts[at:])
+    return (
+        Path(os.path.relpath(file, folder)).as_posix() if file.drive == folder.drive else file.name
+    )
