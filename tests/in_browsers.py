@@ -33,8 +33,8 @@ HOSTS = ["{chromium}", "{firefox}", "{jsc}"]
 # A module whose function `add` adds two 32-bit integers, by WebAssembly's binary format.
 ADD = "0061736d0100000001070160027f7f017f030201000707010361646400000a09010700200020016a0b"
 ADAPTER = """\
-import { readFile } from "node:fs/promises";
-import old, { twice } from "old";
+import { readFile } from "node:fs/promises"; import { createRequire } from "node:module";
+import { twice } from "old"; const old = createRequire(import.meta.url)("old");
 import { three } from "@new/package/three";
 import level from "./level é.json" assert { type: "json" };
 import { serve } from "./kit/index.js";

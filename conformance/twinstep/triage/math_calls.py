@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from functools import partial
 
 from ..comparison.marks import FIELD
 from ..engines.spec import HOSTS, SCRIPTS, EngineSpec
@@ -63,11 +64,12 @@ def _marking_math(spec: EngineSpec) -> EngineSpec:
     """Give the engine with the marking script loaded before its adapter."""
     variables = {"TWINSTEP_KIT_PRELOAD": MARKING_SCRIPT}
     if spec.command[0] not in HOSTS:
-        usual, path = (
-            {**os.environ, **spec.environment},
-            json.dumps(MARKING_SCRIPT, ensure_ascii=False),
-        )
-        options = {"NODE_OPTIONS": f"--require {path}", "BUN_OPTIONS": f"--preload {path}"}
+        usual = {**os.environ, **spec.environment}
+        quoted = partial(json.dumps, ensure_ascii=False)
+        options = {
+            "NODE_OPTIONS": f"--require {quoted(MARKING_SCRIPT)}",  # Deno reads this too.
+            "BUN_OPTIONS": quoted(f"--preload={MARKING_SCRIPT}"),
+        }
         variables = {name: f"{usual.get(name, '')} {new}".strip() for name, new in options.items()}
     return replace(spec, environment={**spec.environment, **variables})
 

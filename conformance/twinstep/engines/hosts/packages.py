@@ -15,7 +15,7 @@ from ...resources import ROOT
 from ..spec import SCRIPTS, EngineSpec
 
 _PACKAGE_AND_SUBPATH = re.compile(r"((?:@[^/\\]+/)?[^./\\][^/\\]*)(/.*)?")
-_IMITATED = re.compile(r"(node:)?(fs|fs/promises|path|process|url)")
+_IMITATED = re.compile(r"(node:)?(fs|fs/promises|module|path|process|url)")
 _ENDINGS = ("", ".js", ".json", "/index.js", "/index.json")
 
 

@@ -1,5 +1,5 @@
-// Stands for node:fs, node:path, node:process and node:url, as far as an adapter needs them to read
-// its arguments and its files, such as a WebAssembly module.
+// Stands for Node's modules fs, module, path, process and url, as far as an adapter needs them to
+// read its arguments and to load its files, such as a WebAssembly module.
 
 const toPath = (file) =>
   file instanceof URL ? exports.fileURLToPath(file) : exports.resolve(file);
@@ -8,6 +8,9 @@ exports.argv = process.argv;
 exports.env = process.env;
 exports.cwd = process.cwd;
 exports.exit = process.exit;
+
+exports.createRequire = (from) => (name) =>
+  twinstepHost.require(twinstepHost.fileOf(String(from)) ?? from, name);
 
 exports.fileURLToPath = (url) => twinstepHost.fileOf(String(url));
 exports.dirname = (path) => exports.join(path, "..");
