@@ -160,7 +160,9 @@ def test_a_golden_file_keeps_its_recorded_runs():
     rows = [*map(json.loads, Path("g.jsonl").read_text().splitlines())][1:]
     assert [(row["seed"], row["choices"]) for row in rows] == [(7, LONG), (1, ["on"])]
     write("level", "2")
-    assert "row 0 is not judged" in twinstep.golden_update("g.jsonl", engines=[RIGHT]).errors[0]
+    cut = twinstep.golden_update("g.jsonl", engines=[RIGHT])
+    assert cut.ok and "row 0 now stops at step" in cut.notes[0]
+    assert twinstep.check(golden="g.jsonl", engines=[RIGHT]).ok
     refused = twinstep.golden_record("level", "h.jsonl", runs=runs, engines=[RIGHT])
     assert refused.status == 2 and not Path("h.jsonl").exists()
 

@@ -107,7 +107,7 @@ class Game:
         names = ("rng", "turn", "floor", "hp", "mana", "gold", "potions", "xp", "level", "poison")
         state = {name: getattr(self, name) for name in names}
         text = ",".join(map(str, state.values()))
-        text += "".join(f"|{foe['name']}:{foe['hp']}" for foe in self.foes)
+        text += f",{self.guarded}" + "".join(f"|{[*foe.values()]}" for foe in self.foes)
         checksum = 2166136261
         for byte in text.encode():
             checksum = (checksum ^ byte) * 16777619 % 4294967296
