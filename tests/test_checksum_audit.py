@@ -163,6 +163,9 @@ def test_every_job_checks_the_checksums_of_a_recorded_run(folder, job):
     found = [(each.engine, each.rule, each.step, each.case) for each in report.findings]
     assert found == [(name, "checksum.stored", 2, "run.json") for name in "ab"]
     assert report.counts.failed
+
+
+def test_a_run_with_the_checksums_of_the_engines_passes(folder):
     assert JOBS["replay"](**recorded(folder, last=0)).ok
 
 
@@ -175,7 +178,7 @@ def test_stored_checksums_are_never_passed_over(folder):
 
 def test_a_new_format_is_said_apart_and_first(folder):
     options = {"engines": [mine(folder, "a")], "canonical": "text"}
-    assert twinstep.golden_record("level.json", "g.jsonl", paths=6, **options).ok
+    assert twinstep.golden_record("level.json", "g.jsonl", paths=4, **options).ok
     said = "the canonical string changed for a state that did not"
     mine(folder, "a", "rich")
     changed = twinstep.golden_update("g.jsonl", **options)

@@ -22,7 +22,7 @@ Place = tuple[str | int, ...]
 class JsonSave:
     """A save that holds JSON, as text or as bytes."""
 
-    seed: int | str
+    seed: int
     text: str
     exported: Callable[[str], Any]
     """Turns JSON text into what the engine imports."""
@@ -43,7 +43,7 @@ class JsonSave:
                 is_text = held.lstrip().startswith(("{", "["))
                 text = held if is_text else b64decode(held, validate=True).decode()
                 if isinstance(json.loads(text), dict | list):
-                    return cls(run.sent_seed(), text, exported)
+                    return cls(run.seed, text, exported)
         return None
 
     def values(self) -> dict[Place, Any]:
