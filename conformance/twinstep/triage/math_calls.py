@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..comparison.marks import FIELD
-from ..engines.spec import HOSTS, SCRIPTS, EngineSpec
+from ..engines.spec import HOSTS, SCRIPTS, USERS_BROWSER, EngineSpec
 from ..model import Failure, Finding
 from ..model.divergence import Mark, MarkDifference
 from ..state import spelled_number
@@ -49,8 +49,8 @@ def with_math_call(scenario: Scenario, failure: Failure, finding: Finding) -> Fi
 def _may_be_math(scenario: Scenario, finding: Finding) -> bool:
     """Tell whether two JavaScript hosts differ in a float, and nothing else explains that."""
     engines = scenario.runner.pool.engines
-    one, other = ((engine.spec.command[0], engine.spec.environment) for engine in engines)
-    if one == other and one[0] != "{browser}":
+    hosts = [(engine.spec.command[:1], engine.spec.environment) for engine in engines]
+    if len(hosts) < 2 or (hosts[0] == hosts[1] and USERS_BROWSER not in hosts[0][0]):
         return False
     if not all(e.hello.language == "javascript" and e.spec.restartable for e in engines):
         return False
