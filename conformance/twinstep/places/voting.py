@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .pairing import pair_up
 from .slicing import FailingStep, Side, both_sides, suspects
-from .trace import Event, Trace
+from .trace import OBJECT, Event, Trace
 
 MOST_PLACES = 3
 LEAST_SHARE = 0.02
@@ -83,4 +83,16 @@ def _are_counterparts(sides: Sequence[Side], firsts: Sequence[Suspect]) -> bool:
     for side, event in zip(sides, (ours, theirs), strict=True):
         if any(side.difference(each) or not side.pairs_of(each) for each in event.variables()):
             return False
-    return ours.value != theirs.value
+    if ours.value == theirs.value or OBJECT in (ours.value, theirs.value):
+        return False
+    # An expression that is wrong every time has no partner. Any other must point at the other side.
+    if not (sides[0].pairs_of(ours) or sides[1].pairs_of(theirs)):
+        return True
+    return _points_at(sides[0], ours, theirs) or _points_at(sides[1], theirs, ours)
+
+
+def _points_at(side: Side, event: Event, other: Event) -> bool:
+    pair = side.difference(event)
+    if not pair or pair.is_extra(event):
+        return False
+    return (pair.other.site.file, pair.other.site.line) == (other.site.file, other.site.line)
