@@ -13,6 +13,7 @@ import twinstep
 from ..files import from_home
 from ..job_support.job import SETTINGS, Option
 from ..model import Report
+from .help import Command
 from .output import run_and_exit
 
 OUTPUTS = {
@@ -26,7 +27,13 @@ OUTPUTS = {
 }
 
 
-def job_command(name: str, writes: Sequence[str], without: Sequence[str]) -> click.Command:
+def job_command(
+    name: str,
+    example: Sequence[str],
+    main: Sequence[str],
+    writes: Sequence[str],
+    without: Sequence[str],
+) -> click.Command:
     """Import a job and make its command. The other arguments are those of a `ListedJob`."""
     run = getattr(twinstep, name.replace(" ", "_"))
     # The job's own settings come first in its help, and the shared ones after them.
@@ -58,7 +65,9 @@ def job_command(name: str, writes: Sequence[str], without: Sequence[str]) -> cli
         run_and_exit(name, job, inputs, verbose=typed["verbose"], **files)
 
     parameters = [_parameter(key, option, default) for key, (option, default) in declared.items()]
-    return click.Command(name.split()[-1], callback=call, params=parameters, help=run.__doc__)
+    return Command(
+        name.split()[-1], example, main, callback=call, params=parameters, help=run.__doc__
+    )
 
 
 class _Path(click.Path):
@@ -74,7 +83,7 @@ def _parameter(name: str, option: Option, default: Any) -> click.Parameter:
     if option.flag == "":
         count = -1 if option.many else 1
         return click.Argument([name], required, type=kind, nargs=count, help=option.help)
-    help_text = option.help + " Repeatable." * option.many
+    help_text = f"{option.help} Repeatable." if option.many else option.help
     if type(default) in (int, float, str):
         help_text += f" [default: {default}]"
     flag = option.flag or f"--{name.replace('_', '-')}"

@@ -11,11 +11,12 @@ from ..families.story.new_port import LANGUAGES, new_port
 from ..files import file_errors
 from ..text import command_line, printable
 from .copying import KIT_LANGUAGES, KITS, kit_files, write_missing
+from .help import Command
 
 PATH = click.Path(path_type=Path, readable=False)
 
 
-@click.command("init")
+@click.command("init", Command, example=["init --language python --language java"])
 @click.option(
     "--language",
     "languages",
@@ -33,11 +34,11 @@ def init_command(languages: tuple[str, ...]) -> None:
         click.echo(printable(line))
 
 
-@click.command("new-port")
+@click.command("new-port", Command, example=["new-port rust my-port"])
 @click.argument("language", help=f"One of {', '.join(LANGUAGES)}.")
 @click.argument("directory", type=PATH, metavar="DIR", help="A new or empty directory.")
 def new_port_command(language: str, directory: Path) -> None:
-    """Start a port: a project that already speaks the protocol, with a copy of the spec."""
+    """Start a story engine in another language, with a copy of the spec."""
     with _exit_on_error():
         new_port(language, directory)
     folder = str(directory)
@@ -46,10 +47,13 @@ def new_port_command(language: str, directory: Path) -> None:
     click.echo(f"Next, let the suite name the first op to write:\n  {enter}\n  twinstep check")
 
 
-@click.command("kit")
+@click.command("kit", Command, example=["kit twinstep_kit --language python"])
 @click.argument("directory", type=PATH, metavar="DIR", help="A folder for the kit.")
 @click.option(
-    "--language", default="javascript", metavar="L", help=f"One of {', '.join(KIT_LANGUAGES)}."
+    "--language",
+    default="javascript",
+    metavar="L",
+    help=f"One of {', '.join(KIT_LANGUAGES)}. By default javascript.",
 )
 def kit_command(directory: Path, language: str) -> None:
     """Copy the source of a language's adapter kit into a folder."""
