@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -225,3 +226,22 @@ def test_pytest_has_an_item_for_each_check(tmp_path):
     assert ran.out.count("--accept\n") and "server, client  row/" in ran.out
     ran = run_pytest(tmp_path, "--twinstep-engine=sdk")
     assert [*ran.outcomes.values()] == ["passed", "skipped", "passed", "skipped"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+@pytest.mark.parametrize(
+    ("kind", "name"), [("golden", "a.golden.jsonl"), ("regressions", "a.json")]
+)
+def test_a_file_in_a_linked_folder_is_not_passed_over(kind, name):
+    write_project(".", {kind: ["stored"]}, server=game(), client=game(7))
+    if kind == "golden":
+        record(f"stored/{name}")
+    else:
+        twinstep("diff", "level.txt", f"--save-regression=stored/{name}", cwd=".")
+    Path("client.py").write_text(game())
+    assert api.check().ok
+    Path("elsewhere").mkdir()
+    Path("elsewhere", name).write_text("damaged")
+    Path("stored/more").symlink_to("../elsewhere")
+    report = api.check()
+    assert report.status == 2 and report.errors[0].startswith(f"stored/more/{name}")

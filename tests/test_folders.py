@@ -102,3 +102,14 @@ def test_the_parts_of_ink_stories_in_subfolders_are_no_stories():
 
 def test_a_saved_run_has_a_name_that_every_system_allows():
     assert re.fullmatch(r"[0-9a-f]{12}\.json", write_run_file(Path(), ["a"], [], 1).name)
+
+
+@with_links
+@pytest.mark.parametrize("target", ["../{side}-saves", "missing"])
+def test_a_link_that_a_folder_of_dumps_cannot_follow_is_no_pass(target):
+    for side in "ab":
+        write({f"{side}/1.json": '{"x": 1}', f"{side}/2.json": '{"x": 2}'})
+        write({f"{side}-saves/world.json": f'{{"owner": "{side}"}}'})
+        Path(side, "saves").symlink_to(target.format(side=side))
+    report = twinstep.compare(["a", "b"])
+    assert report.status == 2 and report.errors[0].startswith("a/saves: ")

@@ -1,4 +1,4 @@
-"""The files that a folder of programs or of runs stands for."""
+"""The files that a folder stands for."""
 
 import os
 import re
@@ -20,7 +20,12 @@ CONDITION_NAME = re.compile(r"[0-9a-f]{12}\.condition")
 
 
 def files_in(folder: Path) -> list[Path]:
-    """List the files at any depth, less hidden and side files, packages and twinstep's output.
+    """List the files that may be programs or runs: `all_files_in`, less twinstep's output."""
+    return [file for file in all_files_in(folder) if not _is_output(file)]
+
+
+def all_files_in(folder: Path) -> list[Path]:
+    """List the files at any depth, less hidden files, side files and packages.
 
     Links are followed last, so that each file is listed once, by its own name if it has one here.
     A folder that cannot be read raises JobError, since its files would be left out unseen.
@@ -38,7 +43,7 @@ def files_in(folder: Path) -> list[Path]:
                     (links if entry.is_symlink() else unread).append(entry)
             elif path.is_file() or not path.exists():  # Reading a broken link gives the error.
                 files.append(path)
-    return sorted(file for file in files if not _is_side_file(file) and not _is_output(file))
+    return sorted(file for file in files if not _is_side_file(file))
 
 
 def _is_searched(path: Path) -> bool:

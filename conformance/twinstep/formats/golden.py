@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import JobError
 from ..files import file_errors, leading_bytes, path_from
-from .folders import SKIPPED_FOLDERS
+from .folders import all_files_in
 from .golden_cases import CaseLine, from_lines, to_lines
 from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
@@ -98,19 +98,13 @@ def golden_files_in(path: Path) -> list[Path]:
     """List the golden files that a path stands for: itself, or those under a folder."""
     if not path.is_dir():
         return [path]
-    if files := sorted(_under(path)):
+    if files := [*filter(_is_meant_as_golden, all_files_in(path))]:
         return files
     raise JobError(f"{path}: no golden file is in or under this folder")
 
 
-def _under(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.name.startswith(".") or path.name in SKIPPED_FOLDERS:
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _under(path)
-        elif path.name.endswith(".golden.jsonl") or (path.suffix == ".jsonl" and has_header(path)):
-            yield path
+def _is_meant_as_golden(file: Path) -> bool:
+    return file.name.endswith(".golden.jsonl") or (file.suffix == ".jsonl" and has_header(file))
 
 
 def open_golden(path: Path) -> GoldenFile:

@@ -13,7 +13,7 @@ from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
 from ..files import read_text
-from ..formats.folders import files_in
+from ..formats.folders import all_files_in, files_in
 from ..formats.golden import golden_files_in, open_golden
 from ..formats.regression import is_regression_file, read_regressions
 from ..formats.runs import read_run_files
@@ -159,7 +159,7 @@ def _regression_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     # Every JSON file counts, so that a damaged one is an error and is not passed over.
-    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    files = all_files_in(path)
     if found := [file for file in files if file.suffix == ".json" or is_regression_file(file)]:
         return found
     raise JobError(f"{path}: this folder holds no regression file")

@@ -33,7 +33,7 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
     """List a folder or a zip file by name, less what is hidden. Any other file gives None."""
     with file_errors(path, "read"), _unpacking(path):
         if path.is_dir():
-            found = (each for each in path.rglob("*") if each.is_file())
+            found = (each for each in path.rglob("*") if each.is_file() or each.is_symlink())
             files = {each.relative_to(path).as_posix(): LogFile(each) for each in found}
         else:
             with path.open("rb") as file:
@@ -47,6 +47,12 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
                 raise JobError(f"{path}: it holds two files of one name")
             files = {name: LogFile(path, name) for name in names}
     shown = {name: files[name] for name in sorted(files) if "/." not in f"/{name}"}
+    for file in shown.values():
+        if not file.path.is_file():
+            raise JobError(
+                f"{file.path}: a link that is broken or leads to a folder, so it cannot be"
+                " compared; put the files themselves there"
+            )
     tops = {name[: name.find("/") + 1] for name in shown}
     # To zip a folder puts its name before every file's.
     top = tops.pop() if len(tops) == 1 and not path.is_dir() else ""
