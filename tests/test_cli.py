@@ -126,5 +126,5 @@ def test_a_pass_shows_its_table_of_programs_only_if_verbose():
     brief, whole = twinstep(*words), twinstep(*words, "--verbose")
     assert (brief.status, whole.status) == (0, 0)
     assert whole.out.startswith("Programs")
-    assert whole.out.endswith(brief.out)
+    assert set(brief.out.splitlines()) < set(whole.out.splitlines())
     assert "Programs" not in brief.out

@@ -27,4 +27,6 @@ def test_each_command_prints_what_the_guide_shows(tmp_path):
         )
         assert done.returncode == bool(re.search("FAIL|went wrong", shown)), done
         printed = iter(done.stdout.splitlines())
-        assert all(line in printed for line in shown.splitlines()), done.stdout
+        for line in shown.splitlines():
+            pattern = ".*".join(map(re.escape, line.split("…")))
+            assert any(re.fullmatch(pattern, each) for each in printed), done.stdout

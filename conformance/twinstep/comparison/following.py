@@ -122,14 +122,14 @@ class Follower:
         own_first = sorted(self._at_its_step.items(), key=lambda item: item[0] != self._group)
         elsewhere: dict[str, GroupHistory] = {}
         for history in (history for other in others for history in other._timeline.histories()):
-            if history.group not in self._timeline.rows.keys() | self._timeline.left_out:
+            if history.group not in self._timeline.rows:
                 elsewhere.setdefault(history.group, history)
         aftermath = LaterDifferences(
             self._timeline.histories(),
             self._timeline.timeline(),
-            len(self._timeline.left_out),
+            self._timeline.left_out,
             self.cut_short,
-            [*elsewhere.values()][:MAX_ROWS],
+            sorted(elsewhere.values(), key=lambda history: history.heals)[:MAX_ROWS],
         )
         onsets = [onset for each in (self, *others) for onset in each.onsets]
         pattern, hint = pattern_of(onsets) or (None, None)

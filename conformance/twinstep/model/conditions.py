@@ -71,8 +71,8 @@ class Condition(
     occasion: ClassVar[str] = ""
     rule: ClassVar[str] = REPEATABLE
     fix: ClassVar[str] = (
-        "look for a clock, randomness that does not come from the seed, or an order that follows"
-        " addresses or hashes."
+        "look for a clock, randomness that does not come from the seed, an order that follows"
+        " addresses or hashes, a race between threads, or the garbage collector."
     )
     starts_with: ClassVar[Literal["nothing", "load", "process"]] = "nothing"
     needs: ClassVar[tuple[Need, ...]] = ()

@@ -56,8 +56,10 @@ class GroupHistory(Struct, frozen=True, omit_defaults=True):
     first: FieldValues
     """The first of its fields to differ, at `first_step`."""
     largest: float | None = None
-    """The largest distance between two finite numbers, if it has any."""
+    """The largest distance between its numbers. Null if it has none, or one that is not finite."""
     largest_step: int | None = None
+    stretches: int = 1
+    """In how many separate stretches of steps it differs, with equal steps between them."""
 
 
 class TimelineRow(Struct, frozen=True):

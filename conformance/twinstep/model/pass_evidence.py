@@ -5,6 +5,9 @@ from msgspec import Struct
 MAX_MATCHED_FIELDS = 1_000
 PASS_RULES = "pass."
 """How the rule of every warning about a pass starts."""
+# These mark the notes on what a self-check passed, which the terminal leaves out of a failure.
+PLAYS_THE_SAME = "plays the same:"
+NOT_INSTALLED = "not installed here:"
 
 
 class RunLengths(Struct, gc=False):

@@ -30,8 +30,8 @@ class Block:
     def describe(self) -> str:
         return "\n".join([self.headline(), *(f"  {line}" for line in self.lines())])
 
-    def lines(self) -> list[str]:
-        lines = body(self.first)
+    def lines(self, verbose: bool = True) -> list[str]:
+        lines = body(self.first, verbose)
         if others := self.on_its_rung:
             names = [printable(str(other.case)) for other in others[:CASES_NAMED]]
             rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
@@ -60,15 +60,23 @@ def by_rung(findings: Sequence[Finding]) -> Iterator[Block]:
     yield from blocks.values()
 
 
-def by_failure(findings: Sequence[Finding]) -> list[Block]:
-    """Give one block for each failure, however many engines and checks show it."""
+def across_engines(findings: Sequence[Finding]) -> list[Block]:
+    """Give the blocks of `by_rung`, with one for all the engines that fail alike."""
     shared: dict[str, Block] = {}
+    blocks: list[Block] = []
     for block in by_rung(findings):
         first = shared.setdefault(_whatever_the_engine(block.first), block)
-        if block.first.engine not in first.engines:
+        if block.first.engine in first.engines:
+            blocks.append(block)
+        else:
             first.other_engines.append(block.first.engine)
+    return blocks
+
+
+def by_failure(findings: Sequence[Finding]) -> list[Block]:
+    """Give one block for each failure, however many engines and checks show it."""
     blocks: list[Block] = []
-    for block in shared.values():
+    for block in across_engines(findings):
         if earlier := next((each for each in blocks if _shows_again(block, each)), None):
             earlier.elsewhere += [block.first, *block.on_its_rung]
         else:

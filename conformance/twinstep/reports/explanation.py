@@ -1,36 +1,42 @@
 """The lines of a finding that go beyond its first field."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..model import Finding
 from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark
-from ..state import FieldPath, spelled_float, spelled_text
-from ..text import clipped, counted, listed, shared_length
-from .values import short_values
+from ..state import FieldPath, spelled_text
+from ..text import clipped, counted, listed, quoted, shared_length
+from .values import cut_around_difference, short_value, short_values, whole_value
 
 GROUPS_SHOWN = 8
+# Without --verbose, a finding shows this many groups, and this many frames of a mark.
+FEW = 3
 CODE_POINTS_SHOWN = 6
 VALUE_WIDTH = 60
+MARK_WIDTH = 100
 
-Show = Callable[[Any], str]
 
-
-def explanation(finding: Finding, show: Show) -> Iterator[str]:
-    """`show` puts a value into words."""
-
-    def short(value: Any) -> str:
-        return clipped(
-            show(value) if (number := spelled_float(value)) is None else repr(number), VALUE_WIDTH
+def lasting_difference(finding: Finding) -> Iterator[str]:
+    """Name the difference that lasts, if the finding's own heals and so may be harmless."""
+    groups = finding.aftermath.groups if finding.aftermath else []
+    own = next((each for each in groups if each.group == (finding.group or finding.field)), None)
+    lasting = next((each for each in groups if not each.heals), None)
+    if own and own.heals and lasting:
+        yield (
+            f"the first difference heals, but one at step {lasting.first_step:,} does not:"
+            f" {_values(lasting.first)}"
         )
 
+
+def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
     yield from code_points(finding.expected, finding.actual)
-    yield from _at_its_step(finding, short)
+    yield from _at_its_step(finding) if verbose else _others_at_its_step(finding)
     if finding.row:
         yield f"its row: {row_in_words(finding.row)}"
-    yield from _first_mark(finding, short)
+    yield from _first_mark(finding, verbose)
     yield from _places(finding)
     if finding.agreement:
         sets = (
@@ -40,10 +46,10 @@ def explanation(finding: Finding, show: Show) -> Iterator[str]:
     if finding.pattern:
         yield f"pattern {finding.pattern}: {finding.hint}"
     if effect := finding.effect:
-        values = _values(FieldValues(effect.field, effect.expected, effect.actual), short)
+        values = _values(FieldValues(effect.field, effect.expected, effect.actual))
         yield f"it shows in the state at step {effect.step} of the rerun's longer run: {values}"
-    if finding.aftermath:
-        yield from _what_follows(finding.aftermath, short)
+    if finding.aftermath and (verbose or not (finding.condition or finding.cause)):
+        yield from _what_follows(finding.aftermath, GROUPS_SHOWN if verbose else FEW)
     if finding.advice:
         yield f"next: {finding.advice}"
 
@@ -54,9 +60,7 @@ def row_in_words(row: list[FieldValues]) -> str:
     for each in row:
         index = FieldPath.parse(each.field).last()
         name = FieldPath(index.parent).last_key if index else each.field
-        expected, actual = (
-            clipped(v, VALUE_WIDTH) for v in short_values([each.expected, each.actual])
-        )
+        expected, actual = _sides(each)
         differs = each.expected != each.actual
         cells.append(f"{name} {expected} (got {actual})" if differs else f"{name} {expected}")
     return ", ".join(cells)
@@ -87,11 +91,26 @@ def _plain(text: str) -> str:
     return "".join(c for c in letters if unicodedata.category(c)[0] not in "CZ")
 
 
-def _values(values: FieldValues, show: Show) -> str:
-    return f"{values.field} expected {show(values.expected)}, got {show(values.actual)}"
+def _sides(values: FieldValues) -> list[str]:
+    return cut_around_difference(short_values([values.expected, values.actual]), VALUE_WIDTH)
 
 
-def _at_its_step(finding: Finding, show: Show) -> Iterator[str]:
+def _values(values: FieldValues) -> str:
+    expected, actual = _sides(values)
+    return f"{values.field} expected {expected}, got {actual}"
+
+
+def _others_at_its_step(finding: Finding) -> Iterator[str]:
+    """Sum up the step's other fields in one line, with an example from another group if any."""
+    groups = finding.differences or []
+    examples = (each for group in [*groups[1:], *groups[:1]] for each in group.examples)
+    if other := next((each for each in examples if each.field != finding.field), None):
+        rest = sum(group.count for group in groups) - 2
+        more = f"; and {counted(rest, 'more field')}" if rest > 0 else ""
+        yield f"also at this step: {_values(other)}{more}"
+
+
+def _at_its_step(finding: Finding) -> Iterator[str]:
     groups = finding.differences or []
     if (total := sum(group.count for group in groups)) < 2:
         return
@@ -99,24 +118,39 @@ def _at_its_step(finding: Finding, show: Show) -> Iterator[str]:
     for group in groups[:GROUPS_SHOWN]:
         if group.count > 1:
             yield f"  {group.count:,} of {group.group}:"
-        yield from ("  " * min(2, group.count) + _values(each, show) for each in group.examples)
+        yield from ("  " * min(2, group.count) + _values(each) for each in group.examples)
     if rest := [group.group for group in groups[GROUPS_SHOWN:]]:
         yield f"  and {listed(rest)}"
 
 
-def _first_mark(finding: Finding, show: Show) -> Iterator[str]:
+def _first_mark(finding: Finding, verbose: bool) -> Iterator[str]:
     if not (mark := finding.mark):
         return
     yield f"the first mark that differs is number {mark.index + 1} of step {mark.step}:"
-    for name, side in ((finding.reference, mark.expected), (finding.engine, mark.actual)):
-        yield f"  {name}: {f'{side.label} = {show(side.value)}' if side else 'makes no such mark'}"
-        yield from _frames(side)
+    sides, here = (mark.expected, mark.actual), f"{Path.cwd()}/"
+    values = [_mark_value(side) for side in sides if side]
+    cut = (
+        cut_around_difference(values, MARK_WIDTH)
+        if values[1:]
+        else [clipped(values[0], MARK_WIDTH)]
+    )
+    for name, side in zip((finding.reference, finding.engine), sides, strict=True):
+        if side is None:
+            yield f"  {name}: makes no such mark"
+            continue
+        line = f"  {name}: {side.label} = {cut.pop(0)}"
+        frames = [frame.removeprefix(here) for frame in side.frames]
+        if verbose:
+            yield from [line, *(f"    at {frame}" for frame in frames)]
+        else:
+            yield f"{line}, at {', from '.join(frames[:FEW])}" if frames else line
 
 
-def _frames(mark: Mark | None) -> Iterator[str]:
-    here = f"{Path.cwd()}/"
-    for frame in mark.frames if mark else ():
-        yield f"    at {frame.removeprefix(here)}"
+def _mark_value(mark: Mark) -> str:
+    """Write a mark's value, which is flattened under its label if it is a list or map."""
+    if isinstance(mark.value, dict):
+        return whole_value(mark.value, mark.label) or quoted(mark.value)
+    return short_value(mark.value)
 
 
 def _places(finding: Finding) -> Iterator[str]:
@@ -134,29 +168,36 @@ def _places(finding: Finding) -> Iterator[str]:
             yield f"    {place.expression}{gives}{f', with {inputs}' if inputs else ''}"
 
 
-def _what_follows(aftermath: LaterDifferences, show: Show) -> Iterator[str]:
-    groups, last = aftermath.groups, aftermath.timeline.last_step
-    start = groups[0].first_step
+def _what_follows(aftermath: LaterDifferences, room: int) -> Iterator[str]:
+    """Describe as many groups as there is `room` for, those that last first."""
+    start, last = aftermath.groups[0].first_step, aftermath.timeline.last_step
+    groups = sorted(aftermath.groups, key=lambda history: history.heals)
     if last > start:
-        yield f"what follows, to step {last:,}{' of a longer run' * aftermath.cut_short}:"
-        for history in groups[:GROUPS_SHOWN]:
-            first = f" ({_values(history.first, show)})" * (history.first_step > start)
+        yield f"what follows, to step {last:,}{' of a longer run' if aftermath.cut_short else ''}:"
+        for history in groups[:room]:
+            first = f" ({_values(history.first)})" if history.first_step > start else ""
             parting = f"{history.group} parts at step {history.first_step:,}"
             yield f"  {parting}{first}{_history(history)}"
-        if rest := [f"{c.group} at step {c.first_step:,}" for c in groups[GROUPS_SHOWN:]]:
-            yield f"  then {listed(rest, len(rest))}"
-        if aftermath.more_groups:
-            yield f"  and {counted(aftermath.more_groups, 'more group')}"
+        lasting = [each.group for each in groups[room:] if not each.heals]
+        rest = len(groups[room:]) - len(lasting) + aftermath.more_groups
+        if lasting:
+            yield f"  these do not heal either: {listed(lasting, len(lasting))}"
+        if rest:
+            yield f"  and {counted(rest, 'more group')}"
     if aftermath.elsewhere:
         yield "in other failing runs, these part too:"
-        for history in aftermath.elsewhere[:GROUPS_SHOWN]:
-            yield f"  at step {history.first_step:,}, {_values(history.first, show)}"
-        if rest := [history.group for history in aftermath.elsewhere[GROUPS_SHOWN:]]:
-            yield f"  and {listed(rest, len(rest))}"
+        for history in aftermath.elsewhere[:room]:
+            yield f"  at step {history.first_step:,}, {_values(history.first)}"
+        if others := [history.group for history in aftermath.elsewhere[room:]]:
+            yield f"  and {listed(others, len(others))}"
 
 
 def _history(history: GroupHistory) -> str:
-    parts = [f"spreads to {history.most_fields:,} fields"] * (history.most_fields > 1)
+    parts = []
+    if history.stretches > 1:
+        parts.append(f"differs in {history.stretches:,} separate stretches")
+    if history.most_fields > 1:
+        parts.append(f"spreads to {history.most_fields:,} fields")
     if history.largest is not None:
         parts.append(f"is at most {history.largest:.3g} apart")
     parts.append(f"heals after step {history.last_step:,}" if history.heals else "does not heal")

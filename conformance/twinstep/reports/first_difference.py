@@ -4,7 +4,8 @@ from msgspec import UNSET
 
 from ..model import Finding
 from ..text import clipped
-from .wording import show_value
+from .values import cut_around_difference
+from .wording import both_values
 
 VALUE_WIDTH = 60
 
@@ -15,7 +16,5 @@ def first_difference_line(finding: Finding) -> str:
     line = f"found: {finding.engine} {clipped(finding.message)}" + (f" ({where})" if where else "")
     if finding.expected is UNSET:
         return line
-    expected, actual = (
-        clipped(show_value(value), VALUE_WIDTH) for value in (finding.expected, finding.actual)
-    )
+    expected, actual = cut_around_difference(both_values(finding), VALUE_WIDTH)
     return f"{line}: expected {expected}, got {actual}"

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..model import Report, Table
+from ..model.pass_evidence import NOT_INSTALLED, PLAYS_THE_SAME
 from ..text import clipped, counted, printable, printable_lines
-from .blocks import Block, by_failure, by_rung
+from .blocks import Block, across_engines, by_failure
 from .programs import programs_table
 from .trace import trace_table
-from .wording import as_one_item, coverage_line, next_steps, remarks, verdict_line
+from .wording import as_one_item, coverage_line, next_steps, remarks, total_coverage, verdict_line
 
 FINDING_LINES = 20
 FEW = 4
@@ -42,18 +44,19 @@ def print_report(report: Report, verbose: bool = False) -> None:
         (label, block)
         for label, findings in (("FAIL", report.findings), ("WARN", warnings))
         for block in (
-            map(Block, findings) if verbose else (by_failure if brief else by_rung)(findings)
+            map(Block, findings) if verbose else (by_failure if brief else across_engines)(findings)
         )
     ]
     if brief:
         _print_briefly(out, blocks)
     else:
         for label, block in blocks:
-            _print_block(out, label, block, block.lines())
-    notes, errors = remarks(report), [f"error: {as_one_item(error)}" for error in report.errors]
+            _print_block(out, label, block, block.lines(verbose))
+    notes = remarks(report if verbose else replace(report, notes=[*_short_notes(report)]))
+    errors = [f"error: {as_one_item(error)}" for error in report.errors]
     if brief:
         notes, errors = _few(notes, "note"), _few(errors, "error")
-    else:
+    elif verbose or not report.ok:
         notes = [*map(coverage_line, report.covered), *notes]
     for text in (*_rung_scores(report), *notes):
         _print_text(out, text)
@@ -64,7 +67,18 @@ def print_report(report: Report, verbose: bool = False) -> None:
     steps = next_steps(report) if report.job == "check" and report.programs else []
     for step in _few(steps, "step") if brief else steps:
         _print_text(out, step, "bold")
-    _print_text(out, verdict_line(report), "bold green" if report.ok else "bold red")
+    covered = f"; {total_coverage(report.covered)}" if report.ok and report.covered else ""
+    _print_text(out, verdict_line(report) + covered, "bold green" if report.ok else "bold red")
+
+
+def _short_notes(report: Report) -> Iterator[str]:
+    """Put the conditions that a self-check passed on one line, or beside a failure on none."""
+    for note in report.notes:
+        head, *conditions = note.split("\n  ")
+        lists_conditions = head.endswith(PLAYS_THE_SAME)
+        if report.findings and (lists_conditions or note.startswith(NOT_INSTALLED)):
+            continue
+        yield f"{head} {'; '.join(conditions)}" if lists_conditions else note
 
 
 def _console(stderr: bool) -> Console:
@@ -90,7 +104,7 @@ def _print_briefly(console: Console, blocks: Sequence[tuple[str, Block]]) -> Non
     """Print the first block, those after it that there is room for, and a few more headlines."""
     room, unshown = FINDING_LINES, [*blocks]
     for label, block in blocks:
-        lines = block.lines()
+        lines = block.lines(verbose=False)
         if len(lines) > FINDING_LINES:
             lines[FINDING_LINES // 2 : -FINDING_LINES // 2] = ["… (--verbose prints these lines)"]
         if len(lines) > room and len(unshown) < len(blocks):

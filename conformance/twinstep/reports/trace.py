@@ -134,7 +134,7 @@ def _step(
     for name in sorted(step.vars.keys() | before.vars.keys() if names is None else names):
         value = step.vars.get(name)
         if value != before.vars.get(name) or field_of(name) in differing:
-            parts.append(f"{name}={show_value(value) if small else clipped(short_value(value))}")
+            parts.append(f"{name}={short_value(value) if small else clipped(short_value(value))}")
     for verb, texts in (("says", step.output), ("offers", step.offered)):
         if texts:
             parts.append(f"{verb} {quoted(texts) if small else clipped(quoted(texts))}")

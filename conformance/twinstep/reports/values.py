@@ -1,9 +1,10 @@
-"""Values, as briefly as a table of many needs them."""
+"""Values as the user's code has them, and not as a kit spells them."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from ..state import kind_of, size_of, spelled_float, spelled_text, untagged
-from ..text import printable, quoted
+from ..state import flatten, kind_of, size_of, spelled_float, spelled_text, unflatten, untagged
+from ..text import excerpt, printable, quoted, shared_length
 
 
 def short_value(value: Any) -> str:
@@ -26,3 +27,20 @@ def short_values(values: list[Any]) -> list[str]:
     """As `short_value` gives them, unless that would make unlike values look the same."""
     texts = [*map(short_value, values)]
     return texts if len({*texts}) == len({*map(quoted, values)}) else [*map(quoted, values)]
+
+
+def whole_value(flat: Mapping[str, Any], name: str) -> str | None:
+    """Write a list or map with its contents, unless `flat` is an excerpt that lacks some."""
+    try:
+        value = unflatten(flat, name)
+        return quoted(value) if flatten({name: value}).items() <= flat.items() else None
+    except (KeyError, ValueError, ArithmeticError, RecursionError):  # An engine may send anything.
+        return None
+
+
+def cut_around_difference(texts: list[str], width: int) -> list[str]:
+    """Cut two texts to the same stretch, which holds the first character that differs."""
+    if max(map(len, texts)) <= width:
+        return texts
+    start = max(0, shared_length(*texts) - width // 2)
+    return [excerpt(text, start + width, start if len(text) > start else 0) for text in texts]

@@ -10,18 +10,17 @@ from ..comparison.excerpts import steps_around
 from ..model import Covered, Finding, Report
 from ..model.pass_evidence import PASS_RULES
 from ..resources import spec_rules
-from ..state import FieldPath, field_of, spelled_float
+from ..state import FieldPath, field_of, is_container, spelled_float
 from ..text import (
     clipped,
     counted,
-    excerpt,
     listed,
     printable,
     quoted,
-    shared_length,
     shown_choices,
 )
-from .explanation import explanation
+from .explanation import explanation, lasting_difference
+from .values import cut_around_difference, short_value, short_values, whole_value
 
 VALUE_WIDTH = 160
 CHOICES_WIDTH = 600
@@ -35,9 +34,12 @@ def headline(finding: Finding) -> str:
     return printable("  ".join(part for part in parts if part))
 
 
-def body(finding: Finding) -> list[str]:
-    """Lines that are safe to print: whatever came from a story or an engine is escaped."""
-    return [*map(printable, _body(finding))]
+def body(finding: Finding, verbose: bool = True) -> list[str]:
+    """Give lines that are safe to print: whatever came from a story or an engine is escaped.
+
+    Without `verbose`, they hold only what differs, the run, the cause and what to do next.
+    """
+    return [*map(printable, _body(finding, verbose))]
 
 
 def as_one_item(text: str) -> str:
@@ -52,19 +54,22 @@ def describe(finding: Finding) -> str:
     return "\n".join([headline(finding), *(f"  {line}" for line in body(finding))])
 
 
-def _body(finding: Finding) -> Iterator[str]:
+def _body(finding: Finding, verbose: bool) -> Iterator[str]:
     yield from as_one_item(_with_names_escaped(finding, finding.message)).split("\n")
+    yield from lasting_difference(finding)
     if finding.call:
         yield from _call(finding)
     else:
-        yield from [f"choices: {choices_line(finding)}"] * (finding.choices is not None)
+        if finding.choices is not None:
+            yield f"choices: {choices_line(finding)}"
         yield from _difference(finding)
-    yield from explanation(finding, show_value)
+    yield from explanation(finding, verbose)
     if finding.cause:
         yield f"cause: {finding.cause}"
     if finding.fix:
         yield f"fix: {finding.fix}"
-    if finding.kind != "unimplemented" and not finding.cause and finding.rule in spec_rules():
+    explained = finding.cause or (finding.fix and not verbose)
+    if finding.kind != "unimplemented" and not explained and finding.rule in spec_rules():
         yield f"the rule: {spec_rules()[finding.rule]}"
     if finding.detail and not (finding.cause and finding.rung):
         yield from _with_names_escaped(finding, finding.detail).split("\n")
@@ -117,16 +122,26 @@ def _difference(finding: Finding) -> Iterator[str]:
             indices = steps_around(index, range(len(steps)), after=0, before=1)
             for shown in steps[indices.start : indices.stop]:
                 label = step if shown is steps[indices[-1]] else "before"
-                yield f"{label}: at {shown.at}  {clipped(quoted(shown.vars), 400)}"
+                values = (f"{quoted(name)}: {short_value(v)}" for name, v in shown.vars.items())
+                yield f"{label}: at {shown.at}  {clipped('{' + ', '.join(values) + '}', 400)}"
         return
-    sides = [show_value(value, finding.field) for value in (finding.expected, finding.actual)]
-    if max(map(len, sides)) > VALUE_WIDTH:
-        start = max(0, shared_length(*sides) - VALUE_WIDTH // 2)
-        sides = [excerpt(text, start + VALUE_WIDTH, start) for text in sides]
-    expected, actual = sides
+    expected, actual = cut_around_difference(both_values(finding), VALUE_WIDTH)
     yield ", ".join(filter(None, [step, f"field {finding.field}"])) + ":"
     yield f"  expected {expected}"
     yield f"  got      {actual}"
+
+
+def both_values(finding: Finding) -> list[str]:
+    """Write the expected and the actual value as the user's code has them."""
+    values, path = [finding.expected, finding.actual], FieldPath.parse(finding.field or "")
+    if not path.is_variable:
+        return [show_value(value, finding.field) for value in values]
+    texts, index = short_values(values), (finding.step or 0) - finding.steps_start_at()
+    for side, steps in enumerate((finding.expected_steps, finding.actual_steps)):
+        flat = steps[index].vars if steps and 0 <= index < len(steps) else {}
+        if is_container(values[side]) and flat.get(path.name) == values[side]:
+            texts[side] = whole_value(flat, path.name) or texts[side]
+    return texts
 
 
 def show_value(value: Any, field: str | None = None) -> str:
@@ -171,6 +186,15 @@ def coverage_line(covered: Covered) -> str:
         parts.append(counted(len(choices), "distinct choice"))
     parts.append(counted(len(covered.endings), "ending"))
     return printable(f"{covered.program}: compared {', '.join(parts)}")
+
+
+def total_coverage(covered: list[Covered]) -> str:
+    """Say in one line what all the programs' runs covered."""
+    if len(covered) == 1:
+        return coverage_line(covered[0])
+    runs, steps = sum(each.runs for each in covered), sum(each.steps for each in covered)
+    programs = counted(len({each.program for each in covered}), "program")
+    return f"{programs}: compared {counted(runs, 'run')}, {counted(steps, 'state')}"
 
 
 def verdict_line(report: Report) -> str:

@@ -17,6 +17,7 @@ from ..model.conditions import (
     Rollback,
     Unobserved,
 )
+from ..model.pass_evidence import NOT_INSTALLED, PLAYS_THE_SAME
 from ..text import counted
 from .plans import Checked
 from .support import variables_set_the_locale
@@ -40,7 +41,7 @@ def full_notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:
             OtherVariables: "; ".join(f"with {variable}" for variable in checked.variables),
         }
         lines = [particular.get(kind) or _occasion(kind) for kind in dict.fromkeys(checked.held)]
-        yield "\n  ".join([f"{engine} plays the same:", *lines])
+        yield "\n  ".join([f"{engine} {PLAYS_THE_SAME}", *lines])
     for kind, lack in checked.lacking.items():
         yield f"{engine} was not checked {kind.occasion}: {lack}"
     yield from _about_locales(engine, checked)
@@ -112,7 +113,7 @@ def _about_locales(engine: str, checked: Checked) -> Iterator[str]:
         )
     elif OtherSettings in checked.held and checked.not_installed:
         yield (
-            f"not installed here: {', '.join(checked.not_installed)}. They were set all the same,"
+            f"{NOT_INSTALLED} {', '.join(checked.not_installed)}. They were set all the same,"
             " which tests code that reads the variables or has data of its own, but not the C"
             f" library; {INSTALL_LOCALES}"
         )

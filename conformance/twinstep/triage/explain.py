@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from ..comparison.checksum_watch import GENERATOR
+from ..comparison.excerpts import allowed_by, differing_variables
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
 from ..running.runner import Runner
 from ..self_checks.support import not_installed, usual_value
-from ..state import spelled_number
-from ..text import clipped
+from ..state import field_of, spelled_number
+from ..text import clipped, listed
 
 LATE_STEP = 3
 SIDES_AS_FOUND = "the engines took these sides in the run that was found, but not in this one"
+UNSTEADY = "As it comes and goes, look also at threads and the garbage collector."
 
 
 def with_cause(runner: Runner, failure: Failure) -> Finding:
@@ -75,15 +77,18 @@ def with_condition_in_words(runner: Runner, finding: Finding, condition: Conditi
 
     lines = [*condition.particulars(shown)]
     times, tried = condition.shown or (0, 0)
+    fix = condition.fix_for(finding.field)
     if times < tried:
         lines.append(f"it comes and goes: it showed in {times} of {tried} further tries")
+        if fix != Condition.fix:  # That one names them already.
+            fix = f"{fix} {UNSTEADY}"
     if not condition.can_judge:
         lines.append(
             "its rerun cannot judge a fix, and so never passes; run the whole job again for that"
         )
-    return finding.but(
-        condition=condition, fix=condition.fix_for(finding.field), detail=None
-    ).with_detail(*lines, finding.detail)
+    return finding.but(condition=condition, fix=fix, detail=None).with_detail(
+        *lines, finding.detail
+    )
 
 
 def with_advice(runner: Runner, finding: Finding) -> Finding:
@@ -91,13 +96,28 @@ def with_advice(runner: Runner, finding: Finding) -> Finding:
     unexplained = not (finding.pattern or finding.cause or finding.mark or finding.advice)
     if not (unexplained and finding.differences and runner.seeded and finding.actual_steps):
         return finding
+    if earlier := _differing_earlier(runner, finding):
+        return finding.but(
+            advice=f"a tolerance allowed an earlier difference, in {listed(earlier, 3)}, which may"
+            " be the cause. Compare without that tolerance to see where it starts."
+        )
     reported = any(map(GENERATOR.search, finding.actual_steps[-1].state.flat()))
     numbers = [*map(spelled_number, (finding.expected, finding.actual))]
     a_slip = None not in numbers and abs((numbers[0] or 0) - (numbers[1] or 0)) == 1
     if reported or a_slip or (finding.step or 0) < LATE_STEP:
         return finding
+    differs = "differs beyond the tolerances" if runner.comparator.tolerances else "differs"
     return finding.but(
-        advice=f"nothing that is reported differs before step {finding.step}, so the cause may lie"
-        " in state that is not. If the game has a random generator, report its state in vars, or"
-        " pass each draw through mark(label, value)."
+        advice=f"nothing that is reported {differs} before step {finding.step}, so the cause may"
+        " lie in state that is not. If the game has a random generator, report its state in vars,"
+        " or pass each draw through mark(label, value)."
     )
+
+
+def _differing_earlier(runner: Runner, finding: Finding) -> list[str]:
+    """Name the fields that differ before the finding's step, which only a tolerance can allow."""
+    sides = zip(finding.expected_steps or (), finding.actual_steps or (), strict=False)
+    rows = [
+        row for row in enumerate(sides, finding.steps_start_at()) if row[0] < (finding.step or 0)
+    ]
+    return [*map(field_of, differing_variables(rows, allowed_by(runner.comparator.tolerances)))]

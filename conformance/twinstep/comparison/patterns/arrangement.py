@@ -55,7 +55,9 @@ def step_lag(onsets: Sequence[Onset]) -> str | None:
     if sum(len(history.after) for history in fields) < LAGGING_STEPS:
         return None
     for late, name in enumerate(("expected", "actual")):
-        if all(_lags(history, late) for history in fields):
+        # Unless the other side is seen to change, a value that is wrong for one step fits too.
+        leads = any(_changes(history, 1 - late) for history in fields)
+        if leads and all(_lags(history, late) for history in fields):
             return (
                 f"the {name} value is what the other side had a step earlier. Look at the order of"
                 " the updates within a step, and at when the state is observed."
@@ -64,6 +66,14 @@ def step_lag(onsets: Sequence[Onset]) -> str | None:
 
 
 def _lags(history: History, late: int) -> bool:
+    return all(now[late] == earlier[1 - late] for earlier, now in pairwise(_pairs(history)))
+
+
+def _changes(history: History, side: int) -> bool:
+    return any(now[side] != earlier[side] for earlier, now in pairwise(_pairs(history)))
+
+
+def _pairs(history: History) -> list[tuple[Any, Any]]:
+    """List both sides' values, from the step before they part."""
     before = [(value, value) for value in history.before[-1:]]
-    values = [*before, (history.expected, history.actual), *history.after]
-    return all(now[late] == earlier[1 - late] for earlier, now in pairwise(values))
+    return [*before, (history.expected, history.actual), *history.after]

@@ -53,7 +53,7 @@ def last_bits(onsets: Sequence[Onset]) -> str | None:
         return None
     return (
         f"the {'32-bit ' * singles}floats first differ only in their last bits. Look for sin, pow"
-        " and the like, a fused multiply-add, or the order of a sum."
+        " and the like, a fused multiply-add, the order of a sum, or a changed rounding mode."
     )
 
 

@@ -1,5 +1,6 @@
 """Findings that read as calls, one for each kind of failure."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +15,7 @@ from ...triage.findings import joined
 from ...triage.limits import OTHER_RUNS
 from .calls import Calls, as_a_call
 from .distinct import DISTINCT
-from .kinds import CallKind, failing_alone, kinds_among, scan, split_of
+from .kinds import CallKind, Scan, failing_alone, kinds_among, scan, split_of
 from .results import outcome_in
 from .traits import names_in, traits_of
 
@@ -88,13 +89,12 @@ def of_each_kind(
     if not (mismatches := [*filter(_is_between_engines, failures)]):
         return failures
     found = scan(runner, batches)
-    if found.differing:
-        blamed = [*dict.fromkeys(name for each in mismatches for name in each.finding.blamed)]
-        share = f"{found.differing:,} of {counted(found.calls, 'call')}"
-        verb = "differ" if blamed[1:] else "differs"
-        record.note(f"{listed(names)}: {listed(blamed)} {verb} on {share}")
     # These may come from recorded runs, or lie beyond the runs that are scanned.
-    found.failing |= scan(runner, [[each.run for each in mismatches]]).failing
+    further = scan(runner, [[each.run for each in mismatches]]).failing - found.failing
+    if found.failing.total() == found.differing:  # Else the scan may have counted them.
+        found.calls += further.total()
+        found.differing += further.total()
+    found.failing += further
     alone = failing_alone(runner, found.failing)
     sorted_calls = {as_a_call(call) for call, _ in alone}
     kept = [
@@ -103,7 +103,23 @@ def of_each_kind(
         if not (_is_between_engines(each) and each.finding.call in sorted_calls)
     ]
     kinds = kinds_among(runner, calls, alone, found.failing)
+    sorted_count = Counter[str]()
+    for kind in kinds:
+        sorted_count |= kind.calls  # A call on which three engines differ is of two kinds.
+    others = sum(each.finding.occurrences for each in kept if _is_between_engines(each))
+    blamed = [*dict.fromkeys(name for each in mismatches for name in each.finding.blamed)]
+    if found.differing:
+        record.note(_share_in_words(names, blamed, found, sorted_count.total() + others))
     return [*(_as_failure(kind, found.passing) for kind in kinds), *kept]
+
+
+def _share_in_words(names: list[str], blamed: list[str], found: Scan, in_findings: int) -> str:
+    """Say how many calls differ, and how many of them no finding counts."""
+    verb = "differ" if blamed[1:] else "differs"
+    share = f"{found.differing:,} of {counted(found.calls, 'call')}"
+    rest = found.differing - in_findings
+    unsorted = f"; {rest:,} of those were not sorted into a finding" if rest > 0 else ""
+    return f"{listed(names)}: {listed(blamed)} {verb} on {share}{unsorted}"
 
 
 def _is_between_engines(failure: Failure) -> bool:

@@ -68,6 +68,8 @@ def _words(course: GroupHistory) -> str:
     if course.heals:
         when = f"at step {first:,}" if first == last else f"from step {first:,} to {last:,}"
         parts = [f"{when}, then equal again"]
+    if course.stretches > 1:
+        parts.append(f"in {course.stretches:,} separate stretches")
     if course.most_fields > 1:
         parts.append(f"up to {counted(course.most_fields, 'field')}")
     if course.largest:

@@ -1,0 +1,140 @@
+"""A finding says nothing false, and is short unless `--verbose` is given."""
+
+import math
+import re
+
+import pytest
+
+import desyncs
+import twinstep
+from in_memory import memory_game
+from log_files import compare
+from twin_games import diffed, program_in, twins
+from twinstep import Finding, Report
+from twinstep.model.divergence import Mark, MarkDifference
+from twinstep.reports.terminal import print_report
+from twinstep.reports.wording import body, describe
+from twinstep.state import flatten, spell
+
+FINDING = Finding(engine="b", reference="a", kind="mismatch", message="m", field="vars.x", step=1)
+
+
+@pytest.fixture
+def between_logs(tmp_path, monkeypatch):
+    """Give the finding between two logs, whose states are `state(step, is_the_second)`."""
+    monkeypatch.chdir(tmp_path)
+
+    def finding(state):
+        logs = ([{"step": n, **state(n, bad)} for n in range(200)] for bad in (0, 1))
+        return compare(*logs).findings[0]
+
+    return finding
+
+
+def printed(report, capsys, verbose=False):
+    capsys.readouterr()
+    print_report(report, verbose)
+    return capsys.readouterr().out.splitlines()
+
+
+def test_a_lasting_difference_leads_however_many_heal_before_it(between_logs):
+    def state(step, bad):
+        blips = {f"fx{n}": int(bad and step == 10 + n) for n in range(30)}
+        return {**blips, "hp": 9 - (bad and step > 150)}
+
+    lines = body(between_logs(state), verbose=False)
+    assert lines[1].endswith("one at step 151 does not: vars.hp expected 9, got 8")
+    follows = lines[lines.index("what follows, to step 199:") + 1 :]
+    assert follows[0].startswith("  vars.hp parts at step 151")
+    assert follows[3] == "  and 28 more groups"
+
+
+def test_two_blips_are_no_lag_and_no_stretch(between_logs):
+    finding = between_logs(lambda step, bad: {"shake": int(bad and step in (10, 150))})
+    assert finding.pattern is None
+    assert "differs in 2 separate stretches" in describe(finding)
+    assert "the first difference heals" not in describe(finding)
+
+
+@pytest.mark.parametrize("unbounded", [math.inf, math.nan, None])
+def test_no_distance_is_given_to_what_is_not_finite(between_logs, unbounded):
+    finding = between_logs(lambda step, bad: {"x": unbounded if bad and step > 50 else 1.5 + bad})
+    assert "does not heal" in describe(finding) and "apart" not in describe(finding)
+
+
+def test_advice_names_a_tolerated_difference(tmp_path):
+    def rules(game, choice):
+        game.v["drift"] = int(game.bug)
+        game.v["hp"] -= 5 * (game.bug and game.tick == 5)
+
+    engines = twins({"drift": 0, "hp": 50}, rules)
+    [finding] = diffed(tmp_path, engines, 2, ignore=["drift"]).findings
+    assert "an earlier difference, in vars.drift" in finding.advice
+
+
+def test_values_are_shown_as_code_has_them():
+    lines = body(FINDING.but(expected=spell(True), actual=spell(0.5)))
+    assert lines[2:] == ["  expected true", "  got      0.5"]
+
+
+def test_a_marks_value_is_cut_around_its_difference():
+    marks = (Mark("m", flatten({"m": {"args": [0.25] * 99, "result": r}}), []) for r in (1.5, 2.5))
+    one, other = body(FINDING.but(mark=MarkDifference(1, 0, *marks)))[-2:]
+    assert one.endswith('0.25], "result": 1.5}') and other.endswith('0.25], "result": 2.5}')
+    assert len(one) < 120
+
+
+def test_engines_that_fail_alike_share_a_finding(capsys):
+    findings = [
+        FINDING.but(engine=name, expected=1, actual=n)
+        for name, n in zip("bcd", (2, 2, 3), strict=True)
+    ]
+    lines = printed(Report(job="check", findings=findings), capsys)
+    assert [line for line in lines if line.endswith("mismatch")] == [
+        "FAIL  b, c  mismatch",
+        "FAIL  d  mismatch",
+    ]
+
+
+class Mines:
+    """Its restore keeps the mines that were laid after the save."""
+
+    def load(self, program):
+        pass
+
+    def reset(self, seed):
+        self.mines = {}
+
+    def choose(self, choice):
+        self.mines[choice] = 7
+
+    def observe(self):
+        return {"vars": {"mines": self.mines}, "offered": ["lay"]}
+
+    def save(self):
+        return " ".join(self.mines)
+
+    def restore(self, saved):
+        self.mines |= dict.fromkeys(saved.split(), 7)
+
+
+def self_checked(folder, game):
+    engines = [memory_game("game", game)]
+    return twinstep.selfcheck(program_in(folder), engines=engines, paths=2, max_steps=6)
+
+
+def test_a_rollback_finding_fits_in_20_lines(tmp_path, capsys):
+    report = self_checked(tmp_path, Mines)
+    lines = printed(report, capsys)
+    short, whole = "\n".join(lines), "\n".join(printed(report, capsys, verbose=True))
+    assert len(lines) <= 20
+    assert 'expected {}\n        got      {"lay": 7}' in short
+    for detail in ("the rule:", "plays the same"):
+        assert detail in whole and detail not in short
+
+
+def test_a_pass_says_what_it_did_not_vary_and_ends_with_what_it_covered(tmp_path, capsys):
+    lines = printed(self_checked(tmp_path, desyncs.Saving), capsys)
+    assert len(lines) <= 7
+    assert any(line.startswith("not varied for game:") for line in lines)
+    assert re.fullmatch(r"PASS .*: compared 2 runs.* states.*", lines[-1])
