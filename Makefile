@@ -57,6 +57,7 @@ bench: build
 	$(VENV)/bin/python -m benchmarks.cases
 	$(VENV)/bin/python -m benchmarks.inputs
 	$(VENV)/bin/python -m benchmarks.marks
+	$(VENV)/bin/python -m benchmarks.places benchmarks/twin_games/blind
 	$(VENV)/bin/python -m benchmarks.browsers
 
 dev: build $(VENV)/.dev
