@@ -5,6 +5,7 @@ import json
 import struct
 import zlib
 from functools import partial, reduce
+from itertools import accumulate
 
 import mmh3
 import pytest
@@ -261,3 +262,15 @@ def test_a_function_from_one_text_to_a_hash(tmp_path):
     rows = [{"function": "key", "args": [t], "result": fnv1a(t, basis=12345)} for t in TEXTS]
     (path := tmp_path / "vectors.json").write_text(json.dumps(rows))
     assert twinstep.check(vectors=path, engines=[floats]).findings[0].mistake == "float-multiply"
+
+
+@pytest.mark.parametrize("modulus", [65536, 65535])
+def test_adler_32_with_a_wrong_modulus_is_not_taken_for_another_seed(modulus):
+    def wrong(text):
+        sums = [*accumulate(text.encode(), initial=1)]
+        return sum(sums[1:]) % modulus << 16 | sums[-1] % modulus
+
+    texts = [f"{'a long state ' * 4}{turn}" for turn in range(10, 20)]
+    samples = [Hashed(t, spell(zlib.adler32(t.encode())), spell(wrong(t))) for t in texts]
+    cause, blamed = hash_cause(samples, NAMES)
+    assert (cause.mistake, blamed) == ("wrong-modulus", "client")

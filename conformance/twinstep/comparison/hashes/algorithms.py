@@ -64,6 +64,10 @@ class Algorithm:
         """Give each way in which it is written with a multiply in 64-bit floats."""
         return iter(())
 
+    def with_other_moduli(self) -> Iterator[Wrong]:
+        """Give each way in which it is written with a modulus that is easily taken for its own."""
+        return iter(())
+
     def _modelled(self, units: Units, seed: int) -> int | None:
         return None
 
@@ -134,12 +138,15 @@ class _Crc32(Algorithm):
 
 
 class _Adler32(Algorithm):
-    def _modelled(self, units: Units, seed: int) -> int:
+    def _modelled(self, units: Units, seed: int, modulus: int = ADLER_MODULUS) -> int:
         high, low = divmod(seed, 2**16)
         for unit in units:
-            low = (low + unit) % ADLER_MODULUS
-            high = (high + low) % ADLER_MODULUS
+            low = (low + unit) % modulus
+            high = (high + low) % modulus
         return high << 16 | low
+
+    def with_other_moduli(self) -> Iterator[Wrong]:
+        return (partial(self._modelled, modulus=each) for each in (2**16, 2**16 - 1))
 
     def solve(self, units: Units, value: int, bits: int) -> int:
         high, low = divmod(value, 2**16)

@@ -66,7 +66,7 @@ class Fit:
     width: int
     cut: str = LOW_BITS
     wrong: Wrong | None = None
-    """What is computed in the algorithm's place, if that multiplies in floating point."""
+    """What is computed in the algorithm's place, if the algorithm is written wrongly."""
 
     def gives(self, texts: Sequence[str], values: Sequence[int]) -> bool:
         """Whether it gives these values, in their low `width` bits."""

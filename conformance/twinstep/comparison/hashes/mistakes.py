@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...model import Cause
 from ...text import counted
 from ..chance import hash_numbers
-from .algorithms import JAVA
+from .algorithms import JAVA, Wrong
 from .fitting import EVIDENCE_BITS, UTF_8, Fit, encodings_of, fits, width_needed
 
 RULE = "checksum.hash"
@@ -16,6 +16,7 @@ _UTF8 = "encode the text as UTF-8, and hash each byte as a number from 0 to 255.
 _FIXES = {
     "float-multiply": "a 64-bit float cannot hold the product. Multiply in integers and keep the"
     " low bits: in JavaScript, `Math.imul(h, factor) >>> 0`, or BigInt for 64 bits.",
+    "wrong-modulus": "reduce both sums of Adler-32 modulo 65521.",
     "signed-result": "hold it as an unsigned number on both sides (in JavaScript, `>>> 0`).",
     "missing-mask": "keep only the low bits of each result, as with `& 0xFFFFFFFF`.",
     "hash-spelling": "write it in one way on both sides, with the same digits, case and padding.",
@@ -120,21 +121,24 @@ def _in_range(width: int, one: _Side, other: _Side) -> Iterator[_Mistake]:
 
 
 def _in_hashing(fit: Fit, texts: Sequence[str], right: _Side, other: _Side) -> list[_Mistake]:
-    """Redo the hash with other units and in floating point, until it gives the other's values."""
+    """Redo the hash with other units and in each wrong way, until it gives the other's values."""
     encodings = encodings_of(texts)
     differing = sum(
         bool((a - b) % (1 << fit.width)) for a, b in zip(right.values, other.values, strict=True)
     )
     if differing * fit.width < EVIDENCE_BITS // 2:
         return []
-    for wrong in (None, *fit.algorithm.in_floats()):
+    in_floats = _Mistake(
+        "float-multiply", f"{other.name}'s hash multiplies in floating point", other.name
+    )
+    modulus = _Mistake("wrong-modulus", f"{other.name}'s hash has the wrong modulus", other.name)
+    ways: list[tuple[Wrong | None, list[_Mistake]]] = [(None, [])]
+    ways += [(wrong, [in_floats]) for wrong in fit.algorithm.in_floats()]
+    ways += [(wrong, [modulus]) for wrong in fit.algorithm.with_other_moduli()]
+    for wrong, mistakes in ways:
         for alike in encodings:
             if not replace(fit, encoding=alike[0], wrong=wrong).gives(texts, other.values):
                 continue
-            mistakes = []
-            if wrong:
-                said = f"{other.name}'s hash multiplies in floating point"
-                mistakes.append(_Mistake("float-multiply", said, other.name))
             if fit.encoding not in alike:
                 own = next(each for each in encodings if fit.encoding in each)
                 mistakes.append(_in_units(fit, (right.name, own), (other.name, alike)))
