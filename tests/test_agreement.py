@@ -88,7 +88,7 @@ def test_a_repeated_key_in_a_reply_to_play_is_refused(variables, replay):
     once = playing("once", r'{"k":"\u003a"}')
     [finding] = replay(once, playing("twice", variables), allow_refusal=True).findings
     assert (finding.engine, finding.kind) == ("twice", "protocol")
-    assert "has the key 'k' twice" in finding.message
+    assert 'has the key "k" twice' in finding.message
 
 
 def test_an_empty_at_is_no_at(replay):

@@ -1,5 +1,6 @@
 """A folder of programs or of runs stands for each file under it, once."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 import twinstep
 from in_memory import memory_game
+from twinstep.families.functions.family import FunctionsFamily
 from twinstep.families.ink.family import InkFamily
 from twinstep.formats.report import render_json
 from twinstep.formats.runs import read_run_files, write_run_file
@@ -113,3 +115,11 @@ def test_a_link_that_a_folder_of_dumps_cannot_follow_is_no_pass(target):
         Path(side, "saves").symlink_to(target.format(side=side))
     report = twinstep.compare(["a", "b"])
     assert report.status == 2 and report.errors[0].startswith("a/saves: ")
+
+
+def test_a_declaration_of_functions_is_found_wherever_its_version_stands():
+    long = json.dumps({"functions": {"f" * 100_000: {"args": []}}, "twinstep_functions": 1})
+    write({"sdk/long.json": long, "sdk/package.json": "{}"})
+    Path("sdk/wide.json").write_text('{"twinstep_functions": 1}', encoding="utf-16")
+    found = FunctionsFamily().find_programs(Path("sdk"))
+    assert [path.name for path in found] == ["long.json", "wide.json"]

@@ -13,7 +13,7 @@ from support import ROOT
 from twinstep.errors import JobError
 from twinstep.inputs.draws import DrawContext
 from twinstep.inputs.rng import Rng
-from twinstep.inputs.schema import SchemasDiffer, common_schema, shape_of
+from twinstep.inputs.schema import SchemasDiffer, common_schema, read_schema
 from twinstep.inputs.shape import spelled, walk
 from twinstep.inputs.structured import StructuredInputs
 
@@ -52,7 +52,7 @@ SCHEMAS = [
 
 
 def drawn(schema, count):
-    shape, draws = shape_of(schema, "inputs"), DrawContext(Rng(1))
+    shape, draws = read_schema(schema, "inputs")[1], DrawContext(Rng(1))
     return [shape.draw(draws) for _ in range(count)]
 
 
@@ -103,7 +103,7 @@ def level(tmp_path):
 
 @pytest.mark.parametrize("schema", SCHEMAS, ids=json.dumps)
 def test_every_draw_fits_and_our_check_agrees_with_jsonschema(schema):
-    shape, valid = shape_of(schema, "inputs"), Draft202012Validator(schema).is_valid
+    shape, valid = read_schema(schema, "inputs")[1], Draft202012Validator(schema).is_valid
     values = drawn(schema, 150)
     assert all(map(valid, values))
     assert [spelled(shape.typed(value)) for value in values] == [*map(spelled, values)]
@@ -162,7 +162,7 @@ def test_deeply_nested_values_stay_small_and_reach_the_bottom(around):
 
 
 def test_a_typed_integer_that_no_engine_could_be_sent_is_refused():
-    inputs = StructuredInputs(schema := {"type": "integer"}, shape_of(schema, "inputs"))
+    inputs = StructuredInputs(schema := {"type": "integer"}, read_schema(schema, "inputs")[1])
     assert inputs.checked("1e18") == str(10**18)
     with pytest.raises(ValueError, match="wider than 64 bits"):
         inputs.checked("1e21")
@@ -274,7 +274,7 @@ def test_golden_files_hold_structured_inputs(level):
 
 def test_no_simplifier_leaves_the_schema():
     for schema in SCHEMAS:
-        inputs = StructuredInputs(schema, shape_of(schema, "inputs"))
+        inputs = StructuredInputs(schema, read_schema(schema, "inputs")[1])
         choices, valid = inputs.draw(Rng(3), [], 2), Draft202012Validator(schema).is_valid
         assert all(s.fits(v) for _, s, v in walk(inputs.shape, json.loads(choices[0])))
         for simplify in inputs.simplifiers(choices)[:40]:

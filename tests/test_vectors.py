@@ -148,7 +148,7 @@ def test_a_finding_shows_what_was_thrown_but_no_secret(check, monkeypatch):
         ('\n{"function":"f","args":[]}', "line 2 is not a vector: it needs either"),
         ('[{"function":"f","args":[],"result":1,"threw":true}]', "row 1 is not a vector"),
         ('{"function":"f","args":[],"expected":1}', "unknown field `expected`"),
-        ('{"function":"f","args":[],"result":1,"result":2}', "stands twice"),
+        ('{"function":"f","args":[],"result":1,"result":2}', 'the key "result" twice'),
         ('{"function":"f","args":[NaN],"result":1}', "not finite"),
         ('{"function":"f","args":[],"result":1e999}', "beyond any"),
         ('{"function":"f","args":["\\ud800"],"result":1}', "surrogate"),

@@ -12,12 +12,16 @@ def selects(patterns: Iterable[str], name: str) -> bool:
     return any(fnmatchcase(name, p) or name.startswith(p.rstrip("/") + "/") for p in patterns)
 
 
+def unmatched(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
+    """List the patterns that select none of the names."""
+    return [each for each in patterns if not any(selects([each], name) for name in names)]
+
+
 def require_matches(
     source: str, patterns: Iterable[str], names: Sequence[str], noun: str = "case"
 ) -> None:
     """A pattern that matches nothing is an error: a typo must not shrink what is checked."""
-    for pattern in patterns:
-        if not any(selects([pattern], name) for name in names):
-            nearest = difflib.get_close_matches(pattern, names[:2000], n=1)
-            hint = f"; did you mean {nearest[0]}?" if nearest else ""
-            raise JobError(f"{source}: {pattern!r} matches no {noun}{hint}")
+    for pattern in unmatched(patterns, names):
+        nearest = difflib.get_close_matches(pattern, names[:2000], n=1)
+        hint = f"; did you mean {nearest[0]}?" if nearest else ""
+        raise JobError(f"{source}: {pattern!r} matches no {noun}{hint}")

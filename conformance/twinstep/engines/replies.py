@@ -1,7 +1,7 @@
 """Decoding replies, with exactly the leniency that `protocol.types` allows."""
 
 import json
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ..model import Refusal, Result
 from ..state import PackedMark
+from ..state.json_hooks import RepeatedKey, unrepeated
 
 REFUSED = Refusal("choice_unavailable")
 
@@ -86,7 +87,10 @@ def decode(line: bytes, kind: type[T]) -> T:
             return decoded
     decoded = _decode(line, kind)
     if isinstance(decoded, PlayedGame) and not _has_every_variable(decoded, line):
-        json.loads(line, object_pairs_hook=_refuse_repeated_key, parse_int=str)
+        try:
+            json.loads(line, object_pairs_hook=unrepeated, parse_int=str)
+        except RepeatedKey as error:
+            raise msgspec.ValidationError(str(error)) from None
     if len(line) <= MAX_SHARED_BYTES:
         _recent.append((line, kind, decoded))
     return decoded
@@ -123,12 +127,6 @@ def _has_every_variable(reply: PlayedGame, line: bytes) -> bool:
         # Strings hold colons too. One that was sent as an escape could make up for a lost one.
         return colons == msgspec.json.encode(kept).count(b":") and b"\\u003" not in sent
     return False
-
-
-def _refuse_repeated_key(members: list[tuple[str, Any]]) -> None:
-    if len(dict(members)) < len(members):
-        [(key, _)] = Counter(key for key, _ in members).most_common(1)
-        raise msgspec.ValidationError(f"an object has the key {key!r} twice")
 
 
 _type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)

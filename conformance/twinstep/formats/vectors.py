@@ -16,6 +16,7 @@ from ..files import read_text
 from ..inputs.shape import spelled
 from ..model.runs import MAX_SAFE_INTEGER
 from ..state import flatten, unflatten
+from ..state.json_hooks import read_integer, unrepeated
 from ..text import clipped, quoted
 from .golden_rows import FIRST_VECTORS_VERSION, VECTORS_VERSION, Change, Row
 
@@ -89,7 +90,7 @@ def _documents(path: Path) -> Iterator[tuple[str, Any]]:
     """Give each row of a JSON array or of JSON Lines, with its place in words."""
     text, start, line = read_text(path), 0, 1
     decode = json.JSONDecoder(
-        object_pairs_hook=unrepeated, parse_int=_integer, parse_float=_finite_float
+        object_pairs_hook=unrepeated, parse_int=read_integer, parse_float=_finite_float
     ).raw_decode
     filled = re.compile(r"\S")
     while following := filled.search(text, start):
@@ -105,21 +106,6 @@ def _documents(path: Path) -> Iterator[tuple[str, Any]]:
         else:
             yield f"line {line}", document
         line += text.count("\n", following.start(), start)
-
-
-def unrepeated(members: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Make an object of JSON's members, and refuse a repeated name, which would lose a value."""
-    found: dict[str, Any] = {}
-    for name, value in members:
-        if name in found:
-            raise ValueError(f"the name {name!r} stands twice in one object")
-        found[name] = value
-    return found
-
-
-def _integer(digits: str) -> int | float:
-    """Read an integer of any length, which `int` refuses. JSON's -0 is the float."""
-    return -0.0 if digits == "-0" else int(Decimal(digits))
 
 
 def _finite_float(text: str) -> float:

@@ -8,7 +8,6 @@ from msgspec.structs import replace as replace_members
 
 from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool
-from ..errors import JobError
 from ..formats.golden_cases import CaseRow, rung_of
 from ..formats.golden_rows import to_result
 from ..model import EVERY_STEP, FINAL_ONLY, Aborted, Finding, Mode, Outcomes, Record, Shard
@@ -107,9 +106,7 @@ def check_cases(
 ) -> None:
     """Have each engine climb the cases, and investigate its first failure on each rung."""
     runner, recording = suite.runner, suite.recording
-    cases = select(suite.cases(), only)[shard.index - 1 :: shard.count]
-    if not cases:
-        raise JobError(f"{recording.name}: no case falls in this shard")
+    cases = shard.cases(select(suite.cases(), only), in_turn=True, file=recording.name)
     if failures := runner.load():
         raise Aborted([as_case(runner, recording, failure, "load") for failure in failures])
     investigated: dict[tuple[str, str | None], Finding] = {}

@@ -39,10 +39,6 @@ LINK = "$shape"
 ENTANGLED = ({"properties", "additionalProperties"}, {"items", "prefixItems"})
 
 
-def shape_of(schema: Schema, where: str) -> Shape:
-    return read_schema(schema, where)[1]
-
-
 def read_schema(schema: Schema, where: str) -> tuple[Schema, Shape]:
     """Give a schema's plain form, which `misfit` takes, and its shape.
 

@@ -16,7 +16,7 @@ from ..errors import JobError
 from ..formats.golden import has_header, open_golden
 from ..formats.golden_cases import RUNGS
 from ..model import Outcomes, Record, Shard
-from ..selection import require_matches, selects
+from ..selection import require_matches, selects, unmatched
 from ..text import listed
 from .context import JobContext
 from .golden_files import case_name, check_recorded
@@ -53,7 +53,7 @@ def check_files(
         require_matches("--only", only, [*cases, *(n for own in names.values() for n in own)])
         for engine, patterns in lists.items():
             # An engine's list also serves other files. A typo in it can hide no failure.
-            if unused := [each for each in patterns if not any(selects([each], n) for n in cases)]:
+            if unused := unmatched(patterns, cases):
                 record.note(f"known failures of {engine} that match no case: {listed(unused)}")
     for path in files:
         wanted = _for_file(path, only)

@@ -11,8 +11,9 @@ from ..engines.pool import open_pool
 from ..engines.processes import run_build
 from ..engines.spec import EngineSpec
 from ..errors import JobError
+from ..families.functions.declarations import FAMILY as FUNCTIONS
+from ..families.functions.declarations import declares_functions
 from ..families.registry import family_named, resolve_engines
-from ..files import read_text
 from ..formats.folders import all_files_in, files_in
 from ..formats.golden import golden_files_in, open_golden
 from ..formats.regression import is_regression_file, read_regressions
@@ -21,7 +22,6 @@ from ..model import Aborted, Record
 from ..text import counted, listed
 from .job import words
 from .settings import EngineSettings
-from .vector_files import FAMILY as FUNCTIONS
 
 ByFamily = dict[str, list[EngineSpec]]
 
@@ -151,7 +151,7 @@ class Project:
 
 def _declares_functions(program: Path) -> bool:
     with suppress(JobError):  # Its job says what is wrong with the file.
-        return '"twinstep_functions"' in read_text(program)
+        return declares_functions(program)
     return False
 
 

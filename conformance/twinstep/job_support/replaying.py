@@ -111,10 +111,7 @@ def replay_cases(
 ) -> None:
     cases = [case for path in dict.fromkeys(files) for case in _cases_in(context, record, path)]
     require_matches("--only", only, [case.name for _, case, _ in cases])
-    cases = [entry for entry in cases if not only or selects(only, entry[1].name)]
-    cases = [cases[index] for index in shard.share(len(cases))]
-    if not cases:
-        raise JobError("no case falls in this shard")
+    cases = shard.cases([entry for entry in cases if not only or selects(only, entry[1].name)])
     record.describe(settings={"rules": context.rule_names})
     names = context.pool.names
     with _with_a_reference(context, record, [case.found for _, case, _ in cases]) as pool:

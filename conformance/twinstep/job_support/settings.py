@@ -64,6 +64,10 @@ class ToleranceSettings(StrictSettings):
     checksum: str | None = option(None, "The variable that holds the game's checksum.", "FIELD")
     canonical: str | None = option(None, "The variable that holds the text it hashes.", "FIELD")
 
+    def config_file(self) -> Path | None:
+        """Give the file that --config names, or else ./twinstep.toml if it is there."""
+        return find_config(Path(self.config) if self.config else None)
+
     def tolerances(self) -> Tolerances:
         """Those of twinstep.toml and of the options. Every call gives the same object."""
         return self._tolerances
@@ -85,7 +89,7 @@ class ToleranceSettings(StrictSettings):
     @cached_property
     def _tolerances(self) -> Tolerances:
         declared = EXACT
-        if path := find_config(Path(self.config) if self.config else None):
+        if path := self.config_file():
             options = tolerance_options(path)
             try:
                 declared = read_tolerances(**options)

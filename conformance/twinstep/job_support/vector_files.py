@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import JobError
+from ..families.functions.declarations import FAMILY
 from ..families.functions.findings import lacking, now_passes
 from ..families.functions.hashes import with_cause_among
 from ..formats.golden import has_header, open_golden
@@ -41,7 +42,6 @@ from ..triage.thrown import with_thrown
 from .context import JobContext
 from .programs import judging
 
-FAMILY = "functions/1"
 SOURCE = "the vector"
 
 
@@ -79,9 +79,7 @@ def check_vectors(
         # An engine's list also serves `diff` and other files. A typo in it can hide no failure.
         if unused := _unmatched(engine.spec.known_failures, every):
             record.note(f"known failures of {engine.name} that match no vector: {listed(unused)}")
-    chosen = [case for case in every if not only or case.is_among(only)]
-    if not (cases := [chosen[index] for index in shard.share(len(chosen))]):
-        raise JobError("no case falls in this shard")
+    cases = shard.cases([case for case in every if not only or case.is_among(only)])
     options = [*(f"--vectors={path}" for path in paths), *context.options]
     checks = [
         _EngineCheck(engine.name, [*engine.spec.known_failures, *known], options)

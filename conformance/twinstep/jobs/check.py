@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..engines.config import declared_checks, find_config
+from ..engines.config import declared_checks
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import suites
@@ -52,7 +52,7 @@ class CheckSettings(VarySettings, ShardSettings):
 @job("check", CheckSettings)
 def check(settings: CheckSettings, record: Record) -> None:
     """Run the [checks] of twinstep.toml; or else the built-in suite, or the files given."""
-    config = find_config(Path(settings.config) if settings.config else None)
+    config = settings.config_file()
     given = (settings.golden, settings.vectors, settings.regression, settings.story)
     if config and all(each is None for each in given) and (checks := declared_checks(config)):
         from .declared_checks import run_declared  # It imports the other jobs.
@@ -144,7 +144,4 @@ def _selected(cases: list[Case], settings: CheckSettings, record: Record) -> lis
     selected = select(cases, words(settings.only))
     record.describe(settings={"cases": sha256(" ".join(case.name for case in selected).encode())})
     # Shards take cases in turn, so that none holds only what an engine need not support.
-    selected = selected[settings.shard.index - 1 :: settings.shard.count]
-    if not selected:
-        raise JobError("no case falls in this shard")
-    return selected
+    return settings.shard.cases(selected, in_turn=True)

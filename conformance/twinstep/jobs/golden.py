@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from ..comparison.tolerances import Tolerances
-from ..engines.config import asset_patterns, find_config
+from ..engines.config import asset_patterns
 from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import golden_files_in
@@ -115,7 +115,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
 
 
 def _assets(settings: EngineSettings) -> list[Path]:
-    config = find_config(Path(settings.config) if settings.config else None)
+    config = settings.config_file()
     return find_assets(config, asset_patterns(config)) if config else []
 
 

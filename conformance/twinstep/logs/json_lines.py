@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from ..state.json_hooks import RepeatedKey
 from .log import BATCH_BYTES, MAX_STEP, SAMPLE_LINES, Batch, Entry, LeftOut, Log
 from .packing import NOT_PACKABLE, Packer
 from .streams import LogFile
-from .values import Fields, RepeatedKey, TruncatedJson, decode_object
+from .values import Fields, TruncatedJson, decode_object
 
 RECENT_BATCHES = 4
 # Of two logs that are spelled alike, half of the lines are found, since one is always ahead.

@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 from ..errors import JobError
+from ..state.json_hooks import RepeatedKey
 from ..text import clipped, quoted
 from .dumps import Dumps, open_folder, without_comments
 from .json_lines import JsonLines, LineDecoder
@@ -16,7 +17,7 @@ from .outlines import Outline
 from .rows import Rows
 from .streams import CHUNK_BYTES, LogFile, files_within, opened
 from .tables import Table, find_header
-from .values import Fields, HexFields, RepeatedKey, decode_object
+from .values import Fields, HexFields, decode_object
 
 JSON_OBJECT = re.compile(rb'\s*\{\s*("|\}|$)')
 COMES_ROUND, STANDS_STILL, RISES = range(3)

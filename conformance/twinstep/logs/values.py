@@ -4,7 +4,6 @@ import json
 import math
 import re
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
@@ -20,7 +19,7 @@ from ..state import (
     spelled_number,
     spelled_text,
 )
-from ..text import clipped, quoted
+from ..state.json_hooks import read_integer, unrepeated
 
 # 007 and 1E03 stay text, since either may be a checksum in hexadecimal.
 INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*)")
@@ -65,7 +64,7 @@ def cell_value(cell: str) -> object:
     """Give the number or boolean that a text spells, or else the text."""
     text = cell.strip()
     if INTEGER.fullmatch(text):
-        return _integer(text)
+        return read_integer(text)
     if FLOAT.fullmatch(text) and not BARE_EXPONENT.fullmatch(text):
         return read_decimal(text)
     if special := NOT_FINITE.fullmatch(text):
@@ -155,24 +154,6 @@ def decode_object(text: bytes) -> Fields:
     return fields
 
 
-def _integer(text: str) -> int | float:
-    if text == "-0":  # As C and Go print a float's negative zero.
-        return -0.0
-    return int(text) if len(text) < 1000 else int(Decimal(text))  # int() refuses long texts.
-
-
-class RepeatedKey(ValueError):
-    """An object that has a key twice, of which a decoder would keep only the last value."""
-
-
-def _members(pairs: list[tuple[str, Any]]) -> Fields:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise RepeatedKey(f"an object has the key {clipped(quoted(key))} twice")
-    return members
-
-
 _decode_json = json.JSONDecoder(
-    parse_int=_integer, parse_float=read_decimal, object_pairs_hook=_members
+    parse_int=read_integer, parse_float=read_decimal, object_pairs_hook=unrepeated
 ).decode

@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
 
+from ..errors import JobError
 from .findings import Finding
 from .pass_evidence import Matched, RunLengths
 from .trace import Trace
 
 Outcome = Literal["passed", "failed", "warned", "known", "not_judged", "unsupported"]
+
+NO_CASE = "no case falls in this shard"
+
+T = TypeVar("T")
 
 
 class Counts(Struct):
@@ -98,6 +103,16 @@ class Shard(Struct, frozen=True):
 
     def share(self, total: int) -> range:
         return range(total * (self.index - 1) // self.count, total * self.index // self.count)
+
+    def cases(self, cases: Sequence[T], in_turn: bool = False, file: str = "") -> list[T]:
+        """Take this shard's cases: a stretch of them, or one in turn. To get none is an error."""
+        if in_turn:
+            own = [*cases[self.index - 1 :: self.count]]
+        else:
+            own = [cases[index] for index in self.share(len(cases))]
+        if not own:
+            raise JobError(f"{file}: {NO_CASE}" if file else NO_CASE)
+        return own
 
 
 WHOLE = Shard()

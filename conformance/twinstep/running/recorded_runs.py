@@ -5,6 +5,7 @@ from ..formats.runs import RecordedRun, RunFiles
 from ..inputs.space import InputSpace
 from ..model import WHOLE, Record, Run, Shard
 from ..model.runs import MAX_SEED
+from ..text import listed
 from .runner import Runner
 from .stored_checksums import check_stored
 from .totals import Totals
@@ -48,7 +49,8 @@ def _usable_runs(
             totals.counts.not_judged += 1
     unseeded = [recorded.name for recorded, _ in playable if recorded.seed is None]
     if unseeded and runner.seeded:
-        totals.notes.append(f"played with the seed {seed}, for lack of one: {_some(unseeded)}")
+        names = listed(unseeded, NAMED_RUNS)
+        totals.notes.append(f"played with the seed {seed}, for lack of one: {names}")
     if files.stop_at_ending:
         playable = _cut_at_their_endings(playable, runner, totals)
     totals.recorded += [(recorded.name, run) for recorded, run in playable]
@@ -104,13 +106,8 @@ def _cut_at_their_endings(
         else:
             cut.append((recorded, run))
     if names:
-        totals.notes.append(f"compared only up to the ending: {_some(names)}")
+        totals.notes.append(f"compared only up to the ending: {listed(names, NAMED_RUNS)}")
     return cut
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - NAMED_RUNS
-    return ", ".join(names[:NAMED_RUNS]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _choices(recorded: RecordedRun, inputs: InputSpace) -> list[str]:

@@ -3,18 +3,21 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
 from ...errors import JobError
-from ...formats.vectors import unrepeated
+from ...files import MAX_BYTES, file_errors
 from ...inputs.compounds import Array
 from ...inputs.schema import ANYTHING, misfit, read_schema
 from ...model import Program
+from ...state.json_hooks import unrepeated
 from ...text import counted
 from .lengths import EveryLength
 
+FAMILY = "functions/1"
 VERSION = 1
 
 
@@ -82,6 +85,12 @@ class SomeFunctions(Program):
 def functions_in(program: Program) -> dict[str, Function]:
     """Give the functions that the program declares, or raise JobError."""
     return _read(program.name, program.text)
+
+
+def declares_functions(path: Path) -> bool:
+    """Tell whether a file is meant as a declaration, even if it is damaged or is in UTF-16."""
+    with file_errors(path, "read"), path.open("rb") as file:
+        return b'"twinstep_functions"' in file.read(MAX_BYTES).replace(b"\0", b"")
 
 
 @lru_cache(maxsize=4)

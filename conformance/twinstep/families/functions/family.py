@@ -12,7 +12,6 @@ from ...comparison.tolerances import EXACT, Tolerances
 from ...engines.pool import EnginePool
 from ...errors import JobError
 from ...family import MAX_PIECE_RUNS, Family, Play, RunPlan
-from ...files import leading_bytes
 from ...formats.golden_rows import Sampling
 from ...inputs.rng import Rng
 from ...inputs.space import InputSpace
@@ -21,7 +20,7 @@ from ...running.coverage import Coverage
 from ...running.runner import Runner
 from ...self_checks.plans import LIGHT
 from .calls import CALLS_PER_RUN, Calls
-from .declarations import SomeFunctions, functions_in
+from .declarations import FAMILY, SomeFunctions, declares_functions, functions_in
 from .distinct import audit, distinct_rule
 from .findings import CallComparator, as_cases, of_each_kind, worded
 from .hashes import with_hash_cause
@@ -41,7 +40,7 @@ class FunctionsFamily(Family):
     self_check_effort = replace(LIGHT, first_runs=4, observed_every=())
 
     def __init__(self) -> None:
-        super().__init__("functions/1")
+        super().__init__(FAMILY)
 
     def inputs(self, pool: EnginePool, program: Program) -> InputSpace:
         declared = functions_in(program)
@@ -79,9 +78,7 @@ class FunctionsFamily(Family):
 
     def find_programs(self, folder: Path) -> list[Path]:
         files = super().find_programs(folder)
-        return [
-            p for p in files if p.suffix == ".json" and b'"twinstep_functions"' in leading_bytes(p)
-        ]
+        return [p for p in files if p.suffix == ".json" and declares_functions(p)]
 
     def prepare(self, path: Path) -> Program:
         program = super().prepare(path)

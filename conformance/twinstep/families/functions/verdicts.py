@@ -12,7 +12,7 @@ from ...family import Play, RunPlan
 from ...model import WHOLE, Counts, Finding, Outcome, Outcomes, Program, Record, Run, Table, Verdict
 from ...running.coverage import joined_coverage
 from ...running.runner import Runner
-from ...selection import selects
+from ...selection import selects, unmatched
 from ...text import listed
 from ...triage.rerun import rerun_command
 from ...triage.thrown import THROWS, thrown_in
@@ -96,7 +96,7 @@ def _known_failures(program: Program, pool: EnginePool, record: Record) -> dict[
             if selects(patterns, name):
                 known[name].append(engine.name)
         # The list also serves other programs, and vectors. A typo in it can hide no failure.
-        if unused := [each for each in patterns if not any(selects([each], n) for n in names)]:
+        if unused := unmatched(patterns, names):
             record.note(
                 f"known failures of {engine.name} that match no function of {program.name}:"
                 f" {listed(unused)}"
