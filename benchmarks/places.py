@@ -76,7 +76,7 @@ def failures_of(runner: Runner) -> list[Failure]:
     """Give the mismatches of the commonest kind, shortest first; none if an engine fails."""
     if runner.load():
         return []
-    failures = []
+    failures: list[Failure] = []
     for outcome in runner.play(runner.sampled(1, range(RUNS), STEPS)):
         if outcome.result is None:
             return []
