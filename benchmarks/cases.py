@@ -16,7 +16,6 @@ from typing import Any
 import msgspec
 
 from twinstep import Report, golden_record, golden_update
-from twinstep.engines.spec import EngineSpec
 from twinstep.formats.golden import GoldenFile, open_golden
 from twinstep.formats.golden_cases import as_case, to_lines
 from twinstep.formats.golden_rows import Row, to_row, to_run
@@ -57,7 +56,7 @@ class Game:
         exec(compile(tree, self.source, "exec"), names)
         return names[self.class_name]
 
-    def engine(self, tree: ast.Module) -> list[EngineSpec]:
+    def engine(self, tree: ast.Module) -> list[Any]:
         adapter, served = self.built(tree), {"name": "game", "family": "game/1", **self.served}
         return [memory_engine("game", lambda: game_handlers(adapter(), **served))]
 

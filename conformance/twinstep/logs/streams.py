@@ -36,8 +36,8 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
             found = (each for each in path.rglob("*") if each.is_file() or each.is_symlink())
             files = {each.relative_to(path).as_posix(): LogFile(each) for each in found}
         else:
-            with path.open("rb") as file:
-                if file.read(4) not in ZIP_STARTS:
+            with path.open("rb") as stream:
+                if stream.read(4) not in ZIP_STARTS:
                     return None
             with zipfile.ZipFile(path) as archive:
                 names = [name for name in archive.namelist() if not name.endswith("/")]
