@@ -18,7 +18,7 @@ def same_float32(one: Number, other: Number) -> bool:
 def within(one: Number, other: Number, limit: float) -> bool:
     if abs(one) <= MAX_SAFE_INTEGER and abs(other) <= MAX_SAFE_INTEGER:
         return abs(one - other) <= limit
-    if _finite(one) and _finite(other):
+    if is_finite(one) and is_finite(other):
         return abs(Fraction(one) - Fraction(other)) <= limit
     return _alike(one, other)
 
@@ -31,7 +31,7 @@ def within_ulps(one: Number, other: Number, limit: float, as_float32: bool) -> b
     """
     if isinstance(one, int) and isinstance(other, int):
         return False
-    if not (_finite(one) and _finite(other)):
+    if not (is_finite(one) and is_finite(other)):
         return _alike(one, other)
     if any(abs(n) > sys.float_info.max or float(n) != n for n in (one, other)):
         return False
@@ -47,7 +47,7 @@ def within_ulps(one: Number, other: Number, limit: float, as_float32: bool) -> b
     return abs(_place(singles[0]) - _place(singles[1])) <= limit
 
 
-def _finite(number: Number) -> bool:
+def is_finite(number: Number) -> bool:
     return isinstance(number, int) or math.isfinite(number)
 
 

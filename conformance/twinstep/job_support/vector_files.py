@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import JobError
 from ..families.functions.declarations import FAMILY
-from ..families.functions.findings import lacking, now_passes
+from ..families.functions.findings import lacking
 from ..families.functions.hashes import with_cause_among
 from ..formats.golden import has_header, open_golden
 from ..formats.golden_rows import Row, to_result, to_run
@@ -34,6 +34,7 @@ from ..running.runner import Recorded, Runner, Source
 from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..state import field_of
+from ..suite.case import now_passes
 from ..text import counted, listed
 from ..triage.findings import investigating
 from ..triage.investigation import Investigation

@@ -57,6 +57,14 @@ class Suite(ABC):
         return lambda case, attempt, finding: finding
 
 
+def now_passes(engine: str, case: str) -> Finding:
+    """Make the finding that a case which is listed as a known failure has passed."""
+    message = "passes, but is listed as a known failure; remove it from the list"
+    return Finding(
+        engine=engine, kind="mismatch", message=message, case=case, field="known_failures"
+    )
+
+
 def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
     """The cases that any pattern names, or all of them if there is no pattern."""
     require_matches("--only", patterns, [case.name for case in cases])

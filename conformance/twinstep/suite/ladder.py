@@ -16,7 +16,7 @@ from ..running.totals import FailureBudget
 from ..selection import selects
 from ..text import counted
 from ..triage.rerun import rerun_command
-from .case import Attempt, Case, Suite
+from .case import Attempt, Case, Suite, now_passes
 from .handshake import HELLO
 
 
@@ -160,9 +160,7 @@ class SuiteRun:
         if finding is not None:
             self.settle(case, "known")
             return
-        message = "passes, but is listed as a known failure; remove it from the list"
-        finding = Finding(engine=self.spec.name, kind="mismatch", message=message, case=case.name)
-        self.record.add(finding.but(rung=case.rung, field="known_failures"))
+        self.record.add(now_passes(self.spec.name, case.name).but(rung=case.rung))
         self.settle(case, "failed")
 
     def fail(self, case: Case, finding: Finding) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ...state import Number, spell, spelled_number
-from ..closeness import SINGLE
+from ..closeness import SINGLE, is_finite
 from .evidence import Onset, histories, integer_pairs, number_pairs
 
 FEW_UNITS = 32
@@ -30,7 +30,7 @@ def not_finite(onsets: Sequence[Onset]) -> str | None:
     for history in histories(onsets):
         values = history.expected, history.actual
         numbers = [n for n in map(spelled_number, values) if n is not None]
-        if len(numbers) + values.count(spell(None)) < 2 or all(map(_finite, numbers)):
+        if len(numbers) + values.count(spell(None)) < 2 or all(map(is_finite, numbers)):
             return None
     return (
         "one side has NaN or infinity. Look for a division by zero, an overflow, or a function"
@@ -93,10 +93,6 @@ def _gaps(onsets: Sequence[Onset]) -> list[tuple[float, float]]:
             return []
         gaps.append((abs(one - other), float(max(sizes))))
     return gaps
-
-
-def _finite(number: Number) -> bool:
-    return isinstance(number, int) or math.isfinite(number)
 
 
 def _single(number: Number) -> float:

@@ -52,13 +52,6 @@ def lacking(engine: str, function: str) -> Finding:
     )
 
 
-def now_passes(engine: str, case: str) -> Finding:
-    message = "passes, but is listed as a known failure; remove it from the list"
-    return Finding(
-        engine=engine, kind="mismatch", message=message, case=case, field="known_failures"
-    )
-
-
 def worded(finding: Finding, results: Mapping[str, Result]) -> Finding:
     """Add the call at which the finding's run fails, and what each engine did there."""
     step = finding.step

@@ -13,13 +13,14 @@ from ...model import WHOLE, Counts, Finding, Outcome, Outcomes, Program, Record,
 from ...running.coverage import joined_coverage
 from ...running.runner import Runner
 from ...selection import selects, unmatched
+from ...suite.case import now_passes
 from ...text import listed
 from ...triage.rerun import rerun_command
 from ...triage.thrown import THROWS, thrown_in
 from .calls import Calls, as_a_call
 from .declarations import SomeFunctions, functions_in
 from .distinct import DISTINCT
-from .findings import lacking, now_passes
+from .findings import lacking
 
 # A function that fails is called again, to compare every call and not only each run's first.
 MAX_SCANNED_RUNS = 5_000
