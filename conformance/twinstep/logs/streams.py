@@ -47,10 +47,10 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
                 raise JobError(f"{path}: it holds two files of one name")
             files = {name: LogFile(path, name) for name in names}
     shown = {name: files[name] for name in sorted(files) if "/." not in f"/{name}"}
-    for file in shown.values():
-        if not file.path.is_file():
+    for each in shown.values():
+        if not each.path.is_file():
             raise JobError(
-                f"{file.path}: a link that is broken or leads to a folder, so it cannot be"
+                f"{each.path}: a link that is broken or leads to a folder, so it cannot be"
                 " compared; put the files themselves there"
             )
     tops = {name[: name.find("/") + 1] for name in shown}
