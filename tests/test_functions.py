@@ -253,3 +253,13 @@ def test_unflatten_undoes_flatten():
         "a": {"b": -(2**80)},
     }
     assert unflatten(flatten({"result": value}), "result") == value
+
+
+def test_the_counts_of_failing_calls_add_up(declare):
+    """The bug has more variants than get a finding."""
+    file = declare(f=[{"enum": [*"abcdefgh"]}, SMALL])
+    engines = pair({"f": lambda s, n: 0}, {"f": lambda s, n: 5 * ((ord(s) + n) % 4 == 0)})
+    report = twinstep.diff(file, engines=engines, paths=10)
+    [note] = [note for note in report.notes if "differs on" in note]
+    differing, _, *unsorted = map(int, re.findall(r"\d+", note.replace(",", "")))
+    assert differing == sum(each.occurrences for each in report.findings) + sum(unsorted)

@@ -12,7 +12,7 @@ from ...running.failing_runs import packed_run
 from ...running.runner import Runner
 from ...text import counted, listed
 from ...triage.findings import joined
-from ...triage.limits import OTHER_RUNS
+from ...triage.limits import MAX_FINDINGS, OTHER_RUNS
 from .calls import Calls, as_a_call
 from .distinct import DISTINCT
 from .kinds import CallKind, Scan, failing_alone, kinds_among, scan, split_of
@@ -97,9 +97,10 @@ def of_each_kind(
     ]
     kinds = kinds_among(runner, calls, alone, found.failing)
     sorted_count = Counter[str]()
-    for kind in kinds:
+    for kind in kinds[:MAX_FINDINGS]:
         sorted_count |= kind.calls  # A call on which three engines differ is of two kinds.
-    others = sum(each.finding.occurrences for each in kept if _is_between_engines(each))
+    shown = kept[: max(0, MAX_FINDINGS - len(kinds))]
+    others = sum(each.finding.occurrences for each in shown if _is_between_engines(each))
     blamed = [*dict.fromkeys(name for each in mismatches for name in each.finding.blamed)]
     if found.differing:
         record.note(_share_in_words(names, blamed, found, sorted_count.total() + others))
@@ -111,7 +112,7 @@ def _share_in_words(names: list[str], blamed: list[str], found: Scan, in_finding
     verb = "differ" if blamed[1:] else "differs"
     share = f"{found.differing:,} of {counted(found.calls, 'call')}"
     rest = found.differing - in_findings
-    unsorted = f"; {rest:,} of those were not sorted into a finding" if rest > 0 else ""
+    unsorted = f"; {rest:,} of those are counted in no finding" if rest > 0 else ""
     return f"{listed(names)}: {listed(blamed)} {verb} on {share}{unsorted}"
 
 
