@@ -98,7 +98,7 @@ def test_the_matrix_shows_a_rules_worst_outcome(show):
     ]
     page = show(Report(job="check", cases=cases))
     assert page.texts(".matrix code") == ["all", "first"]
-    assert page.texts(".matrix td summary")[:2] == ["? 1 of 3 not judged", "✗ 1 of 3 failed"]
+    assert page.texts(".matrix td summary")[:2] == ["✗ 1 of 3 failed", "? 1 of 3 not judged"]
 
 
 def test_whitespace_in_a_difference_is_visible(show):
@@ -201,6 +201,14 @@ def test_a_viewer_that_fails_is_reported_on_the_page(show, tmp_path):
     (tmp_path / "viewer.js").write_text("function paint() {}")
     page = show(Report(job="replay", traces=[trace(FERRY, a=[0])]), tmp_path / "viewer.js")
     assert "draw is not defined" in page.texts(".player .error")[0]
+
+
+def test_a_viewers_error_clears_at_a_step_that_it_can_draw(show, tmp_path):
+    (tmp_path / "viewer.js").write_text("function draw(_, step) { if (!step.vars.x) throw 'no' }")
+    page = show(Report(job="replay", traces=[trace(FERRY, a=[0, 1])]), tmp_path / "viewer.js")
+    assert page.texts(".player .error:not([hidden])") == ["The viewer failed at step 0: no"]
+    enter(page, ".slider", 1)
+    assert page.texts(".player .error:not([hidden])") == []
 
 
 def test_a_node_can_be_found_among_2000(show, tmp_path):

@@ -33,11 +33,11 @@ def explained(name="vars.v"):
     values = FieldValues(name, "f64:3ff0000000000000", "f64:3ff8000000000000")
     courses = [
         GroupHistory(name, 1, 3, True, 1, values, 1.0, 3),
-        GroupHistory("at", 2, 4, False, 1, values),
+        GroupHistory("at", 2, 3, True, 1, values),
     ]
     rows = [
         TimelineRow(name, [1, 1, 1, 0], [1e-4, 1e-2, 1.0, None]),
-        TimelineRow("at", [0, 1, 1, 1], [None] * 4),
+        TimelineRow("at", [0, 1, 1, 0], [None] * 4),
     ]
     return Finding(
         engine="e",
@@ -105,6 +105,8 @@ def test_a_failing_cell_leads_by_keyboard_to_its_finding_and_its_command(show, l
     page.tab_to(".finding[open] .copy")
     page.press("Enter")
     assert page.run("String(getSelection())").startswith("twinstep check")
+    page.run("$('.finding[open] .copy').textContent = 'Copied'; $('h1').click()")
+    assert page.texts(".finding[open] .copy") == ["Copy the command"]
 
 
 def test_edge_counts_are_reached_by_keyboard_and_zooming_keeps_the_found_node(show):
@@ -135,7 +137,7 @@ def test_the_picture_of_a_divergence_has_a_bar_for_each_step_that_differs(show):
     page = show(Report(job="diff", findings=[explained()]))
     bars = page.run("""$$('.timeline svg').map(row => [...row.children].map(
         bar => [bar.x.baseVal.value, bar.height.baseVal.value]))""")
-    assert bars == [[[0, 5], [1, 16], [2, 28]], [[1, 14], [2, 14], [3, 14]]]
+    assert bars == [[[0, 5], [1, 16], [2, 28]], [[1, 14], [2, 14]]]
     assert page.texts(".timeline small")[0].startswith("from step 1 to 3, then equal again")
     assert page.texts(".groups td") == ["vars.v", "1.0", "1.5"]
     assert page.texts(".marks td")[0] == "makes no such mark"
@@ -153,6 +155,8 @@ def test_pages_fit_a_phone_in_either_theme(show, browser, ladder, theme):
             page = show(report)
             assert page.run("document.documentElement.scrollWidth") <= 360
             assert page.texts("img") == []
+            cells = "$$('[data-side], .matrix .failed')"
+            assert page.run(f"{cells}.every(cell => cell.getBoundingClientRect().right <= 360)")
             red = page.run("getComputedStyle($('.card')).backgroundColor.match(/\\d+/)[0]")
             assert (int(red) < 128) == (theme == "dark")
     finally:

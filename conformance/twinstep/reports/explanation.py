@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import Finding
-from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark
+from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark, Place
 from ..state import FieldPath, spelled_text
 from ..text import clipped, counted, listed, quoted, shared_length
 from .values import cut_around_difference, short_value, short_values, whole_value
@@ -19,16 +19,20 @@ VALUE_WIDTH = 60
 MARK_WIDTH = 100
 
 
-def lasting_difference(finding: Finding) -> Iterator[str]:
-    """Name the difference that lasts, if the finding's own heals and so may be harmless."""
+def lasting_group(finding: Finding) -> GroupHistory | None:
+    """Give the first group that lasts, if the finding's own heals and so may be harmless."""
     groups = finding.aftermath.groups if finding.aftermath else []
     own = next((each for each in groups if each.group == (finding.group or finding.field)), None)
-    lasting = next((each for each in groups if not each.heals), None)
-    if own and own.heals and lasting:
-        yield (
-            f"the first difference heals, but one at step {lasting.first_step:,} does not:"
-            f" {_values(lasting.first)}"
-        )
+    return next((each for each in groups if not each.heals), None) if own and own.heals else None
+
+
+def lasting_in_words(lasting: GroupHistory) -> str:
+    return f"the first difference heals, but one at step {lasting.first_step:,} does not"
+
+
+def lasting_difference(finding: Finding) -> Iterator[str]:
+    if lasting := lasting_group(finding):
+        yield f"{lasting_in_words(lasting)}: {_values(lasting.first)}"
 
 
 def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
@@ -39,10 +43,7 @@ def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
     yield from _first_mark(finding, verbose)
     yield from _places(finding)
     if finding.agreement:
-        sets = (
-            " and ".join(s) + (" agree" if s[1:] else " stands alone") for s in finding.agreement
-        )
-        yield "; ".join(sets)
+        yield agreement_in_words(finding.agreement)
     if finding.pattern:
         yield f"pattern {finding.pattern}: {finding.hint}"
     if effect := finding.effect:
@@ -52,6 +53,10 @@ def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
         yield from _what_follows(finding.aftermath, GROUPS_SHOWN if verbose else FEW)
     if finding.advice:
         yield f"next: {finding.advice}"
+
+
+def agreement_in_words(agreement: list[list[str]]) -> str:
+    return "; ".join(" and ".join(s) + (" agree" if s[1:] else " stands alone") for s in agreement)
 
 
 def row_in_words(row: list[FieldValues]) -> str:
@@ -128,7 +133,7 @@ def _first_mark(finding: Finding, verbose: bool) -> Iterator[str]:
         return
     yield f"the first mark that differs is number {mark.index + 1} of step {mark.step}:"
     sides, here = (mark.expected, mark.actual), f"{Path.cwd()}/"
-    values = [_mark_value(side) for side in sides if side]
+    values = [mark_value(side) for side in sides if side]
     cut = (
         cut_around_difference(values, MARK_WIDTH)
         if values[1:]
@@ -146,7 +151,7 @@ def _first_mark(finding: Finding, verbose: bool) -> Iterator[str]:
             yield f"{line}, at {', from '.join(frames[:FEW])}" if frames else line
 
 
-def _mark_value(mark: Mark) -> str:
+def mark_value(mark: Mark) -> str:
     """Write a mark's value, which is flattened under its label if it is a list or map."""
     if isinstance(mark.value, dict):
         return whole_value(mark.value, mark.label) or quoted(mark.value)
@@ -156,23 +161,47 @@ def _mark_value(mark: Mark) -> str:
 def _places(finding: Finding) -> Iterator[str]:
     if not finding.places:
         return
-    certain = finding.places_certain
-    yield "the engines first compute different values here:" if certain else "places to look:"
-    for name, places in finding.places.items():
-        for place in places[:1] if certain else places:
-            within = f" in {place.function}" if place.function else ""
-            when = "" if place.step in (None, finding.step) else f", at step {place.step}"
-            yield f"  {name}: {place.file}:{place.line}{within}{when}"
-            inputs = ", ".join(f"{text} = {value}" for text, value in place.inputs.items())
-            gives = "" if place.expression == place.value else f" gives {place.value}"
-            yield f"    {place.expression}{gives}{f', with {inputs}' if inputs else ''}"
+    yield f"{places_heading(finding)}:"
+    for name, places in shown_places(finding).items():
+        for place in places:
+            yield f"  {name}: {where_it_is(place, finding)}"
+            yield f"    {what_it_gives(place)}"
+
+
+def places_heading(finding: Finding) -> str:
+    if finding.places_certain:
+        return "the engines first compute different values here"
+    return "places to look"
+
+
+def shown_places(finding: Finding) -> dict[str, list[Place]]:
+    """Give the places of each engine that has any: only the first, where that one is certain."""
+    count = 1 if finding.places_certain else None
+    return {name: places[:count] for name, places in (finding.places or {}).items() if places}
+
+
+def where_it_is(place: Place, finding: Finding) -> str:
+    within = f" in {place.function}" if place.function else ""
+    when = "" if place.step in (None, finding.step) else f", at step {place.step}"
+    return f"{place.file}:{place.line}{within}{when}"
+
+
+def what_it_gives(place: Place) -> str:
+    inputs = ", ".join(f"{text} = {value}" for text, value in place.inputs.items())
+    gives = "" if place.expression == place.value else f" gives {place.value}"
+    return f"{place.expression}{gives}{f', with {inputs}' if inputs else ''}"
+
+
+def goes_on(aftermath: LaterDifferences) -> bool:
+    """Tell whether any step was followed after the one at which the first group parts."""
+    return any(each.first_step < aftermath.timeline.last_step for each in aftermath.groups)
 
 
 def _what_follows(aftermath: LaterDifferences, room: int) -> Iterator[str]:
     """Describe as many groups as there is `room` for, those that last first."""
     start, last = aftermath.groups[0].first_step, aftermath.timeline.last_step
     groups = sorted(aftermath.groups, key=lambda history: history.heals)
-    if last > start:
+    if goes_on(aftermath):
         yield f"what follows, to step {last:,}{' of a longer run' if aftermath.cut_short else ''}:"
         for history in groups[:room]:
             first = f" ({_values(history.first)})" if history.first_step > start else ""

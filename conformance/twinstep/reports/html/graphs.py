@@ -19,12 +19,13 @@ Draw = Callable[[str, str, Counter[Edge]], Graph]
 
 
 def graphs_of(report: Report) -> tuple[list[Graph], list[str]]:
-    """The graphs to draw, and why any others are not drawn."""
+    """Give the graphs to draw, and why any others are not. One of a single node shows nothing."""
     graphs, notes = [], []
     sources = list(_sources(report))
     for source in sources[:MAX_GRAPHS]:
         try:
-            graphs.append(source())
+            if len((graph := source()).nodes) > 1:
+                graphs.append(graph)
         except JobError as error:
             notes.append(f"No graph of {error}")
     if len(sources) > MAX_GRAPHS:
@@ -33,7 +34,7 @@ def graphs_of(report: Report) -> tuple[list[Graph], list[str]]:
 
 
 def _sources(report: Report) -> Iterator[Callable[[], Graph]]:
-    """A function for each graph, as only the first few are made."""
+    """Give a function for each graph, as only the first few are made."""
     stories = story_page.is_of_stories(report)
     draw = story_page.compared_graph if stories else _walked_graph
     for covered in report.covered:

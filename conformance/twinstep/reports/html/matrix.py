@@ -25,6 +25,7 @@ class Cell:
 @dataclass(frozen=True)
 class Matrix:
     engines: list[str]
+    """Those that fail come first, so that a narrow screen shows them."""
     rows: dict[str, list[Cell]]
     """By rule, the most thoroughly failed first."""
     totals: list[Counter[Outcome]]
@@ -36,17 +37,19 @@ def matrix_of(
     ids: Ids = {}
     for name, some in (("finding", findings), ("warning", warnings)):
         for number, finding in enumerate(some, 1):
-            ids.setdefault((finding.engine, finding.case), f"{name}-{number}")
+            for engine in finding.blamed:
+                ids.setdefault((engine, finding.case), f"{name}-{number}")
     totals: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
     cited: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         totals[verdict.engine][verdict.outcome] += 1
         for rule in verdict.rules or [verdict.case]:
             cited[rule, verdict.engine].append(verdict)
+    engines = sorted(totals, key=lambda engine: not totals[engine]["failed"])
     rules = dict.fromkeys(rule for rule, _ in cited)
-    rows = {rule: [_cell(cited[rule, engine], ids) for engine in totals] for rule in rules}
+    rows = {rule: [_cell(cited[rule, engine], ids) for engine in engines] for rule in rules}
     order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
-    return Matrix(list(totals), {rule: rows[rule] for rule in order}, list(totals.values()))
+    return Matrix(engines, {rule: rows[rule] for rule in order}, [totals[e] for e in engines])
 
 
 def _failing_share(cell: Cell) -> float:

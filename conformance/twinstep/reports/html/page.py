@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -21,15 +22,22 @@ from ...text import (
     quoted,
     shown_choices,
 )
-from ..explanation import code_points, row_in_words
+from .. import explanation
 from ..programs import program_rows, subject
-from ..values import short_value
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
+from .findings import first_with_each_log, title_of, without_repeats
+from .functions import function_rows, is_of_functions, other_verdicts
 from .graphs import graphs_of
 from .layout import draw
 from .matrix import matrix_of
 from .player import player_of
-from .sides import marked_pair, steps_side_by_side, values_side_by_side
+from .sides import (
+    marked_marks,
+    marked_outcomes,
+    marked_pair,
+    steps_side_by_side,
+    values_side_by_side,
+)
 from .timeline import picture_of
 
 HERE = Path(__file__).parent
@@ -51,16 +59,17 @@ def render_html(report: Report, viewer: Path | None = None) -> bytes:
         style=_inlined(style),
         scripts=scripts,
         programs=program_rows(report),
-        matrix=matrix_of(report.cases, report.findings, report.warnings),
+        matrix=matrix_of(other_verdicts(report), report.findings, report.warnings),
         drawings=[draw(graph) for graph in graphs],
         graph_notes=graph_notes,
         players=[player_of(trace, drawn=viewer is not None) for trace in report.traces],
         rules=spec_rules(),
-        code_points=code_points,
-        row_in_words=row_in_words,
+        function_tables=[*filter(is_of_functions, report.tables)],
+        words=explanation,
     ).encode()
 
 
+@cache
 def _templates() -> Environment:
     templates = Environment(
         loader=FileSystemLoader(HERE / "templates"),
@@ -77,7 +86,12 @@ def _templates() -> Environment:
         coverage_line,
         marked_pair,
         picture_of,
-        short_value,
+        marked_marks,
+        marked_outcomes,
+        title_of,
+        without_repeats,
+        first_with_each_log,
+        function_rows,
         subject,
         tolerance_lines,
         verdict_line,
@@ -90,7 +104,7 @@ def _templates() -> Environment:
 
 
 def prose(text: str) -> Markup:
-    """One of our sentences, in which backticks set off code."""
+    """Turn one of our sentences into markup, in which backticks set off code."""
     text, parts, done = printable_lines(text), [], 0
     for found in CODE.finditer(text):
         if found[1]:
@@ -107,7 +121,7 @@ def _visible(value: object) -> object:
 
 
 def _inlined(source: str) -> Markup:
-    """Source that cannot end its element, in the form in which a browser will hash it."""
+    """Give source that cannot end its element, in the form in which a browser will hash it."""
     source = re.sub("\r\n?", "\n", source).replace("\0", "\ufffd")
     return Markup(re.sub("<(?=/script|!--)", r"\\x3C", source, flags=re.IGNORECASE))
 

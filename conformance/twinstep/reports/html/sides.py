@@ -1,18 +1,21 @@
 """A finding's two sides, next to each other, with what differs marked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from msgspec import UNSET
 
 from ...comparison.excerpts import FEW_VARIABLES, differing_variables, listed_in, steps_around
 from ...model import Finding
+from ...model.conditions import Interruption
+from ...model.divergence import MarkDifference
 from ...model.runs import PlainStep
 from ...model.trace import Fields, fields_of
 from ...state import FieldPath, field_of, spelled_float
 from ...text import excerpt, shared_length
+from ..explanation import mark_value
 from ..values import short_values
-from ..wording import show_value
+from ..wording import both_values, show_value
 
 MAX_FIELDS = 40
 MAX_VARIABLES = MAX_FIELDS - len(("at", "output", "offered"))
@@ -36,17 +39,40 @@ class Row:
     choice: str
     sides: list[dict[str, Marked] | None]
     """Each side's fields, or None where it has no such step."""
+    action: str
+    """What the finding's condition does at this step, such as "saved"."""
 
 
 def values_side_by_side(finding: Finding) -> list[Marked]:
     if finding.expected is UNSET or finding.actual is UNSET:
         return []
-    values = [finding.expected, finding.actual]
-    return _marked(values, [show_value(value, finding.field) for value in values])
+    return _marked([finding.expected, finding.actual], both_values(finding))
+
+
+def marked_marks(difference: MarkDifference) -> list[Marked | None]:
+    """Give each side's value of the mark, or None for a side that makes no such mark."""
+    sides = difference.expected, difference.actual
+    marks = [mark for mark in sides if mark]
+    marked = _marked([mark.value for mark in marks], [*map(mark_value, marks)])
+    return [marked.pop(0) if mark else None for mark in sides]
+
+
+def marked_outcomes(finding: Finding) -> dict[str, Marked]:
+    """Give what a call did on each engine, marked where it is unlike the other side's."""
+    outcomes, marked = finding.outcomes or {}, {}
+    expected, actual = outcomes.get(finding.reference or ""), outcomes.get(finding.engine)
+    for name, text in outcomes.items():
+        other = (actual if text == expected else expected) or text
+        if other == text:
+            marked[name] = Marked(excerpt(text, MAX_MARKED))
+        else:
+            start, end = _shared_ends([text, other])
+            marked[name] = _split(text, start, 0 if text[-1:].isalnum() else end)
+    return marked
 
 
 def steps_side_by_side(finding: Finding) -> list[Row]:
-    """The steps that lead up to the finding: the reference's, if there is one, and the engine's."""
+    """Give the steps that lead up to the finding: the reference's, if any, and the engine's."""
     sides = [steps for steps in (finding.expected_steps, finding.actual_steps) if steps]
     choices = finding.choices or []
     longest = max(map(len, sides), default=0)
@@ -64,13 +90,20 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
         choice = choices[number - 1] if 0 < number <= len(choices) else ""
         tolerated = {name for name, steps in (finding.tolerated or {}).items() if number in steps}
         label = (finding.labels or {}).get(choice, choice)
-        rows.append(Row(number, label, _cells(fields, before, tolerated)))
+        rows.append(Row(number, label, _cells(fields, before, tolerated), _action(finding, number)))
         before = fields[0] or {}
     return rows
 
 
+def _action(finding: Finding, step: int) -> str:
+    condition = finding.condition
+    if isinstance(condition, Interruption) and condition.steps and condition.applies_at(step):
+        return condition.action
+    return ""
+
+
 def _left_out(sides: list[list[PlainStep]], first: int, finding: Finding) -> set[str]:
-    """The variables of a large state that would only bury those that differ."""
+    """Name the variables of a large state that would only bury those that differ."""
     names = {name for steps in sides for step in steps for name in step.vars}
     if len(sides) < 2 or len(names) <= FEW_VARIABLES:
         return set()
@@ -113,20 +146,22 @@ def marked_pair(values: list[object], field: str) -> list[Marked]:
 def _marked(values: list[object], texts: list[str]) -> list[Marked]:
     if texts[0] == texts[-1]:
         return [Marked(excerpt(text, CONTEXT)) for text in texts]
-    start = end = 0
-    are_texts = all(text.startswith(('"', "[", "{")) for text in texts)
-    if are_texts:
-        start = shared_length(*texts)
-        end = shared_length(*(text[start:][::-1] for text in texts))
-    elif all(spelled_float(value) is not None for value in values):
-        start = shared_length(*texts)
-    return [
-        Marked(
-            excerpt(text[:start], start, max(0, start - CONTEXT)),
-            excerpt(text[start : len(text) - end], MAX_MARKED).replace(
-                " ", "␣" if are_texts else " "
-            ),
-            excerpt(text[len(text) - end :], CONTEXT),
-        )
-        for text in texts
-    ]
+    if all(text.startswith(('"', "[", "{")) for text in texts):
+        marked = [_split(text, *_shared_ends(texts)) for text in texts]
+        return [replace(each, different=each.different.replace(" ", "␣")) for each in marked]
+    are_floats = all(spelled_float(value) is not None for value in values)
+    return [_split(text, shared_length(*texts) if are_floats else 0, 0) for text in texts]
+
+
+def _shared_ends(texts: list[str]) -> tuple[int, int]:
+    """Count the characters that two texts start with alike, and those that they end with."""
+    start = shared_length(*texts)
+    return start, shared_length(*(text[start:][::-1] for text in texts))
+
+
+def _split(text: str, start: int, end: int) -> Marked:
+    return Marked(
+        excerpt(text[:start], start, max(0, start - CONTEXT)),
+        excerpt(text[start : len(text) - end], MAX_MARKED),
+        excerpt(text[len(text) - end :], CONTEXT),
+    )

@@ -6,7 +6,7 @@ from math import log10
 from ...model.divergence import GroupHistory, LaterDifferences, TimelineRow
 from ...text import counted
 
-HEIGHT, LOWEST = 28, 5
+HEIGHT, LOWEST, HEALED = 28, 5, 3
 SHADES = 3
 
 
@@ -28,6 +28,7 @@ class Row:
 @dataclass(frozen=True)
 class Picture:
     rows: list[Row]
+    """The groups that last come first."""
     columns: int
     ticks: list[int]
     """Evenly spaced steps, from the first to the last."""
@@ -37,16 +38,28 @@ class Picture:
 
 def picture_of(aftermath: LaterDifferences) -> Picture:
     timeline = aftermath.timeline
-    sizes = [size for row in timeline.rows for size in row.largest if size and size < float("inf")]
+    groups = sorted(zip(aftermath.groups, timeline.rows, strict=True), key=lambda g: g[0].heals)
+    # Beside a difference that lasts, those that heal are drawn low, however large they are.
+    leading = {history.group for history, _ in groups if history.heals == groups[0][0].heals}
+    largest = (size for row in timeline.rows if row.group in leading for size in row.largest)
+    sizes = [size for size in largest if size and size < float("inf")]
     distances = (min(sizes), max(sizes)) if sizes else None
     rows = [
-        Row(course, _bars(row, course, distances), _words(course))
-        for course, row in zip(aftermath.groups, timeline.rows, strict=True)
+        Row(
+            history,
+            _bars(row, history, distances) if row.group in leading else _low_bars(row),
+            _words(history),
+        )
+        for history, row in groups
     ]
     first, span = timeline.first_step, timeline.last_step - timeline.first_step
     parts = 4 if span >= 40 else 2 if span % 2 == 0 else 1
     ticks = sorted({first + round(span * part / parts) for part in range(parts + 1)})
     return Picture(rows, span // timeline.steps_per_column + 1, ticks, distances)
+
+
+def _low_bars(row: TimelineRow) -> list[Bar]:
+    return [Bar(column, HEALED, "heals") for column, fields in enumerate(row.fields) if fields]
 
 
 def _bars(row: TimelineRow, course: GroupHistory, scale: tuple[float, float] | None) -> list[Bar]:
@@ -68,6 +81,8 @@ def _words(course: GroupHistory) -> str:
     if course.heals:
         when = f"at step {first:,}" if first == last else f"from step {first:,} to {last:,}"
         parts = [f"{when}, then equal again"]
+    if course.first.field != course.group:
+        parts.append(f"first in {course.first.field}")
     if course.stretches > 1:
         parts.append(f"in {course.stretches:,} separate stretches")
     if course.most_fields > 1:

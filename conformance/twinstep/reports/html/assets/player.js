@@ -105,6 +105,7 @@
       );
       const [failing, tolerated] = [data.failing, data.tolerated].map((by) => new Set(by[number]));
       const names = namesToShow(sides, failing, tolerated);
+      part(".error").hidden = true;
       screens.forEach((screen, n) => {
         const fields = runs[n][index]
           ? names.map((name) =>

@@ -1,0 +1,168 @@
+"""What the page leads with, and what it leaves out."""
+
+import html
+import json
+import re
+
+import pytest
+
+from support import FERRY
+from test_traces import walkers
+from twinstep import Finding, Report, Step, compare, replay
+from twinstep.families.functions.verdicts import COLUMNS
+from twinstep.model import Counts
+from twinstep.model.conditions import Rollback
+from twinstep.model.divergence import Effect, FieldValues, Mark, MarkDifference
+from twinstep.model.report import Covered, Identity, Move, Table, Verdict
+from twinstep.reports.html.findings import without_repeats
+from twinstep.reports.html.page import render_html
+from twinstep.reports.html.timeline import picture_of
+from twinstep.state import flatten
+
+
+def page_of(report):
+    return re.search(r"<main>(.*)</main>", render_html(report).decode(), re.DOTALL)[1]
+
+
+def text_of(markup):
+    """Give the text, with what is marked between « and »."""
+    markup = markup.replace("<mark>", "«").replace("</mark>", "»")
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+
+
+def first(tag, page):
+    return text_of(re.search(rf"<{tag}>.*?</{tag.split()[0]}>", page, re.DOTALL)[0])
+
+
+def in_order(page, *parts):
+    places = [page.index(part) for part in parts]
+    return places == sorted(places)
+
+
+def mismatch(**members):
+    return Finding(**{"engine": "port", "kind": "mismatch", "message": "differs", **members})
+
+
+@pytest.fixture
+def logs(tmp_path):
+    """A large blip at step 2, and a small difference that lasts from step 5."""
+    paths = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
+    for bad, path in enumerate(paths):
+        rows = [
+            {
+                "step": step,
+                "shake": 40 if bad and step == 2 else 0,
+                "bodies": [{"v": 1.5}, {"v": 1.501 if bad and step >= 5 else 1.5}],
+            }
+            for step in range(9)
+        ]
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return compare(paths)
+
+
+def test_two_logs_lead_with_the_field_that_lasts(logs):
+    page = page_of(logs)
+    assert first("summary", page).endswith("vars.bodies[1].v from step 5")
+    assert first('p class="lead"', page).endswith("vars.bodies[1].v expected 1.5, got 1.5«01»")
+    lasting, blip = picture_of(logs.findings[0].aftermath).rows
+    assert (lasting.course.group, blip.course.group) == ("vars.bodies[*].v", "vars.shake")
+    assert min(bar.height for bar in lasting.bars) > max(bar.height for bar in blip.bars)
+    assert "got«40»" in text_of(page).replace(" ", "")
+
+
+def test_empty_columns_are_left_out(logs):
+    assert "<th>choice" not in page_of(logs)
+    table = Table("t", ["name", "remark", "count"], [["a", "", 0]])
+    page = page_of(Report(job="diff", tables=[table], engines=[Identity("e", [], version="2")]))
+    assert re.findall(r"<th\b[^>]*>(\w+)", page) == ["name", "count", "name", "version"]
+
+
+def test_a_self_check_leads_with_its_save_and_its_wrong_inputs():
+    finding = mismatch(
+        condition=Rollback(steps=(1, 1), wrong=(("fire",),)),
+        detail="saved at step 1\nwrong inputs: fire; then restored",
+        fix="copy all state",
+        choices=["go", "go"],
+        step=2,
+        field="vars.x",
+        expected=0,
+        actual=1,
+        expected_steps=[Step(vars={"x": 0})] * 3,
+        actual_steps=[Step(vars={"x": x}) for x in (0, 0, 1)],
+    )
+    page = page_of(Report(job="selfcheck", findings=[finding], notes=["port plays the same"]))
+    assert in_order(page, "saved at step 1", "wrong inputs", "<dt>where", "<dt>fix", "plays the")
+    assert re.findall(r'"number">(\d)<td>[^\n]*>saved<', page) == ["1"]
+
+
+def test_functions_lead_with_their_outcomes_which_link_to_marked_results():
+    outcomes = {"ours": "returns 0.75098", "port": "returns 0.75099"}
+    finding = mismatch(
+        program="f.json", case="sin", call="sin(1)", reference="ours", outcomes=outcomes
+    )
+    rows = [["add", "agrees", 9, ""], ["sin", "FAILS", 9, "last-bits"]]
+    report = Report(
+        job="diff",
+        findings=[finding],
+        tables=[Table("f.json", COLUMNS, rows)],
+        cases=[Verdict("port", "add", "passed"), Verdict("port", "sin", "failed")],
+    )
+    page = page_of(report)
+    assert in_order(page, "FAILS", 'href="#finding-1">port: sin(1)', "agrees", 'id="finding-1"')
+    assert page.count("<table") == 1
+    assert re.findall("returns (.*?»)", text_of(page)) == ["0.7509«8»", "0.7509«9»"]
+
+
+def test_a_check_leads_with_its_table_and_there_with_the_engine_that_fails():
+    cases = [Verdict("good", "case", "passed"), Verdict("port", "case", "failed")]
+    page = page_of(Report(job="check", cases=cases, findings=[mismatch(case="case")]))
+    assert in_order(page, "<th>port", "<th>good", 'href="#finding-1"', 'id="finding-1"')
+
+
+def test_a_marks_finding_names_the_mark_and_shows_it_in_its_steps():
+    ours, theirs = (Mark("cos", flatten({"cos": [1, x]}), ["g.py:7"]) for x in (0.125, 0.128))
+    finding = mismatch(
+        field="marks",
+        group="marks: cos g.py:7 / cos g.py:7",
+        expected=ours.value,
+        actual=theirs.value,
+        choices=["go"],
+        step=1,
+        expected_steps=[Step(), Step()],
+        actual_steps=[Step(), Step()],
+        mark=MarkDifference(1, 0, ours, theirs),
+        effect=Effect(["go", "go"], 2, "vars.x", 1, 2),
+    )
+    page = page_of(Report(job="diff", findings=[finding]))
+    assert first("summary", page).endswith("mark cos at g.py:7")
+    steps = first('table class="steps stacked"', page)
+    assert re.findall(r"mark cos = (.*?\])", steps) == ["[1, 0.12«5»]", "[1, 0.12«8»]"]
+    assert "f64:" not in page
+
+
+def test_a_finding_shows_its_row_and_keeps_a_caret_under_its_character():
+    finding = mismatch(
+        row=[FieldValues("vars.id[3]", 7, 7), FieldValues("vars.hp[3]", 1, 2)],
+        detail="they part:\n  ab\n  ac\n   ^",
+    )
+    page = page_of(Report(job="diff", findings=[finding]))
+    assert "id 7, hp 1 (got 2)" in page
+    assert '<pre class="text">they part:\n  ab\n  ac\n   ^</pre>' in page
+
+
+def test_a_graph_of_one_node_and_a_chart_of_one_step_are_left_out(logs):
+    covered = Covered("p", 1, 2, 1, {}, [Move("here", "go", "here", 1)])
+    report = Report(job="diff", covered=[covered], counts=Counts(passed=1))
+    assert "graph" not in page_of(report)
+    assert "timeline" in page_of(logs)
+    assert "timeline" not in page_of(replay(FERRY, ["2"], engines=walkers(theirs={"slips": 1})))
+
+
+def test_a_traceback_is_shown_once():
+    traceback = "Traceback:\n  game.py:3\nKeyError: 1\n"
+    findings = [mismatch(kind="crash", stderr="started\n" + traceback * n) for n in (3, 2)]
+    page = page_of(Report(job="diff", findings=findings))
+    assert (page.count("KeyError"), page.count("started")) == (1, 1)
+    assert 'href="#finding-1">the same as in finding 1' in page
+    unlike = traceback + traceback.replace("1", "2")
+    assert without_repeats(unlike) == unlike.rstrip()
