@@ -14,9 +14,10 @@ from twinstep.model import Counts
 from twinstep.model.conditions import Rollback
 from twinstep.model.divergence import Effect, FieldValues, Mark, MarkDifference
 from twinstep.model.report import Covered, Identity, Move, Table, Verdict
-from twinstep.reports.html.findings import without_repeats
 from twinstep.reports.html.page import render_html
 from twinstep.reports.html.timeline import picture_of
+from twinstep.reports.html.tracebacks import without_repeats
+from twinstep.reports.programs import subject
 from twinstep.state import flatten
 
 
@@ -135,6 +136,7 @@ def test_a_marks_finding_names_the_mark_and_shows_it_in_its_steps():
     )
     page = page_of(Report(job="diff", findings=[finding]))
     assert first("summary", page).endswith("mark cos at g.py:7")
+    assert subject(finding) == "port: mark cos at g.py:7"
     steps = first('table class="steps stacked"', page)
     assert re.findall(r"mark cos = (.*?\])", steps) == ["[1, 0.12«5»]", "[1, 0.12«8»]"]
     assert "f64:" not in page

@@ -19,6 +19,17 @@ VALUE_WIDTH = 60
 MARK_WIDTH = 100
 
 
+def title_of(finding: Finding) -> str:
+    """Name what a reader should look at: a call, a mark, the field that lasts, or the first."""
+    if finding.call:
+        return finding.call
+    if finding.effect and finding.mark and (mark := finding.mark.actual or finding.mark.expected):
+        return " at ".join([f"mark {mark.label}", *mark.frames[:1]])
+    if lasting := lasting_group(finding):
+        return f"{lasting.first.field} from step {lasting.first_step:,}"
+    return finding.group or finding.field or ""
+
+
 def lasting_group(finding: Finding) -> GroupHistory | None:
     """Give the first group that lasts, if the finding's own heals and so may be harmless."""
     groups = finding.aftermath.groups if finding.aftermath else []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..model import Counts, Finding, Report, Table
 from ..model.report import Judged, exit_status
 from ..text import clipped, counted, listed
+from .explanation import title_of
 
 VERDICTS = ("FAIL", "NOT DONE", "PASS")
 
@@ -22,7 +23,7 @@ class ProgramRow:
 
 
 def program_rows(report: Report) -> list[ProgramRow]:
-    """The worst first. There are none for a single program, whose verdict is the job's."""
+    """Give the rows, the worst first. A single program has none: its verdict is the job's."""
     uses = Counter(name for each in report.programs for name in each.variants)
     shared = {name for name, count in uses.items() if count > 1}
     rows = [_row(report, each, shared) for each in report.programs]
@@ -52,8 +53,8 @@ def programs_table(report: Report) -> Table | None:
 
 
 def subject(finding: Finding) -> str:
-    """A few words that tell a finding from the others of its program."""
-    names = (finding.function, finding.rule, finding.group, finding.field)
+    """Give a few words that tell a finding from the others of its program."""
+    names = (finding.function, finding.rule, title_of(finding))
     return f"{finding.engine}: {clipped(next(filter(None, names), finding.kind), 60)}"
 
 

@@ -25,7 +25,6 @@ from ...text import (
 from .. import explanation
 from ..programs import program_rows, subject
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
-from .findings import first_with_each_log, title_of, without_repeats
 from .functions import function_rows, is_of_functions, other_verdicts
 from .graphs import graphs_of
 from .layout import draw
@@ -39,6 +38,7 @@ from .sides import (
     values_side_by_side,
 )
 from .timeline import picture_of
+from .tracebacks import first_with_each_log, without_repeats
 
 HERE = Path(__file__).parent
 SCRIPTS = ("page.js", "graph.js", "player.js")
@@ -88,7 +88,7 @@ def _templates() -> Environment:
         picture_of,
         marked_marks,
         marked_outcomes,
-        title_of,
+        explanation.title_of,
         without_repeats,
         first_with_each_log,
         function_rows,
