@@ -55,6 +55,13 @@ def test_one_engine_has_no_diff(tmp_path):
     twinstep("init", "--language=python", cwd=tmp_path)
     report = api.check(config=tmp_path / "twinstep.toml")
     assert report.ok and report.settings["checks"] == ["selfcheck/twinstep-checks/level.txt"]
+    assert not report.counts.unsupported
+
+
+def test_the_configuration_shows_how_to_declare_a_checksum(tmp_path):
+    twinstep("init", "--language=python", cwd=tmp_path)
+    text = (tmp_path / "twinstep.toml").read_text().replace("# [checksum]\n# ", "[checksum]\n")
+    assert tomllib.loads(text)["checksum"] == {"field": "checksum"}
 
 
 def test_a_project_is_told_the_table_of_a_new_language(tmp_path):
