@@ -11,7 +11,7 @@ import pytest
 
 from in_memory import memory_game
 from support import FERRY, ROOT
-from twinstep import check, golden_record, golden_update
+from twinstep import check, diff, golden_record, golden_update
 from twinstep.reports.junit import render_junit
 
 GOLDEN, LEVEL = Path("g.golden.jsonl"), Path("level.json")
@@ -149,8 +149,60 @@ def test_the_count_of_passed_cases_grows_with_each_mend():
         del bugs[next(iter(bugs))]
     report = checked(game())
     assert report.ok and report.counts.passed == len(cases())
-    assert rungs == ["choices", "choices", "bounds", "checksum"]
+    assert rungs == ["choices", "choices", "endings", "checksum"]
     assert 0 < passed[0] < passed[1] < passed[2] < passed[3] < len(cases())
+
+
+def test_a_port_with_no_endings_yet_passes_the_rungs_below_them():
+    def observe(self):
+        return Mine.observe(self) | {"ending": ""}
+
+    def ruinous(self):
+        return Mine.observe(self) | ({"ending": "ruined"} if self.gold < 0 else {})
+
+    assert record(game(observe=ruinous), out="new.jsonl").ok
+    report = checked(game(observe=observe), golden="new.jsonl")
+    assert {(each.rung, each.field) for each in report.findings if each.rung != "checksum"} == {
+        ("endings", "ending")
+    }
+    assert "endings/ruined" in failed(report)
+    assert update(game(observe=ruinous), accept=True).ok
+    assert checked(game(observe=observe), only=["choices", "bounds"]).ok
+    assert f"{GOLDEN}: up to date" in update(game(observe=ruinous)).notes
+
+
+@pytest.mark.parametrize(("last_turn", "endings"), [(7, ("late", "")), (5, ("", "late"))])
+def test_an_ending_is_reported_in_place_of_the_offer_that_it_empties(last_turn, endings):
+    engines = [game(), game("b", last_turn=last_turn)]
+    [finding] = diff(LEVEL, engines=engines, paths=10, shrink=60).findings
+    assert (finding.field, finding.step) == ("ending", min(6, last_turn))
+    assert (finding.expected, finding.actual) == endings
+
+
+def test_a_checksum_that_is_not_reported_has_not_changed():
+    def observe(self):
+        seen = Mine.observe(self)
+        del seen["vars"]["sum"]
+        return seen
+
+    port = game("port", observe=observe)
+    [finding] = checked(port, checksum="sum", only="checksum/initial-state").findings
+    assert finding.message.endswith("it does not report vars.sum")
+    assert "does not report vars.sum" in finding.advice
+    [finding] = diff(LEVEL, engines=[game(), port], checksum="sum", paths=2, shrink=0).findings
+    assert finding.advice.startswith("port does not report vars.sum")
+
+
+def test_an_update_from_one_engine_is_offered_only_for_the_reference():
+    assert "and a is its reference and not a port: " in checked(game(price=4)).next_steps[0]
+    assert "not a port" not in checked(game(price=4), game("b", price=4)).next_steps[0]
+    assert not update(game(price=4), game("port", price=5), accept=True).ok
+
+
+def test_an_update_counts_its_cases_once_and_names_a_refused_choice():
+    notes = "\n".join(update(game(last_turn=4)).notes)
+    assert notes.count("cases change") == 1 and "a recorded choice is now refused in" in notes
+    assert not any(f"\n  {field} in " in notes for field in ("error", "choices", "steps"))
 
 
 def test_a_port_with_no_checksum_yet_passes_the_lower_rungs():

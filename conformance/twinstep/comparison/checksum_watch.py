@@ -79,6 +79,12 @@ class ChecksumWatch:
             return finding.with_detail(self._when_noticed(checksum)), None
         finding = finding.but(aftermath=finding.aftermath and _without_distance(finding.aftermath))
         names, watches = (finding.reference or "", finding.engine), (self, *others)
+        if finding.field in checksum.fields and None in (finding.expected, finding.actual):
+            side = finding.engine if finding.actual is None else finding.reference
+            advice = (
+                f"{side or 'the recording'} does not report {finding.field}; add that variable."
+            )
+            return finding.but(advice=advice), None
         named: tuple[Cause, str | None] | None
         if finding.field in checksum.fields[1:]:
             texts = [pair for each in watches for pair in each._texts]

@@ -33,6 +33,7 @@ def differences(
     """Yield every difference, causes before their consequences."""
     first = expected.first_step()
     last = min(len(expected.choices), len(actual.choices))
+    members: tuple[str, ...] = ("ending", "canonical", "digest")
     for number in range(last + 1):
         parted = number and expected.choices[number - 1] != actual.choices[number - 1]
         if parted and not tolerances.ignores("choices"):
@@ -40,7 +41,14 @@ def differences(
         if number >= first == actual.first_step():
             ours, theirs = expected.steps[number - first], actual.steps[number - first]
             if not tolerances.equality.plainly_same(ours, theirs):
-                yield from step_differences(number, ours, theirs, tolerances)
+                for each in step_differences(number, ours, theirs, tolerances):
+                    # A run that has ended offers nothing, so the ending is the cause.
+                    if each.field == "offered" and not tolerances.ignores("ending"):
+                        endings = [_ending_at(number, result) for result in (expected, actual)]
+                        if endings[0] != endings[1]:
+                            yield Difference(number, "ending", *endings)
+                            members = members[1:]
+                    yield each
     if expected.error != actual.error and not tolerances.ignores("error"):
         codes = [result.error and result.error.code for result in (expected, actual)]
         yield Difference(last + 1, "error", *codes)
@@ -48,7 +56,11 @@ def differences(
         yield Difference(last + 1, "choices", expected.choices, actual.choices)
     if len(expected.steps) != len(actual.steps) and not tolerances.ignores("steps"):
         yield Difference(last, "steps", len(expected.steps), len(actual.steps))
-    yield from _members(last, ("ending", "canonical", "digest"), expected, actual, tolerances)
+    yield from _members(last, members, expected, actual, tolerances)
+
+
+def _ending_at(number: int, result: Result) -> str:
+    return result.ending if number == len(result.choices) else ""
 
 
 def step_differences(

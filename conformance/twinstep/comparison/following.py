@@ -117,7 +117,7 @@ class Follower:
 
     def explained(self, others: Sequence["Follower"] = ()) -> Finding:
         """The finding with all that was gathered. `others` have followed other failing runs."""
-        if not self.showed_it:
+        if not self.showed_it or self.finding.field == "ending":  # An ending is no step's field.
             return self.finding
         own_first = sorted(self._at_its_step.items(), key=lambda item: item[0] != self._group)
         elsewhere: dict[str, GroupHistory] = {}

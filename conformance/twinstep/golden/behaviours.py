@@ -13,6 +13,8 @@ from ..model import Result, Step, Value
 from ..search.population import number_in
 from ..state import FieldPath, field_of, is_container, spelled_number
 
+BEFORE_ENDINGS: tuple[Rung, ...] = ("choices", "bounds")
+"""The rungs whose cases never reach an ending."""
 LOWEST, HIGHEST = -1, 1
 Bounds = Mapping[tuple[str, int], float]
 """The lowest or highest value that a search saw, by field and by `LOWEST` or `HIGHEST`."""
@@ -32,6 +34,14 @@ class Behaviour(NamedTuple):
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.subject, self.action, ", ".join(self.fields)]))
+
+    @property
+    def is_an_ending(self) -> bool:
+        return self.action == "is the ending"
+
+    def at_an_ending(self) -> "Behaviour":
+        """Move the behaviour to a rung whose cases may end, since a port writes endings later."""
+        return self._replace(rung="endings") if self.rung in BEFORE_ENDINGS else self
 
 
 INITIAL_STATE = Behaviour("start", "the initial state")
@@ -99,6 +109,11 @@ def _outermost(fields: frozenset[str]) -> tuple[str, ...]:
 
 
 def behaviours_of(transition: Transition, bounds: Bounds) -> Iterator[Behaviour]:
+    behaviours = _behaviours_of(transition, bounds)
+    return map(Behaviour.at_an_ending, behaviours) if transition.ending else behaviours
+
+
+def _behaviours_of(transition: Transition, bounds: Bounds) -> Iterator[Behaviour]:
     action = "changes" if transition.fields else "changes no variable"
     for kind in transition.kinds:
         yield Behaviour("choices", kind, action, transition.fields)

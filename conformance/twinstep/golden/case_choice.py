@@ -17,10 +17,10 @@ from ..triage.reproducer import Reproducer
 from ..triage.rerun import with_replay_command
 from ..triage.scenario import Scenario, cut_at_its_step
 from ..triage.shrink import shrink
-from .behaviours import Behaviour
+from .behaviours import BEFORE_ENDINGS, Behaviour
 from .survey import Candidate, Detail, Survey
 
-RUNG_LINES: dict[Rung, int] = {"choices": 200, "bounds": 100, "checksum": 30}
+RUNG_LINES: dict[Rung, int] = {"choices": 200, "bounds": 100, "endings": 100, "checksum": 30}
 """The lines up to which a rung takes further cases. Each may be in the diff of a changed rule."""
 ESSENTIAL_LINES = 1_000
 """The same for an ending, and for a kind of choice or a field that no case of the rung has yet."""
@@ -59,6 +59,8 @@ class CaseChoice:
             self._carry_over(row)
         survey = self._survey
         shortest_first = sorted(survey.shortest, key=lambda each: survey.shortest[each].length())
+        # Each ending gets the case with its name before another case can show it in passing.
+        shortest_first.sort(key=lambda each: each.rung == "endings" and not each.is_an_ending)
         commonest_first = sorted(shortest_first, key=lambda each: -survey.runs_showing[each])
         for behaviours, is_due in (
             (shortest_first, self._is_essential),
@@ -86,6 +88,8 @@ class CaseChoice:
         why = "no longer shows what it is named for"
         if result.error:
             why = f"can no longer be played past step {length}"
+        elif result.ending and rung in BEFORE_ENDINGS:
+            why, own = "now reaches an ending", []
         if rung not in self._rungs:
             self.remarks.append(f"{row.name} is dropped, as the game has no checksum")
         elif not result.error and (rung == "long" or row.shows in (str(b) for b, _ in own)):
@@ -115,7 +119,7 @@ class CaseChoice:
         alike = [b for b in self._shown[rung] if (b.rung, b.subject) == (rung, behaviour.subject)]
         if rung == "checksum":
             is_new = all((b.rung, b.action) != (rung, behaviour.action) for b in self._shown[rung])
-        elif rung == "bounds":
+        elif behaviour.action.startswith("is ") and not behaviour.is_an_ending:
             is_new = behaviour.action == "is below zero"
         else:
             is_new = not alike or not {*behaviour.fields} <= {f for b in alike for f in b.fields}
@@ -148,7 +152,7 @@ class CaseChoice:
         """Name a case for its behaviour, less the fields that every step changes."""
         fields = [each for each in behaviour.fields if not self._survey.always_changes(each)]
         action = behaviour.action.removeprefix("is ")
-        if behaviour.rung == "endings" or (behaviour.fields and not fields):
+        if behaviour.is_an_ending or (behaviour.fields and not fields):
             action = ""
         words = " ".join([behaviour.subject.removeprefix("the "), action, *fields])
         words = re.sub(r"\[\*\]|\.?\*", "", words)

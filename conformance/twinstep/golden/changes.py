@@ -22,6 +22,8 @@ from .calls import function_of
 from .checksum_changes import ChecksumChanges
 from .record import keeping_steps
 
+REFUSED = "a recorded choice is now refused"
+
 
 class Changes:
     """The changed fields, each with its number of rows and its first example.
@@ -48,6 +50,12 @@ class Changes:
             name, new = old.name, part_in_case(new, old.name, self._header.checksum_fields)
         found = [*differences(to_result(old, self._header.holds_digests), new)]
         self._checksum.add(name, found)
+        if new.error and not self._header.holds_vectors and len(new.choices) < len(old.choices):
+            # These fields would only say, in the result's own terms, that the run stopped.
+            found = [each for each in found if each.field not in ("error", "choices", "steps")]
+            choice, step = clipped(quoted(old.choices[len(new.choices)])), len(new.choices) + 1
+            fields.add(REFUSED)
+            self._examples.setdefault(REFUSED, f"{name}, step {step}: {choice}")
         for each in found:
             field = FieldPath.parse(each.field).without_indices(numeric_keys=True).field
             place = f"step {each.step}"

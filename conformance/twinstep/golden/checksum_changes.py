@@ -24,7 +24,8 @@ class ChecksumChanges:
         steps = {
             c.step for c in for_state if not (checksum.derives(c.field) or checksum.skips(c.field))
         }
-        if alone := [c for c in changes if checksum.derives(c.field) and c.step not in steps]:
+        changed = (c for c in changes if _has_changed(checksum, c))
+        if alone := [c for c in changed if c.step not in steps]:
             first = min(alone, key=lambda each: (each.step, each.field not in checksum.fields[1:]))
             self._first = self._first or (
                 _subject(first.field, checksum),
@@ -44,12 +45,22 @@ def checksums_first(checksum: Checksum | None, found: Outcomes) -> Outcomes:
     others: list[Finding] = []
     for each in found.findings:
         field = each.field or ""
-        if checksum and each.kind == "mismatch" and not each.condition and checksum.derives(field):
+        if not checksum or each.kind != "mismatch" or each.condition:
+            others.append(each)
+        elif _has_changed(checksum, each):
             message = f"{each.message}: {_subject(field, checksum)} {BREAKS_REPLAYS}"
             first.append(each.but(message=message))
+        elif field in checksum.fields and each.actual is None:
+            others.append(each.but(message=f"{each.message}: it does not report {field}"))
         else:
             others.append(each)
     return found.but(findings=first + others)
+
+
+def _has_changed(checksum: Checksum, found: Difference | Finding) -> bool:
+    """Whether the checksum or its text differs. One that a side does not report has not changed."""
+    missing = found.field in checksum.fields and None in (found.expected, found.actual)
+    return checksum.derives(found.field or "") and not missing
 
 
 def _subject(field: str, checksum: Checksum) -> str:

@@ -14,6 +14,7 @@ from ..running.sampling import widened
 from ..running.totals import Totals
 from ..search.explorer import Explorer, Plan
 from .behaviours import (
+    BEFORE_ENDINGS,
     HIGHEST,
     INITIAL_CHECKSUM,
     INITIAL_STATE,
@@ -47,6 +48,7 @@ class Candidate:
     """A run of the search, with the first step at which it shows each detail."""
 
     run: Run
+    ends: bool
     details: dict[Detail, int] = field(default_factory=dict)
 
 
@@ -93,7 +95,8 @@ class Survey:
         self._steps_changing: Counter[str] = Counter()
 
     def add(self, seed: int, result: Result) -> None:
-        candidate, known = Candidate(Run(result.choices, seed=seed)), len(self.shortest)
+        candidate = Candidate(Run(result.choices, seed=seed), bool(result.ending))
+        known = len(self.shortest)
         shown = {INITIAL_STATE: 0, INITIAL_CHECKSUM: 0}
         met: defaultdict[Hashable, set[tuple[str, Value]]] = defaultdict(set)
         self.has_digests |= result.digest is not None
@@ -194,8 +197,14 @@ class Survey:
             is_furthest = all(side * extreme.value >= side * each.value for each in starts)
             # Zero is a behaviour of its own.
             if topic[0] == "value" and extreme.value and is_furthest:
-                self.shortest[at_bound(name, side)] = routes[0]
-                self.runs_showing[at_bound(name, side)] = len(extreme.holders)
+                ended = [each.run for each in extreme.holders if each.ends]
+                route = next((run for run in routes if run not in ended), routes[0])
+                bound = at_bound(name, side)
+                bound = bound.at_an_ending() if route in ended else bound
+                self.shortest[bound], self.runs_showing[bound] = route, len(extreme.holders)
+        # What a step can do without ending the run needs no second case that ends it.
+        for behaviour in [each for each in self.shortest if each.rung in BEFORE_ENDINGS]:
+            self.shortest.pop(behaviour.at_an_ending(), None)
 
     def always_changes(self, name: str) -> bool:
         return self._steps_changing[name] == self._steps

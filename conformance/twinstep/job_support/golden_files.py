@@ -95,7 +95,10 @@ def check_recorded(
         record.note(f"{path}: {cause or _about_the_engines(context, path, program)}")
         if not cause and not context.family.frozen:
             command = update_command(path, program, context.pool, [*context.options, "--accept"])
-            record.advise(f"if the game was meant to change: {command}")
+            # Several engines must agree to record, but nothing holds one engine to the game.
+            first, *others = context.pool.names
+            alone = "" if others else f", and {first} is its reference and not a port"
+            record.advise(f"if the game was meant to change{alone}: {command}")
 
 
 def check_golden(

@@ -62,15 +62,21 @@ class Update:
         # A refused update is recorded all the same, to list what it would change.
         recording = record.child() if allowed else Record()
         lines, holds = self._edits(), found.ok and not self._stale
+        # With the same program, playing the old cases shows every change that the draft would.
+        replayed = header.holds_cases and not found.ok and self._old_program is self.program
+        if replayed:
+            with suppress(JobError):  # The check of the old cases has met the same error.
+                lines += changes_on_replay(golden, context.runner(self.program)).describe()
         with recording.catching_errors():
             draft, remarks = self._with_runs(draft, recording, holds)
             if holds and (not header.holds_cases or self._has_these_cases(draft)):
                 record.note(f"{golden.path}: up to date")
                 record.count("passed", header.rows)
                 return None
-            lines += self._fill(draft, recording) + remarks
+            changes = self._fill(draft, recording)
+            lines += (changes.remarks if replayed else changes.describe()) + remarks
         lines += filter(None, [about_changed_assets(golden)])
-        if not found.ok:
+        if not found.ok and not replayed:
             lines += self._changes_by_the_engine(lines)
         why = (
             f"the logic of {self.program.name} {'has changed' if self._edited else 'is unchanged'}"
@@ -174,8 +180,8 @@ class Update:
         same = [(row.name, to_run(row)) for row in rows] == draft.given
         return same and draft.checksum_fields == self.golden.header.checksum_fields
 
-    def _fill(self, draft: Draft, record: Record) -> list[str]:
-        """Record the draft, and list how it differs from the file."""
+    def _fill(self, draft: Draft, record: Record) -> Changes:
+        """Record the draft, and find how it differs from the file."""
         changes = Changes(self.golden, self.context.tolerances.checksum)
         runner = self.context.runner(self.program)
         plan = RunPlan(
@@ -187,7 +193,7 @@ class Update:
         played = planned(record, plan)
         played.add(covered)
         played.count("passed", draft.rows)
-        return changes.describe()
+        return changes
 
     def _changes_by_the_engine(self, listed: list[str]) -> list[str]:
         """List what the old runs now give, which a new sample or an edit would otherwise bury."""

@@ -121,7 +121,7 @@ def _play_variants(pool: EnginePool) -> bool:
 
 def _may_hide_others(program: Program, finding: Finding) -> bool:
     if finding.rule == "play.save-restore":
-        return finding.field in ("offered", "output")
+        return finding.field in ("ending", "offered", "output")
     return finding.kind == "mismatch" and finding.field != "load" and draws_at_random(program)
 
 
