@@ -99,7 +99,7 @@ BROKEN = {
     "saves/export-other": ("driver", "bytearray) else None", "bytearray) else repr(saved)"),
     "functions/hello": ("functions", "list(functions)", "[]"),
     "functions/results": ("functions", "function(*arguments)", "function(*arguments[::-1])"),
-    "functions/threw": ("functions", "except Exception:", "except ValueError:"),
+    "functions/threw": ("functions", "except Exception as", "except ValueError as"),
     "functions/unknown": ("functions", "self.functions[call[0]]", "self.functions.get(call[0])"),
 }
 

@@ -123,7 +123,7 @@ def test_recorded_runs_must_change_something():
     assert twinstep.diff("level", engines=SOUND["an effect that fades"], **given).ok
 
 
-@pytest.mark.parametrize("member", ["Seed", "rng_seed"])
+@pytest.mark.parametrize("member", ["RandomSeed", "rng_seed"])
 def test_a_run_whose_seed_has_another_name_is_not_played_with_seed_1(member):
     given = {"runs": "run.json", "engines": SOUND["an effect that fades"], "self_checks": 0}
     Path("run.json").write_text(json.dumps({member: 7, "choices": ["x"]}))

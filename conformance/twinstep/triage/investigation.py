@@ -150,7 +150,8 @@ class Investigation:
     def _confirm(self, failure: Failure, last: bool) -> Failure | None:
         steps = limits.CONFIRMING_STEPS
         if not self.budget.steps:
-            steps = min(steps, self.job_steps - self._reproducer.scenario.cost())
+            spare = self.job_steps - self._reproducer.scenario.cost()
+            steps = min(steps, max(limits.LEAST_CONFIRMING_STEPS, spare))
         return confirm(self._reproducer, failure, steps, last)
 
     def _after_earlier_runs(self) -> Failure | None:

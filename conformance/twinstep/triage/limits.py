@@ -29,6 +29,9 @@ PRUNING_STORIES, PRUNING_CRASHES, CHARACTERS_PER_STORY = 1_500, 150, 10_000
 CONFIRMING_LOADS, CONFIRMING_STEPS = 20, 200
 """A failing run is repeated in this many loads, as far as these steps allow. An engine that flips
 a coin at each load escapes 20 once in a million times."""
+LEAST_CONFIRMING_STEPS = 40
+"""Without shrinking, repeats cost no more than the job did, or than these steps. A tiny job would
+otherwise have none, and call a random engine a mismatch."""
 CHEAP_STARTS = 4
 """Without shrinking, an engine that is not blamed is restarted only until it has had this many
 starts. For a browser or a JVM, starts are nearly all of a job."""
