@@ -179,7 +179,8 @@ def test_self_checks_that_need_a_fresh_process_are_unsupported(tmp_path):
     words = ["selfcheck", PIG / "target.txt", "--engine=remote", "--paths=10"]
     status, report = with_hand_started_engine(tmp_path, changed(tmp_path, SAVES), *words)
     [held] = [note for note in report["notes"] if "plays the same" in note]
-    assert (status, report["counts"]["unsupported"]) == (0, 5)
+    # On Windows, nothing about the machine can be varied for such an engine in any case.
+    assert (status, report["counts"]["unsupported"]) == (0, 4 if sys.platform == "win32" else 5)
     assert "rollback" in held
     assert "process" not in held
 
