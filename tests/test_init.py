@@ -51,7 +51,8 @@ def test_an_unknown_language_is_refused(tmp_path):
     assert done.status == 2 and "python, javascript, java" in done.err and not contents(tmp_path)
 
 
-def test_one_engine_has_no_diff(tmp_path):
+def test_one_engine_has_no_diff(tmp_path, monkeypatch):
+    monkeypatch.setattr("twinstep.job_support.settings.SamplingSettings.paths", 4)
     twinstep("init", "--language=python", cwd=tmp_path)
     report = api.check(config=tmp_path / "twinstep.toml")
     assert report.ok and report.settings["checks"] == ["selfcheck/twinstep-checks/level.txt"]

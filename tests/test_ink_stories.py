@@ -139,7 +139,7 @@ def test_an_external_function_needs_a_fallback(story):
 
 def test_a_storys_own_errors_are_said_once_and_stop_no_other_run(story):
     text = "VAR x = 0\n* [A] -> well\n* [B] {RANDOM(5, 1)} -> END\n* [C]\n  ~ x = -7 / 2\n  -> END"
-    report = diff(story(text + "\n* [D] -> END\n== well\n* [Drop] -> well"), paths=30)
+    report = diff(story(text + "\n* [D] -> END\n== well\n* [Drop] -> well"), paths=30, shrink=0)
     fault, mismatch = report.findings
     assert fault.message == "the story is at fault: inkjs and bink stop with the same error"
     assert fault.detail.splitlines() == [

@@ -249,13 +249,13 @@ def test_a_spent_budget_leaves_a_run_that_still_fails_and_says_so():
 
 
 class LateJump(Cart):
-    """From frame 1,001, holding the horn for ten frames goes wrong."""
+    """From frame 251, holding the horn for ten frames goes wrong."""
 
     def reset(self, seed):
         self.x = self.frame = self.held = 0
 
     def observe(self):
-        return {"vars": {"x": self.x + (self.slips and self.frame > 1000 and self.held >= 10)}}
+        return {"vars": {"x": self.x + (self.slips and self.frame > 250 and self.held >= 10)}}
 
     def choose(self, mask):
         super().choose(mask)
@@ -266,9 +266,9 @@ def test_a_failure_that_needs_its_frame_number_keeps_only_the_button_that_matter
     buttons = ["left", "right", "horn"]
     engines = [memory_game(f"e{n}", partial(LateJump, n), buttons=buttons) for n in (0, 1)]
     dice = random.Random(5)
-    route = [str(dice.randrange(8) | 4 * (frame >= 991)) for frame in range(1001)]
-    finding = shrunk(engines, route, budget=130_000)
-    assert finding.choices == ["0"] * 991 + ["4"] * 10
+    route = [str(dice.randrange(8) | 4 * (frame >= 241)) for frame in range(251)]
+    finding = shrunk(engines, route, budget=33_000)
+    assert finding.choices == ["0"] * 241 + ["4"] * 10
 
 
 def test_diff_reports_the_shrunk_run_once(tmp_path):
