@@ -11,7 +11,9 @@
   };
 
   const forgetCopies = () => {
-    for (const button of document.querySelectorAll(".copy")) button.textContent = "Copy the command";
+    for (const button of document.querySelectorAll(".copy")) {
+      button.textContent = "Copy the command";
+    }
   };
 
   const copy = async (button) => {
