@@ -7,6 +7,7 @@ beside this one's. Rapier is fetched from npm.
 import contextlib
 import json
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -75,9 +76,12 @@ def a_nudged_body() -> None:
     print(f"a nudged body in Rapier: {times}; its findings' runs: {json.dumps(runs)}")
 
 
-def passing_jobs(other_python: str) -> None:
-    dice, skirmish = ROOT / "examples/dice", ROOT / "examples/skirmish"
-    jobs: dict[str, list[object]] = {
+def jobs_on_copies(folder: Path) -> dict[str, list[object]]:
+    """Give jobs on copies of the examples, since each release writes its own kit into them."""
+    dice, skirmish = folder / "dice", folder / "skirmish"
+    for copy in (dice, skirmish):
+        shutil.copytree(ROOT / "examples" / copy.name, copy, ignore=lambda *_: ["twinstep-kit"])
+    return {
         "diff of 20,000 story runs": ["diff", LIGHTHOUSE, "--paths=20000"],
         "diff of a small game": ["diff", dice / "rules.json", f"--config={dice}/twinstep.toml"],
         "diff of 3,000 integers": [*late_job(600, 3_000, 0, 0), "--paths=20"],
@@ -86,9 +90,14 @@ def passing_jobs(other_python: str) -> None:
             *("--engine=python", "--paths=10"),
         ],
     }
-    for name, words in jobs.items():
+
+
+def passing_jobs(other_python: str) -> None:
+    ours, theirs = (jobs_on_copies(Path(tempfile.mkdtemp(dir=".")).absolute()) for _ in range(2))
+    for name, words in ours.items():
         ratios = [
-            cpu_seconds(words, 0) / cpu_seconds(words, 0, other_python) for _ in range(ROUNDS)
+            cpu_seconds(words, 0) / cpu_seconds(theirs[name], 0, other_python)
+            for _ in range(ROUNDS)
         ]
         print(f"{name}: {statistics.median(ratios):.2f} times the other release's CPU time")
 
