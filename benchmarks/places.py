@@ -1,21 +1,25 @@
 """How often `places` names a bug's line: `python -m benchmarks.places FOLDER [MUTANTS] [SEED]`.
 
 Each subfolder is a twin game: `program.json`, and a class `Game` in each of `game.py` and
-`game.mjs`. Each game and language gets an equal share of the mutants. One counts if it gives a
-mismatch in 40 sampled runs, and no crash. To save time, its shortest failing run stands in for the
-shrunk one.
+`game.mjs`. Each game and language gets an equal share of the one-token mutants. A game may also
+list porting mistakes in `bugs.json`, each as a `file`, an `old` text and a `new` one, and those are
+counted apart. A bug counts if it gives a mismatch in 40 sampled runs, and no crash. To save time,
+its shortest failing run stands in for the shrunk one.
 """
 
+import json
+import math
 import os
 import random
 import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from twinstep.comparison.comparator import Comparator
@@ -26,6 +30,7 @@ from twinstep.errors import JobError
 from twinstep.model import Failure, Finding, Program
 from twinstep.resources import typescript_build
 from twinstep.running.runner import Runner
+from twinstep.triage import limits
 from twinstep.triage.places import with_places
 
 RUNS, STEPS, TIMEOUT = 40, 60, 5
@@ -60,6 +65,7 @@ class Trial:
     """Where the mutant's line stands among its engine's places, from 0."""
     certain: bool
     seconds: float
+    cpu_seconds: float
 
 
 def mutants_of(file: Path) -> Iterator[Mutant]:
@@ -70,6 +76,14 @@ def mutants_of(file: Path) -> Iterator[Mutant]:
             line = source.count("\n", 0, token.start()) + 1
             changed = source[: token.start()] + new + source[token.end() :]
             yield Mutant(file.name, line, f"{old} to {new}", changed)
+
+
+def listed_bugs_of(file: Path) -> Iterator[Mutant]:
+    source, listing = file.read_text(encoding="utf-8"), file.with_name("bugs.json")
+    for bug in json.loads(listing.read_bytes()) if listing.exists() else ():
+        if bug["file"] == file.name:
+            line = source.count("\n", 0, source.index(bug["old"])) + 1
+            yield Mutant(file.name, line, bug["new"], source.replace(bug["old"], bug["new"]))
 
 
 def failures_of(runner: Runner) -> list[Failure]:
@@ -92,19 +106,23 @@ def cpu_seconds() -> float:
     return time.process_time() + os.times().children_user + os.times().children_system
 
 
-def located(pool: EnginePool, folder: Path) -> tuple[Finding, float] | None:
+def located(pool: EnginePool, folder: Path) -> tuple[Finding, float, float] | None:
     program = Program("program.json", (folder / "program.json").read_text(encoding="utf-8"))
     runner, failures = Runner(pool, program, Comparator()), []
     with suppress(JobError):
         failures = failures_of(runner)
     if not failures:
         return None
-    own, *others = (each.run.prefix(each.finding.step or 0) for each in failures)
-    started = cpu_seconds()
-    return with_places(runner, failures[0].finding, own, others), cpu_seconds() - started
+    own = failures[0].run.prefix(failures[0].finding.step or 0)
+    others = [f.run.prefix((f.finding.step or 0) + limits.ALTERED_STEPS_PAST) for f in failures[1:]]
+    started, spent = time.monotonic(), cpu_seconds()
+    finding = with_places(runner, failures[0].finding, own, others)
+    return finding, time.monotonic() - started, cpu_seconds() - spent
 
 
-def trials_of(game: Path, count: int, seed: int) -> Iterator[Trial]:
+def trials_of(
+    game: Path, bugs_of: Callable[[Path], Iterator[Mutant]], count: int, seed: int
+) -> Iterator[Trial]:
     with TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(game, Path(scratch, "game")))
         shutil.copytree(typescript_build() / "kit", folder / "kit")
@@ -118,7 +136,7 @@ def trials_of(game: Path, count: int, seed: int) -> Iterator[Trial]:
             if located(pool, folder):
                 sys.exit(f"{game}: the twins differ before any mutation")
             for number, engine in enumerate(pool.engines):
-                mutants, left = [*mutants_of(game / engine.name)], (count + number) // 2
+                mutants, left = [*bugs_of(game / engine.name)], (count + number) // 2
                 random.Random(f"{seed} {game.name} {engine.name}").shuffle(mutants)
                 while left and mutants:
                     mutant = mutants.pop()
@@ -131,19 +149,30 @@ def trials_of(game: Path, count: int, seed: int) -> Iterator[Trial]:
                 engine.clients[0].restart()
 
 
-def scored(game: str, mutant: Mutant, finding: Finding, seconds: float) -> Trial:
+def scored(game: str, mutant: Mutant, finding: Finding, seconds: float, cpu: float) -> Trial:
     lines = [(each.file, each.line) for each in (finding.places or {}).get(mutant.file, [])]
     right = mutant.file, mutant.line
     said = f"{[line for _, line in lines]}{', certain' if finding.places_certain else ''}"
     print(f"{game}/{mutant.file}:{mutant.line}, {mutant.change}: {said}", flush=True)
     rank = lines.index(right) if right in lines else None
-    return Trial(rank, bool(finding.places_certain), seconds)
+    return Trial(rank, bool(finding.places_certain), seconds, cpu)
 
 
 def main(folder: str, mutants: str = "60", seed: str = "1") -> None:
+    # These games meet the counted budget first, unless other work slows the machine.
+    limits.ALTERING_SECONDS = math.inf
     games = sorted(each.parent for each in Path(folder).glob("*/program.json"))
     each = -(-int(mutants) // len(games))
-    trials = [trial for game in games for trial in trials_of(game, each, int(seed))]
+    for title, bugs_of, count in (
+        ("One-token mutants", mutants_of, each),
+        ("Listed bugs", listed_bugs_of, sys.maxsize),
+    ):
+        if trials := [t for game in games for t in trials_of(game, bugs_of, count, int(seed))]:
+            summarise(title, trials)
+
+
+def summarise(title: str, trials: Sequence[Trial]) -> None:
+    print(f"\n{title}")
     for measure, count in {
         "The right line is first": sum(t.rank == 0 for t in trials),
         "It is in the top three": sum(t.rank is not None for t in trials),
@@ -151,8 +180,11 @@ def main(folder: str, mutants: str = "60", seed: str = "1") -> None:
         "Certain, and wrong": sum(t.certain and t.rank != 0 for t in trials),
     }.items():
         print(f"{measure}: {count} of {len(trials)}, {count / len(trials):.0%}")
-    seconds = sorted(trial.seconds for trial in trials)
-    print(f"CPU seconds added: median {seconds[len(seconds) // 2]:.1f}, most {seconds[-1]:.1f}")
+    for unit, times in {
+        "Seconds": [trial.seconds for trial in trials],
+        "CPU seconds": [trial.cpu_seconds for trial in trials],
+    }.items():
+        print(f"{unit} added: median {median(times):.1f}, most {max(times):.1f}")
 
 
 if __name__ == "__main__":

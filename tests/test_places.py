@@ -14,6 +14,7 @@ from msgspec import to_builtins
 from support import twinstep
 from twinstep.comparison.comparator import Comparator
 from twinstep.engines.config import read_config
+from twinstep.engines.environment import Secrets
 from twinstep.engines.pool import open_pool
 from twinstep.engines.spec import node
 from twinstep.model import Program, Run
@@ -38,6 +39,7 @@ class Base:
 class Child(Base):
     __hidden = 4
     def grown(self): self.__hidden += 1; return super().grown() + self.__hidden
+LIMIT = max(3, int(2.5))
 def counted(*numbers, **names):
     sent = yield from (n for n in numbers if n)
     yield names, sent
@@ -59,11 +61,14 @@ let { list: [x, y = 5], ...rest } = table;
 table.list[stack.pop()] ??= 9;
 outer: for (let i = 0; i < 3; i++) for (const k in table) { if (i) break outer; x += k.length; }
 function* counted() { yield* stack; return"done"; }
+const LIMIT = Math.max(...stack), [FIRST] = stack; let unset; var twice = (n = 2) => n * 2;
+table.extra = table.other = Math.min(LIMIT, FIRST); table.extra += twice();
 const named = () => ({ a }), tag = (parts, n) => parts.raw[0] + n;
 delete rest.a;
 switch (typeof missing) { case"undefined": y--; }
 (async () => console.log(
   new Child().n, new Child().has({}), none?.a.b(x++), table?.f(), table.f(), (0, tag)`a${x}`, x, y,
+  table, unset, twice.name,
   [...counted()], named.name, named(), rest, -(2 ** 2), /a/.test(`${await a}a`), 2n ** 70n,
 ))();
 """
@@ -122,6 +127,7 @@ def test_a_finding_names_both_lines_in_every_report(dice, tmp_path):
     assert first_places(finding) == {"server": ("dice.py", 14), "client": ("dice.mjs", 15)}
     assert finding["places_certain"]
     assert "first compute different values here:\n        server: dice.py:14 in hedge" in done.out
+    assert "to match server: round down" in done.out
     assert "<mark>        self.score //= 2</mark>" in page.read_text(encoding="utf-8")
     assert {each for each in dice.rglob("*") if "__pycache__" not in each.parts} <= before
 
@@ -149,6 +155,15 @@ def test_a_secret_in_the_environment_stays_out_of_a_place(dice, monkeypatch):
     assert "<DICE_TOKEN>" in shown and "sesame" not in shown
 
 
+@pytest.mark.parametrize(
+    "shown", ['"Bearer open\\"sesame 1', '"n\\"sesame 12"', "[111,112,101,110,34,115,101,115,97]"]
+)
+def test_a_secret_is_concealed_when_it_is_cut_escaped_or_in_bytes(shown):
+    secrets = Secrets({"DICE_TOKEN": 'open"sesame 12345'})
+    assert secrets.concealed(shown) == "<DICE_TOKEN>"
+    assert secrets.concealed("[111,112] open") == "[111,112] open"
+
+
 def test_an_engine_that_tracing_changes_gets_no_places(dice):
     traced = '("_twinstep_value" in vars(__import__("builtins")))'
     edit(dice / "dice.py", "penalty, seed, 0", f"penalty, seed, 0 + {traced}")
@@ -172,7 +187,7 @@ def test_nothing_is_traced_without_shrinking(dice):
 def test_rewritten_code_does_what_it_did(tmp_path, name, source):
     (tmp_path / name).write_text(source)
     command = [sys.executable if name == "a.py" else node(), name]
-    settings = {"folder": str(tmp_path), "room": 10**6, "packages": []}
+    settings = {"folder": str(tmp_path), "room": 10**6, "packages": [], "key": "order"}
     if name != "a.py":
         settings["parser"] = str(typescript_build() / "acorn/acorn.cjs")
     environment = {**os.environ, "TWINSTEP_TRACE": json.dumps(settings)}

@@ -2,11 +2,13 @@
 
 import pytest
 
+from twinstep.places.alterations import Expressions, like_texts
 from twinstep.places.pairing import EVERY_CALLER, pair_up
 from twinstep.places.recording import traced_command
 from twinstep.places.slicing import FailingStep, both_sides, suspects
 from twinstep.places.trace import Site, Trace, comparable
-from twinstep.places.voting import judge, rank
+from twinstep.places.tracers.python_altering import HELPERS
+from twinstep.places.voting import Evidence, Suspect, judge, sliced_lines
 
 
 def trace(sites, *segments):
@@ -22,7 +24,7 @@ def site(number, line, text, kind, function="f", **facts):
 def halving(name, halve, numbers):
     """Line 1 is `half = NAME / 2`, and line 2 is `total = half + NAME`."""
     sites = [
-        site(0, 1, f"{name} / 2", "operation", target="half"),
+        site(0, 1, f"{name} / 2", "operation", target="half", operator="//"),
         site(1, 1, name, "read", parent=0, name=name),
         site(2, 2, f"half + {name}", "operation", target="total"),
         site(3, 2, "half", "read", parent=2, name="half"),
@@ -63,7 +65,7 @@ def test_a_call_leads_to_its_return_and_a_parameter_to_its_argument():
     assert (call.source, parameter.source, parameter.caller) == (parameter, argument, 0)
 
 
-@pytest.mark.parametrize(("one", "other"), [("-1", "4294967295"), ("1e-07", "1e-7")])
+@pytest.mark.parametrize(("one", "other"), [("-1", "4294967295"), ("1e-07", "1e-7"), ("-0", "0")])
 def test_two_spellings_of_a_number_are_one_value(one, other):
     assert comparable(one) == comparable(other)
     assert comparable(one) != comparable("1")
@@ -94,13 +96,72 @@ def test_the_slice_ends_at_the_expression_whose_inputs_agree():
 
 def test_each_run_has_one_vote_however_heavy_its_suspects():
     _, first_line, _, second_line = halving("gold", truncated, [8]).segments[1]
-    ranked = rank([{first_line: 900.0}, {second_line: 0.1}, {second_line: 0.1}])
-    assert [(each.event.site.line, each.wins) for each in ranked] == [(2, 2), (1, 1)]
+    runs = [{first_line: 900.0}, {second_line: 0.1}, {second_line: 0.1}, {second_line: 0.1}]
+    assert {line: each.votes for (_, line), each in sliced_lines(runs).items()} == {
+        1: 0.25,
+        2: 0.75,
+    }
 
 
-def test_one_run_is_too_few_to_be_certain():
-    assert judge(*twins(-3, -5, -9)).certain
-    assert not judge(*twins(-3)).certain
+def judged(repaired=((), ()), substituted=((), ()), failing_runs=3):
+    """Judge the twins' slices, with these lines of each side as further evidence."""
+    traces, [step] = twins(-3)
+    sides = both_sides(traces, pair_up(traces, [step.segment]))
+
+    def votes(side, lines):
+        latest = {event.site.line: event for event in side.trace.segments[step.segment]}
+        return {("game", line): Suspect(latest[line], 0, 1.0) for line in lines}
+
+    evidence = [
+        Evidence(side, sliced_lines([weights]), votes(side, whole), {}, votes(side, single))
+        for side, weights, whole, single in zip(
+            sides, suspects(sides, step), repaired, substituted, strict=True
+        )
+    ]
+    verdict = judge(evidence, step.segment, failing_runs)
+    return [side[0].event.site.line for side in verdict.sides], verdict.certain
+
+
+@pytest.mark.parametrize(
+    ("evidence", "lines", "certain"),
+    [
+        ({}, [1, 1], False),
+        ({"repaired": ([2], [2])}, [2, 2], True),
+        ({"repaired": ([2], [2]), "failing_runs": 2}, [2, 2], False),
+        ({"repaired": ([1, 2], [1])}, [1, 1], False),
+        ({"repaired": ([2], [])}, [2, 2], False),
+        ({"repaired": ([1], [])}, [1, 1], True),
+        ({"repaired": ([2], []), "substituted": ([], [2])}, [2, 2], True),
+        ({"substituted": ([2], [2])}, [2, 2], False),
+    ],
+)
+def test_certainty_needs_one_repaired_line_and_its_counterpart(evidence, lines, certain):
+    assert judged(**evidence) == (lines, certain)
+
+
+@pytest.mark.parametrize(
+    ("operator", "words", "value"),
+    [
+        ("//", "round toward zero", -3),
+        ("/", "round down", -4),
+        ("/", "round to the nearest, with halves up", -3),
+        ("/", "round to the nearest, with halves to even", -4),
+        ("%", "give the remainder the dividend's sign", -1),
+        (">>", "shift 32 unsigned bits", 1073741822),
+        ("-=", "write `+=` in place of `-=`", -5),
+        ("<", "write `>=` in place of `<`", False),
+        ("+", "leave out `b`", -7),
+    ],
+)
+def test_an_alteration_computes_what_it_says(operator, words, value):
+    sites = [
+        site(0, 1, f"a {operator} b", "operation", operator=operator),
+        *(site(n, 1, name, "read", parent=0, name=name) for n, name in ((1, "a"), (2, "b"))),
+    ]
+    logged = trace(sites, [(1, -7), (2, 2), (0, 0)])
+    alterations = Expressions(logged, logged.segments[0]).alterations([], [])
+    [formula] = [each.formulas[0] for each in alterations if each.words == words]
+    assert eval(formula, {**HELPERS, "v": {1: -7, 2: 2}}) == value
 
 
 @pytest.mark.parametrize(
@@ -110,7 +171,14 @@ def test_only_python_and_node_get_a_tracer(command):
     assert traced_command(command) is None
 
 
+def test_a_string_is_exchanged_only_for_one_like_it_or_for_the_fields_other_value():
+    spare = ['"heat"', '"."', '"storm"']
+    assert like_texts('"hot"', spare, []) == ['"heat"']
+    assert like_texts('""', spare, []) == []
+    assert '"calm"' in like_texts('""', spare, ['""', '"calm"'])
+
+
 def test_the_tracer_comes_after_a_wrapper_and_pythons_own_options():
     *before, tracer, flag, module = traced_command(["uv", "run", "python", "-X", "utf8", "-m", "g"])
     assert before == ["uv", "run", "python", "-X", "utf8"]
-    assert tracer.endswith("python_tracer.py") and (flag, module) == ("-m", "g")
+    assert tracer.endswith("python_start.py") and (flag, module) == ("-m", "g")

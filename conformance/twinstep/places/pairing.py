@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,16 @@ class Series:
     site: Site
     events: defaultdict[int, list[Event]] = field(default_factory=lambda: defaultdict(list))
     values: dict[int, Values] = field(default_factory=dict)
+    _distinct: dict[int, set[str]] = field(default_factory=dict)
+
+    def index(self, event: Event) -> int:
+        """Count the events before this one in its segment."""
+        return bisect_left(self.events[event.segment], event.time, key=lambda each: each.time)
+
+    def gives(self, segment: int, value: str) -> bool:
+        if segment not in self._distinct:
+            self._distinct[segment] = {*self.values.get(segment, ())}
+        return value in self._distinct[segment]
 
 
 @dataclass(frozen=True)
@@ -52,18 +63,14 @@ class Pair:
     def is_extra(self, event: Event) -> bool:
         """Tell whether the other side does not run its expression here, or less often."""
         count = len(self.other.values.get(event.segment, ()))
-        return not count or (self.in_order and self.own.events[event.segment].index(event) >= count)
-
-    def expected(self, segment: int) -> Values:
-        values = self.other.values.get(segment, ())
-        return _negated(values) if self.negated else values
+        return not count or (self.in_order and self.own.index(event) >= count)
 
     def agrees(self, event: Event) -> bool:
-        expected = self.expected(event.segment)
-        if not self.in_order or len(own := self.own.events[event.segment]) == 1:
-            return event.value in (expected[:1] if self.in_order else expected)
-        index = own.index(event)
-        return expected[index : index + 1] == (event.value,)
+        value = NEGATED.get(event.value, event.value) if self.negated else event.value
+        if not self.in_order:
+            return self.other.gives(event.segment, value)
+        index = self.own.index(event)
+        return self.other.values.get(event.segment, ())[index : index + 1] == (value,)
 
 
 Pairs = dict[Key, Pair]

@@ -45,6 +45,7 @@ class Side:
     def __init__(self, trace: Trace, pairs: Pairs) -> None:
         self.trace, self.pairs = trace, pairs
         self._named: dict[int, dict[str, set[frozenset[str]]]] = {}
+        self._values: dict[int, tuple[dict[str, str], list[str]]] = {}
         self._guards: dict[int, set[Event | None]] = {}
 
     def pairs_of(self, event: Event) -> list[Pair]:
@@ -99,6 +100,16 @@ class Side:
         is_inline = event.site.kind == "literal" and not event.site.target
         return NO_EVIDENCE if is_inline else NEVER_PAIRED
 
+    def other_values(self, segment: int) -> tuple[dict[str, str], list[str]]:
+        """Give the other side's texts by value, and those whose values this side lacks."""
+        if segment not in self._values:
+            theirs = {
+                e.value: e.text for e in self.other.trace.segments[segment] if not e.site.test
+            }
+            ours = {e.value for e in self.trace.segments[segment]}
+            self._values[segment] = theirs, [t for v, t in theirs.items() if v not in ours]
+        return self._values[segment]
+
     def _names_of_values(self, segment: int) -> dict[str, set[frozenset[str]]]:
         """Give the names under which the other side has each of its values."""
         if segment not in self._named:
@@ -149,7 +160,7 @@ def suspects(sides: Sequence[Side], step: FailingStep) -> list[Weights]:
 
 def counterpart(event: Event, pair: Pair, other: Trace) -> Event | None:
     """Give the other side's event in its place, or else the test that kept that from running."""
-    index = pair.own.events[event.segment].index(event)
+    index = pair.own.index(event)
     theirs = pair.other.events.get(event.segment, [])
     if index < len(theirs):
         return theirs[index]

@@ -14,8 +14,11 @@ from typing import Literal
 from msgspec import Struct, field
 
 OBJECT = "{…}"
-FALSE = frozenset(["false", "null", "0", '""', "[]", "{}"])
+FALSE = frozenset(["false", "null", "0", "-0", '""', "[]", "{}"])
 MOST_INPUTS, MOST_CONSTANTS = 24, 3
+
+Line = tuple[str, int]
+"""A file, and the number of a line in it."""
 
 
 class Site(Struct, frozen=True, eq=False):
@@ -26,7 +29,8 @@ class Site(Struct, frozen=True, eq=False):
     line: int
     function: str
     text: str
-    kind: Literal["literal", "read", "call", "operation", "container"]
+    kind: Literal["literal", "read", "call", "operation", "container", "function"]
+    """A `function` is the callee of a call such as `min`, which can be altered but logs nothing."""
     parent: int | None = None
     """The expression of which it is a part."""
     guard: int | None = None
@@ -39,6 +43,14 @@ class Site(Struct, frozen=True, eq=False):
     """Whether only its truth matters."""
     unused: bool = False
     """Whether it is a call that is made for its effect, whose value says nothing."""
+    operator: str = ""
+    """An operation's symbols, or the name of the function that is called."""
+    definition: str = ""
+    """The top-level names that it helps to define, as its module loads."""
+
+    @property
+    def file_and_line(self) -> Line:
+        return self.file, self.line
 
 
 class Event(Struct, eq=False, gc=False):
@@ -173,5 +185,5 @@ class Trace:
 def comparable(text: str) -> str:
     """Give a 32-bit integer in its unsigned form, and a float in one spelling."""
     if re.fullmatch(r"-\d{1,10}", text) and int(text) >= -(2**31):
-        return str(int(text) + 2**32)
+        return str(int(text) % 2**32)
     return repr(float(text)) if re.fullmatch(r"-?\d[\d.]*e[+-]?\d+|-?\d+\.\d+", text) else text

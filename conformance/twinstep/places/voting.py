@@ -1,29 +1,47 @@
-"""Adding up the failing runs' suspects, by line."""
+"""Adding up the evidence for each line, and deciding whether the answer is certain."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from .pairing import pair_up
-from .slicing import FailingStep, Side, both_sides, suspects
-from .trace import OBJECT, Event, Trace
+from .pairing import EVERY_CALLER
+from .slicing import Side, Weights
+from .trace import OBJECT, Event, Line
 
 MOST_PLACES = 3
-LEAST_SHARE = 0.02
-"""A line with less than this share of the votes is not worth a look."""
-CERTAIN_RUNS, CERTAIN_SHARE, CERTAIN_LEAD = 3, 0.8, 1.5
-
-Line = tuple[str, int]
+LEAST_SHARE = 0.05
+"""A line with less than this share of the first line's votes is not worth a look."""
+# How much each kind of evidence counts.
+REPAIRED, BESIDE_A_REPAIR, SUBSTITUTED, SLICED, PARTLY_REPAIRED = 4.0, 1.5, 1.0, 0.7, 0.5
+CONSTANT = 0.3
+"""Slicing's word on a constant counts for less, since a wrong one mostly has a repair."""
+CERTAIN_RUNS, CERTAIN_LEAD = 3, 2.0
+CERTAIN_REPAIR = 0.75
+"""The votes of a repair with which half the runs agree to their end."""
 
 
 @dataclass(frozen=True)
 class Suspect:
     event: Event
-    """Its line's weightiest event, in the first run that suspects the line."""
+    """The event that best shows what its line computes."""
     run: int
+    """The failing run that has the event. The finding's own is 0."""
     votes: float
-    wins: int
-    """In how many runs its line comes first."""
+    repair: str | None = None
+
+
+Votes = dict[Line, Suspect]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What each method says of one side's lines."""
+
+    side: Side
+    sliced: Votes
+    repaired: Votes = field(default_factory=Votes)
+    partly_repaired: Votes = field(default_factory=Votes)
+    substituted: Votes = field(default_factory=Votes)
 
 
 @dataclass(frozen=True)
@@ -32,32 +50,73 @@ class Verdict:
     certain: bool
 
 
-def judge(traces: Sequence[Trace], steps: Sequence[FailingStep]) -> Verdict:
-    """Give the likeliest lines of each side. The first step is that of the finding's own run."""
-    pairs = pair_up(traces, {step.segment for step in steps})
-    sides = both_sides(traces, pairs)
-    runs = [suspects(sides, step) for step in steps]
-    ranked = [rank([run[n] for run in runs]) for n in (0, 1)]
-    steady = all(_is_steady(each, len(steps)) for each in ranked)
-    return Verdict(ranked, steady and _are_counterparts(sides, [each[0] for each in ranked]))
-
-
-def rank(runs: Sequence[dict[Event, float]]) -> list[Suspect]:
-    """Each run has one vote, which its lines share by their weights."""
-    votes, wins = defaultdict[Line, float](float), defaultdict[Line, int](int)
-    shown: dict[Line, tuple[Event, int]] = {}
+def sliced_lines(runs: Sequence[Weights]) -> Votes:
+    """Each run has an equal vote, which its lines share by their weights."""
+    votes = Votes()
     for number, weights in enumerate(runs):
         lines: dict[Line, Event] = {}
         for event in sorted(weights, key=lambda each: -weights[each]):
-            lines.setdefault((event.site.file, event.site.line), event)
-        total = sum(weights[event] for event in lines.values())
-        for place, (line, event) in enumerate(lines.items() if total else ()):
-            votes[line] += weights[event] / total
-            wins[line] += place == 0
-            shown.setdefault(line, (_with_its_operator(event, weights), number))
-    likeliest = sorted(votes, key=lambda line: -votes[line])[:MOST_PLACES]
-    least = LEAST_SHARE * len(runs)
-    return [Suspect(*shown[x], votes[x], wins[x]) for x in likeliest if votes[x] >= least]
+            lines.setdefault(event.site.file_and_line, event)
+        total = len(runs) * sum(weights[event] for event in lines.values())
+        for line, event in lines.items() if total else ():
+            shown = _with_its_operator(event, weights)
+            share = CONSTANT if shown.site.kind == "literal" else 1
+            _add(votes, line, Suspect(shown, number, share * weights[event] / total))
+    return votes
+
+
+def judge(evidence: Sequence[Evidence], last_segment: int, failing_runs: int) -> Verdict:
+    """Give the likeliest lines of each side. The finding's run ends at `last_segment`."""
+    ours, theirs = evidence
+    beside = [
+        _counterparts(own.side, other.repaired, last_segment)
+        for own, other in ((ours, theirs), (theirs, ours))
+    ]
+    ranked = [*map(_ranked, evidence, beside)]
+    certain = (
+        failing_runs >= CERTAIN_RUNS
+        and any(x.votes >= CERTAIN_REPAIR for each in evidence for x in each.repaired.values())
+        and all(map(_is_clear, evidence, beside, ranked))
+        and ranked[0][0].event.text != ranked[1][0].event.text
+    )
+    return Verdict([side[:MOST_PLACES] for side in ranked], certain)
+
+
+def _ranked(own: Evidence, beside: Votes) -> list[Suspect]:
+    votes = Votes()
+    for weight, each in (
+        (REPAIRED, own.repaired),
+        (SUBSTITUTED, own.substituted),
+        (SLICED, own.sliced),
+        (BESIDE_A_REPAIR, beside),
+        (PARTLY_REPAIRED, own.partly_repaired),
+    ):
+        for line, suspect in each.items():
+            _add(votes, line, replace(suspect, votes=weight * suspect.votes))
+    ranked = sorted(votes.values(), key=lambda each: -each.votes)
+    return [each for each in ranked if each.votes > LEAST_SHARE * ranked[0].votes]
+
+
+def _add(votes: Votes, line: Line, suspect: Suspect) -> None:
+    """A line keeps its first event, unless only a later one is from the finding's own run."""
+    if earlier := votes.get(line):
+        shown = suspect if earlier.run and not suspect.run else earlier
+        suspect = replace(shown, votes=earlier.votes + suspect.votes)
+    votes[line] = suspect
+
+
+def _counterparts(side: Side, theirs: Votes, last_segment: int) -> Votes:
+    """Share one vote among the lines whose expressions pair with those of `theirs`."""
+    strengths = defaultdict[Line, float](float)
+    for is_own, pairs in ((True, side.pairs), (False, side.other.pairs)):
+        for (_, caller), pair in pairs.items():
+            own, other = (pair.own, pair.other) if is_own else (pair.other, pair.own)
+            if caller == EVERY_CALLER and other.site.file_and_line in theirs:
+                strengths[own.site.file_and_line] += pair.strength
+    segments = side.trace.segments[: last_segment + 1]
+    latest = {event.site.file_and_line: event for events in segments for event in events}
+    total = sum(strengths.values())
+    return {x: Suspect(latest[x], 0, strengths[x] / total) for x in strengths if x in latest}
 
 
 def _with_its_operator(event: Event, suspected: Iterable[Event]) -> Event:
@@ -69,30 +128,16 @@ def _with_its_operator(event: Event, suspected: Iterable[Event]) -> Event:
     return next((each for each in around if each.site.line == site.line), event)
 
 
-def _is_steady(ranked: Sequence[Suspect], runs: int) -> bool:
-    if not ranked or ranked[0].wins < max(CERTAIN_RUNS, CERTAIN_SHARE * runs):
-        return False
-    return len(ranked) == 1 or ranked[0].votes >= CERTAIN_LEAD * ranked[1].votes
+def _is_clear(own: Evidence, beside: Votes, ranked: Sequence[Suspect]) -> bool:
+    """Tell whether a side's first line is far ahead, and has a repair.
 
-
-def _are_counterparts(sides: Sequence[Side], firsts: Sequence[Suspect]) -> bool:
-    """Tell whether both differ in one step of the finding's run, and all their inputs agree."""
-    ours, theirs = (each.event for each in firsts)
-    if any(each.run for each in firsts) or ours.segment != theirs.segment:
+    It may instead be the counterpart of the other side's repair, if another method agrees.
+    """
+    if not ranked or ranked[0].run or ranked[0].event.value == OBJECT:
         return False
-    for side, event in zip(sides, (ours, theirs), strict=True):
-        if any(side.difference(each) or not side.pairs_of(each) for each in event.variables()):
-            return False
-    if ours.value == theirs.value or OBJECT in (ours.value, theirs.value):
+    first, *others = ranked
+    if others and first.votes < CERTAIN_LEAD * others[0].votes:
         return False
-    # An expression that is wrong every time has no partner. Any other must point at the other side.
-    if not (sides[0].pairs_of(ours) or sides[1].pairs_of(theirs)):
-        return True
-    return _points_at(sides[0], ours, theirs) or _points_at(sides[1], theirs, ours)
-
-
-def _points_at(side: Side, event: Event, other: Event) -> bool:
-    pair = side.difference(event)
-    if not pair or pair.is_extra(event):
-        return False
-    return (pair.other.site.file, pair.other.site.line) == (other.site.file, other.site.line)
+    line = first.event.site.file_and_line
+    first_sliced = max(own.sliced, key=lambda each: own.sliced[each].votes, default=None)
+    return line in own.repaired or (line in beside and line in (*own.substituted, first_sliced))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..engines.environment import Secrets
 from ..engines.spec import EngineSpec
@@ -14,20 +15,25 @@ from ..model import Finding, Run, Step
 from ..model.divergence import Place
 from ..model.runs import DEFAULT_SEED
 from ..parallel import result_of
+from ..places.analysis import Analysis, Case
 from ..places.recording import Recording, can_be_traced, recording
 from ..places.slicing import FailingStep
 from ..places.trace import comparable
-from ..places.tracers.python_tracer import LONGEST_TEXT
-from ..places.voting import Suspect, Verdict, judge
+from ..places.voting import Suspect, Verdict
 from ..running.runner import Runner
 from ..state import is_container, spelled_number, spelled_text, untagged
 from ..text import clipped
 from . import limits
 
 LINES_AROUND, INPUTS_SHOWN, WIDTH = 2, 4, 160
+PYTHON_SPELLINGS = {"true": "True", "false": "False", "null": "None"}
 
-Played = tuple[Run, Finding | None]
-"""A run, with the difference at its last step if it has one."""
+
+class Played(NamedTuple):
+    whole: Run
+    run: Run
+    """The part that is traced, which ends at a failure like the finding's, or before any other."""
+    found: Finding | None
 
 
 def with_places(runner: Runner, finding: Finding, own: Run, others: Iterable[Run]) -> Finding:
@@ -41,6 +47,8 @@ def with_places(runner: Runner, finding: Finding, own: Run, others: Iterable[Run
     # A traced engine may fail or damage its log in any way, and none of that may cost the finding.
     with suppress(Exception):
         runs = [*_chosen_runs(runner, finding, own, others)]
+        if runs[0].whole is not own:  # It no longer fails as it did.
+            return finding
         verdict, packages = _judged(runner, runs, [(), ()])
         if any(packages) and _may_lead_into_a_package(verdict):
             with suppress(Exception):
@@ -68,14 +76,16 @@ def _chosen_runs(
         found = next((each.finding for each in runner.play_one(run).failures), None)
         if found and (found.kind != "mismatch" or found.step is None):
             continue
-        alike = found and found.function == finding.function and run not in passing
+        whole = run
+        is_sample = any(run is each for each in passing)
+        alike = found and found.function == finding.function and not is_sample
         if found and found.step is not None:
             if not (alike or found.step):
                 continue
             run = run.prefix(found.step if alike else found.step - 1)
         if run.length() < left:
             left -= run.length() + 1
-            yield run, found if alike else None
+            yield Played(whole, run, found if alike else None)
 
 
 def _hashable(run: Run) -> Run:
@@ -85,34 +95,46 @@ def _hashable(run: Run) -> Run:
 def _judged(
     runner: Runner, runs: Sequence[Played], packages: Sequence[Sequence[str]]
 ) -> tuple[Verdict, list[list[str]]]:
-    """Trace as many runs as fit. Also gives the packages that each engine's files name."""
+    """Give the verdict, and the packages that each engine's files name."""
     timeout, room = runner.pool.client.timeout, limits.TRACED_BYTES
     with ExitStack() as stack:
         sides = [
-            stack.enter_context(recording(engine.spec, timeout, room, each))
+            stack.enter_context(recording(engine.spec, runner.inputs, timeout, room, each))
             for engine, each in zip(runner.pool.engines, packages, strict=True)
         ]
         for loading in [s.client.thread.submit(s.load, runner.program.text) for s in sides]:
             result_of(loading)
-        segments, steps = 1, []
-        for run, found in runs:
-            if not _play(runner, sides, run):
-                break
-            first, segments = segments, len(sides[0].ends)
-            if found:
-                values = _as_traced(found.expected), _as_traced(found.actual)
-                if found.reference != runner.pool.names[0]:
-                    values = values[1], values[0]
-                steps.append(FailingStep(segments - 1, first, found.field or "", values))
-        if not steps or steps[0].first_segment != 1:
-            raise JobError("the finding's own run could not be traced")
-        traces = [side.trace(segments) for side in sides]
-        return judge(traces, steps), [side.packages() for side in sides]
+        segments, cases = _traced(runner, sides, runs)
+        analysis = Analysis(
+            cases, runner.comparator.tolerances, limits.ALTERED_EVALUATIONS, limits.ALTERING_SECONDS
+        )
+        return analysis.verdict(sides, segments), [side.packages() for side in sides]
+
+
+def _traced(
+    runner: Runner, sides: Sequence[Recording], runs: Sequence[Played]
+) -> tuple[int, list[Case]]:
+    """Trace as many runs as fit, and count their segments. The others are only altered."""
+    segments, cases = 1, [Case(each.whole, bool(each.found)) for each in runs]
+    for number, (whole, run, found) in enumerate(runs):
+        is_enough = number and max(side.ends[-1] for side in sides) > limits.ENOUGH_TRACED_BYTES
+        if is_enough or not _play(runner, sides, run):
+            break
+        first, segments = segments, len(sides[0].ends)
+        if found:
+            values = _as_traced(found.expected), _as_traced(found.actual)
+            if found.reference != runner.pool.names[0]:
+                values = values[1], values[0]
+            step = FailingStep(segments - 1, first, found.field or "", values)
+            cases[number] = Case(whole, True, step)
+    if not cases[0].step:
+        raise JobError("the finding's own run could not be traced")
+    return segments, cases
 
 
 def _play(runner: Runner, sides: Sequence[Recording], run: Run) -> bool:
     """Tell whether the run fits in the logs. Raises JobError if tracing changes any step."""
-    traced = zip(*(side.play(run, runner.inputs) for side in sides), strict=True)
+    traced = zip(*(side.play(run) for side in sides), strict=True)
     for plain, steps in zip(runner.aligned_steps(run), traced, strict=True):
         if [*plain.values()] != list[Step](steps):
             raise JobError("a traced run differs from the plain run")
@@ -134,25 +156,27 @@ def _may_lead_into_a_package(verdict: Verdict) -> bool:
 
 
 def _place(suspect: Suspect, spec: EngineSpec) -> Place:
-    environment = {**os.environ, **spec.environment}
-    whole = Secrets(environment)
-    cut = Secrets({name: value[:LONGEST_TEXT] for name, value in environment.items()})
+    secrets = Secrets(spec.variables)
 
     def shown(text: str) -> str:
-        return clipped(cut.masked(whole.masked(text.encode(errors="replace"))).decode(), WIDTH)
+        return clipped(secrets.concealed(text), WIDTH)
 
     event, site = suspect.event, suspect.event.site
     file, first = Path(site.file), max(1, site.line - LINES_AROUND)
     lines = file.read_bytes().splitlines() if file.is_file() else []
-    inputs = {shown(each.site.text): shown(each.text) for each in event.variables()}
+    spellings = PYTHON_SPELLINGS if file.suffix == ".py" else {}
+    values = {each: spellings.get(each.text, each.text) for each in (event, *event.variables())}
+    inputs = {shown(each.site.text): shown(values[each]) for each in event.variables()}
+    is_named = site.kind == "literal" and site.target not in ("", "return")
     return Place(
         file=_short_path(file, (spec.directory or Path.cwd()).resolve()),
         line=site.line,
         function=shown(site.function),
-        expression=shown(site.text),
-        value=shown(event.text),
+        expression=shown(f"{site.target} = {site.text}" if is_named else site.text),
+        value=shown(values[event]),
         inputs=dict(islice(inputs.items(), INPUTS_SHOWN)),
         step=event.segment - 1 if event.segment and not suspect.run else None,
+        repair=suspect.repair and shown(suspect.repair),
         first_line=first,
         source=[
             shown(x.decode(errors="replace")) for x in lines[first - 1 : site.line + LINES_AROUND]

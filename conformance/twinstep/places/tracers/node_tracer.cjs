@@ -8,6 +8,7 @@ const Module = require("node:module");
 const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const { isProxy, isTypedArray } = require("node:util").types;
+const { listen } = require("./node_altering.cjs");
 const { rewrite } = require("./rewrite.cjs");
 
 const LONGEST_TEXT = 60;
@@ -25,6 +26,7 @@ let room = settings.room;
 function spelled(value, depth = 2) {
   if (value == null) return "null";
   if (typeof value === "string") return JSON.stringify(value.slice(0, LONGEST_TEXT));
+  if (Object.is(value, -0)) return "-0";
   if (Number.isInteger(value) && Math.abs(value) < 1e60) return String(BigInt(value));
   if (/^(number|boolean|bigint)$/.test(typeof value)) return String(value);
   if (!depth || isProxy(value) || !(Array.isArray(value) || isTypedArray(value))) return "{…}";
@@ -36,10 +38,16 @@ globalThis._twinstepCall = (site) => {
   if (room > 0) room -= fs.writeSync(events, `${site}\n`);
 };
 
+const writeValue = (site, value) => fs.writeSync(events, `${site}\t${spelled(value)}\n`);
+
 globalThis._twinstepValue = (site, value) => {
-  if (room > 0) room -= fs.writeSync(events, `${site}\t${spelled(value)}\n`);
+  if (room > 0) room -= writeValue(site, value);
   return value;
 };
+
+globalThis._twinstepFunction = (_, callee) => callee;
+
+listen(settings, writeValue);
 
 function isWanted(file) {
   if (KIT_FILES.every((name) => fs.existsSync(path.join(file, "..", name)))) return false;

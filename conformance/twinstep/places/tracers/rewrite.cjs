@@ -19,6 +19,7 @@ const KINDS = {
 };
 const NOT_COMPUTED = /^(Import|ExportAll|ExportSpecifier|MetaProperty|Tagged|.*Pattern$)/;
 const NAMES = ["id", "label", "params", "param", "source", "attributes", "superClass"];
+const SWAPPABLE_FUNCTION = /^Math\.(min|max|round|floor|ceil|trunc)$/;
 const EXITS = /^(Return|Break|Continue|Throw)Statement$/;
 
 /** The variable or member that an expression reads or writes. */
@@ -45,7 +46,7 @@ function rewrite(source, tree, firstId, placeOf) {
   const sites = [];
   const pieces = [];
   let copied = 0;
-  let scope = { function: "", guard: null };
+  let scope = { function: "", guard: null, definition: "" };
   const edits = [];
   const insert = (at, text) => edits.push({ at, text });
   const textOf = (node) => source.slice(node.start, node.end);
@@ -56,7 +57,8 @@ function rewrite(source, tree, firstId, placeOf) {
     const end = /^(Binary|Logical)/.test(node.type) && node.left.loc.end;
     const place = placeOf(end || (node.callee?.property ?? node).loc.start);
     const text = textOf(node).slice(0, 400).replace(/\s+/g, " ").slice(0, 200);
-    sites.push({ id, parent, kind, text, ...place, ...scope, ...facts });
+    const operator = node.operator ?? nameOf(node.callee);
+    sites.push({ id, parent, kind, text, operator, ...place, ...scope, ...facts });
     return id;
   }
 
@@ -83,7 +85,43 @@ function rewrite(source, tree, firstId, placeOf) {
     else children(node, id, target);
     // Where nothing uses the old value that `x++` gives, the new one is logged.
     const logsNew = node.type === "UpdateExpression" && node.unused && isPlain(changed);
-    insert(node.end, logsNew ? `,${textOf(changed)}))` : "))");
+    // If the site is altered, the value that the log gives back is stored.
+    const stores = changes && isPlain(changed) && (logsNew || node.right);
+    const store = stores ? `,(_twinstep)=>${textOf(changed)}=_twinstep` : "";
+    insert(node.end, `${logsNew ? `,${textOf(changed)}` : ""})${store})`);
+  }
+
+  /** Visit the value of a top-level name, and let the tracer compute and store it again. */
+  function definition(value, name, target) {
+    if (!value || /Function|Class|Assignment/.test(value.type) || /\bawait\b/.test(textOf(value))) {
+      return visit(value, null, name);
+    }
+    const outer = scope;
+    scope = { ...scope, definition: name };
+    insert(value.start, ` _twinstepDefine(${JSON.stringify(name)},()=>(`);
+    visit(value, null, name);
+    insert(value.end, `),(_twinstep)=>${target}=_twinstep)`);
+    scope = outer;
+  }
+
+  function topLevel(statement) {
+    const declared = statement.declaration ?? statement;
+    const { operator, left, right } = statement.expression ?? {};
+    if (/^(const|let|var)$/.test(declared.kind) && declared.declarations.every((d) => d.id.name)) {
+      if (declared.kind === "const") edits.push({ at: declared.start, text: "let", replaces: 5 });
+      for (const { id, init } of declared.declarations) definition(init, id.name, id.name);
+    } else if (operator === "=" && isPlain(left) && nameOf(left) !== "exports") {
+      definition(right, nameOf(left), textOf(left));
+    } else {
+      visit(statement, null);
+    }
+  }
+
+  function callee(node, call) {
+    if (!SWAPPABLE_FUNCTION.test(textOf(node))) return members(node, call);
+    const id = site(node, "function", call, { operator: nameOf(node) });
+    insert(node.start, ` _twinstepFunction(${id},`);
+    insert(node.end, ")");
   }
 
   /** Visit an expression that decides whether the code after it runs. */
@@ -114,9 +152,12 @@ function rewrite(source, tree, firstId, placeOf) {
       case "FunctionExpression":
       case "ArrowFunctionExpression":
         scope = { function: node.id?.name ?? (target || scope.function), guard: null };
+        for (const { left, right } of node.params) visit(right, null, nameOf(left));
         visit(node.body, null, "return");
         break;
       case "Program":
+        for (const statement of node.body) topLevel(statement);
+        break;
       case "BlockStatement":
         for (const statement of node.body) {
           const id = firstId + sites.length;
@@ -159,7 +200,11 @@ function rewrite(source, tree, firstId, placeOf) {
       case "PropertyDefinition":
       case "MethodDefinition":
         if (node.shorthand) insert(node.start, `${textOf(node.key)}:`);
-        visit(node.value, parent, nameOf(node.key));
+        if (node.static && !node.computed && node.key.name) {
+          definition(node.value, node.key.name, `this.${textOf(node.key)}`);
+        } else {
+          visit(node.value, parent, nameOf(node.key));
+        }
         break;
       case "ArrayExpression":
         for (const element of node.elements) visit(element, parent, target);
@@ -173,7 +218,7 @@ function rewrite(source, tree, firstId, placeOf) {
         break;
       case "CallExpression":
       case "NewExpression":
-        if (node.type === "CallExpression") members(node.callee, parent);
+        if (node.type === "CallExpression") callee(node.callee, parent);
         for (const argument of node.arguments) visit(argument, parent);
         break;
       case "UnaryExpression":
@@ -189,9 +234,9 @@ function rewrite(source, tree, firstId, placeOf) {
   }
 
   visit(tree, null);
-  for (const { at, text } of edits.sort((one, other) => one.at - other.at)) {
+  for (const { at, text, replaces = 0 } of edits.sort((one, other) => one.at - other.at)) {
     pieces.push(source.slice(copied, at), text);
-    copied = at;
+    copied = at + replaces;
   }
   return { code: pieces.join("") + source.slice(copied), sites };
 }
