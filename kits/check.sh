@@ -16,6 +16,11 @@ for language in "${@%/usage.txt}"; do
         --engine 'reference={python} python/adapters/floats.py' --engine floats
     twinstep diff ../examples/lander/fuel.txt --paths 100 --config ../examples/lander/twinstep.toml \
         --engine 'reference={python} python/adapters/lander.py' --engine "$language"
+    page=../docs/reference/kit-$language.md
+    if grep -qs '^```' "$page"; then
+        # The page's `dotnet build` must leave no build server running.
+        MSBUILDDISABLENODEREUSE=1 UseSharedCompilation=false python ../tests/guides.py "$page"
+    fi
 done
 
 if [[ " ${*%/usage.txt} " == *" java "* ]]; then

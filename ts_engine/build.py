@@ -62,8 +62,10 @@ def lint() -> None:
 
 
 def test() -> None:
-    """Compile and run the tests of the engine and the kit."""
+    """Compile and run the tests of the engine and the kit. `lint` checks their types."""
     install(linter=False)
+    # Loading certificates doubles each start of Node, and only installing needs them.
+    os.environ.pop("NODE_EXTRA_CA_CERTS", None)
     with tempfile.TemporaryDirectory() as directory:
         compile_project("tsconfig.test.json", Path(directory))
         files = sorted(Path(directory, "test").glob("*.test.js"))

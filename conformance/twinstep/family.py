@@ -38,6 +38,7 @@ from .running.runner import LEAST_SHRINK_STEPS, Runner
 from .running.sampling import FULL_LENGTH_PICKS
 from .running.totals import Totals
 from .self_checks.plans import LIGHT
+from .spans import in_slices
 from .suite.case import Suite
 
 MAX_PIECE_RUNS = 1_000
@@ -125,7 +126,7 @@ class Family:
         return input_space(pool)
 
     def built_in_engines(self) -> dict[str, Callable[[], tuple[str, ...]]]:
-        """The engines that ship with twinstep, each with a function that gives its command."""
+        """List the engines that ship with twinstep, each with a function that gives its command."""
         return {}
 
     def find_programs(self, folder: Path) -> list[Path]:
@@ -143,11 +144,15 @@ class Family:
         return []
 
     def rules(self, program: Program) -> list[Rule]:
-        """Behaviour rules that hold of every engine."""
+        """Give the behaviour rules that hold of every engine."""
         return []
 
+    def endings(self, program: Program) -> set[str] | None:
+        """Give every ending that the program has, if the family can tell without playing it."""
+        return None
+
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
-        """The mistake that gives exactly this result, if the result is wrong and one does."""
+        """Name the mistake that gives exactly this result, if the result is wrong and one does."""
         return None
 
     def play_program(
@@ -177,7 +182,7 @@ class Family:
         return findings
 
     def suite(self) -> Suite | None:
-        """The cases that `check` runs on an engine of this family."""
+        """Give the cases that `check` runs on an engine of this family."""
         return None
 
     def certify(self, engines: Sequence[EngineSpec], timeout: float, record: Record) -> bool:
@@ -185,11 +190,11 @@ class Family:
         return True
 
     def rows_to_record(self, runner: Runner, paths: int) -> int:
-        """How many rows `golden record --paths` stands for."""
+        """Count the rows that `golden record --paths` stands for."""
         return paths
 
     def runs_to_record(self, runner: Runner, sampling: Sampling, count: int) -> Iterator[list[Run]]:
-        """A golden file's runs, in pieces. Raises Aborted if the engines choose different ones."""
+        """Give a golden file's runs in pieces, or raise Aborted if the engines' choices differ."""
         for numbers in pieces(sampling, count):
             yield runner.sampled(sampling.seed, numbers, sampling.max_steps)
 
@@ -218,4 +223,4 @@ def input_space(pool: EnginePool) -> InputSpace:
 
 def pieces(sampling: Sampling, count: int) -> Iterator[range]:
     size = max(1, min(MAX_PIECE_RUNS, FULL_LENGTH_PICKS // sampling.max_steps))
-    return (range(start, min(start + size, count)) for start in range(0, count, size))
+    return in_slices(range(count), size)

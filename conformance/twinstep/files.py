@@ -6,7 +6,7 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,7 @@ from .errors import JobError
 from .text import clipped, quoted
 
 MAX_BYTES = 64 * 2**20
+GZIP_START = b"\x1f\x8b"
 
 
 @contextmanager
@@ -34,7 +35,7 @@ def file_errors(path: Path, action: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """The file's text, less any byte order mark, with its line ends as they are."""
+    """Read a file's text, less any byte order mark, with its line ends as they are."""
     with file_errors(path, "read"), path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
@@ -43,7 +44,7 @@ def read_text(path: Path) -> str:
 
 
 def leading_bytes(path: Path) -> bytes:
-    """The start of a file, past any byte order mark and white space."""
+    """Read the start of a file, past any byte order mark and white space."""
     with file_errors(path, "read"), path.open("rb") as file:
         return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
 
@@ -139,9 +140,15 @@ def one_writer(path: Path) -> Iterator[None]:
 
 
 def path_from(path: Path, start: Path = Path()) -> Path:
-    """The path as seen from a folder, or whole if it is on another drive."""
+    """Give the path as seen from a folder, or whole if it is on another drive."""
     same_drive = path.absolute().drive.lower() == start.absolute().drive.lower()
     return Path(os.path.relpath(path, start)) if same_drive else path.absolute()
+
+
+def is_visible_in(path: Path, folders: Iterable[Path]) -> bool:
+    """Tell whether the path lies in one of the folders, with no hidden name on the way from it."""
+    inside = (path.relative_to(folder) for folder in folders if path.is_relative_to(folder))
+    return any(not any(part.startswith(".") for part in each.parts) for each in inside)
 
 
 def from_home(path: str) -> str:

@@ -8,8 +8,10 @@ from .errors import JobError
 
 
 def selects(patterns: Iterable[str], name: str) -> bool:
-    """A pattern is a whole name, a name's part before the slash, or a shell-style wildcard."""
-    return any(fnmatchcase(name, p) or name.startswith(p.rstrip("/") + "/") for p in patterns)
+    """Tell whether a pattern is the name, its part before a slash, or a wildcard that fits it."""
+    return any(
+        name == p or fnmatchcase(name, p) or name.startswith(p.rstrip("/") + "/") for p in patterns
+    )
 
 
 def unmatched(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
@@ -20,7 +22,7 @@ def unmatched(patterns: Iterable[str], names: Sequence[str]) -> list[str]:
 def require_matches(
     source: str, patterns: Iterable[str], names: Sequence[str], noun: str = "case"
 ) -> None:
-    """A pattern that matches nothing is an error: a typo must not shrink what is checked."""
+    """Raise JobError for a pattern that matches nothing: a typo must not shrink what is checked."""
     for pattern in unmatched(patterns, names):
         nearest = difflib.get_close_matches(pattern, names[:2000], n=1)
         hint = f"; did you mean {nearest[0]}?" if nearest else ""

@@ -1,11 +1,12 @@
-"""Spans of a sequence, in the order in which a search for a smaller one tries them."""
+"""Spans of a sequence: for a search for a smaller one, or for working through it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 SHORT_SPAN = 3
 
 T = TypeVar("T")
+Sliced = TypeVar("Sliced", bound=Sequence[object])
 
 
 def span_sizes(length: int) -> list[int]:
@@ -25,3 +26,8 @@ def without_spans(items: Sequence[T]) -> Iterator[list[T]]:
     for size in span_sizes(len(items)):
         for start in span_starts(len(items), size):
             yield [*items[:start], *items[start + size :]]
+
+
+def in_slices(items: Sliced, size: int) -> Iterator[Sliced]:
+    """Give a list or a range in consecutive slices of this size. The last may be shorter."""
+    return (cast(Sliced, items[start : start + size]) for start in range(0, len(items), size))

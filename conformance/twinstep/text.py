@@ -14,7 +14,7 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def printable(text: str) -> str:
-    """One line, with control characters and every space but U+0020 written as escapes."""
+    """Make one line, with control characters and every space but U+0020 written as escapes."""
     if text.isprintable():
         return text
     return "".join(
@@ -23,7 +23,7 @@ def printable(text: str) -> str:
 
 
 def printable_lines(text: str) -> str:
-    """Like `printable`, but the line breaks stay."""
+    """Make each line `printable`, and keep the line breaks."""
     return "\n".join(map(printable, text.split("\n")))
 
 
@@ -42,7 +42,7 @@ def on_github() -> bool:
 
 
 def quoted(value: object) -> str:
-    """A value as JSON, which shows its type and the whitespace at its ends."""
+    """Write a value as JSON, which shows its type and the whitespace at its ends."""
     return printable(json.dumps(value, ensure_ascii=False))
 
 
@@ -51,11 +51,11 @@ def clipped(text: str, limit: int = 200) -> str:
 
 
 def excerpt(text: str, end: int, start: int = 0) -> str:
-    """`text[start:end]`, with an ellipsis on each side that is cut."""
+    """Give `text[start:end]`, with an ellipsis on each side that is cut."""
     return "…" * (start > 0) + text[start:end] + "…" * (len(text) > end)
 
 
-def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
     """Count the characters, or other items, that the two start with alike."""
     unlike = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(unlike, min(len(one), len(other)))
@@ -65,13 +65,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], limit: int = 8) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+def listed(names: Sequence[str], limit: int = 8, separator: str = ", ") -> str:
+    """Join the first few names, and count the others."""
+    more = f"{separator.lstrip(',')}and {len(names) - limit:,} more" if len(names) > limit else ""
+    return separator.join(names[:limit]) + more
 
 
 def shown_choices(choices: Iterable[str], labels: Mapping[str, str] | None = None) -> str:
-    """With repeats folded. `labels` has the choices that are not shown as they are written."""
+    """Show choices with their repeats folded. `labels` has those that are not shown as written."""
     parts, least_folded = [], 2 if labels else FOLDED_REPEATS
     for choice, repeats in groupby(choices):
         count, plain = sum(1 for _ in repeats), choice.isalnum() or choice.isidentifier()
@@ -81,7 +82,7 @@ def shown_choices(choices: Iterable[str], labels: Mapping[str, str] | None = Non
 
 
 def command_line(words: Iterable[str]) -> str:
-    """A command to paste into a shell, which on Windows is PowerShell."""
+    """Write a command to paste into a shell, which on Windows is PowerShell."""
     if sys.platform == "win32":
         return powershell_line(list(words))
     return " ".join(
@@ -90,7 +91,7 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def powershell_line(words: Sequence[str]) -> str:
-    """Before 7.3, PowerShell spoils some words as it passes them to a program.
+    """Write a command for PowerShell, which before 7.3 spoils some words as it passes them on.
 
     A command with such words asks every version for the old way, and quotes them a second time.
     """

@@ -112,7 +112,9 @@ class SuiteRun:
 
 class _Item(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.config.inipath or self.path, 0, self.nodeid
+        """Name the item, but not by the end of its id, in which `-v` would print `.` as `::`."""
+        name = f"[twinstep] {self.nodeid.removeprefix('twinstep::')}"
+        return self.config.inipath or self.path, 0, name
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, pytest.fail.Exception | AdvisoryWarning):

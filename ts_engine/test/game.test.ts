@@ -81,6 +81,13 @@ test("a promise of any make is awaited, from a method or a function", () => {
   assert.equal(Buffer.from(vars, "base64").toString("latin1"), "\x81\xa6result\x07");
 });
 
+test("an undefined name in a function is an engine_error, and no throw", () => {
+  const functions = withKit(`serveFunctions({ f: () => typo() }, { name: "f" });`);
+  const [{ error }] = ask(functions, execute(["take", '["f",[]]'], SEE)).replies;
+  assert.equal(error.code, "engine_error");
+  assert.match(error.message, /typo is not defined/);
+});
+
 test("an exception in load is load_failed", () => {
   assert.deepEqual(ask(counter(), { op: "load", program: "bad" }).replies, [
     { error: { code: "load_failed", message: "unreadable" } },

@@ -2,6 +2,6 @@
 
 Independent runs seldom reach two states that differ in one field alone, so `sampling` makes such
 states on purpose, with branches from one state, and `edits` with edited saves. `collisions` decides
-which equal checksums are more than chance. `auditing` shrinks each such pair into a finding, or
+which equal checksums are more than chance. `auditing` makes a failure of each such pair, or
 else has `coverage` say what the pass has shown.
 """

@@ -2,47 +2,47 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 
-from ..comparison.checksums import covered_extra, group_of, missed_fields
-from ..model import Failure, Finding, Record, Run
+from ..comparison.checksums import unsound
+from ..model import Finding, Record, Run
 from ..model.checksums import Checksum
-from ..model.conditions import Join, SameChecksum, SameState, TwoStates
+from ..model.conditions import Join, LateChecksum, SameChecksum, SameState, TwoStates
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.runner import Runner
 from ..running.stored_checksums import failure_under
 from ..running.totals import Totals
 from ..self_checks.playing import single_engine
 from ..self_checks.support import what_to_add
-from ..spans import without_spans
-from ..text import clipped, listed, shared_length
-from ..triage.limits import MAX_FINDINGS, Budget
-from ..triage.reproducer import Reproducer
-from ..triage.scenario import Scenario
-from ..triage.shrink import shrink
-from .collisions import Collisions, Pair, equal_states
+from ..text import clipped, listed
+from ..triage.limits import MAX_FINDINGS
+from .collisions import Collisions, Pair, equal_states, out_of_date
 from .coverage import coverage_notes, coverage_table
 from .edits import Edits, edit_saves
-from .sampling import BRANCH_STEPS, AuditEffort, Sample, sample_states
+from .sampling import EFFORT, Sample, sample_states
 
 
 def audit_checksum(
-    effort: AuditEffort, seed: int, max_steps: int, record: Record, runner: Runner, totals: Totals
+    seed: int, max_steps: int, record: Record, runner: Runner, totals: Totals
 ) -> None:
     """Audit the first engine, if a checksum is declared. The record gets what a pass has shown."""
     checksum, name = runner.comparator.tolerances.checksum, runner.pool.names[0]
     # An engine that crashes or differs from itself would only show that again.
     broken = (f for f in totals.failures() if f.finding.kind != "checksum")
-    if (
-        not checksum
-        or not runner.inputs.explorable
-        or any(f.condition or f.unanswered for f in broken)
-    ):
+    if not checksum or any(f.condition or f.unanswered for f in broken):
+        return
+    if not runner.inputs.explorable:
+        # Calls report `result` alone, so any other name is that of a game in the same project.
+        meant = Checksum("result").derives(checksum.fields[0])
+        (totals.errors if meant else totals.notes).append(
+            f"the checksum {checksum.field} was not audited, since functions have no state; to"
+            ' audit a function that hashes its arguments, declare it with "distinct": true'
+        )
         return
     runner = single_engine(runner, name)
-    runs = [run for _, run in totals.recorded[: effort.runs // 2]]
-    runs += runner.sampled(seed, range(effort.runs - len(runs)), max_steps or DEFAULT_MAX_STEPS)
-    sample = sample_states(runner, checksum, runs, seed, effort)
+    runs = [run for _, run in totals.recorded[: EFFORT.runs // 2]]
+    runs += runner.sampled(seed, range(EFFORT.runs - len(runs)), max_steps or DEFAULT_MAX_STEPS)
+    sample = sample_states(runner, checksum, runs, seed, EFFORT)
     if sample.failures:
         totals.count_failed(sample.failures, None)
         return
@@ -53,11 +53,14 @@ def audit_checksum(
     if lack := what_to_add(runner.pool.engines[0], Join):
         edits = Edits(unused=f"the engine cannot be given one: {lack}")
     else:
-        [edits] = runner.pool.each(partial(edit_saves, sample, effort.edits))
+        [edits] = runner.pool.each(partial(edit_saves, sample, EFFORT.edits))
     collisions = Collisions(sample, edits.states)
-    pairs = [*islice(collisions.proofs(), MAX_FINDINGS), *filter(None, [equal_states(sample)])]
-    for pair in pairs:
-        totals.count_failed([_shrunk(runner, _failure(runner, checksum, pair))], None)
+    for kind, pair in _flaws(sample, collisions):
+        condition = kind(checksum=checksum, other=pair.other or Run(), edit=pair.edit)
+        ours, tolerances = pair.one.step, runner.comparator.tolerances
+        finding = unsound(condition, name, ours, pair.step, tolerances)
+        assert finding
+        totals.count_failed([failure_under(condition, runner, pair.one.run, finding, ours)], None)
     if totals.failures():
         return
     subject = f"{runner.program.name}: {name}'s checksum"
@@ -71,61 +74,23 @@ def _unreported(sample: Sample) -> str | None:
     checksum = sample.checksum
     if not sample.states:
         return f"the variable {checksum.field}"
+    is_later = (each.run.length() for each in sample.states)
+    if sample.took_choices and sample.values_left > 0 and not any(is_later):
+        return f"the variable {checksum.field} after step 0"
     if checksum.canonical and not sample.texts():
         return f"a text in the variable {checksum.canonical}"
     return None if any(each.values for each in sample.states) else "the state that it covers"
 
 
-def _failure(runner: Runner, checksum: Checksum, pair: Pair) -> Failure:
-    [name], ours, run = runner.pool.names, pair.one.step, pair.one.run
-    condition: TwoStates
-    if pair.collides:
-        finding = missed_fields(name, ours, pair.step, checksum, runner.comparator.tolerances)
-        condition = SameChecksum(checksum=checksum, other=pair.other or Run(), edit=pair.edit)
-    else:
-        finding = covered_extra(name, ours, pair.step, checksum)
-        condition = SameState(checksum=checksum, other=pair.other or Run())
-    assert finding
-    return failure_under(condition, runner, run, finding, ours)
-
-
-def _shrunk(runner: Runner, failure: Failure) -> Failure:
-    first = failure.finding
-
-    def is_same(finding: Finding) -> bool:
-        same_field = group_of(finding.field or "") == group_of(first.field or "")
-        return finding.rule == first.rule and same_field
-
-    scenario = Scenario.of(runner, failure)
-    budget = Budget.of(runner.shrink_steps, scenario.cost(), 4 * runner.least_shrink_steps)
-    reproducer = Reproducer(scenario, failure, budget, is_same)
-    shorten = partial(reproducer.simplify, partial(_shorter, reproducer), lambda each: each)
-    shorten()
-    shrink(reproducer)
-    shorten()
-    return reproducer.failure
-
-
-def _shorter(reproducer: Reproducer) -> Iterator[Scenario]:
-    """Cut both runs at once, since a game that counts its steps needs them equally long."""
-    scenario = reproducer.scenario
-    run, condition = scenario.run, scenario.condition
-    if not isinstance(condition, TwoStates) or condition.edit:
+def _flaws(sample: Sample, collisions: Collisions) -> Iterator[tuple[type[TwoStates], Pair]]:
+    """Give each flaw with its proof. A late checksum would seem to have the others too."""
+    proofs = [*islice(collisions.proofs(), MAX_FINDINGS)]
+    if late := out_of_date(sample, misses_fields=bool(proofs)):
+        yield LateChecksum, late
         return
-    other = condition.other
-
-    def of(ours: list[str], theirs: list[str]) -> Scenario:
-        changed = condition.but(other=Run(theirs, seed=other.seed))
-        return scenario.at(changed, Run(ours, seed=run.seed))
-
-    for kept in without_spans(range(max(run.length(), other.length()))):
-        yield of(*([r.choices[n] for n in kept if n < r.length()] for r in (run, other)))
-    start = shared_length(run.choices, other.choices)
-    places = (range(start, min(start + BRANCH_STEPS, each.length())) for each in (run, other))
-    for a, b in product(*places):
-        yield of(
-            [*run.choices[:a], *run.choices[a + 1 :]], [*other.choices[:b], *other.choices[b + 1 :]]
-        )
+    yield from ((SameChecksum, pair) for pair in proofs)
+    if equal := equal_states(sample):
+        yield SameState, equal
 
 
 def _about_a_weak_hash(runner: Runner, collisions: Collisions) -> Finding:

@@ -11,14 +11,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
-from math import comb
+from math import comb, isclose
 
 from ..comparison.chance import beyond_chance, hash_number, width_of
-from ..comparison.checksums import canonical_in, changed_values, group_of
+from ..comparison.checksums import are_close_floats, canonical_in, changed_values
 from ..comparison.differences import Difference
+from ..comparison.groups import group_of
 from ..model import Run, Step
 from ..model.checksums import SaveEdit
-from ..state import FieldPath, spelled_number, untagged
+from ..state import FieldPath, Value, kind_of, spelled_float, spelled_number, untagged
 from .edits import Edited
 from .sampling import Sample, Seen, hash_of
 
@@ -27,6 +28,10 @@ WIDE_BITS = 24
 SHARE_OF_SMALL_CHANGES, SHARE_OF_OTHERS = 0.5, 0.9
 # These bound the work for a checksum that collides everywhere.
 NEIGHBOURS, MAX_COLLISIONS, MAX_KINDS, MAX_ALIKE, MAX_PAIRS = 4, 4_000, 60, 30, 1_000
+LEAST_LATE = 8
+"""So many different checksums must be out of date, which is beyond chance at any width."""
+MANY_VALUES = 50
+LAST_BITS = "last bits"
 
 Kind = tuple[tuple[str, ...], str | None]
 """The fields that change, and how their values are related."""
@@ -70,7 +75,7 @@ class Collisions:
         self._edited = [
             Pair(each.base, each.step, each.changed, not each.noticed, edit=each.edit)
             for each in edited
-            if each.noticed or self._is_reached(each.changed)
+            if each.noticed or self._is_reached(each.changed) or self._is_drift(each.changed)
         ]
         self.pairs = [*islice(self._played(), MAX_COLLISIONS)]
         self.pairs += (each for each in self._edited if each.collides)
@@ -86,6 +91,7 @@ class Collisions:
             if blamed & first.groups:
                 continue
             proof = next(filter(self._has_one_text, kinds[kind]), None)
+            proof = proof or self._of_rounding(kinds[kind])
             if not proof and self._may_be_blind_to(kinds[kind]) and (room := room - 1) >= 0:
                 proof = first if self._is_blind_to(kind) else None
             if proof:
@@ -96,6 +102,22 @@ class Collisions:
         """Whether they are beyond chance for a checksum with two bits fewer."""
         count = len(self.states)
         return beyond_chance(count - len(self.checksums), comb(count, 2), self.bits - 2)
+
+    @cached_property
+    def _floats(self) -> dict[str, set[Value]]:
+        """The floats that each variable held."""
+        floats = defaultdict(set)
+        for each in self.states:
+            for name, value in each.values.items():
+                if kind_of(value) == "float":
+                    floats[name].add(value)
+        return {**floats}
+
+    def _is_drift(self, changed: Sequence[Difference]) -> bool:
+        """Whether the last bits change of a float that is new in most states, and so may be any."""
+        names = (FieldPath.parse(each.field).name for each in changed if _is_in_the_last_bits(each))
+        least = max(MANY_VALUES, len(self.states) / 2)
+        return any(len(self._floats.get(name, ())) >= least for name in names)
 
     def _played(self) -> Iterator[Pair]:
         alike = _gathered((each.checksum, each) for each in self.states)
@@ -114,6 +136,12 @@ class Collisions:
             canonical_in(s.state, self._sample.checksum) for s in (pair.one.step, pair.step)
         )
         return text is not None and text == other
+
+    def _of_rounding(self, colliding: Sequence[Pair]) -> Pair | None:
+        """Give a pair of close floats, if more collide than chance allows among all the states."""
+        close = [p for p in colliding if are_close_floats(p.changed) and not self._is_adlers_own(p)]
+        pairs = comb(len(self.states), 2) + len(self._edited)
+        return close[0] if beyond_chance(_distinct_changes(close), pairs, self.bits) else None
 
     def _may_be_blind_to(self, colliding: Sequence[Pair]) -> bool:
         """Whether these collisions would be enough, if no other change of their kind was made."""
@@ -153,8 +181,11 @@ class Collisions:
 
     def _is_adlers_own(self, pair: Pair) -> bool:
         """Adler-32 is known to miss some changes of three bytes or more that keep their sum."""
-        ours, theirs = ("".join(side).encode() for side in _sides(pair.changed))
-        enough = sum(a != b for a, b in zip(ours, theirs, strict=False)) >= 3
+        sides = _sides(pair.changed)
+        ours, theirs = ("".join(side).encode() for side in sides)
+        # A value of another length moves all the bytes up to the next change.
+        moves_bytes = ours != theirs and [*map(len, sides[0])] != [*map(len, sides[1])]
+        enough = moves_bytes or sum(a != b for a, b in zip(ours, theirs, strict=False)) >= 3
         return self._is_adler and enough and sum(ours) == sum(theirs)
 
 
@@ -165,6 +196,36 @@ def equal_states(sample: Sample) -> Pair | None:
         first, *others = sorted(states, key=lambda each: each.run.length())
         pairs += (_pair(each, first, ()) for each in others if each.checksum != first.checksum)
     return min(pairs, key=Pair.order, default=None)
+
+
+def out_of_date(sample: Sample, misses_fields: bool) -> Pair | None:
+    """Give two states with one checksum, if the checksum is that of an earlier step.
+
+    It may always be one step behind, or be kept for some steps. A checksum that misses a field can
+    look the same, so then it must also stand still at the first step, or differ for equal states.
+    """
+    moves = [(one, other) for one, other in sample.moves if one.whole != other.whole]
+    kept = [(one, other) for one, other in moves if one.checksum == other.checksum]
+    forks = [some for some in _gathered(sample.moves) if len({each.whole for each in some}) > 1]
+    is_behind = all(len({each.checksum for each in some}) == 1 for some in forks) and (
+        len({some[0].checksum for some in forks}) >= max(LEAST_LATE, len(forks) / 2)
+    )
+    if is_behind:
+        first = [(one, other) for one, other in kept if not one.run.length()]
+        if misses_fields and not first and not equal_states(sample):
+            return None
+        kept = first or [(some[0], other) for some in forks for other in some[1:]]
+    else:
+        is_usual = 4 * len(kept) >= len(moves)
+        if misses_fields or not is_usual or len({one.checksum for one, _ in kept}) < LEAST_LATE:
+            return None
+    shortest = sorted(kept, key=lambda pair: pair[0].run.length() + pair[1].run.length())
+    return next((pair for each in shortest if (pair := _pair(*each)).changed), None)
+
+
+def _is_in_the_last_bits(change: Difference) -> bool:
+    one, other = spelled_float(change.expected), spelled_float(change.actual)
+    return one is not None and other is not None and isclose(one, other, rel_tol=1e-14)
 
 
 def _gathered(keyed: Iterable[tuple[object, Seen]]) -> list[list[Seen]]:
@@ -195,6 +256,8 @@ def _sides(changed: Sequence[Difference]) -> tuple[list[str], list[str]]:
 def _relation(changed: Sequence[Difference]) -> str | None:
     """Name the way in which changes may cancel, in a checksum that sums, XORs or joins values."""
     ours, theirs = _sides(changed)
+    if any(map(_is_in_the_last_bits, changed)):
+        return LAST_BITS
     if len(changed) < 2:
         return None
     if Counter(ours) == Counter(theirs):

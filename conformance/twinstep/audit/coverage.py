@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..comparison.checksums import group_of
+from ..comparison.groups import group_of
 from ..model import Table
 from ..state import FieldPath, spelled_text
 from ..text import counted

@@ -1,10 +1,12 @@
 """Pairs of states from edited saves, which reach the fields that never change alone in play."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -100,15 +102,19 @@ def _edits_of(
 ) -> Iterator[SaveEdit]:
     """Give an edit of each value, with one element of each list before a second one.
 
-    The new value is one that another save had in that place, if there is any.
+    The new value is one that another save had in that place, if there is any. A float also gets
+    an edit of its last bit, which a checksum misses if it rounds.
     """
     groups: defaultdict[Place, list[SaveEdit]] = defaultdict(list)
     for place, value in save.values().items():
+        group = tuple("*" if isinstance(key, int) else key for key in place)
         others = [text for text in known[place] if text != json.dumps(value)]
         if others or value is not None:
             text = others[-1 - number % len(others)] if others else json.dumps(_nudged(value))
-            group = tuple("*" if isinstance(key, int) else key for key in place)
             groups[group].append(SaveEdit(place, text))
+        if isinstance(value, float) and _uses_every_bit(value):
+            last_bit = 1 / value.as_integer_ratio()[1]
+            groups[*group, "last bit"].append(SaveEdit(place, json.dumps(value + last_bit)))
     # A loop that stops short misses a list's last element, and one that starts late its first.
     return _in_turn([[edits[-1], *edits[:-1]] for edits in groups.values()])
 
@@ -117,6 +123,18 @@ def _nudged(value: Any) -> Any:
     if isinstance(value, bool):
         return not value
     return value + ("1" if isinstance(value, str) else 1)
+
+
+def _uses_every_bit(value: float) -> bool:
+    """Whether a float is no 32-bit or fixed-point number, short decimal or simple fraction.
+
+    A game that keeps its floats to one of those loses nothing if it hashes them as such.
+    """
+    if not math.isfinite(value) or abs(value) > 2**32:
+        return False
+    simpler = float(f"{value:.12g}"), Fraction(value).limit_denominator(100_000)
+    is_long = value.as_integer_ratio()[0].bit_length() > 50
+    return is_long and not any(math.isclose(value, each, rel_tol=1e-15) for each in simpler)
 
 
 def _may_be_a_hash(value: Any) -> bool:

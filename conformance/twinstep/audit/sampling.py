@@ -4,8 +4,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import pairwise
 
-from ..comparison.checksums import canonical_in, checksum_in, group_of, must_cover
+from ..comparison.checksums import canonical_in, checksum_in, must_cover
+from ..comparison.groups import group_of
 from ..comparison.tolerances import Tolerances
 from ..inputs.rng import Rng
 from ..inputs.space import InputSpace
@@ -14,8 +16,8 @@ from ..model.checksums import Checksum
 from ..model.runs import Pick
 from ..running.runner import Runner, until_unanswered
 from ..state import DROPPED, Flat, Value, field_of, is_container
+from ..triage.limits import BRANCH_STEPS
 
-BRANCH_STEPS = 8
 LEAST_BRANCHES, MOST_BRANCHES = 4, 80
 DEPTHS = (0.03, 0.9, 0.15, 0, 0.45, 0.08, 0.3, 0.97, 0.01, 0.2, 0.65, 0.05)
 """How far into its run each state lies that is branched from. Early states are cheap to reach."""
@@ -31,8 +33,8 @@ class AuditEffort:
     edits: int
 
 
-THOROUGH = AuditEffort(runs=12, steps=24_000, values=1_000_000, edits=900)
-BRIEF = AuditEffort(runs=5, steps=5_000, values=200_000, edits=200)
+EFFORT = AuditEffort(runs=12, steps=24_000, values=1_000_000, edits=900)
+"""The same for every job, since a shorter audit passes rounded floats and missing separators."""
 
 
 def hash_of(name: str, value: Value | None) -> int:
@@ -70,6 +72,9 @@ class Sample:
     """The groups that need not be covered, each with the reason."""
     failures: Sequence[Failure] = ()
     """How the engine failed to play a run, if it did."""
+    moves: dict[tuple[Seen, Seen], None] = field(default_factory=dict)
+    """Each two states of which the second followed the first."""
+    took_choices: bool = False
     _known: dict[object, Seen] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -97,6 +102,12 @@ class Sample:
         seen = Seen(run, step, checksum, values, by_group, sum(by_group.values()), rest)
         self.states.append(self._known.setdefault(key, seen))
         return seen
+
+    def add_from(self, start: int, run: Run, result: Result) -> None:
+        """Add the states of a run, from the step `start` on."""
+        self.took_choices |= bool(result.choices)
+        seen = [self.add(run.prefix(n), result.steps[n]) for n in range(start, len(result.steps))]
+        self.moves |= {(one, other): None for one, other in pairwise(seen) if one and other}
 
     def texts(self) -> set[str]:
         found = (canonical_in(each.step.state, self.checksum) for each in self.states)
@@ -135,11 +146,9 @@ def sample_states(
         inputs, rng = runner.inputs.after(start, runner.look), Rng(seed, number)
         tails = _tails(inputs, rng, start, max(LEAST_BRANCHES, min(MOST_BRANCHES, count)))
         for branch, taken in play([Run(start.choices, tail, run.seed) for tail in tails]):
-            for index in range(depth + 1, len(taken.steps)):
-                sample.add(branch.prefix(index), taken.steps[index])
+            sample.add_from(depth, branch, taken)
     for run, result in played:
-        for index, step in enumerate(result.steps):
-            sample.add(run.prefix(index), step)
+        sample.add_from(0, run, result)
     return sample
 
 

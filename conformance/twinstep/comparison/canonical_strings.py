@@ -37,17 +37,21 @@ def collation_key(text: str) -> tuple[object, ...]:
     return places, parted.casefold(), parted.swapcase()
 
 
-_BY_BYTE = "sort by UTF-8 bytes on both sides."
+_BY_BYTE = (
+    "sort by UTF-8 bytes on both sides: in Node, with `Buffer.from(a).compare(Buffer.from(b))`."
+    " JavaScript's `<`, Java's `compareTo` and C#'s `StringComparer.Ordinal` compare UTF-16 units,"
+    " which is the same only up to U+FFFF."
+)
 _ORDERS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     "utf-16-order": (
         lambda text: text.encode("utf-16-be", "surrogatepass"),
         "by UTF-16 units, which puts characters above U+FFFF before U+E000 to U+FFFF",
-        f"{_BY_BYTE} JavaScript, Java and C# compare UTF-16 units unless told otherwise.",
+        _BY_BYTE,
     ),
     "collation": (
         collation_key,
         "by a locale's collation, as `localeCompare` does, or without regard to letter case",
-        f"{_BY_BYTE} In JavaScript, use `<`; in C#, pass `StringComparer.Ordinal`.",
+        _BY_BYTE,
     ),
     "letter-case": (str.lower, "without regard to letter case", _BY_BYTE),
     "numeric-order": (

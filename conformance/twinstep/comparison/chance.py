@@ -4,20 +4,19 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from ..state import spelled_number, spelled_text
+from ..state import hex_number, spelled_number, spelled_text
 
 FALSE_ALARMS = 1e-6
 """How often, at most, a sound hash may be called unsound."""
 # A hash that never changes would otherwise have no bits, and so every collision would be chance.
 LEAST_BITS, MOST_BITS = 8, 128
-_HEX = re.compile("-?(?:0[xX])?[0-9a-fA-F]+")
 _DECIMAL = re.compile("-?[0-9]{1,100}")
 
 
 def hash_number(value: object) -> int | None:
     """Read a spelled hash as a number. It may be an integer, a whole float or hexadecimal text."""
     if (text := spelled_text(value)) is not None:
-        return int(text, 16) if _HEX.fullmatch(text) else None
+        return hex_number(text)
     number = spelled_number(value)
     if isinstance(number, float):
         return int(number) if number.is_integer() else None

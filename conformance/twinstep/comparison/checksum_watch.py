@@ -98,7 +98,8 @@ class ChecksumWatch:
             from .hashes.mistakes import Hashed, hash_cause
 
             rows = (row for each in watches for rows in each._hashed.values() for row in rows)
-            named, advice = hash_cause([Hashed(*row) for row in rows], names), _about_hash(checksum)
+            samples = [Hashed(*row) for row in dict.fromkeys(rows)]
+            named, advice = hash_cause(samples, names), _about_hash(checksum, len(samples))
         if named and not finding.rule:  # A self-check's rule names its condition.
             return finding.caused_by(named[0]).but(pattern=None, hint=None), named[1]
         return finding.but(advice=advice).with_detail(named and named[0].description), None
@@ -147,11 +148,12 @@ def _without_distance(later: LaterDifferences) -> LaterDifferences:
     return replace(later, groups=[replace(own, largest=None, largest_step=None), *others])
 
 
-def _about_hash(checksum: Checksum) -> str:
+def _about_hash(checksum: Checksum, samples: int) -> str:
     if checksum.canonical:
         return (
             "the state and the canonical string agree, so the hashes differ, or one of them takes"
-            " in more than that string. No known algorithm and mistake give both sides' values."
+            " in more than that string. twinstep could not name the mistake from the hashes of"
+            f" {counted(samples, 'text')}."
         )
     return (
         "no other variable differs, so the checksum covers something that is local or not"

@@ -5,13 +5,14 @@ from contextlib import suppress
 
 from ..model import Finding, Step
 from ..model.checksums import Checksum
-from ..model.conditions import SameChecksum, SameState, StoredChecksum
+from ..model.conditions import LateChecksum, SameChecksum, SameState, StoredChecksum, TwoStates
 from ..state import (
-    FieldPath,
     State,
     Value,
     field_of,
+    hex_number,
     is_container,
+    short_value,
     spell,
     spelled_float,
     spelled_number,
@@ -20,9 +21,11 @@ from ..state import (
 from ..text import clipped, listed, quoted
 from .canonical_strings import marked
 from .differences import Difference
+from .groups import group_of
 from .tolerances import Tolerances
 
 SHOWN_FIELDS = 6
+CLOSE = 0.01
 _NULL = spell(None)
 
 
@@ -40,10 +43,6 @@ def canonical_in(state: State, checksum: Checksum) -> str | None:
     return spelled_text(state.get(checksum.canonical)) if checksum.canonical else None
 
 
-def group_of(field: str) -> str:
-    return FieldPath.parse(field).without_indices(numeric_keys=True).field
-
-
 def must_cover(field: str, checksum: Checksum, tolerances: Tolerances) -> bool:
     return not (checksum.derives(field) or checksum.skips(field) or tolerances.ignores(field))
 
@@ -59,7 +58,27 @@ def changed_values(one: State, other: State) -> list[Difference]:
     return found
 
 
-def missed_fields(
+def are_close_floats(changed: Sequence[Difference]) -> bool:
+    """Whether only floats change, and by so little that rounding them would hide it."""
+    pairs = [(spelled_float(each.expected), spelled_float(each.actual)) for each in changed]
+    return all(a is not None and b is not None and abs(a - b) < CLOSE for a, b in pairs)
+
+
+def unsound(
+    condition: TwoStates, engine: str, ours: Step, theirs: Step, tolerances: Tolerances
+) -> Finding | None:
+    """Make the finding that two states show the condition's flaw in its checksum, if they do."""
+    if isinstance(condition, SameState):
+        return _covered_extra(engine, ours, theirs, condition.checksum)
+    finding = _missed_fields(engine, ours, theirs, condition.checksum, tolerances)
+    if finding and isinstance(condition, LateChecksum):
+        message = "gives the checksum of an earlier step"
+        field = field_of(condition.checksum.field)
+        return finding.but(message=message, rule=condition.rule, field=field, group=None)
+    return finding
+
+
+def _missed_fields(
     engine: str, ours: Step, theirs: Step, checksum: Checksum, tolerances: Tolerances
 ) -> Finding | None:
     """Make the finding that two states differ and have one checksum, if they do."""
@@ -77,6 +96,8 @@ def missed_fields(
             lines.append(f"and the canonical string {clipped(quoted(text))}")
         else:
             lines.append("their canonical strings differ, so it is the hash that loses this")
+    if are_close_floats(missed):
+        lines.append("these floats are close: if they are rounded, hash all their bits instead")
     return Finding(
         engine=engine,
         kind="checksum",
@@ -88,7 +109,7 @@ def missed_fields(
     )
 
 
-def covered_extra(engine: str, ours: Step, theirs: Step, checksum: Checksum) -> Finding | None:
+def _covered_extra(engine: str, ours: Step, theirs: Step, checksum: Checksum) -> Finding | None:
     """Make the finding that two states are equal and have different checksums, if they are."""
     values = [checksum_in(step.state, checksum) for step in (ours, theirs)]
     if None in values or values[0] == values[1]:
@@ -132,16 +153,37 @@ def unlike_stored(engine: str, step: Step, checksum: Checksum, stored: int | str
     )
 
 
+def in_its_base(stored: int | str, actual: Value | None, bases: set[int]) -> int | str:
+    """Respell a stored checksum so that it has one reading, once its file's base is known.
+
+    If it is the actual checksum in only one of `bases`, the other is removed from that set.
+    """
+    number, readings = spelled_number(actual), _readings(stored)
+    if number is None or len(readings) < 2:
+        return stored
+    bases &= {base for base in bases if readings[base] == number} or bases
+    if len(bases) > 1:
+        return stored
+    return readings[10] if 10 in bases else hex(readings[16])
+
+
 def _is_stored_as(actual: Value | None, stored: int | str) -> bool:
-    """JSON has no wide integers, so a number may be stored as decimal or hexadecimal text."""
     number = spelled_number(actual)
     if number is None:
         return spelled_text(actual) == str(stored)
-    for base in (10, 16) if isinstance(stored, str) else ():
+    return number in _readings(stored).values()
+
+
+def _readings(stored: int | str) -> dict[int, int]:
+    """Read a stored checksum in each base that fits. A wide one is often stored as text."""
+    if isinstance(stored, int):
+        return {10: stored}
+    readings = {}
+    if (number := hex_number(stored)) is not None:
+        readings[16] = number
         with suppress(ValueError):
-            if int(str(stored), base) == number:
-                return True
-    return number == stored
+            readings[10] = int(stored)
+    return readings
 
 
 def _values(changed: Sequence[Difference]) -> Iterable[str]:
@@ -155,4 +197,4 @@ def _values(changed: Sequence[Difference]) -> Iterable[str]:
 def _shown(value: Value | None) -> str:
     if value is None:
         return "missing"
-    return clipped(quoted(value) if (number := spelled_float(value)) is None else repr(number), 80)
+    return clipped(short_value(value), 80)

@@ -27,7 +27,7 @@ def within_ulps(one: Number, other: Number, limit: float, as_float32: bool) -> b
     """Whether at most `limit` steps from a float to the next lead from one to the other.
 
     The last digits of a hash must be compared, so integers get no allowance. One that stands beside
-    a float, and that a float holds exactly, is taken for that float: JavaScript sends them so.
+    a float, and that a float holds exactly, is taken for that float.
     """
     if isinstance(one, int) and isinstance(other, int):
         return False

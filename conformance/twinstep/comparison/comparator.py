@@ -18,7 +18,7 @@ from .vote import Sides, vote
 
 @dataclass(frozen=True)
 class Comparator:
-    """Decides what is wrong with a run. It is pure: it plays nothing and keeps nothing."""
+    """Decides what is wrong with a run. It plays nothing, and notes only which rules apply."""
 
     tolerances: Tolerances = EXACT
     inputs: InputSpace | None = None
@@ -88,6 +88,8 @@ class Comparator:
                 continue
             try:
                 index = rule.first_breach(plain)
+                if rule.use and not rule.use.applied and rule.applies(plain):
+                    rule.use.applied = True
             except Exception as error:
                 raise JobError(f"the rule {rule.name} raised {describe_exception(error)}") from None
             if index is not None:

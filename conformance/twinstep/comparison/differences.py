@@ -1,12 +1,14 @@
 """Where two results differ, less what the tolerances allow."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 from msgspec import Struct
 
 from ..model import Result, Step
 from ..model.divergence import FieldValues
+from ..model.trace import END_FIELDS, Trace
 from ..state import DROPPED, DigestState, field_of
 from .tolerances import EXACT, Tolerances
 
@@ -44,7 +46,7 @@ def differences(
                 for each in step_differences(number, ours, theirs, tolerances):
                     # A run that has ended offers nothing, so the ending is the cause.
                     if each.field == "offered" and not tolerances.ignores("ending"):
-                        endings = [_ending_at(number, result) for result in (expected, actual)]
+                        endings = expected.ending_at(number), actual.ending_at(number)
                         if endings[0] != endings[1]:
                             yield Difference(number, "ending", *endings)
                             members = members[1:]
@@ -57,10 +59,6 @@ def differences(
     if len(expected.steps) != len(actual.steps) and not tolerances.ignores("steps"):
         yield Difference(last, "steps", len(expected.steps), len(actual.steps))
     yield from _members(last, members, expected, actual, tolerances)
-
-
-def _ending_at(number: int, result: Result) -> str:
-    return result.ending if number == len(result.choices) else ""
 
 
 def step_differences(
@@ -85,6 +83,24 @@ def step_differences(
     yield from _members(number, ("offered", "output"), expected, actual, tolerances)
     if checksum:
         yield from sorted(consequences, key=lambda each: each.field not in checksum.fields[1:])
+
+
+def differences_in(trace: Trace) -> Iterator[Difference]:
+    """Yield every difference from a trace's first side, whether or not it is tolerated.
+
+    What is compared after the last step counts as a part of that step.
+    """
+    plays = trace.plays().values()  # A side with no step at all tells nothing.
+    for number in trace.numbers():
+        steps = [*compress(trace.steps_at(number), plays)]
+        first, *others = filter(None, steps)
+        for other in others:
+            yield from step_differences(number, first, other)
+        if None in steps:
+            yield Difference(number, "steps", True, False)
+    results = [*trace.results.values()]
+    for result in results[1:]:
+        yield from _members(trace.numbers()[-1], END_FIELDS, results[0], result, EXACT)
 
 
 def _members(

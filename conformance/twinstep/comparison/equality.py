@@ -3,7 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
@@ -19,6 +19,9 @@ class Equality:
 
     A game that holds an integer on one side and a float on the other will soon divide differently.
     """
+
+    integer_may_be_float: ClassVar[bool] = False
+    """Whether a side may give a whole float as an integer, which `--ulps` then takes for one."""
 
     def same(self, one: Any, other: Any) -> bool:
         """Whether two variables' values are equal although their spellings are not."""
@@ -47,8 +50,17 @@ BY_SPELLING = Equality()
 
 
 @dataclass(frozen=True)
+class WithJavaScript(Equality):
+    """The policy for games with a JavaScript engine, whose kit sends whole floats as integers."""
+
+    integer_may_be_float = True
+
+
+@dataclass(frozen=True)
 class NumbersByValue(Equality):
     """The policy for functions: JavaScript cannot tell 2 from 2.0, so they are one value."""
+
+    integer_may_be_float = True
 
     def same(self, one: Any, other: Any) -> bool:
         return bool(normal_number(one) == normal_number(other))

@@ -9,6 +9,7 @@ from itertools import islice
 from ..model import Finding, Result, Step
 from ..model.runs import PlainStep
 from ..state import DROPPED, FieldPath
+from ..text import listed
 from .differences import Difference, step_differences
 from .rows import row_of
 from .tolerances import EXACT, Tolerances
@@ -52,6 +53,13 @@ def differing_variables(
 
 def allowed_by(tolerances: Tolerances) -> Callable[[Difference], bool]:
     return lambda each: tolerances.allow(each.field, each.expected, each.actual)
+
+
+def advice_on_tolerated(fields: Sequence[str]) -> str:
+    return (
+        f"a tolerance allowed an earlier difference, in {listed(fields, 3)}, which may be the"
+        " cause. Compare without that tolerance to see where it starts."
+    )
 
 
 def listed_in(tolerated: Mapping[str, Sequence[int]]) -> Callable[[Difference], bool]:

@@ -53,6 +53,8 @@ class Follower:
         self._open: list[tuple[int, History]] = []
         self._differed = self.cut_short = False
         self._watch = ChecksumWatch(finding, tolerances.checksum)
+        self.parting: list[str] = []
+        """A field of each group that parted at the last step, if the finding's had healed."""
         self.wrong_side: str | None = None
         """Once it has explained, the side in which it named a checksum's mistake."""
 
@@ -92,6 +94,8 @@ class Follower:
             self.work_left -= size_of(actual)
         if number == self.finding.step:
             self._at_its_step = groups
+        later = () if self._group in groups else groups.items()
+        self.parting = [each[0].field for group, each in later if group not in self._timeline.rows]
         self._timeline.add(number, groups)
         self._open = [(left - 1, history) for left, history in self._open if left]
         for _, history in self._open:

@@ -13,6 +13,11 @@ Groups = dict[str, list[Difference]]
 """The fields that differ at one step, by their group."""
 
 
+def group_of(field: str) -> str:
+    """Name a field's group by its name alone, with a wildcard for each index and numeric key."""
+    return FieldPath.parse(field).without_indices(numeric_keys=True).field
+
+
 class Grouping:
     """Names each field's group, such as `vars.bodies[*].v` for `vars.bodies[3].v`.
 
@@ -36,18 +41,17 @@ class Grouping:
 
     def group_of(self, field: str, states: Sequence[State]) -> str:
         """Name the field's group. All elements of a list go by the first of them that is met."""
-        path = FieldPath.parse(field)
-        general = path.without_indices(numeric_keys=True).field
+        general = group_of(field)
         if (group := self._groups.get(general)) is None:
             if len(self._groups) >= REMEMBERED_FIELDS:
                 self._groups = {}
             is_data = partial(_is_data, [*states, *self._start])
-            group = self._groups[general] = path.folded(is_data).field
+            group = self._groups[general] = FieldPath.parse(field).folded(is_data).field
         return group
 
     def adopt(self, field: str, group: str) -> None:
         """Give the field this group, whatever the states to come look like."""
-        self._groups[FieldPath.parse(field).without_indices(numeric_keys=True).field] = group
+        self._groups[group_of(field)] = group
 
 
 def _is_data(states: list[State], segment: Segment) -> bool:

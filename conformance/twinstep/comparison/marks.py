@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..model import Finding, RunOutcome, Step
 from ..model.divergence import Mark, MarkDifference
-from ..state import Flat, PackedMark, field_of, flatten, unpack
+from ..state import Flat, PackedMark, field_of, flat_differences, flatten, unpack
 from .comparator import Comparator
 from .differences import Difference
 from .excerpts import with_steps
@@ -84,11 +84,8 @@ class MarkMatcher:
     def _alike(self, one: PackedMark, other: PackedMark) -> bool:
         if one.label != other.label or one.value == other.value:
             return one.label == other.label
-        ours, theirs = _flat(one), _flat(other)
-        return all(
-            self.tolerances.allow(field_of(name), ours.get(name), theirs.get(name))
-            for name, _ in ours.items() ^ theirs.items()
-        )
+        unlike = flat_differences(_flat(one), _flat(other))
+        return all(self.tolerances.allow(field_of(name), *values) for name, *values in unlike)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,19 @@
 import runpy
 import traceback
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import JobError
 from ..model.runs import PlainResult, PlainStep
+
+
+@dataclass(eq=False)
+class RuleUse:
+    """Whether a rule has had anything to judge in one job."""
+
+    applied: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,10 @@ class Rule:
     needs_every_step: bool = True
     looks_back: int | None = None
     """How many earlier steps it needs to judge a step. With None, a run is kept whole for it."""
+    applies: Callable[[PlainResult], bool] = lambda result: True
+    """Whether a result gives the rule a chance to fail."""
+    use: RuleUse | None = None
+    """A job gives one to its own copy of each of the user's rules."""
 
 
 class NoVerdict(TypeError):
@@ -48,7 +59,7 @@ def causal(explained: Callable[[PlainStep, str, PlainStep], bool]) -> Rule:
                 return index + 1
         return None
 
-    return _rule(explained, first_breach, looks_back=1)
+    return _rule(explained, first_breach, looks_back=1, applies=lambda r: bool(r.choices))
 
 
 def liveness(
@@ -62,20 +73,29 @@ def liveness(
     if not isinstance(within, int) or within < 1:
         raise ValueError("within must be a whole number, 1 or more")
 
+    def starts(result: PlainResult) -> Iterator[int]:
+        """Give the step before each stretch of choices that the rule judges."""
+        streak = 0
+        for index, choice in enumerate(result.choices):
+            streak = streak + 1 if _verdict(during, during(result.steps[index], choice)) else 0
+            if streak >= within:
+                yield index + 1 - within
+
+    def applies(result: PlainResult) -> bool:
+        return next(starts(result), None) is not None
+
     def decorate(happened: Callable[[PlainStep, PlainStep], bool]) -> Rule:
         def first_breach(result: PlainResult) -> int | None:
-            steps, streak = result.steps, 0
-            for index, choice in enumerate(result.choices):
-                streak = streak + 1 if _verdict(during, during(steps[index], choice)) else 0
-                start = index + 1 - within
-                if streak >= within and not any(
+            steps = result.steps
+            for start in starts(result):
+                if not any(
                     _verdict(happened, happened(steps[start], steps[later]))
-                    for later in range(start + 1, index + 2)
+                    for later in range(start + 1, start + within + 1)
                 ):
-                    return index + 1
+                    return start + within
             return None
 
-        return _rule(happened, first_breach, looks_back=within)
+        return _rule(happened, first_breach, looks_back=within, applies=applies)
 
     return decorate
 
@@ -98,6 +118,7 @@ def _rule(
     function: Callable[..., bool],
     first_breach: Callable[[PlainResult], int | None],
     looks_back: int,
+    applies: Callable[[PlainResult], bool] = lambda result: True,
 ) -> Rule:
     if not callable(function):
         raise TypeError("a rule is made from a function, and takes one decorator")
@@ -109,9 +130,8 @@ def _rule(
             raise NoVerdict(f"{_name(function)} tried to exit") from None
 
     name = _name(function).replace("_", "-")
-    return Rule(
-        name, " ".join((function.__doc__ or name).split()), guarded, looks_back > 0, looks_back
-    )
+    description = " ".join((function.__doc__ or name).split())
+    return Rule(name, description, guarded, looks_back > 0, looks_back, applies)
 
 
 def load_rules(path: Path) -> list[Rule]:

@@ -19,6 +19,8 @@ RUN_FIELDS = ("ending", "canonical", "digest", "choices", "error", "steps")
 """The fields of a whole run, which no step has."""
 OTHER_FIELDS = ("at", "offered", "output", *RUN_FIELDS)
 """The fields that are compared besides variables."""
+NOT_A_VARIABLE = "\0"
+"""The harness puts this before one of those in a pattern, to spare any variable of that name."""
 # A game may make up new names for ever.
 REMEMBERED_FIELDS = 100_000
 
@@ -52,7 +54,8 @@ class Tolerance:
     def match(self, field: str) -> str | None:
         """The field, or the variable that it is a part of, if the pattern names that."""
         if field in OTHER_FIELDS:
-            return field if self.kind == "ignore" and self.pattern == field else None
+            named = self.pattern.removeprefix(NOT_A_VARIABLE) == field
+            return field if named and self.kind == "ignore" else None
         variable = self._variables.fullmatch(FieldPath.parse(field).name)
         return field_of(variable[1]) if variable else None
 
@@ -82,6 +85,8 @@ class Tolerances:
     """What is the same value with no tolerance at all."""
     checksum: Checksum | None = None
     """The game's own checksum, whose differences only follow from those of the state."""
+    unasked: tuple[str, ...] = ()
+    """The patterns of `ignore` that the harness added, which the user cannot be told to remove."""
 
     def __bool__(self) -> bool:
         return bool(self.each)
@@ -135,6 +140,8 @@ class Tolerances:
         one, other = self.equality.number(expected), self.equality.number(actual)
         if one is None or other is None:
             return False
+        if type(one) is not type(other) and not self.equality.integer_may_be_float:
+            ulps = None
         return (
             (distance is not None and within(one, other, distance))
             or (float32 and same_float32(one, other))
@@ -175,7 +182,12 @@ class Tolerances:
 
     def _allowance(self, field: str) -> _Allowance:
         limits: dict[str, float] = {}
+        checksum = self.checksum if self.checksum and self.checksum.derives(field) else None
         for tolerance, matched in zip(self.each, self._matched, strict=True):
+            # A wildcard that is meant for the state must not blur the checksum of that state.
+            blurs = tolerance.kind != "ignore" and "*" in tolerance.pattern
+            if checksum and blurs and checksum.field not in tolerance.pattern:
+                continue
             if name := tolerance.match(field):
                 if len(matched) < MAX_MATCHED_FIELDS:
                     matched.add(name)

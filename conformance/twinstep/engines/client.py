@@ -1,6 +1,5 @@
 """A conversation with one engine, which outlives the processes that fail during it."""
 
-import os
 import re
 import time
 from collections.abc import Callable
@@ -37,7 +36,7 @@ R = TypeVar("R", bound=Reply)
 
 
 class EngineFailure(Exception):
-    """`code` is set when the engine did answer, with an error, and is still running."""
+    """An engine's failure. It has a `code` if the engine answered with an error and still runs."""
 
     def __init__(self, finding: Finding, code: str | None = None) -> None:
         super().__init__(finding.message)
@@ -71,7 +70,7 @@ class EngineClient:
         """Work that is submitted here reaches the engine in order."""
         self._transport: Transport | None = None
         self._next_spec = spec
-        self._secrets = Secrets({**os.environ, **spec.environment})
+        self._secrets = Secrets(spec.variables)
         self._program: str | None = None
         self._loaded = False
         self._next_id = 1
@@ -95,12 +94,21 @@ class EngineClient:
 
     def identity(self) -> Identity:
         name, command = self.spec.name, list(self.spec.command)
-        written = self.spec.written_command
+        written, folder = self.spec.written_command, self.spec.directory
+        directory = str(folder) if folder else None
         if not hasattr(self, "hello"):
-            return Identity(name, command, written_command=written)
+            return Identity(name, command, written_command=written, directory=directory)
         said = self.hello
         return Identity(
-            name, command, said.name, said.version, said.family, said.ops, said.features, written
+            name,
+            command,
+            said.name,
+            said.version,
+            said.family,
+            said.ops,
+            said.features,
+            written,
+            directory,
         )
 
     @property
@@ -127,12 +135,12 @@ class EngineClient:
         self._loaded = True
 
     def ask(self, request: dict[str, Any], kind: type[R]) -> R:
-        """A request that must not be answered with an error."""
+        """Make a request that must not be answered with an error."""
         reply = self.request(request, kind)
         if reply.error is None:
             return reply
         code, op = reply.error.code, request["op"]
-        said = self._secrets.masked(reply.error.message.encode()).decode()
+        said = self.masked(reply.error.message)
         message = f"answered {op} with the error {quoted(code)}: {clipped(said, 600)}"
         thrown = EXCEPTION_TYPE.match(said)
         finding = self.failure("crash", message).finding.but(exception=thrown and thrown[1])
@@ -166,8 +174,12 @@ class EngineClient:
             Finding(engine=self.spec.name, kind=kind, message=message, rule=rule, stderr=log)
         )
 
+    def masked(self, text: str) -> str:
+        """Hide the values of secret variables in something that the engine said."""
+        return self._secrets.masked(text.encode()).decode()
+
     def log(self) -> str | None:
-        """What the running process has written to standard error."""
+        """Give what the running process has written to standard error."""
         return self._transport.log() if self._transport else None
 
     def transport(self) -> Transport:
@@ -194,7 +206,7 @@ class EngineClient:
             transport.close()
 
     def close(self) -> None:
-        """From any thread: end the request under way, and refuse all later ones."""
+        """End the request under way, and refuse all later ones. Any thread may call this."""
         with self._lock:
             self._closed = True
             if self._transport is not None:
@@ -272,7 +284,7 @@ def _read_reply(
 
 
 def _why_unreadable(line: bytes, error: Exception) -> str:
-    """The parser's reason, and the bytes around the place where it stopped."""
+    """Give the parser's reason, and the bytes around the place where it stopped."""
     try:
         line.decode()  # The parser's own offset for bad UTF-8 is within one string.
     except UnicodeDecodeError as bad:

@@ -1,5 +1,6 @@
 """The variables that an engine inherits, and those whose values must stay out of reports."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -20,6 +21,8 @@ SECRET_NAME = re.compile(
 )
 # Shorter values, such as `1` and `false`, are settings, and masking them would garble a log.
 SHORTEST_SECRET = 6
+TELLING_LENGTH = 8
+"""A piece of a secret that is this long tells too much of it."""
 
 
 def inherited_environment() -> dict[str, str]:
@@ -47,3 +50,15 @@ class Secrets:
         for secret, mask in self._masks:
             data = data.replace(secret, mask)
         return data
+
+    def concealed(self, text: str) -> str:
+        """Mask a text in which a secret may have been cut short, escaped, or listed as bytes."""
+        text = self.masked(text.encode(errors="replace")).decode(errors="replace")
+        for secret, mask in self._masks:
+            for at in range(max(1, len(secret) - TELLING_LENGTH + 1)):
+                piece = secret[at : at + TELLING_LENGTH]
+                plain = piece.decode(errors="replace")
+                spellings = plain, json.dumps(plain, ensure_ascii=False)[1:-1]
+                if any(each in text for each in (*spellings, ",".join(map(str, piece)))):
+                    return mask.decode()
+        return text

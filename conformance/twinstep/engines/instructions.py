@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..inputs.space import InputSpace
-from ..model.conditions import OBSERVE
+from ..model.conditions import OBSERVE, RESTORE, RESUME, SAVE
 from ..model.outcomes import Part
 from ..model.runs import Instruction, Mode, Result, Run, Step
 from ..state import PackedState
@@ -39,21 +39,21 @@ class Script:
         """Do whatever must come before the next request."""
 
     def answers_due(self, steps: int) -> int:
-        """To the instructions that were last given."""
+        """Count the answers to the instructions that were last given."""
         return steps
 
     def instructions(self, steps: int) -> list[Instruction]:
-        """For the next so many steps."""
+        """Give the instructions for the next so many steps."""
         reset, first = ("reset", self.run.sent_seed()), self.steps_read
-        arrive = [("save", 0), reset, ("restore", 0)] * self.mode.save_restore + [OBSERVE]
-        instructions: list[Instruction] = [] if first else [("resume",), reset, *arrive]
+        arrive = [SAVE, reset, RESTORE, OBSERVE] if self.mode.save_restore else [OBSERVE]
+        instructions: list[Instruction] = [] if first else [RESUME, reset, *arrive]
         for move in self.moves[max(0, first - 1) : first + steps - 1]:
             instructions.append(("take" if type(move) is str else "pick", move))
             instructions += arrive
         return instructions
 
     def next_choice(self) -> str | None:
-        """What the next move takes, or None where the run stops."""
+        """Give the choice that the next move takes, or None where the run stops."""
         last = self._last
         if last is None or last.ending or self.steps_read > len(self.moves):
             return None
@@ -63,7 +63,7 @@ class Script:
         return last.offered[move % len(last.offered)] if last.offered else None
 
     def read(self, answers: Iterable[Observation | None]) -> Part | Result:
-        """Raises ValueError if the engine stopped where it should not have, or did not stop."""
+        """Read answers as steps. Raises ValueError unless the engine stops just where it must."""
         steps, first = [], len(self.taken)
         for seen in answers:
             choice = self.next_choice()

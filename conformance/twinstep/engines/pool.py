@@ -23,6 +23,8 @@ from .streaming import stream
 REPLIES_AHEAD = 4
 
 T = TypeVar("T")
+
+ONE_GAME = "if they are one game, give their adapters the same `family`"
 Requests = Callable[[EngineClient, Sequence[Run], Mode], Iterator[Sequence[Piece]]]
 
 
@@ -123,7 +125,7 @@ class EnginePool:
         families = {engine.name: engine.hello.family for engine in self.engines}
         if len(set(families.values())) > 1:
             listed = ", ".join(f"{name} runs {family}" for name, family in families.items())
-            raise JobError(f"the engines are of different families: {listed}")
+            raise JobError(f"the engines are of different families: {listed}; {ONE_GAME}")
         return str(self.client.hello.family)
 
     def load(self, program: str) -> dict[str, EngineFailure]:

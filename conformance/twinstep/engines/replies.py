@@ -86,7 +86,7 @@ def decode(line: bytes, kind: type[T]) -> T:
         if earlier_kind is kind and earlier_line == line:
             return decoded
     decoded = _decode(line, kind)
-    if isinstance(decoded, PlayedGame) and not _has_every_variable(decoded, line):
+    if isinstance(decoded, Played) and not _has_every_variable(decoded, line):
         try:
             json.loads(line, object_pairs_hook=unrepeated, parse_int=str)
         except RepeatedKey as error:
@@ -115,7 +115,7 @@ class _PlayedText(Struct):
     runs: list[_ResultText] = []
 
 
-def _has_every_variable(reply: PlayedGame, line: bytes) -> bool:
+def _has_every_variable(reply: Played, line: bytes) -> bool:
     """Whether decoding surely lost no variable to a repeated key, which takes a colon with it."""
     with suppress(msgspec.ValidationError):
         runs = msgspec.json.decode(line, type=_PlayedText).runs

@@ -49,6 +49,11 @@ class EngineSpec:
     with the reason NOT_RESTARTABLE. Asking for one raises CannotRestart.
     """
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The job's environment variables, with the engine's own on top."""
+        return {**os.environ, **self.environment}
+
 
 NOT_RESTARTABLE = "give it a `command` in place of its `port`, so that twinstep can restart it"
 

@@ -24,6 +24,11 @@ def files_in(folder: Path) -> list[Path]:
     return [file for file in all_files_in(folder) if not _is_output(file)]
 
 
+def data_files_in(folder: Path) -> list[Path]:
+    """List the files of a folder of runs or of vectors, which may also hold a README."""
+    return [file for file in files_in(folder) if not file.name.lower().startswith("readme")]
+
+
 def all_files_in(folder: Path) -> list[Path]:
     """List the files at any depth, less hidden files, side files and packages.
 

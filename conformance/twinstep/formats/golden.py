@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..errors import JobError
 from ..files import file_errors, leading_bytes, path_from
 from .folders import all_files_in
-from .golden_cases import CaseLine, from_lines, to_lines
+from .golden_cases import CaseLine, CaseRow, from_lines, to_lines
 from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
 
@@ -44,7 +44,7 @@ class GoldenFile:
         return logic if logic is None or isinstance(logic, str) else _encode(logic).decode()
 
     def rows(self) -> Generator[Row, None, None]:
-        """The rows. Reading them to the end checks their count and the checksum."""
+        """Give the rows. Reading them to the end checks their count and the checksum."""
         checksum = hashlib.sha256(_line(replace(self.header, checksum=BLANK_CHECKSUM)))
         lines = _lines(self.path)
         # Other programs write vectors too, and need not spell them as we do to work out the sum.
@@ -75,6 +75,9 @@ class GoldenFile:
             raise JobError(f"{self.path}: truncated or edited: {promised}; {RESTORE}")
         if self.header.checksum not in ("sha256:" + s.hexdigest() for s in (checksum, as_written)):
             raise JobError(f"{self.path}: edited since it was recorded (wrong checksum); {RESTORE}")
+
+    def cases(self) -> list[CaseRow]:
+        return [row for row in self.rows() if isinstance(row, CaseRow)]
 
     def _row_of(self, vector: Vector, number: int, line: int) -> Row:
         try:

@@ -1,5 +1,6 @@
 """Files of recorded inputs, which `--runs` names. `docs/reference/runs.md` describes them."""
 
+import difflib
 import gzip
 import json
 import os
@@ -11,17 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import JobError
-from ..files import MAX_BYTES, file_errors, path_from, write_file
+from ..files import GZIP_START, MAX_BYTES, file_errors, is_visible_in, path_from, write_file
 from ..model import Shard, sha256
 from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED
+from ..state.json_hooks import RepeatedKey, unrepeated
 from ..text import clipped, quoted
-from .folders import files_in
+from .folders import data_files_in
 
 VERSION = 1
 MEMBERS = ("twinstep_runs", "seed", "choices", "picks", "checksums", "program")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-GZIP_START = b"\x1f\x8b"
 SEED_LIKE = re.compile("seed|rng|random", re.IGNORECASE)
+DECIMAL = re.compile(r"\s*-?[0-9]{1,100}\s*")
+# Members that are this alike are taken for one: "checksum" and "pick", but not "ticks".
+NEAR_MISS = 0.85
 SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 
 
@@ -39,6 +43,9 @@ class RecordedRun:
     """The checksum that the player's machine had at each step from 0, or None if it stored none."""
     program: Path | None = None
     """The program that it was played on, if it names one."""
+    bases: set[int] = field(default_factory=set)
+    """The bases in which its file may write checksums as text. The file's runs share this set, and
+    a checksum that matches in one base alone settles it for all."""
 
     def is_of(self, program: Path) -> bool:
         """Tell whether it may be played on a program, as one that names none may be on any."""
@@ -122,17 +129,9 @@ def read_run_files(paths: Sequence[Path]) -> RunFiles:
     return found
 
 
-def write_run_file(
-    folder: Path,
-    values: Sequence[object],
-    picks: Sequence[int],
-    seed: int,
-    checksums: Sequence[int | str | None] = (),
-) -> Path:
+def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int], seed: int) -> Path:
     """Write a run to a file that is named after its content, so that no other replaces it."""
     run = {"twinstep_runs": VERSION, "seed": seed, "choices": values, "picks": picks}
-    if checksums:
-        run["checksums"] = checksums
     data = json.dumps(run).encode()
     path = folder / f"{sha256(data)[-12:]}.json"
     write_file(path, data + b"\n")
@@ -142,8 +141,7 @@ def write_run_file(
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = [file for file in files_in(path) if not file.name.lower().startswith("readme")]
-    if not files:
+    if not (files := data_files_in(path)):
         raise JobError(f"{path}: this folder holds no file of runs")
     return files
 
@@ -161,8 +159,7 @@ def _with_program_found(run: RecordedRun, file: Path, around: Path) -> RecordedR
         if not (path := file.parent / run.program).is_file():
             raise JobError(f"{named} is no file; write the path from {file.parent}")
     path = path.parent.resolve() / path.name
-    inside = [path.relative_to(top) for top in (Path.cwd(), around) if path.is_relative_to(top)]
-    if all(any(part.startswith(".") for part in each.parts) for each in inside):
+    if not is_visible_in(path, (Path.cwd(), around)):
         raise JobError(f"{named} is hidden, or outside the current folder, and so is not read")
     return replace(run, program=path_from(path))
 
@@ -191,7 +188,9 @@ def _runs_in(path: Path, unread: set[str]) -> list[RecordedRun]:
     for run in runs:
         if len(run.values) + len(run.picks) > MAX_STEPS:
             raise JobError(f"{run.name}: longer than the limit of {MAX_STEPS:,} steps")
-    return runs
+    texts = (each for run in runs for each in run.checksums if isinstance(each, str))
+    bases = {10, 16} if all(map(DECIMAL.fullmatch, texts)) else {16}
+    return [replace(run, bases=bases) for run in runs]
 
 
 def _documents(path: Path, text: str, lines: dict[int, str]) -> Iterator[tuple[str, Any]]:
@@ -225,10 +224,12 @@ def _is_run(document: object) -> bool:
 
 def _decode(text: str, path: Path, first_line: int) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=unrepeated)
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
         raise JobError(f"{path}, {place}: not valid JSON: {error.msg}") from None
+    except RepeatedKey as error:
+        raise JobError(f"{path}: {error}") from None
     except (ValueError, RecursionError):
         raise JobError(f"{path}: its JSON is nested too deeply, or has too long a number") from None
 
@@ -244,6 +245,7 @@ def _run(name: str, document: Any, unread: set[str]) -> RecordedRun:
     seed, picks = _seed(name, document), document.get("picks", [])
     if not isinstance(picks, list) or not all(_is_within(pick, 0, MAX_PICK) for pick in picks):
         raise JobError(f"{name}: picks are an array of whole numbers from 0 to {MAX_PICK}")
+    _refuse_near_misses(name, document)
     unread |= document.keys() - MEMBERS
     checksums = _checksums(name, document.get("checksums"), len(document["choices"]) + len(picks))
     program = document.get("program")
@@ -261,6 +263,19 @@ def _in_lower_case(name: str, document: dict[str, Any]) -> dict[str, Any]:
         if lowered.setdefault(member, value) != value:
             raise JobError(f'{name}: has "{member}" twice, in two cases and with two values')
     return lowered
+
+
+def _refuse_near_misses(name: str, document: dict[str, Any]) -> None:
+    """Raise JobError for a member that looks misspelled, since it would go unchecked."""
+    absent = [member for member in MEMBERS if member not in document]
+    for key in document:
+        if key in MEMBERS or key.lower() == "speed":  # That word is no misspelling of "seed".
+            continue
+        if meant := difflib.get_close_matches(key.lower(), absent, 1, NEAR_MISS):
+            raise JobError(
+                f'{name}: has {quoted(key)}, which is not read; did you mean "{meant[0]}"?'
+                " If not, give that member another name"
+            )
 
 
 def _seed(name: str, document: dict[str, Any]) -> int | None:

@@ -11,7 +11,7 @@ from ..formats.golden_cases import Rung
 from ..inputs.space import InputSpace
 from ..model import Result, Step, Value
 from ..search.population import number_in
-from ..state import FieldPath, field_of, is_container, spelled_number
+from ..state import FieldPath, field_of, flat_differences, is_container, spelled_number
 
 BEFORE_ENDINGS: tuple[Rung, ...] = ("choices", "bounds")
 """The rungs whose cases never reach an ending."""
@@ -74,17 +74,13 @@ class Observer:
         self._outermost = _remembered(_outermost)
 
     def transitions(self, result: Result) -> Iterator[Transition]:
-        steps, last = result.plain().steps, len(result.choices)
+        steps = result.plain().steps
         for number, choice in enumerate(result.choices, 1):
             before, after = steps[number - 1], steps[number]
-            names = sorted({name for name, _ in before.vars.items() ^ after.vars.items()})
-            changed = [
-                (field, before.vars.get(name), after.vars.get(name))
-                for name in names
-                if (field := self.field_of(name))
-            ]
+            unlike = flat_differences(before.vars, after.vars)
+            changed = [(field, a, b) for name, a, b in unlike if (field := self.field_of(name))]
             fields = self._outermost(frozenset(field for field, _, _ in changed))
-            ending = result.ending if number == last else ""
+            ending = result.ending_at(number)
             yield Transition(number, self._kinds_of(choice), before, after, changed, fields, ending)
 
     def shown(self, result: Result, bounds: Bounds) -> dict[Behaviour, int]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace as replace_members
 
-from ..comparison.tolerances import Tolerances
+from ..comparison.tolerances import NOT_A_VARIABLE, Tolerances
 from ..engines.pool import EnginePool
 from ..formats.golden_cases import CaseRow, rung_of
 from ..formats.golden_rows import to_result
@@ -15,6 +15,7 @@ from ..running.runner import Runner
 from ..running.totals import Totals
 from ..suite.case import Attempt, Case, Suite, select
 from ..suite.ladder import run_suite
+from ..triage.limits import OTHER_RUNS
 from .check import Recording, as_case, check_recording, play_rows
 
 RUNGS = {
@@ -28,8 +29,12 @@ RUNGS = {
 
 
 def leaving_out_checksum(tolerances: Tolerances, checksum_fields: Sequence[str]) -> Tolerances:
-    ignored = Tolerances((*checksum_fields, "canonical", "digest"))
-    return replace(tolerances.joined(ignored), checksum=None)
+    """Ignore what a file's early rungs leave out. A checksum declared since then is still there."""
+    unasked = (*checksum_fields, *(NOT_A_VARIABLE + f for f in ("canonical", "digest")))
+    checksum = tolerances.checksum
+    if checksum and checksum.fields[0] in checksum_fields:
+        checksum = None
+    return replace(tolerances.joined(Tolerances(unasked)), checksum=checksum, unasked=unasked)
 
 
 @dataclass
@@ -66,6 +71,10 @@ class RecordedSuite(Suite):
             return [(self._without_checksum, EVERY_STEP), (self.runner, FINAL_ONLY)]
         return [(self._without_checksum, EVERY_STEP)]
 
+    def _others_played_like(self, row: CaseRow) -> list[CaseRow]:
+        plays = self._plays(row)
+        return [each for each in self.rows.values() if each != row and self._plays(each) == plays]
+
     def _attempt(self, row: CaseRow, pool: EnginePool) -> Attempt:
         [engine] = pool.names
         for runner, mode in self._plays(row):
@@ -82,14 +91,19 @@ class RecordedSuite(Suite):
         row = self.rows[str(finding.case)]
         if not (play := self._failed_plays.get((finding.engine, row.name))):
             return finding
-        runner, rows = play[0].only([finding.engine, *stand_ins[:1]]), [replace_members(row, i=0)]
-        recording = replace(self.recording, count=1, rows=lambda: rows, mode=play[1])
+        runner = play[0].only([finding.engine, *stand_ins[:1]])
+        cases, checksum = [row], runner.comparator.tolerances.checksum
+        # One short case seldom holds enough values to name the mistake in a checksum.
+        if checksum and checksum.derives(finding.field or ""):
+            cases += self._others_played_like(row)[:OTHER_RUNS]
+        rows = [replace_members(each, i=number) for number, each in enumerate(cases)]
+        recording = replace(self.recording, count=len(rows), rows=lambda: rows, mode=play[1])
         with Record().catching_errors() as record:
             check_recording(runner, recording, record)
         for found in record.outcomes().findings:
-            if found.engine == finding.engine:
+            if found.engine == finding.engine and not found.run:
                 found = found.but(
-                    case=row.name, rung=finding.rung, run=None, detail=None
+                    case=row.name, rung=finding.rung, run=None, detail=None, occurrences=1
                 ).with_detail(f"this case is meant for: {_purpose(row)}", found.detail)
                 if found.kind == "nondeterministic":
                     return found

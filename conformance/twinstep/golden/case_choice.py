@@ -13,10 +13,9 @@ from ..model.runs import PlainResult
 from ..running.runner import Runner
 from ..text import counted
 from ..triage.limits import Budget
-from ..triage.reproducer import Reproducer
 from ..triage.rerun import with_replay_command
 from ..triage.scenario import Scenario, cut_at_its_step
-from ..triage.shrink import shrink
+from ..triage.shrink import shrunk
 from .behaviours import BEFORE_ENDINGS, Behaviour
 from .survey import Candidate, Detail, Survey
 
@@ -187,8 +186,7 @@ class CaseChoice:
         failure = cut_at_its_step(failures[0])
         steps = max(LEAST_SHRINK_STEPS, SHRINK_PLAYS * run.length())
         budget = Budget(steps if runner.shrink_steps is None else runner.shrink_steps)
-        shrink(reproducer := Reproducer(Scenario.of(runner, failure), failure, budget))
-        run = reproducer.failure.run
+        run = shrunk(Scenario.of(runner, failure), failure, budget).run
         # A case that starts as the first one does needs no values on its first line.
         usual = Run(run.choices, seed=self._cases[0].run.seed) if self._cases else run
         return usual if self._behaviours(self._play(usual)).get(behaviour) == run.length() else run

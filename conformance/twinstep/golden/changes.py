@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 
-from ..comparison.comparator import Comparator
 from ..comparison.differences import differences
+from ..comparison.groups import group_of
 from ..family import pieces
 from ..formats.golden import GoldenFile
 from ..formats.golden_cases import CaseRow, part_in_case
@@ -16,7 +15,7 @@ from ..model import Result
 from ..model.checksums import Checksum
 from ..running.runner import Runner
 from ..running.totals import Totals
-from ..state import FieldPath
+from ..state import cut_around_difference, short_values
 from ..text import clipped, counted, quoted
 from .calls import function_of
 from .checksum_changes import ChecksumChanges
@@ -37,7 +36,7 @@ class Changes:
         self._noun = "case" if golden.header.holds_cases else "row"
         self._changed_rows = 0
         self._rows_by_field: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+        self.examples: dict[str, str] = {}
         self.remarks: list[str] = []
         self._checksum = ChecksumChanges(checksum)
 
@@ -55,17 +54,17 @@ class Changes:
             found = [each for each in found if each.field not in ("error", "choices", "steps")]
             choice, step = clipped(quoted(old.choices[len(new.choices)])), len(new.choices) + 1
             fields.add(REFUSED)
-            self._examples.setdefault(REFUSED, f"{name}, step {step}: {choice}")
+            self.examples.setdefault(REFUSED, f"{name}, step {step}: {choice}")
         for each in found:
-            field = FieldPath.parse(each.field).without_indices(numeric_keys=True).field
+            field = group_of(each.field)
             place = f"step {each.step}"
             if self._header.holds_vectors:
                 [call] = old.choices
                 field, place = f"{field} of {function_of(call)}", clipped(call)
             fields.add(field)
-            if field not in self._examples:
-                was, now = clipped(quoted(each.expected)), clipped(quoted(each.actual))
-                self._examples[field] = f"{name}, {place}, {each.field}: {was} is now {now}"
+            if field not in self.examples:
+                was, now = cut_around_difference(short_values([each.expected, each.actual]), 200)
+                self.examples[field] = f"{name}, {place}, {each.field}: {was} is now {now}"
         self._changed_rows += bool(fields)
         self._rows_by_field.update(fields)
 
@@ -85,7 +84,7 @@ class Changes:
 
     def _watching_cases(self, new: Iterable[Row]) -> Iterator[Row]:
         """Match cases by their names. The choice of cases says which have other choices now."""
-        old = {row.name: row for row in self._golden.rows() if isinstance(row, CaseRow)}
+        old = {row.name: row for row in self._golden.cases()}
         for row in new:
             assert isinstance(row, CaseRow)
             if row.name not in old:
@@ -111,7 +110,7 @@ class Changes:
         noun = self._noun
         fields = [
             f"{field} in {counted(self._rows_by_field[field], noun)}, such as {example}"
-            for field, example in self._examples.items()
+            for field, example in self.examples.items()
         ]
         return [
             *self._checksum.describe(noun),
@@ -122,10 +121,10 @@ class Changes:
 
 
 def changes_on_replay(golden: GoldenFile, runner: Runner) -> Changes:
-    """What the first engine now gives for the recorded choices."""
+    """Find what the first engine now gives for the recorded choices."""
     changes, totals = Changes(golden, runner.comparator.tolerances.checksum), Totals()
-    first = keeping_steps(runner.only(runner.pool.names[:1]), golden.header.holds_digests)
-    first, equality = replace(first, comparator=Comparator()), runner.comparator.tolerances.equality
+    first = keeping_steps(runner, golden.header.holds_digests).unjudged()
+    equality = runner.comparator.tolerances.equality
     if first.load():
         return changes
     with closing(golden.rows()) as rows:

@@ -39,14 +39,16 @@ SOURCE = "the golden file"
 SAMPLE_CASE = "sample"
 CHUNK_STEPS = 20_000
 
+Rerun = Callable[[str, EnginePool], str]
+"""Gives a command that checks the cases which match a pattern again, on these engines."""
+
 
 @dataclass(frozen=True)
 class Recording:
     name: str
     count: int
     rows: Callable[[], Iterable[Row]]
-    rerun: Callable[[str, EnginePool], str]
-    """Gives a command that checks the matching cases again."""
+    rerun: Rerun
     mode: Mode = EVERY_STEP
     check_sampling: Callable[[EngineClient], Finding | None] | None = None
     """Set if engines chose the runs, and should choose them again."""
@@ -60,12 +62,14 @@ def check_recording(
     only: Sequence[str] = (),
     shard: Shard = WHOLE,
 ) -> None:
-    """The cases are `row/0`, `row/1` and so on, and `sample`."""
+    """Check each engine on the cases `row/0`, `row/1` and so on, and on the case `sample`."""
     numbers: range | set[int] = shard.share(recording.count)
     sampling = recording.check_sampling if shard.index == 1 else None
     if only:
         names = [f"row/{number}" for number in range(recording.count)]
-        require_matches("--only", only, names + [SAMPLE_CASE] * bool(recording.check_sampling))
+        require_matches(
+            "--only", only, [*names, SAMPLE_CASE] if recording.check_sampling else names
+        )
         numbers = {number for number in numbers if selects(only, names[number])}
         sampling = sampling if selects(only, SAMPLE_CASE) else None
     if not numbers and not sampling:
@@ -177,7 +181,7 @@ class _RowInvestigation(Investigation):
         super().run(known)
 
     def with_rerun(self, finding: Finding) -> Finding:
-        """The rerun checks the row, since only the file says when the engine is mended."""
+        """Add a rerun that checks the row, since only the file says when the engine is mended."""
         if (
             shorter := (self._stand_in or finding.condition)
             and super().with_rerun(finding).reproduce

@@ -12,7 +12,8 @@ from ..progress import progress
 from ..running.runner import Runner
 from ..running.sampling import widened
 from ..running.totals import Totals
-from ..search.explorer import Explorer, Plan
+from ..search.explorer import EXPLORED_SHARE, Explorer, Plan
+from ..spans import in_slices
 from .behaviours import (
     BEFORE_ENDINGS,
     HIGHEST,
@@ -27,8 +28,6 @@ from .behaviours import (
     quantity,
 )
 
-EXPLORED_SHARE = 0.4
-"""The explorer makes this many runs for each sampled one, as it does in a default `diff`."""
 RUNS_AT_A_TIME = 100
 FEW_VALUES = 24
 """Each value of a field is worth a step if the field has at most this many."""
@@ -226,8 +225,7 @@ def search(
         for run, result in explorer.play([run for _, run in given]):
             if result:
                 explorer.learn(run.seed, result)
-        for start in range(0, paths, RUNS_AT_A_TIME):
-            numbers = range(paths)[start : start + RUNS_AT_A_TIME]
+        for numbers in in_slices(range(paths), RUNS_AT_A_TIME):
             runs = runner.sampled(sampling.seed, numbers, sampling.max_steps)
             if totals.coverage.met_wide_offer:
                 runs = widened(runner, sampling.seed, numbers, runs)

@@ -1,7 +1,7 @@
 """The space of a step's inputs. The base class is for engines that list their choices."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PICK, Mode, Pick, Result, Run, Step
@@ -50,6 +50,10 @@ class InputSpace:
         """Draw `count` picks with which to go on after `choices`."""
         fraction, limit = rng.fraction, self.pick_limit
         return [int(fraction() * limit) for _ in range(count)]
+
+    def calls_in(self, result: Result) -> Iterable[tuple[str, str, bool]]:
+        """If choices are calls, give each one's function, the choice, and whether it threw."""
+        return ()
 
     def with_moves(self, moves: Sequence[str]) -> "InputSpace":
         """Give this space with the `--move` options mixed into its draws."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import JobError
 from ..model.runs import DEFAULT_MAX_STEPS, Mode, Pick, Result, Run, Step
+from ..spans import in_slices
 from ..state import FlatState, State
 from ..text import clipped, quoted
 from .dialects import Schema
@@ -73,8 +74,7 @@ class StructuredInputs(InputSpace):
         seeds = [run.seed for run in sampled_runs(seed, numbers, 0, seeded)]
         drawn: list[list[str]] = [[] for _ in numbers]
         # Few runs are drawn at a time, since each player keeps what it has seen of a state.
-        for start in range(0, len(numbers), 256):
-            some = range(len(numbers))[start : start + 256]
+        for some in in_slices(range(len(numbers)), 256):
             players = {index: Player(self.shape, Rng(seed, numbers[index], 0)) for index in some}
             for step in sorted({step for steps in LOOKS for step in steps if step < length}):
                 due = [index for index in players if step in LOOKS[numbers[index] % len(LOOKS)]]
@@ -119,7 +119,20 @@ class StructuredInputs(InputSpace):
         return spelled(value)
 
     def recorded_choice(self, value: object, as_text: bool) -> str:
-        return self.checked(str(value) if as_text else json.dumps(value))
+        if as_text:
+            return self.checked(str(value))
+        if isinstance(value, str) and self.misfit(value) and self._is_input(value):
+            raise ValueError(
+                f"{clipped(quoted(value))} is a string that holds an input's JSON;"
+                f" write the input itself: {clipped(value)}"
+            )
+        return self.checked(json.dumps(value))
+
+    def _is_input(self, choice: str) -> bool:
+        try:
+            return bool(self.checked(choice))
+        except ValueError:
+            return False
 
     def recorded_value(self, choice: str) -> object:
         return json.loads(choice)

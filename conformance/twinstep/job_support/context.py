@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ..comparison.rules import Rule, load_rules
+from ..comparison.equality import WithJavaScript
+from ..comparison.rules import Rule, RuleUse, load_rules
 from ..comparison.tolerances import Tolerances
 from ..engines.pool import EnginePool, open_pool
 from ..engines.spec import EngineSpec
@@ -15,6 +16,7 @@ from ..errors import JobError
 from ..families.registry import family_named, resolve_engines
 from ..family import Family, Phase, RunPlan
 from ..model import WHOLE, Aborted, Program, Record, sha256
+from ..model.pass_evidence import joined_rules
 from ..running.runner import Runner
 from ..running.too_little import require_evidence
 from ..running.totals import Totals
@@ -24,6 +26,7 @@ from ..triage.rerun import with_replay_command
 from .job import PathLike, words
 from .rule_hashes import rules_hash
 from .settings import EngineSettings
+from .warnings import about_unused_rules
 
 
 @dataclass(frozen=True)
@@ -77,12 +80,18 @@ def open_job(settings: EngineSettings, record: Record, processes: int = 0) -> It
             raise Aborted(failures)
         family = family_named(pool.family())
         _require_same_buttons(pool)
+        if any(engine.hello.language == "javascript" for engine in pool.engines):
+            tolerances = tolerances.with_equality(WithJavaScript())
         options = [
             *tolerances.options(),
             *options,
             *(f"--vary={each}" for each in settings.varied()),
         ]
         yield JobContext(pool, family, tolerances, rules, options, settings.shrink)
+    if applied := joined_rules({rule.name: rule.use.applied} for rule in rules if rule.use):
+        record.describe(rules_applied=applied)
+        if record.outcomes().ok:
+            record.warn(*about_unused_rules(applied))
 
 
 def _require_same_buttons(pool: EnginePool) -> None:
@@ -110,7 +119,7 @@ def _require_different_commands(engines: Sequence[EngineSpec]) -> None:
     for engine in engines:
         folder = (engine.directory or Path()).resolve()
         command = tuple(os.path.normpath(folder / word) for word in engine.command)
-        environment = frozenset({**os.environ, **engine.environment}.items())
+        environment = frozenset(engine.variables.items())
         if command:  # Otherwise the user starts it.
             names.setdefault((command, folder, environment), []).append(engine.name)
     for same in names.values():
@@ -166,4 +175,4 @@ def _rules(sources: Sequence[Rule | PathLike]) -> tuple[list[Rule], list[str]]:
         else:
             rules += load_rules(Path(source))
             options += ["--rules", str(source)]
-    return rules, options
+    return [replace(rule, use=RuleUse()) for rule in rules], options

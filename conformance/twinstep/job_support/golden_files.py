@@ -1,31 +1,25 @@
 """Checking engines against a golden file, for `check --golden` and `golden update`."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..engines.pool import EnginePool
 from ..errors import JobError
-from ..families.story.legacy import UNRECORDED, read_legacy_rows
 from ..families.story.loading import FAMILY as STORIES
 from ..families.story.sample_op import verify_sample
-from ..files import leading_bytes, read_text
 from ..formats.golden import GoldenFile, open_golden
 from ..formats.golden_cases import CaseRow, rung_of
-from ..formats.golden_rows import Row, to_run
+from ..formats.golden_rows import Row
 from ..golden.assets import about_changed_assets
 from ..golden.case_check import RecordedSuite, check_cases, leaving_out_checksum
-from ..golden.check import Recording, check_recording, play_rows
+from ..golden.check import Recording, Rerun, check_recording, play_rows
 from ..golden.checksum_changes import checksums_first
 from ..golden.record import CASES, RECORDED
 from ..model import (
     EVERY_STEP,
-    FINAL_ONLY,
     WHOLE,
-    Counts,
     Finding,
     Outcome,
     Outcomes,
@@ -33,21 +27,14 @@ from ..model import (
     Record,
     Shard,
     Verdict,
-    sha256,
 )
 from ..running.runner import Runner
 from ..running.totals import Totals
-from ..selection import selects
+from ..suite.known_failures import KNOWN_FAILURES
 from ..text import listed
-from ..triage.findings import investigating
 from ..triage.rerun import rerun_command
 from .context import JobContext
-
-# Without these, an array in UTF-16 is recognised too, and its reader then names the encoding.
-UTF_16_BYTES = b"\0\xfe\xff"
-ARRAY_OF_ROWS = re.compile(rb'\[\s*(\]|\{.*"(canonical|choices)"\s*:)', re.DOTALL)
-
-Rerun = Callable[[str, EnginePool], str]
+from .final_states import check_final_states, holds_final_states
 
 
 def check_recorded(
@@ -58,13 +45,14 @@ def check_recorded(
     only: Sequence[str],
     shard: Shard,
 ) -> None:
-    if ARRAY_OF_ROWS.match(leading_bytes(path).translate(None, UTF_16_BYTES)):
-        _check_final_states(context, record, path, story, only, shard)
+    if holds_final_states(path):
+        rerun = _rerun(context, str(story), path)
+        check_final_states(context, record, path, story, only, shard, rerun)
         return
     golden = open_for(context, path)
     program = context.family.prepare(story or golden.program_path)
     if context.family.logic(program).hash != golden.header.logic_hash:
-        command = update_command(path, program, context.pool, context.options)
+        command = update_command(context, path, program)
         record.advise(f"if the edit of {program.name} is meant: {command}")
         raise JobError(
             f"the logic of {program.name} has changed since {path} was recorded. To see what"
@@ -80,7 +68,7 @@ def check_recorded(
     if changed:
         # An engine that passes shows that the change does not bear on these runs.
         if not found.ok and (found.errors or not _passing(context, found)):
-            command = update_command(path, program, context.pool, [*context.options, "--accept"])
+            command = update_command(context, path, program, "--accept")
             record.advise(f"if the change of the assets is meant: {command}")
             record.count("not_judged", golden.header.rows)
             record.error(*found.errors)
@@ -90,11 +78,11 @@ def check_recorded(
     passing: Outcome = "not_judged" if found.errors else "passed"
     for name in () if golden.header.holds_cases else context.pool.names:
         record.add(Verdict(name, case, passing if name in _passing(context, found) else "failed"))
-    if any(f.kind == "mismatch" and f.field != "known_failures" for f in found.findings):
+    if any(f.kind == "mismatch" and f.field != KNOWN_FAILURES for f in found.findings):
         cause = other_cause(context, golden, program, found)
         record.note(f"{path}: {cause or _about_the_engines(context, path, program)}")
         if not cause and not context.family.frozen:
-            command = update_command(path, program, context.pool, [*context.options, "--accept"])
+            command = update_command(context, path, program, "--accept")
             # Several engines must agree to record, but nothing holds one engine to the game.
             first, *others = context.pool.names
             alone = "" if others else f", and {first} is its reference and not a port"
@@ -123,6 +111,7 @@ def without_unfinished(context: JobContext, record: Record) -> JobContext:
     unfinished = [each.name for each in context.pool.engines[1:] if each.spec.known_failures]
     for name in unfinished:
         record.note(f"{name} has known failures, so it has no part in recording cases")
+        record.add(Verdict(name, "recording cases", "unsupported"))
     return replace(context, pool=context.pool.only({*context.pool.names} - {*unfinished}))
 
 
@@ -134,7 +123,7 @@ def _about_the_engines(context: JobContext, path: Path, program: Program) -> str
     known = f"the logic of {program.name} is as recorded, so"
     if context.family.frozen:
         return f"{known} mend the engines; {context.family.name} never changes meaning"
-    command = update_command(path, program, context.pool, context.options)
+    command = update_command(context, path, program)
     return (
         f"{known} the cause is in the engines, or in files that they read. To list every change,"
         f" and with --accept to record them: {command}"
@@ -144,7 +133,7 @@ def _about_the_engines(context: JobContext, path: Path, program: Program) -> str
 def other_cause(
     context: JobContext, golden: GoldenFile, program: Program, found: Outcomes
 ) -> str | None:
-    """Why rows of an unchanged program failed, if there is evidence against a change of rules."""
+    """Say why rows of an unchanged program failed, if that was no change of the game's rules."""
     if endings := _line_endings_that_pass(context, golden, program, found.findings):
         return (
             f"the rows shown pass when {program.name} has {endings} line endings, so its line"
@@ -165,7 +154,7 @@ def _passing(context: JobContext, found: Outcomes) -> list[str]:
 def _line_endings_that_pass(
     context: JobContext, golden: GoldenFile, program: Program, findings: Sequence[Finding]
 ) -> str | None:
-    """The logic's hash takes no account of line endings, but an engine may."""
+    """Name other line endings with which the rows pass, since the logic's hash ignores those."""
     cases = {finding.case for finding in findings}
     rows = [row for row in golden.rows() if case_name(row) in cases]
     if context.family.frozen or len(rows) < len(cases) or not rows:
@@ -215,47 +204,9 @@ def recording_of(context: JobContext, golden: GoldenFile, rerun: Rerun) -> Recor
     )
 
 
-def update_command(golden: Path, program: Program, pool: EnginePool, options: Sequence[str]) -> str:
-    return rerun_command(
-        "golden update", "--story", program.name, *options, pool=pool, arguments=[str(golden)]
-    )
-
-
-def _check_final_states(
-    context: JobContext,
-    record: Record,
-    path: Path,
-    story: Path | None,
-    only: Sequence[str],
-    shard: Shard,
-) -> None:
-    if story is None:
-        raise JobError(f"{path}: an array of digest rows needs --story FILE")
-    context.require_family(STORIES, f"{path}: an array of rows is for")
-    rows = read_legacy_rows(path)
-    program = context.family.prepare(story)
-    record.describe(inputs={str(path): sha256(read_text(path).encode())})
-    record.describe(inputs={program.name: program.hash})
-    rerun = _rerun(context, program.name, path)
-    recording = Recording(str(path), len(rows), lambda: rows, rerun, FINAL_ONLY)
-    finals = replace(context.tolerances, ignore=(*context.tolerances.ignore, *UNRECORDED))
-    # If the rows pass, the play of their steps below gives the coverage.
-    part = record.child(lambda found: found if found.findings else found.but(covered=[]))
-    runner = replace(context, tolerances=finals).runner(program)
-    check_recording(runner, recording, part, only, shard)
-    record.note(f"{path}: holds final states alone, and no row count to show that it is whole")
-    if not part.outcomes().findings:
-        # The file has no steps, but they can still be held to the rules and to one another.
-        runner = context.runner(program)
-        totals = Totals(comparator=runner.comparator)
-        numbers = [n for n in shard.share(len(rows)) if not only or selects(only, f"row/{n}")]
-        with investigating(record.child(_failing_passed_rows), totals, runner):
-            totals.add_all(runner.play([to_run(rows[number]) for number in numbers]), numbers)
-
-
-def _failing_passed_rows(steps: Outcomes) -> Outcomes:
-    """The rows have been counted as passed already, so each that fails here is taken back."""
-    return steps.but(counts=Counts(passed=-steps.counts.failed, failed=steps.counts.failed))
+def update_command(context: JobContext, golden: Path, program: Program, *more: str) -> str:
+    options = ["--story", program.name, *context.options, *more]
+    return rerun_command("golden update", *options, pool=context.pool, arguments=[str(golden)])
 
 
 def _rerun(context: JobContext, story: str, golden: Path) -> Rerun:

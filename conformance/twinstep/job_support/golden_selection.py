@@ -17,10 +17,11 @@ from ..formats.golden import has_header, open_golden
 from ..formats.golden_cases import RUNGS
 from ..model import Outcomes, Record, Shard
 from ..selection import require_matches, selects, unmatched
-from ..text import listed
+from ..suite.known_failures import note_unused
 from .context import JobContext
 from .golden_files import case_name, check_recorded
 from .programs import judging
+from .warnings import about_throws
 
 
 def check_files(
@@ -32,7 +33,7 @@ def check_files(
     known: Sequence[str],
     shard: Shard,
 ) -> None:
-    """`known` holds for every engine, beside its own known failures."""
+    """Check each file. The `known` failures hold for every engine, beside its own."""
     lists = {engine.name: engine.spec.known_failures for engine in context.pool.engines}
     has_patterns = known or any(lists.values()) or (only and files[1:])
     names = {path: _names_in(path) for path in files} if has_patterns else {}
@@ -52,9 +53,7 @@ def check_files(
     if cases:
         require_matches("--only", only, [*cases, *(n for own in names.values() for n in own)])
         for engine, patterns in lists.items():
-            # An engine's list also serves other files. A typo in it can hide no failure.
-            if unused := unmatched(patterns, cases):
-                record.note(f"known failures of {engine} that match no case: {listed(unused)}")
+            note_unused(record, engine, unmatched(patterns, cases), "case")
     for path in files:
         wanted = _for_file(path, only)
         if cases and only:
@@ -62,7 +61,7 @@ def check_files(
             if not wanted:
                 continue
         named = record.child(partial(_named_for, path)) if files[1:] else record
-        with judging(named, path) as part:
+        with judging(named.child(about_throws), path) as part:
             check_recorded(_knowing(context, path, known), part, path, story, wanted, shard)
 
 

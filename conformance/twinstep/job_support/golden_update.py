@@ -14,7 +14,6 @@ from ..comparison.tolerances import Tolerances
 from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import GoldenFile
-from ..formats.golden_cases import CaseRow
 from ..formats.golden_rows import to_run
 from ..golden.assets import about_changed_assets, asset_hashes, recorded_assets
 from ..golden.calls import calls_of_each
@@ -25,7 +24,7 @@ from ..golden.record import RECORDED, Draft, record_draft, relative_path
 from ..model import Logic, Outcomes, Program, Record, Run
 from ..model.record import failures_only
 from ..running.runner import Runner, until_unanswered
-from ..text import clipped, quoted
+from ..text import clipped, listed, quoted
 from .context import JobContext
 from .golden_files import check_golden, checksum_fields, other_cause, recording_of, update_command
 from .programs import planned
@@ -88,7 +87,40 @@ class Update:
         if not allowed:
             refusal = self._refusal(found, recording.outcomes())
             raise JobError(f"{golden.path}: not updated: {refusal}")
+        unasked = not accepted and recording.outcomes().ok
+        if unasked and (change := self._unchecked_change(draft, recording)):
+            advice = (
+                "mend the engines" if context.family.frozen else "if that is meant, pass --accept"
+            )
+            raise JobError(f"{golden.path}: not updated: {change}; {advice}")
         return draft
+
+    def rows_hold(self) -> bool:
+        """Whether the engines give the recorded results on the recorded program."""
+        return self._replay(Record()).ok
+
+    def _unchecked_change(self, draft: Draft, record: Record) -> str | None:
+        """Describe a change of the engines that the draft would record, though the rows pass."""
+        golden, runner = self.golden, self.context.runner(self._old_program)
+        if self.never_compared.ignore and (first := changes_on_replay(golden, runner).examples):
+            runner.pool.restart()
+            again = changes_on_replay(golden, runner).examples
+            # A field that an engine does not repeat, such as a clock, has no value to guard.
+            if steady := [field for field in first if first[field] == again.get(field)]:
+                return f"the recorded runs give other values in what is ignored: {listed(steady)}"
+        if not golden.header.holds_cases or not self._new_cases(draft):
+            return None
+        fields = golden.header.checksum_fields
+        if self._old_program is not self.program or draft.checksum_fields != fields:
+            as_recorded = replace(draft, given=(), checksum_fields=fields)
+            draft, _ = with_cases(runner, record, as_recorded, golden.cases())
+        if new := self._new_cases(draft):
+            return f"the engines do what no case shows, which no edit explains: {listed(new)}"
+        return None
+
+    def _new_cases(self, draft: Draft) -> list[str]:
+        old = [(row.name, to_run(row)) for row in self.golden.cases()]
+        return [name for name, run in draft.given if (name, run) not in old]
 
     @cached_property
     def _logic(self) -> Logic:
@@ -144,8 +176,7 @@ class Update:
         return Program(str(self.golden.path), text)
 
     def _replay(self, record: Record) -> Outcomes:
-        context = self.context
-        rerun = update_command(self.golden.path, self.program, context.pool, context.options)
+        rerun = update_command(self.context, self.golden.path, self.program)
         recording = recording_of(self._judge, self.golden, lambda *_: rerun)
         with record.catching_errors():
             runner = self._judge.runner(self._old_program)
@@ -165,9 +196,8 @@ class Update:
         if golden.header.holds_cases:
             fields = checksum_fields(self.context) or golden.header.checksum_fields
             searched = golden.header.searched or SamplingSettings.paths
-            earlier = [row for row in golden.rows() if isinstance(row, CaseRow)]
             draft = replace(draft, searched=searched, checksum_fields=fields)
-            return with_cases(runner, record, draft, earlier)
+            return with_cases(runner, record, draft, golden.cases())
         if holds or golden.header.sampling.strategy != RECORDED:
             return draft, []
         runs = [*map(to_run, golden.rows())]
@@ -176,8 +206,7 @@ class Update:
         return replace(draft, given=given), remarks
 
     def _has_these_cases(self, draft: Draft) -> bool:
-        rows = (row for row in self.golden.rows() if isinstance(row, CaseRow))
-        same = [(row.name, to_run(row)) for row in rows] == draft.given
+        same = [(row.name, to_run(row)) for row in self.golden.cases()] == draft.given
         return same and draft.checksum_fields == self.golden.header.checksum_fields
 
     def _fill(self, draft: Draft, record: Record) -> Changes:
@@ -195,12 +224,12 @@ class Update:
         played.count("passed", draft.rows)
         return changes
 
-    def _changes_by_the_engine(self, listed: list[str]) -> list[str]:
+    def _changes_by_the_engine(self, lines: list[str]) -> list[str]:
         """List what the old runs now give, which a new sample or an edit would otherwise bury."""
         with suppress(JobError):  # The check of the old rows has met the same error.
             own = changes_on_replay(self.golden, self.context.runner(self._old_program))
             on_the_copy = self._old_program is not self.program
-            if own and (on_the_copy or not {*own.describe()} <= {*listed}):
+            if own and (on_the_copy or not {*own.describe()} <= {*lines}):
                 given = "program and choices" if on_the_copy else "choices"
                 heading = f"{self.context.pool.names[0]}, with the recorded {given}:"
                 return [heading, *(f"  {line}" for line in own.describe())]

@@ -77,12 +77,12 @@ def play_programs(
 
 
 def planned(record: Record, plan: RunPlan) -> Record:
-    """A child record for the runs of the plan, which also says if they showed too little."""
+    """Make a child record for the plan's runs, which also says if they showed too little."""
     return record.child(lambda played: about_runs(played, plan.max_steps))
 
 
 def judging(record: Record, program: Path) -> AbstractContextManager[Record]:
-    """A child record for one program or file, which catches its errors and gives its verdict."""
+    """Make a child record for one program or file, which catches errors and gives a verdict."""
 
     def with_verdict(outcomes: Outcomes) -> Outcomes:
         played: list[Covered | Finding] = [*outcomes.covered, *outcomes.findings]

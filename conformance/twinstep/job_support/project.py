@@ -7,14 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from ..engines.config import Checks, read_config
-from ..engines.pool import open_pool
+from ..engines.pool import ONE_GAME, open_pool
 from ..engines.processes import run_build
 from ..engines.spec import EngineSpec
 from ..errors import JobError
 from ..families.functions.declarations import FAMILY as FUNCTIONS
 from ..families.functions.declarations import declares_functions
 from ..families.registry import family_named, resolve_engines
-from ..formats.folders import all_files_in, files_in
+from ..formats.folders import all_files_in, data_files_in
 from ..formats.golden import golden_files_in, open_golden
 from ..formats.regression import is_regression_file, read_regressions
 from ..formats.runs import read_run_files
@@ -62,7 +62,7 @@ class Project:
         return families
 
     def compared(self, family: str) -> list[EngineSpec]:
-        """The family's chosen engines. One alone is held to the first other that is declared."""
+        """Give the family's chosen engines. One alone is held to the first other declared one."""
         engines = self.chosen[family]
         return engines if len(engines) > 1 else [*self.others.get(family, [])[:1], *engines]
 
@@ -118,7 +118,7 @@ class Project:
         raise JobError(f"{path}: this folder holds no program")
 
     def family_of(self, program: Path) -> str:
-        """A program does not name its family, so among several, their engines are asked to load it.
+        """Find a program's family. Among several, it is the one whose engines load the program.
 
         If that does not settle it, nothing is guessed: the wrong engines could well pass.
         """
@@ -133,9 +133,9 @@ class Project:
         if not loading:
             raise JobError(f"{program}: no engine of {listed(names)} loads it")
         raise JobError(
-            f"{program}: engines of {listed(loading)} load it, so its family is not known; make"
-            " each adapter's `load` refuse the other game's programs, or give each game a"
-            " twinstep.toml of its own"
+            f"{program}: engines of {listed(loading)} load it, so its family is not known;"
+            f" {ONE_GAME}. If not, make each adapter's `load` refuse the other game's programs, or"
+            " give each game a twinstep.toml of its own"
         )
 
     def _loads(self, family: str, program: Path) -> bool:
@@ -168,7 +168,7 @@ def _regression_files(path: Path) -> list[Path]:
 def _vector_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = [file for file in files_in(path) if not file.name.lower().startswith("readme")]
+    found = data_files_in(path)
     with suppress(JobError):  # The folder need not hold vectors that twinstep recorded.
         found += golden_files_in(path)
     if found:

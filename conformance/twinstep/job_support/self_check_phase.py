@@ -44,7 +44,7 @@ class SelfChecksSettings(SamplingSettings):
 def self_checked(
     settings: SelfChecksSettings, sampled: int, family: Family, runner: Runner, totals: Totals
 ) -> None:
-    """On the job's first runs, both recorded and sampled. It has sampled `sampled` of them."""
+    """Check each engine against itself, on the job's first recorded and `sampled` runs."""
     count, effort = settings.self_checks, LIGHT
     if count == 0:
         totals.notes.append("no engine was checked against itself, as --self-checks is 0")

@@ -2,9 +2,9 @@
 
 import glob
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from ..errors import JobError
 from ..families.functions.declarations import FAMILY
 from ..families.functions.findings import lacking
 from ..families.functions.hashes import with_cause_among
+from ..families.functions.results import threw_in
 from ..formats.golden import has_header, open_golden
 from ..formats.golden_rows import Row, to_result, to_run
 from ..formats.vectors import read_vectors
 from ..golden.calls import function_of
 from ..model import (
     EVERY_STEP,
-    WHOLE,
     Aborted,
     Failure,
     Finding,
@@ -34,8 +34,14 @@ from ..running.runner import Recorded, Runner, Source
 from ..running.totals import Totals
 from ..selection import require_matches, selects
 from ..state import field_of
-from ..suite.case import now_passes
-from ..text import counted, listed
+from ..suite.known_failures import (
+    NO_PASS,
+    add_if_every_shard_agrees,
+    note_unused,
+    now_passes,
+    settle,
+)
+from ..text import counted
 from ..triage.findings import investigating
 from ..triage.investigation import Investigation
 from ..triage.rerun import rerun_command
@@ -53,21 +59,17 @@ class VectorCase:
     path: Path
     row: Row
 
-    def is_named_by(self, patterns: Sequence[str]) -> bool:
-        """A name counts as it is written too, since other people's may hold `[` or `*`."""
-        return self.name in patterns or selects(patterns, self.name)
-
     def is_among(self, patterns: Sequence[str]) -> bool:
-        return self.function in patterns or self.is_named_by(patterns)
+        return self.function in patterns or selects(patterns, self.name)
 
 
 def check_vectors(
     context: JobContext,
     record: Record,
     paths: Sequence[Path],
-    only: Sequence[str] = (),
-    known: Sequence[str] = (),
-    shard: Shard = WHOLE,
+    only: Sequence[str],
+    known: Sequence[str],
+    shard: Shard,
 ) -> None:
     """Check every engine on every row. `known` holds for each engine, beside its own list."""
     context.require_family(FAMILY, "vectors are for")
@@ -77,10 +79,9 @@ def check_vectors(
     for source, patterns in (("--only", only), ("--known-failures", known)):
         require_matches(source, _unmatched(patterns, every), [case.name for case in every])
     for engine in context.pool.engines:
-        # An engine's list also serves `diff` and other files. A typo in it can hide no failure.
-        if unused := _unmatched(engine.spec.known_failures, every):
-            record.note(f"known failures of {engine.name} that match no vector: {listed(unused)}")
-    cases = shard.cases([case for case in every if not only or case.is_among(only)])
+        note_unused(record, engine.name, _unmatched(engine.spec.known_failures, every), "vector")
+    selected = [case for case in every if not only or case.is_among(only)]
+    cases = shard.cases(selected)
     options = [*(f"--vectors={path}" for path in paths), *context.options]
     checks = [
         _EngineCheck(engine.name, [*engine.spec.known_failures, *known], options)
@@ -98,13 +99,17 @@ def check_vectors(
                 for some in by_function.values():
                     check.run(runner.only([check.engine]), some, part)
             rows = counted(sum(map(len, by_function.values())), "vector")
-            part.note(f"{path}: checked {rows} on each engine")
+            ends = (to_result(case.row).steps[-1] for case in cases if case.path == path)
+            throws = f", with {counted(n, 'throw')}" if (n := sum(map(threw_in, ends))) else ""
+            part.note(f"{path}: checked {rows} on each engine{throws}")
+    # A function can be seen to pass only if every row is played, in one shard or another.
+    rows_here = {case.function: 0 for case in every} | Counter(case.function for case in cases)
     for check in checks:
-        check.conclude(record, whole=len(cases) == len(every))
+        check.conclude(record, rows_here if len(selected) == len(every) else {}, shard)
 
 
 def _cases_in(paths: Sequence[Path], record: Record) -> list[VectorCase]:
-    """A row with no name is named by its number in its file. A repeated name gets a number too."""
+    """Make a case of each row. A row with no name, or with a repeated one, gets a number."""
     cases: dict[str, VectorCase] = {}
     repeats: dict[str, int] = defaultdict(int)
     for path in dict.fromkeys(paths):
@@ -144,54 +149,40 @@ def _expected(cases: Sequence[VectorCase]) -> Recorded:
     return Recorded(SOURCE, [to_result(case.row) for case in cases])
 
 
+@dataclass
 class _EngineCheck:
     """One engine on the vectors, a function at a time, so that no function hides another."""
 
-    def __init__(self, engine: str, known: Sequence[str], options: Sequence[str]) -> None:
-        self.engine, self.known, self.options = engine, known, options
-        self.outcomes: defaultdict[str, set[Outcome]] = defaultdict(set)
-        """How the cases of each function went."""
+    engine: str
+    known: Sequence[str]
+    options: Sequence[str]
+    outcomes: Counter[tuple[str, Outcome]] = field(default_factory=Counter)
+    """How many cases of each function had each outcome."""
 
     def run(self, runner: Runner, cases: Sequence[VectorCase], record: Record) -> None:
-        function, totals = cases[0].function, Totals()
-        failed: dict[int, Finding] = {}
-        done, outcomes = 0, list[RunOutcome]()
-        if function in runner.pool.client.hello.functions:
-            runs = [to_run(case.row) for case in cases]
-            for number, outcome in enumerate(runner.play(runs, EVERY_STEP, _expected(cases))):
-                case, done = cases[number], number + 1
-                outcomes.append(outcome)
-                if not outcome.failures:
-                    self._passed(case, record)
-                elif case.is_among(self.known):
-                    self._settle(case, "known", record)
-                else:
-                    self._settle(case, "failed", record)
-                    failed[number] = outcome.failures[0].finding
-                    totals.count_failed(outcome.failures, number)
-                    if totals.budget.spent:
-                        record.note(f"{function}: stopped early, as {self.engine} kept failing")
-                        break
-            self._explain(runner, cases, totals, failed, outcomes, record)
-            for case in cases[done:]:
-                self._settle(case, "not_judged", record)
+        function, totals, played = cases[0].function, Totals(), list[RunOutcome]()
+        if function not in runner.pool.client.hello.functions:
+            for case in cases:
+                if self.outcomes[function, "failed"] and not case.is_among(self.known):
+                    self._settle(case, "not_judged", record)
+                elif self._settle(case, "failed", record) == "failed":
+                    record.add(self._named(runner, case, lacking(self.engine, function)))
             return
-        for case in cases:
-            if case.is_among(self.known):
-                self._settle(case, "known", record)
-            elif "failed" in self.outcomes[function]:
-                self._settle(case, "not_judged", record)
-            else:
-                self._settle(case, "failed", record)
-                record.add(self._named(runner, case, lacking(self.engine, function)))
-
-    def _passed(self, case: VectorCase, record: Record) -> None:
-        """A function that is listed whole may pass some rows. A case that is listed may not."""
-        if case.is_named_by([each for each in self.known if each != case.function]):
-            record.add(now_passes(self.engine, case.name).but(rung=case.function))
-            self._settle(case, "failed", record)
-        else:
-            self._settle(case, "passed", record)
+        failed: dict[int, Finding] = {}
+        runs = [to_run(case.row) for case in cases]
+        for number, outcome in enumerate(runner.play(runs, EVERY_STEP, _expected(cases))):
+            played.append(outcome)
+            if not outcome.failures:
+                self._settle(cases[number], "passed", record)
+            elif self._settle(cases[number], "failed", record) == "failed":
+                failed[number] = outcome.failures[0].finding
+                totals.count_failed(outcome.failures, number)
+                if totals.budget.spent:
+                    record.note(f"{function}: stopped early, as {self.engine} kept failing")
+                    break
+        self._explain(runner, cases, totals, failed, played, record)
+        for case in cases[len(played) :]:
+            self._settle(case, "not_judged", record)
 
     def _explain(
         self,
@@ -222,7 +213,7 @@ class _EngineCheck:
                 record.add(self._named(runner, cases[number], with_thrown(runner, finding)))
 
     def _named(self, runner: Runner, case: VectorCase, finding: Finding) -> Finding:
-        """The finding has no run for a regression file, as its row is such a case already."""
+        """Name the finding for its case. It keeps no run, as the row is a stored case already."""
         # What one call leaves for the next does not show in a row alone.
         only = case.function if finding.kind == "nondeterministic" else glob.escape(case.name)
         rerun = rerun_command("check", *self.options, f"--only={only}", pool=runner.pool)
@@ -231,18 +222,22 @@ class _EngineCheck:
             case=case.name, rung=case.function, program=str(case.path), reproduce=rerun
         )
 
-    def _settle(self, case: VectorCase, outcome: Outcome, record: Record) -> None:
-        self.outcomes[case.function].add(outcome)
-        record.count(outcome)
-        record.add(Verdict(self.engine, case.name, outcome, case.function))
+    def _settle(self, case: VectorCase, outcome: Outcome, record: Record) -> Outcome:
+        # A function that is listed whole may pass some rows. A case that is listed may not.
+        known = [each for each in self.known if outcome != "passed" or each != case.function]
+        verdict = Verdict(self.engine, case.name, outcome, case.function)
+        outcome = settle(record, verdict, case.is_among(known))
+        self.outcomes[case.function, outcome] += 1
+        return outcome
 
-    def conclude(self, record: Record, whole: bool) -> None:
-        """`whole` says that every row was played, and so a listed function must have failed one."""
-        for function, outcomes in self.outcomes.items():
-            if whole and function in self.known and outcomes == {"passed"}:
-                record.add(now_passes(self.engine, function).but(rung=function))
-        if all(outcomes == {"known"} for outcomes in self.outcomes.values()):
-            record.error(f"{self.engine}: it passed no selected case, which is not a pass")
+    def conclude(self, record: Record, rows: Mapping[str, int], shard: Shard) -> None:
+        """Require each listed function to have failed one of its `rows`, and some case to pass."""
+        for function, count in rows.items():
+            if function in self.known and self.outcomes[function, "passed"] == count:
+                finding = now_passes(self.engine, function).but(rung=function)
+                add_if_every_shard_agrees(record, finding, shard)
+        if all(outcome == "known" for _, outcome in self.outcomes):
+            record.error(f"{self.engine}: {NO_PASS}")
 
 
 class _Investigation(Investigation):

@@ -1,13 +1,18 @@
 """Warnings that a pass is worth less than it seems, each with its remedy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..model import Covered, Finding, Outcomes
-from ..model.pass_evidence import PASS_RULES, Matched
+from ..model.pass_evidence import ENOUGH_RESULTS, PASS_RULES, Matched
+from ..text import counted
 
 NO_CHOICE, RUNS_ALIKE = "no-choice", "runs-alike"
-UNUSED_TOLERANCE = "unused-tolerance"
-FROM_RUNS = {PASS_RULES + name for name in (NO_CHOICE, RUNS_ALIKE, UNUSED_TOLERANCE)}
+UNUSED_TOLERANCE, UNUSED_RULE = "unused-tolerance", "unused-rule"
+MOSTLY_THROWS = "mostly-throws"
+MOST_CALLS = 0.9
+OVER_ALL_CHECKS = {PASS_RULES + UNUSED_TOLERANCE, PASS_RULES + UNUSED_RULE}
+"""The rules whose warnings may hold of one of the `[checks]`, and not of them all."""
+FROM_RUNS = OVER_ALL_CHECKS | {PASS_RULES + name for name in (NO_CHOICE, RUNS_ALIKE, MOSTLY_THROWS)}
 """The rules whose warnings may hold of a shard, and not of the whole job."""
 
 
@@ -24,7 +29,37 @@ def about_runs(played: Outcomes, max_steps: int) -> Outcomes:
     for covered in played.covered:
         if max_steps and not played.errors and covered.program not in failing:
             warnings += _about_lengths(covered, max_steps)
-    return played.but(warnings=warnings)
+    return about_throws(played.but(warnings=warnings))
+
+
+def about_throws(played: Outcomes) -> Outcomes:
+    """Add a warning for each function whose pass rests on little but throws."""
+    failing = {finding.program for finding in played.findings}
+    warnings = [
+        warning(
+            MOSTLY_THROWS,
+            f"{name} threw on {counts.threw:,} of {counted(counts.calls, 'call')}, and returned on"
+            f" only {counted(len(counts.returning), 'different call')}",
+            "narrow its `args`, or add `examples` that it accepts",
+            covered.program,
+        )
+        for covered in played.covered
+        if covered.extent and not played.errors and covered.program not in failing
+        for name, counts in covered.extent.functions.items()
+        if len(counts.returning) < ENOUGH_RESULTS
+        and counts.threw >= max(ENOUGH_RESULTS, MOST_CALLS * counts.calls)
+    ]
+    return played.but(warnings=played.warnings + warnings)
+
+
+def about_unused_rules(applied: Mapping[str, bool]) -> Iterator[Finding]:
+    for name in (name for name in applied if not applied[name]):
+        yield warning(
+            UNUSED_RULE,
+            f"the rule {name} never applied, so it could not fail",
+            "a `liveness` rule needs `within` choices in a row of which its `during` is true;"
+            " correct those, or play runs that get there",
+        )
 
 
 def about_unused(tolerances: Sequence[Matched]) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from ..formats.golden import golden_files_in
 from ..job_support.context import engines_of, open_job
 from ..job_support.golden_selection import check_files
 from ..job_support.job import PathLike, Paths, job, option, paths_in, words
-from ..job_support.replaying import replay_cases
+from ..job_support.regression_cases import replay_cases
 from ..job_support.settings import ShardSettings, VarySettings
 from ..job_support.vector_files import check_vectors
 from ..model import WHOLE, Finding, Record, sha256
@@ -128,7 +128,7 @@ def _built_in(settings: CheckSettings, record: Record) -> None:
 
 
 def _suite_of(pool: EnginePool, bad_hellos: Sequence[Finding], patterns: Sequence[str]) -> Suite:
-    """That of the first engine that has one. The suite itself refuses the other families."""
+    """Choose the suite of the first engine that has one. It refuses the other families itself."""
     known, failed = suites(), {finding.engine for finding in bad_hellos}
     for engine in pool.engines:
         if engine.name not in failed and engine.hello.family in known:

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from functools import partial, reduce
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from ..engines.config import ENGINES_CHECK, Checks
+from ..engines.pool import ONE_GAME
 from ..engines.spec import EngineSpec
 from ..errors import JobError
+from ..families.functions.declarations import FAMILY as FUNCTIONS
 from ..families.registry import suites
 from ..job_support.job import Interrupted
 from ..job_support.project import Project
 from ..job_support.settings import EngineSettings
-from ..job_support.warnings import UNUSED_TOLERANCE, about_unused
+from ..job_support.warnings import OVER_ALL_CHECKS, about_unused, about_unused_rules
 from ..model import Outcome, Outcomes, Record, Report, Verdict
-from ..model.pass_evidence import PASS_RULES, Matched
+from ..model.pass_evidence import joined_matches, joined_rules
 from ..model.report import Judged
 from ..selection import require_matches, selects
 from ..text import listed
@@ -38,7 +40,7 @@ def run_declared(
     known: Sequence[str],
     stop_at_ending: bool,
 ) -> None:
-    """`check` is the job as it is without `[checks]`. `only` names checks, or else cases."""
+    """Run the checks, or else cases, that `only` names. `check` is the job without `[checks]`."""
     record.describe(settings={"checks": [*checks]})
     kinds = {ENGINES_CHECK, *(kind for kind, _ in checks.values())}
     named = [
@@ -67,8 +69,9 @@ def run_declared(
     files = _files(project, [each for n, each in checks.items() if selects(wanted, n)], record)
     jobs = _Jobs(settings, record)
     try:
+        selected = {family for _, family in files}
+        _require_checks_for_all(project, {*selected, *with_suite}, record)
         if selects(wanted, ENGINES_CHECK):
-            _require_checks_for_all(project, with_suite, record)
             for family, engines in with_suite.items():
                 jobs.run_suite(check, family, engines, for_cases)
             if only and not with_suite:
@@ -94,8 +97,10 @@ def run_declared(
             else:
                 more = for_cases if kind == with_cases else {}
                 jobs.run(kind, check, project.chosen[family], **{kind: paths}, **more)
+        if with_suite or not selects(only, ENGINES_CHECK):  # Or else greeting them was the check.
+            jobs.mark_unchecked([e.name for some in project.chosen.values() for e in some])
     finally:
-        jobs.join_tolerances(warn=not only and not settings.engines)
+        jobs.join_uses(warn=not only and not settings.engines)
 
 
 def _files(project: Project, entries: Sequence[tuple[str, str]], record: Record) -> Files:
@@ -110,18 +115,25 @@ def _files(project: Project, entries: Sequence[tuple[str, str]], record: Record)
     return files
 
 
-def _require_checks_for_all(
-    project: Project, with_suite: dict[str, list[EngineSpec]], record: Record
-) -> None:
-    """A pass names every engine, so none may be left with nothing to do."""
-    errors = Record()
-    used = {family for _, family in _files(project, [*project.checks.values()], errors)}
-    for family, engines in project.chosen.items():
-        if family not in {*used, *with_suite} and not errors.outcomes().errors:
-            record.error(
-                f"{project.config}: [checks] has nothing for {family}, so it does not check"
-                f" {listed([engine.name for engine in engines])}; list a file of that family"
-            )
+def _require_checks_for_all(project: Project, in_use: set[str], record: Record) -> None:
+    """Record an error for engines that no declared check uses, whatever `--only` selects.
+
+    Such an engine may have been given the wrong family, and so miss the checks meant for it.
+    """
+    if project.chosen.keys() <= in_use:
+        return
+    reading = Record()
+    used = in_use | {family for _, family in _files(project, [*project.checks.values()], reading)}
+    for family in (each for each in project.chosen if each not in used):
+        games = sorted({family, *used} - {FUNCTIONS})
+        alike = f". Or, of {listed(games)}: {ONE_GAME}" if family in games and games[1:] else ""
+        names = listed([engine.name for engine in project.chosen[family]])
+        nothing = (
+            f"{project.config}: [checks] has nothing for {family}, so it does not check {names};"
+            f" list a file of that family{alike}"
+        )
+        # An entry that cannot be read may be the one that is meant for this family.
+        record.error(*reading.outcomes().errors or [nothing])
 
 
 def _without_engines(
@@ -146,7 +158,7 @@ class _Jobs:
     def run(
         self, kind: str, job: Job, engines: list[EngineSpec], name: object = "", **given: Any
     ) -> None:
-        """`--strict` is left to the whole job. `name` is for a job that lists no programs."""
+        """Run one job, without `--strict`. `name` labels a job that lists no programs."""
         inherited = {each.name for each in fields(self.settings)} - {*self.settings.__annotations__}
         shared = self.settings.values(*inherited.intersection(signature(job).parameters))
         try:
@@ -162,6 +174,14 @@ class _Jobs:
         exact = dict.fromkeys(("ignore", "float32", "ulps", "within", "rules"), ())
         self.run("suite", check, engines, family, strict=self.settings.strict, **exact, **cases)
 
+    def mark_unchecked(self, engines: Sequence[str]) -> None:
+        """Give a verdict to each of these engines that was in no job, so that no pass names it."""
+        checked = {engine.name for report in self.reports for engine in report.engines}
+        unchecked = [name for name in engines if name not in checked]
+        if unchecked and self.reports:
+            self.record.add(*(Verdict(name, "checks", "unsupported") for name in unchecked))
+            self.record.note(f"no selected check uses {listed(unchecked)}")
+
     def _add(self, kind: str, name: str, report: Report) -> None:
         self.reports.append(report)
         self.record.describe(engines=report.engines, inputs=report.inputs)
@@ -175,18 +195,20 @@ class _Jobs:
         self.record.child(partial(self._less_noise, report)).include(found)
 
     def _less_noise(self, report: Report, found: Outcomes) -> Outcomes:
-        """The notes and tables of checks that pass would bury those of one that fails."""
+        """Drop the notes and tables of a check that passes, if they would bury one that fails."""
         if report.ok and not self.settings.verbose and not all(r.ok for r in self.reports):
             return found.but(notes=[], tables=[])
         return found
 
-    def join_tolerances(self, warn: bool) -> None:
-        """A tolerance is unused only if it matched nothing in any of the checks."""
-        columns = zip(*(each.matched for each in self.reports if each.matched), strict=True)
-        matched = [reduce(Matched.joined, column) for column in columns]
-        self.record.describe(matched=matched)
+    def join_uses(self, warn: bool) -> None:
+        """Join the uses of tolerances and rules, since one is unused only if no check used it."""
+        matched = joined_matches(each.matched for each in self.reports)
+        applied = joined_rules(each.rules_applied for each in self.reports)
+        self.record.describe(matched=matched, rules_applied=applied)
         if warn:
             self.record.warn(*about_unused(matched))
+            if self.record.outcomes().ok:
+                self.record.warn(*about_unused_rules(applied))
 
 
 def _labelled(kind: str, name: str, report: Report) -> Outcomes:
@@ -200,7 +222,7 @@ def _labelled(kind: str, name: str, report: Report) -> Outcomes:
     return found.but(
         programs=programs,
         cases=found.cases or [_verdict(e.name, p, found) for p in programs for e in report.engines],
-        warnings=[each for each in found.warnings if each.rule != PASS_RULES + UNUSED_TOLERANCE],
+        warnings=[each for each in found.warnings if each.rule not in OVER_ALL_CHECKS],
     )
 
 

@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
 from ..audit.auditing import audit_checksum
-from ..audit.sampling import BRIEF
 from ..errors import JobError
 from ..families.story.exhaustive import visit_every_state
 from ..families.story.loading import FAMILY as STORIES
@@ -26,16 +25,10 @@ from ..job_support.settings import (
 from ..model import Program, Record
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
 from ..progress import progress
+from ..running.longer_runs import compare_longer_runs, reached
 from ..running.recorded_runs import compare_recorded
 from ..running.runner import Runner
-from ..running.sampling import (
-    PILOT_RUNS,
-    Unit,
-    compare_longer_runs,
-    compare_sampled,
-    picks_needed,
-    reached,
-)
+from ..running.sampling import PILOT_RUNS, Unit, compare_sampled, picks_needed
 from ..running.totals import Totals
 from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
@@ -128,6 +121,8 @@ def diff(settings: DiffSettings, record: Record) -> None:
                 **(settings.values("time") if settings.time else {}),
             }
         )
+        if checksum := context.tolerances.checksum:  # Shards must agree, as only one audits it.
+            record.describe(settings={"checksum": [*checksum.fields, *checksum.leaves_out]})
         context.require_two_engines("diff")
         if settings.final_only and context.rules:
             raise JobError(
@@ -146,7 +141,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
                 phases.append(partial(_sampled, settings))
             phases += unsplit
             if shard.index == 1:
-                phases.append(partial(audit_checksum, BRIEF, plan.seed, plan.max_steps, part))
+                phases.append(partial(audit_checksum, plan.seed, plan.max_steps, part))
             run_phases(context.runner(program), phases, part, plan)
 
         unsplit: list[Phase] = []  # The first shard does these phases alone.

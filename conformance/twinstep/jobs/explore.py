@@ -24,7 +24,7 @@ from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
 from ..search.summary import best_run, how_to_replay, summarise, trace_of
 from ..self_checks.counting import check_against_themselves
-from ..text import counted, quoted
+from ..text import counted, listed, quoted
 
 DEFAULT_PATHS = 2_000
 REPEATED_RUNS = 10
@@ -35,7 +35,7 @@ SAVE_SHARE = 0.05
 
 @dataclass(frozen=True)
 class ExploreSettings(EngineSettings, SeedSettings, RunsSettings):
-    program: PathLike = argument("A story, or another family's program.", "FILE")
+    program: PathLike = argument("The file that the engines play, such as a level.", "FILE")
     _: KW_ONLY
     paths: int | None = number(
         None, "How many new runs to make: 2,000, unless --time is set.", 0, MAX_PATHS
@@ -95,6 +95,7 @@ def explore(settings: ExploreSettings, record: Record) -> None:
     with open_job(settings, record) as context:
         runner = context.runner(context.family.prepare(Path(settings.program)))
         plan = _plan(settings, runner.inputs, files.longest() if files else 0)
+        _require_endings(settings, context.family.endings(runner.program))
         record.describe(runs=0, endings={})
         record.describe(
             settings={
@@ -122,6 +123,16 @@ def explore(settings: ExploreSettings, record: Record) -> None:
 
         chosen = RunPlan(0, plan.seed, plan.max_steps)
         run_phases(runner, [search], planned(record, chosen), chosen)
+
+
+def _require_endings(settings: ExploreSettings, known: set[str] | None) -> None:
+    named = [("--until", settings.until), *(("--death", each) for each in words(settings.death))]
+    for flag, ending in named:
+        if known is not None and ending is not None and ending not in known:
+            has = listed([*map(quoted, sorted(known))]) or "none"
+            raise JobError(
+                f"{flag}: {settings.program} has no ending {quoted(ending)}; it has {has}"
+            )
 
 
 def _plan(settings: ExploreSettings, inputs: InputSpace, longest_start: int) -> Plan:
@@ -176,7 +187,13 @@ def _search(
         explorer.totals.notes.append(f"started from {counted(len(starts), 'recorded run')}")
     budget, failures = settings.budget, explorer.totals.budget
     deadline = monotonic() + (settings.time or math.inf)
-    runs, next_save = 0, 0.0
+    runs, next_save, restored_runs = 0, 0.0, explorer.runs
+
+    def save() -> None:
+        # A job that only looks would still drop paths, by its own score and its own program.
+        if store and (starts or explorer.runs > restored_runs):
+            store.save()
+
     try:
         label = f"exploring {explorer.runner.program.name}"
         with progress(label, budget if budget < MAX_PATHS else None) as advance:
@@ -193,11 +210,9 @@ def _search(
                     next_save = now + max(SAVE_SECONDS, (monotonic() - now) / SAVE_SHARE)
         explorer.simplify_seeds()
     except KeyboardInterrupt:
-        if store:
-            store.save()
+        save()
         raise
-    if store:
-        store.save()
+    save()
     try:
         _check_score(explorer, early=False)
     except JobError as error:

@@ -20,6 +20,7 @@ from ..model import WHOLE, Program, Record
 from ..running.runner import Runner
 from ..running.totals import Totals
 from ..running.workers import Workers
+from ..spans import in_slices
 from ..text import counted
 from ..triage.findings import investigating
 
@@ -34,7 +35,7 @@ class FuzzSettings(EngineSettings, ClusterSettings, SeedSettings):
     story: PathLike | None = option(None, "Examine this story instead of generated ones.", "FILE")
 
     def tolerances(self) -> Tolerances:
-        """Those of twinstep.toml are for the user's own programs."""
+        """Leave out the tolerances of twinstep.toml, which are for the user's own programs."""
         return self.given_tolerances()
 
 
@@ -65,10 +66,7 @@ def _generated(settings: FuzzSettings, fuzzing: FuzzJob, record: Record) -> None
             f" {settings.shard.count} shards need --stories {settings.shard.count * UNIT_STORIES}"
         )
     numbers = range(settings.stories)[indexes.start * UNIT_STORIES : indexes.stop * UNIT_STORIES]
-    units = (
-        FuzzUnit(settings.seed, numbers[start : start + UNIT_STORIES], settings.paths)
-        for start in range(0, len(numbers), UNIT_STORIES)
-    )
+    units = (FuzzUnit(settings.seed, n, settings.paths) for n in in_slices(numbers, UNIT_STORIES))
     workers, totals = Workers(settings.jobs or 1, settings.scheduler), Totals(across_programs=True)
     runner = Runner(fuzzing.pool, Program(UNWRITTEN, ""), Comparator())
     try:

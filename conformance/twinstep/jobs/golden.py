@@ -3,11 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import KW_ONLY, MISSING, dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from ..comparison.tolerances import Tolerances
-from ..engines.config import asset_patterns
+from ..engines.config import asset_patterns, read_config
 from ..errors import JobError
 from ..family import RunPlan
 from ..formats.golden import golden_files_in
@@ -22,12 +23,13 @@ from ..job_support.golden_update import Update
 from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
 from ..job_support.programs import planned
 from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
-from ..job_support.warnings import fail_on_warnings
-from ..model import Outcomes, Record
+from ..job_support.warnings import fail_on_warnings, warning
+from ..model import Aborted, Outcomes, Record
 from ..model.record import failures_only
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.recorded_runs import every_recorded_run
-from ..text import counted
+from ..running.runner import Runner
+from ..text import counted, listed
 from ..triage.rerun import rerun_command
 
 DRAFT_BYTES_IN_MEMORY = 2**20
@@ -36,7 +38,7 @@ DEFAULT_PATHS = SamplingSettings.paths
 
 @dataclass(frozen=True)
 class RecordSettings(EngineSettings, SamplingSettings, RunsSettings):
-    program: PathLike = argument("A story, or another family's program.", "FILE")
+    program: PathLike = argument("The file that the engines play, such as a level.", "FILE")
     out: PathLike = option(MISSING, "The golden file, which must not exist yet.", "FILE")
     _: KW_ONLY
     strategy: str | None = option(
@@ -161,8 +163,47 @@ def golden_update(settings: UpdateSettings, record: Record) -> None:
                 )
                 update = Update(engines, golden, program, never_compared, settings.accept, assets)
                 if draft := update.draft(record, file):
+                    if settings.accept and not context.family.frozen:
+                        _consult_reference(settings, update, record)
                     drafts.append(draft)
+                    _audit(engines.runner(program), draft.sampling, record)
         _save_if_passed(settings, record, drafts, overwrite=True)
+
+
+def _consult_reference(settings: UpdateSettings, update: Update, record: Record) -> None:
+    """Guard against accepting a port's bugs, if `--engine` left out the family's first engine.
+
+    Raises JobError if that engine still gives the recorded results, and the chosen ones do not.
+    """
+    config, path, chosen = settings.config_file(), update.golden.path, update.context.pool.names
+    for name, spec in takewhile(
+        lambda each: each[0] not in chosen, read_config(config).items() if config else ()
+    ):
+        holds, alone = False, replace(settings, engines=[name])
+        # An engine that does not start here may be of any family, so it gets the warning.
+        if spec.restartable:
+            with Record().catching_errors() as unreported, open_job(alone, unreported) as context:
+                if context.family.name != update.context.family.name:
+                    continue
+                holds = replace(update, context=context).rows_hold()
+        if holds and not update.rows_hold():
+            raise JobError(
+                f"{path}: not updated: {name}, which {config} lists first, still gives the recorded"
+                f" results, so mend {listed(chosen)}. If the game was meant to change, change"
+                f" {name} too, or list {chosen[0]} first"
+            )
+        message = f"{name}, which {config} lists first, had no part in updating {path}"
+        fix = f"add --engine {name}, so that a bug of {listed(chosen)} cannot be recorded"
+        record.warn(warning("reference-left-out", message, fix))
+        return
+
+
+def _audit(runner: Runner, sampling: Sampling, record: Record) -> None:
+    """Audit the checksum of an update that is otherwise sound, as `golden record` would."""
+    if runner.comparator.tolerances.checksum and record.outcomes().ok:
+        if failures := runner.load():  # The update may have left the old program loaded.
+            raise Aborted(failures)
+        guard_checksum(runner, None, sampling.seed, sampling.max_steps, record)
 
 
 def _certify(context: JobContext, record: Record) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,9 +11,15 @@ from ..families.registry import suites
 from ..formats.report import read_json
 from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.settings import StrictSettings
-from ..job_support.warnings import about_runs, about_unused, fail_on_warnings, without_own_judgement
+from ..job_support.warnings import (
+    about_runs,
+    about_unused,
+    about_unused_rules,
+    fail_on_warnings,
+    without_own_judgement,
+)
 from ..model import Covered, Finding, Key, Outcomes, Record, Report
-from ..model.pass_evidence import Matched
+from ..model.pass_evidence import joined_matches, joined_rules
 from ..model.report import Judged
 from ..running.coverage import joined_coverage
 from ..running.totals import run_order
@@ -34,8 +39,7 @@ def merge(settings: MergeSettings, record: Record) -> None:
     """Join the reports of a job's shards. A missing shard is an error."""
     shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
     first, asked = shards[0], _settings_of(shards[0])
-    columns = zip(*(shard.matched for shard in shards if shard.matched), strict=True)
-    matched = [reduce(Matched.joined, column) for column in columns]
+    matched = joined_matches(shard.matched for shard in shards)
     record.describe(job=first.job, engines=first.engines, settings=asked, inputs=_inputs_of(first))
     record.describe(tolerances=first.tolerances, matched=matched, rule_hashes=first.rule_hashes)
     whole = _joined(first.job, [without_own_judgement(Outcomes.of(shard)) for shard in shards])
@@ -43,13 +47,18 @@ def merge(settings: MergeSettings, record: Record) -> None:
     judged = record.child(fail_on_warnings) if asked.get("strict") else record
     judged.include(about_runs(whole, asked.get("max_steps", 0)))
     judged.warn(*about_unused(matched))
+    record.describe(rules_applied=(applied := joined_rules(each.rules_applied for each in shards)))
+    if whole.ok:
+        judged.warn(*about_unused_rules(applied))
     record.note(f"merged {len(shards):,} of {len(shards):,} shards")
 
 
 def _joined(job: str, shards: list[Outcomes]) -> Outcomes:
     whole = Outcomes.joined(shards)
+    agreed = [f for f in shards[0].provisional if all(f in shard.provisional for shard in shards)]
     return whole.but(
-        findings=_findings(job, _in_case_order(shards)),
+        findings=_findings(job, [*_in_case_order(shards), *agreed]),
+        provisional=[],
         warnings=[*{repr(each): each for each in whole.warnings}.values()],
         covered=[*map(_covered, _by_program(whole.covered))],
         programs=[*map(_judged, _by_program(whole.programs))],
@@ -57,7 +66,7 @@ def _joined(job: str, shards: list[Outcomes]) -> Outcomes:
 
 
 def _settings_of(report: Report) -> dict[str, Any]:
-    """Earlier releases also put each input's hash among the settings, under the input's name."""
+    """Give the settings without the inputs' hashes, which earlier releases put among them."""
     return {name: value for name, value in report.settings.items() if not _is_hash(name, value)}
 
 
@@ -94,7 +103,7 @@ def _every_shard(reports: list[tuple[Path, Report]]) -> list[Report]:
 
 
 def _what_was_asked(report: Report) -> dict[str, object]:
-    """None stands for what the reports of earlier releases do not say."""
+    """List what shards must have in common. None stands for what an older report does not say."""
     written = [engine.written_command for engine in report.engines]
     return {
         "job": report.job,
@@ -110,7 +119,7 @@ def _what_was_asked(report: Report) -> dict[str, object]:
 
 
 def _in_case_order(shards: list[Outcomes]) -> list[Finding]:
-    """The shards take the suite's cases in turn, which this undoes."""
+    """Put the findings in the order of the suite, whose cases the shards took in turn."""
     placed = []
     for shard in shards:
         places = {case: n for n, case in enumerate(dict.fromkeys(v.case for v in shard.cases))}
@@ -119,7 +128,7 @@ def _in_case_order(shards: list[Outcomes]) -> list[Finding]:
 
 
 def _findings(job: str, findings: list[Finding]) -> list[Finding]:
-    """What one job would have found: it investigates the first run of each symptom alone."""
+    """Give what one job would have found. It investigates the first run of each symptom alone."""
     once = joined((f for f in findings if not f.symptom), Finding.key)
     rungs = [rung for suite in suites().values() for rung in suite.rungs]
     once.sort(key=lambda finding: rungs.index(finding.rung) if finding.rung in rungs else 0)
@@ -134,7 +143,7 @@ def _findings(job: str, findings: list[Finding]) -> list[Finding]:
 
 
 def _scope(job: str, finding: Finding) -> Hashable:
-    """What the limit on findings applies to."""
+    """Give the part of the job to which the limit on findings applies."""
     return {"fuzz": None, "check": (finding.program, finding.engine)}.get(job, finding.program)
 
 

@@ -22,12 +22,13 @@ from ..job_support.job import (
 )
 from ..job_support.logs import LogSettings, replay_logs
 from ..job_support.programs import judging, require_programs, with_their_runs
+from ..job_support.regression_cases import replay_cases
 from ..job_support.replay_condition import (
     GivenCondition,
     read_condition,
     replay_under,
 )
-from ..job_support.replaying import replay_cases, replay_run, replay_runs
+from ..job_support.replaying import replay_run, replay_runs
 from ..job_support.settings import RunsSettings, VarySettings
 from ..model import Record
 from ..model.record import leaving_out
@@ -36,6 +37,7 @@ from ..running.recorded_runs import every_recorded_run
 from ..running.runner import Runner
 from ..running.tracing import View
 from ..triage.rerun import replay_command
+from ..triage.thrown import throws_in_words
 
 
 def _parse_picks(text: str) -> list[int]:
@@ -126,8 +128,10 @@ def replay(settings: ReplaySettings, record: Record) -> None:
         if condition:
             replay_under(runner, condition, run, played, view=view)
         else:
-            stored = files.runs[0].checksums if files else ()
-            replay_run(runner, run, played, view, settings.allow_refusal, name, stored)
+            recorded = files.runs[0] if files else None
+            replay_run(runner, run, played, view, settings.allow_refusal, name, recorded)
+            if context.family.records_vectors and played.outcomes().ok:  # A finding has its own.
+                record.note(*throws_in_words(runner, runner.inputs.given(run)))
         if logs and not any(finding.field == "load" for finding in played.outcomes().findings):
             rerun = _command_with_logs(settings, runner, run)
             replay_logs(runner, runner.inputs.given(run), logs, settings, rerun, record)

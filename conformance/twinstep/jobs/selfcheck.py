@@ -6,7 +6,6 @@ from functools import partial
 from itertools import chain
 
 from ..audit.auditing import audit_checksum
-from ..audit.sampling import THOROUGH
 from ..family import RunPlan
 from ..formats.runs import RunFiles
 from ..job_support.context import open_job, run_phases
@@ -17,9 +16,10 @@ from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK
 from ..model.runs import MAX_PATHS
 from ..progress import progress
+from ..running.longer_runs import runs_for_self_checks
 from ..running.recorded_runs import recorded_runs
 from ..running.runner import Runner
-from ..running.sampling import Unit, runs_for_self_checks
+from ..running.sampling import Unit
 from ..running.totals import Totals
 from ..self_checks.counting import count_failures, require_what_was_asked
 from ..self_checks.notes import full_notes
@@ -81,7 +81,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
             engines = part.child(lambda played: played.but(covered=played.covered[:1]))
             for name in context.runner(program).pool.names:  # Less any that lack the function.
                 runner = context.runner(program).only([name])
-                audit = partial(audit_checksum, THOROUGH, plan.seed, plan.max_steps, engines)
+                audit = partial(audit_checksum, plan.seed, plan.max_steps, engines)
                 run_phases(runner, [partial(_checked, settings, files), audit], engines, plan)
 
         play_programs(context, paths_in(settings.programs), files, plan, record, check)

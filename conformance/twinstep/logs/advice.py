@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ..comparison.checksum_watch import LIKE_A_HASH
 from ..model.checksums import Checksum
 from ..state import FieldPath, Flat, Value, is_container
 from ..text import command_line
 from .values import is_hex, looks_like_hex
 
-CHECKSUM = re.compile(
-    r"checksum|chksum|hash|crc|digest|md5|sha\d|fnv|^sum$|^sync(?!ed)", re.IGNORECASE
-)
+CHECKSUM = re.compile(rf"{LIKE_A_HASH.pattern}|^sum$|^sync(?!ed)", re.IGNORECASE)
 LIKE_AN_ID = re.compile(r"(^|_)(id|ID|uid|uuid|guid|key|name|handle)$|I[dD]$")
 THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}([, \xa0\u202f'][0-9]{3})+([.,][0-9]+)?")
 NOT_UTF_8 = re.compile(r"\\x[89a-f][0-9a-f]")
@@ -78,7 +77,7 @@ def _about_spellings(
 
 
 def _member_to_match_by(expected: Flat, actual: Flat, differing: Sequence[str]) -> str | None:
-    """A member that tells a list's elements apart, and whose values have changed places."""
+    """Find a member that tells a list's elements apart, and whose values have changed places."""
     moved = {cell[0] for name in differing if (cell := _cell(name))}
     if not moved:
         return None

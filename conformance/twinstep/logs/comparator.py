@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from ..comparison.checksum_watch import causes_among
 from ..comparison.differences import step_differences
-from ..comparison.excerpts import with_steps
+from ..comparison.excerpts import advice_on_tolerated, with_steps
 from ..comparison.following import Follower
 from ..comparison.groups import Grouping
 from ..comparison.mismatches import mismatch_in
-from ..comparison.tolerances import Tolerances
+from ..comparison.tolerances import EXACT, Tolerances
 from ..comparison.vote import Sides, vote
 from ..model import Finding, Result, Step
 from ..state import FieldPath, Flat, field_of, is_container, spell
-from ..text import counted, listed
+from ..text import command_line, counted, listed
 from .advice import advice, is_checksum
 from .equality import LogEquality
 from .fields import States, only_in, root, within, without
@@ -21,6 +21,8 @@ from .log import LogWarning, ReadAgain
 
 # In values. A log's steps cost more to decode than an engine's, so fewer of them are followed.
 FOLLOWING_WORK = 150_000
+# After a difference has healed, the lines of this many later ones are kept, in case one lasts.
+MAX_EXCERPTS = 40
 
 Pair = tuple[str, str]
 """The names of two sources."""
@@ -38,6 +40,33 @@ class _Shared:
     """Those of them that hold values, and that the other has not had since."""
     judged: bool = False
     """Whether any field has been compared."""
+
+
+@dataclass
+class _Parted:
+    """A pair of sources that differ, and are followed."""
+
+    follower: Follower
+    advice: list[str]
+    excerpts: dict[str, list[str]]
+    """By field, the lines in which it first differs."""
+
+    def finding(self) -> Finding:
+        """Give the finding, with the lines of a difference that lasts if its own heals."""
+        finding = self.follower.explained()
+        later, group = finding.aftermath, finding.group or finding.field or ""
+        first, lasting = self.follower.finding, later and later.outlasting(group)
+        lines = self.excerpts[first.field or ""]
+        if lasting:
+            step, field = first.step, first.field or ""
+            if lasting.first.field in self.excerpts:
+                step, field = lasting.first_step, lasting.first.field
+            lines = [f"where {field} parts, at step {step:,}:", *self.excerpts[field]]
+        if later and later.heals(group) and (lasting or later.cut_short):
+            options = command_line(Tolerances((group,)).options())
+            ignore = f"if {group} does not matter, add {options} to look behind it."
+            finding = finding.but(advice=ignore)
+        return finding.but(detail=None).with_detail(*lines, *self.advice, finding.detail)
 
 
 @dataclass
@@ -61,14 +90,20 @@ class LogComparator:
     last_agreed: dict[str, int] = field(default_factory=dict, init=False)
     _pairs: dict[Pair, _Shared] = field(default_factory=dict, init=False)
     _starts: dict[str, Step] = field(default_factory=dict, init=False)
-    _followers: dict[Pair, Follower] = field(default_factory=dict, init=False)
+    _latest: States = field(default_factory=dict, init=False)
+    """The last step that was decoded. Those since were the same in all the sources."""
+    _parted: dict[Pair, _Parted] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self._by_typed = {t: self.tolerances.with_equality(LogEquality(t)) for t in (False, True)}
 
+    @property
+    def _followers(self) -> dict[Pair, Follower]:
+        return {pair: each.follower for pair, each in self._parted.items()}
+
     def findings(self, may_blame_the_first: bool = False) -> list[Finding]:
         """Give the findings. A checksum's mistake can show that the first source is wrong."""
-        found = [follower.explained() for follower in self._followers.values()]
+        found = [each.finding() for each in self._parted.values()]
         if may_blame_the_first and len(self._starts) == 2:
             pairs = zip(found, self._followers.values(), strict=True)
             return [finding.shown_to_be_wrong(follower.wrong_side) for finding, follower in pairs]
@@ -113,10 +148,22 @@ class LogComparator:
                 break
             self._blame(number, self._vote(pair, sound), sound, locate)
         self.last_agreed |= dict.fromkeys([*sound][1:], number)
-        for pair, follower in self._followers.items():
-            if not follower.cut_short and pair[0] in states and pair[1] in states:
+        self._latest = states
+        for pair, parted in self._parted.items():
+            if not parted.follower.cut_short and pair[0] in states and pair[1] in states:
                 self._forget_fields_in_both(pair, states)
-                follower.add(number, dict(zip(pair, self._lined_up(pair, states), strict=True)))
+                self._follow(number, pair, states, locate)
+
+    def _follow(self, number: int, pair: Pair, states: States, locate: Locate) -> None:
+        """Feed the pair's follower. Steps that agree cost it nothing, however long they go on."""
+        follower, excerpts = self._parted[pair].follower, self._parted[pair].excerpts
+        steps = self._lined_up(pair, states)
+        if not follower.needs_every_step and self._alike(pair, *steps):
+            follower.alike_until(number)
+            return
+        follower.add(number, dict(zip(pair, steps, strict=True)))
+        for each in follower.parting[: MAX_EXCERPTS - len(excerpts)]:
+            excerpts[each] = [*locate(pair, FieldPath.parse(each).name)]
 
     def judged(self, name: str) -> bool:
         """Whether any field of the source has been compared with another's."""
@@ -236,15 +283,34 @@ class LogComparator:
         for side in sides[1:]:
             self.blamed.update(side)
             pair = sides[0][0], side[0]
-            finding = self._mismatch(number, pair, states, locate)
+            finding, advised = self._mismatch(number, pair, states)
             if sum(map(len, sides)) > 2:
                 finding = finding.but(agreement=sides)
             start = self._starts[side[0]]
-            self._followers[pair] = Follower(
-                finding, self._tolerances_of(pair), FOLLOWING_WORK, start
-            )
+            follower = Follower(finding, self._tolerances_of(pair), FOLLOWING_WORK, start)
+            first = finding.field or ""
+            lines = [*locate(pair, FieldPath.parse(first).name)]
+            self._parted[pair] = _Parted(follower, advised, {first: lines})
 
-    def _mismatch(self, number: int, pair: Pair, states: States, locate: Locate) -> Finding:
+    def _tolerated_before(self, pair: Pair) -> list[str]:
+        """Name the fields in which a tolerance allowed the step before to differ.
+
+        An ignored field that differed from the start is left out, as it is most likely a clock.
+        """
+        if not self.tolerances or not self._latest.keys() >= {*pair}:
+            return []
+        exact = EXACT.with_equality(self._tolerances_of(pair).equality)
+
+        def differing(one: Step, other: Step) -> list[str]:
+            return [each.field for each in step_differences(0, one, other, exact)]
+
+        clocks = {*filter(self.tolerances.ignores, differing(*map(self._starts.__getitem__, pair)))}
+        return [
+            each for each in differing(*self._lined_up(pair, self._latest)) if each not in clocks
+        ]
+
+    def _mismatch(self, number: int, pair: Pair, states: States) -> tuple[Finding, list[str]]:
+        """Give the finding, and the lines of advice for its detail."""
         reference, name = pair
         steps, tolerances = self._lined_up(pair, states), self._tolerances_of(pair)
         found = [*step_differences(number, *steps, tolerances)]
@@ -270,7 +336,9 @@ class LogComparator:
         advised = advice(
             number, agreed, expected, actual, names, self.hex_given, tolerances.checksum
         )
-        return finding.but(first_step=number).with_detail(*locate(pair, names[0]), *advised)
+        if earlier := self._tolerated_before(pair):
+            finding = finding.but(advice=advice_on_tolerated(earlier))
+        return finding.but(first_step=number), [*advised]
 
     def _is_consequence(self, field: str) -> bool:
         """Whether a field only sums up others, as a checksum or a heading's own value does."""

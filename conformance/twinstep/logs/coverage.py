@@ -63,13 +63,17 @@ class _Span:
 
     def next_step(self) -> int:
         """Estimate the step that it would have logged next."""
+        if self.lacks is not None and self.lacks > self.last:
+            return self.lacks  # So far it has logged every step that the others have.
         mean_gap = -((self.first - self.last) // max(1, self.count - 1))
         return self.last + max(1, min(self.last_gap, mean_gap))
 
+    def is_regular(self) -> bool:
+        return self.count > 2 and self.last - self.first == (self.count - 1) * self.last_gap
+
     def hole(self) -> int | None:
-        """Give a step that it lacks among its own, unless it logs every nth step."""
-        regular = self.count > 2 and self.last - self.first == (self.count - 1) * self.last_gap
-        return None if regular or self.lacks is None or self.lacks > self.last else self.lacks
+        """Give a step that it lacks among its own."""
+        return None if self.lacks is None or self.lacks > self.last else self.lacks
 
 
 class StepCoverage:
@@ -104,7 +108,9 @@ class StepCoverage:
             )
 
     def lacks_steps(self, name: str) -> Iterator[LogWarning]:
-        """Yield a warning if the source lacks steps here and there."""
+        """Yield a warning if the source lacks steps, unless each source logs every nth step."""
+        if all(span.is_regular() for span in self._spans.values()):
+            return
         if (span := self._spans.get(name)) and (step := span.hole()) is not None:
             yield LogWarning(
                 "missing-steps",

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from ..errors import JobError
 from ..files import MAX_BYTES
-from ..state import Flat, flatten
-from .fields import folded
+from ..state import Flat
+from .json_places import offset_of
 from .log import Batch, Entry, Log, in_batches
 from .outlines import LINES_BEFORE, Outline
 from .streams import LogFile, opened, text_of
@@ -18,7 +17,6 @@ from .values import Fields, TruncatedJson, decode_object
 JSON_SUFFIXES = (".json", ".json.gz")
 DIGITS = re.compile("[0-9]+")
 COMMENTS = re.compile(rb"(?:\s*(?:#|//)[^\r\n]*)++")
-JSON_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"(?P<colon>\s*:)?|[{\[]|[\w.+-]+')
 SAMPLE_FILES = 8
 
 
@@ -62,8 +60,9 @@ class Dumps(Log):
         if self._form == "outline":
             return self._outline(entries[-1]).excerpt([entries[-1]._replace(line=1)], name)
         place, text = self.place(entries[-1].line), entries[-1].text
-        if self._form != "json" or (line := _line_of(name, text)) is None:
+        if self._form != "json" or (offset := offset_of(name, text)) is None:
             return place, []
+        line = text.count(b"\n", 0, offset) + 1
         lines = [*enumerate(text.split(b"\n", line)[:line], 1)][-LINES_BEFORE - 1 :]
         return f"{place}, line {line}", [(n, text_of(each).rstrip()) for n, each in lines]
 
@@ -90,16 +89,6 @@ class Dumps(Log):
         if len(text) > MAX_BYTES:
             raise self.damage(index, "larger than the limit of 64 MiB")
         return without_comments(text) if self._form == "json" else text
-
-
-def _line_of(name: str, text: bytes) -> int | None:
-    """Find a variable's line in a JSON object. Flat names come in the order of their values."""
-    names = [*map(folded, flatten(decode_object(text)))]
-    if folded(name) not in names:
-        return None
-    values = (token for token in JSON_TOKEN.finditer(text) if not token["colon"])
-    start = next(islice(values, names.index(folded(name)) + 1, None)).start()
-    return text.count(b"\n", 0, start) + 1
 
 
 def without_comments(text: bytes) -> bytes:

@@ -21,6 +21,8 @@ class LogEquality(Equality):
     lacks, which may even be ignored.
     """
 
+    integer_may_be_float = True
+
     typed: bool
     """Whether both sides tell numbers from text. If not, a text is the value that it spells."""
 

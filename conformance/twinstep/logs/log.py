@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..errors import JobError
-from ..state import FieldPath, Flat, flatten
+from ..state import FieldPath, Flat, flatten, hex_number
 from ..text import clipped, counted, quoted
 from .streams import LogFile, opened, text_of
-from .values import Fields, HexFields, decode_object, hex_number, read_cell
+from .values import Fields, HexFields, decode_object, read_cell
 
 BATCH_BYTES = 2**16
 MAX_ENTRY_BYTES = 16 * 2**20

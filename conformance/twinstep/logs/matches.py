@@ -31,6 +31,9 @@ from .values import Fields
 HEAD_BYTES = 2**22
 MARGIN_BYTES = 2**18
 WORD = re.compile(r"[^\W\d]+[:=]?")
+NUMBER = re.compile(rb"-?(?<![a-fA-F])[a-fA-F]*[0-9][0-9a-fA-F.x]*")
+REST_OF_A_NUMBER = re.compile(r"(?<=\d)(\.0*[1-9]|[eE][-+]\d|[a-fA-Fx][0-9a-fA-F]+\b)")
+MAX_SHAPES = 1_000
 
 
 class SameBytes(NamedTuple):
@@ -53,7 +56,9 @@ class Matches(Log):
         self.pattern = pattern
         self.same_bytes: SameBytes | None = None
         self.near_misses = LeftOut()
-        """The lines that look like entries, but do not match."""
+        """The lines that look like entries, but do not match or lose a part of a number."""
+        self.pieces: dict[bytes, LeftOut] = {}
+        """By their shape, the other lines that may be what is left of an entry."""
         line, first = 0, None
         for _, text in self.lines():
             line += 1
@@ -64,8 +69,7 @@ class Matches(Log):
         self.first_line, self._first = line, first
 
     def sample(self) -> list[Fields]:
-        texts = islice(self.lines(), self.first_line - 1, self.first_line + SAMPLE_LINES)
-        return [match.groupdict() for _, text in texts if (match := self.match(text))]
+        return [match.groupdict() for text in self._first_entries() if (match := self.match(text))]
 
     def record(self, entry: Entry) -> Fields:
         return groups_of(self.match(entry.text))
@@ -80,7 +84,7 @@ class Matches(Log):
             )
 
     def batches(self) -> Iterator[Batch]:
-        self.left_out, self.near_misses = LeftOut(), LeftOut()
+        self.left_out, self.near_misses, self.pieces = LeftOut(), LeftOut(), {}
         same, line, position, floor = self.same_bytes, 1, 0, None
         with self.opened() as file:
             while block := self.block_of(file, line):
@@ -105,9 +109,13 @@ class Matches(Log):
     def match(self, text: bytes) -> re.Match[str] | None:
         return self.pattern.search(text_of(text).rstrip("\r\n"))
 
+    def _first_entries(self) -> Iterator[bytes]:
+        texts = islice(self.lines(), self.first_line - 1, self.first_line + SAMPLE_LINES)
+        return (text for _, text in texts if self.match(text))
+
     def _batch(self, texts: list[bytes], line: int, position: int) -> Batch:
-        bare = text_of(b"\n".join([text.rstrip(b"\r\n") for text in texts])).split("\n")
-        found = [*map(self.pattern.search, bare)][: len(texts)]
+        joined = text_of(b"\n".join([text.rstrip(b"\r\n") for text in texts]))
+        found = [*map(self.pattern.search, joined.split("\n"))][: len(texts)]
         lines: Sequence[int] = range(line, line + len(texts))
         if found and (last := found[-1]) and not ends_line(texts[-1]):
             self._note_open_end(last, lines[-1])
@@ -117,6 +125,16 @@ class Matches(Log):
                 if not match and text.strip():
                     self._leave_out(number, text)
             lines, texts = [*compress(lines, found)], [*compress(texts, found)]
+        if self._words and joined.count(max(self._words, key=len)) > len(matches):
+            for number, text, match in zip(lines, texts, matches, strict=True):
+                if self.pattern.search(match.string, match.end()):
+                    self._add_piece(b"two entries on one line", number, text)
+        if self.pattern.pattern.endswith(("+)", "*)")):  # Its last value is meant to be whole.
+            rests = [
+                m.end() < m.endpos and REST_OF_A_NUMBER.match(m.string, m.end()) for m in matches
+            ]
+            for number, text in compress(zip(lines, texts, strict=True), rests):
+                self.near_misses.add(number, text)
         steps = self._steps(matches, lines, position)
         packed = [*map(msgspec.msgpack.Encoder().encode, map(re.Match.groups, matches))]
         batch = Batch(steps, lines, texts, packed)
@@ -155,6 +173,23 @@ class Matches(Log):
             self.near_misses.add(line, text)
         elif is_near:
             self.note_cut_short(line)
+        elif self._is_a_piece(shape := _shape(text)):
+            self._add_piece(shape, line, text)
+
+    def _is_a_piece(self, shape: bytes) -> bool:
+        """Whether a line is an entry's start or end, or holds the zeros of a lost write."""
+        if b"\0" in shape:
+            return True
+        return b"0" in shape and (b"\n" + shape in self._shapes or shape + b"\n" in self._shapes)
+
+    def _add_piece(self, shape: bytes, line: int, text: bytes) -> None:
+        if shape in self.pieces or len(self.pieces) < MAX_SHAPES:
+            self.pieces.setdefault(shape, LeftOut()).add(line, text)
+
+    @cached_property
+    def _shapes(self) -> bytes:
+        """The shapes of the first entries, each between two line breaks."""
+        return b"\n%b\n" % b"\n".join({_shape(text) for text in self._first_entries()})
 
     @cached_property
     def _words(self) -> set[str]:
@@ -171,6 +206,11 @@ class LinesNeeded(ReadAgain):
     """A line that differs may replace one that was passed over, so all must be read."""
 
 
+def _shape(text: bytes) -> bytes:
+    """Give a line with 0 in place of each number."""
+    return NUMBER.sub(b"0", text.strip())
+
+
 def groups_of(match: re.Match[str] | None) -> Fields:
     groups = match.groupdict() if match else {}
     return {name: text for name, text in groups.items() if text is not None}
@@ -182,10 +222,20 @@ def unmatched_line_warnings(logs: Sequence[Log]) -> Iterator[LogWarning]:
     for log in texts:
         near = log.near_misses
         in_all = texts[1:] and all(other.near_misses.digest == near.digest for other in texts)
+        # A kind of line that every log has is one that the game writes on purpose.
+        own = [
+            lines
+            for shape, lines in log.pieces.items()
+            if any(shape not in t.pieces for t in texts)
+        ]
         if near.count and not in_all:
-            message = f"--pattern leaves out what looks like entries: {near}"
+            message = f"--pattern leaves out what looks like entries, or a part of one: {near}"
             fix = r"widen the pattern, as from \d+ to \S+, so that it matches them"
             yield LogWarning("unmatched-lines", log.name, message, fix)
+        elif own:
+            message = f"has what may be a damaged entry, unlike another log: {own[0]}"
+            fix = "mend or remove it, or give --overlap to judge only the whole entries"
+            yield LogWarning("damaged-lines", log.name, message, fix, of_overlap=True)
         elif any(other.left_out.count < log.left_out.count for other in texts):
             message = f"--pattern leaves out more of it than of another log: {log.left_out}"
             fix = "check that those lines hold nothing that must stay in sync"

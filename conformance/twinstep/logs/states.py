@@ -1,14 +1,16 @@
 """Making states that can be compared from the entries that logs have for one step."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 
 from ..comparison.tolerances import Tolerances
 from ..state import Flat, Value, field_of, flatten, is_container, kind_of, spelled_number, untagged
-from ..text import clipped, printable, quoted
+from ..text import clipped, excerpt, printable, quoted
 from .equality import LogEquality
 from .fields import States, folded, root
+from .json_places import offset_of
 from .log import Entry, Log, LogWarning
 from .rows import ROWS
 from .values import is_hex
@@ -129,6 +131,20 @@ def where(log: Log, entries: Sequence[Entry], name: str) -> Iterator[str]:
     elif log.key is not None and log.hex.has(log.key):
         place += f" ({log.key} {step:#x})"
     yield f"in {printable(place)}{':' if lines else ''}"
+    start = _start_of_excerpt(lines[-1][1], name) if lines else 0
     for line, text in lines:
         mark = ">" if line == lines[-1][0] else " "
-        yield f"  {mark} {line:>{len(str(lines[-1][0]))}} | {printable(clipped(text, LINE_WIDTH))}"
+        shown = excerpt(text, start + LINE_WIDTH, start if len(text) > start else 0)
+        yield f"  {mark} {line:>{len(str(lines[-1][0]))}} | {printable(shown)}"
+
+
+def _start_of_excerpt(line: str, name: str) -> int:
+    """Say where to start showing a long line, so that the variable is in view."""
+    if len(line) <= LINE_WIDTH:
+        return 0
+    try:
+        column = len(line.encode()[: offset_of(name, line.encode()) or 0].decode())
+    except ValueError:  # It is no JSON.
+        named = re.search(rf"(?<![\w.]){re.escape(name)}\s*[=:]", line, re.IGNORECASE)
+        column = named.end() if named else 0
+    return 0 if column < LINE_WIDTH * 3 // 4 else column - LINE_WIDTH // 2

@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import JobError
-from ..files import file_errors
+from ..files import GZIP_START, file_errors
 
 CHUNK_BYTES = 2**16
-GZIP_START = b"\x1f\x8b"
 ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 
 
@@ -33,8 +32,7 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
     """List a folder or a zip file by name, less what is hidden. Any other file gives None."""
     with file_errors(path, "read"), _unpacking(path):
         if path.is_dir():
-            found = (each for each in path.rglob("*") if each.is_file() or each.is_symlink())
-            files = {each.relative_to(path).as_posix(): LogFile(each) for each in found}
+            files = {each.relative_to(path).as_posix(): LogFile(each) for each in _walk(path)}
         else:
             with path.open("rb") as stream:
                 if stream.read(4) not in ZIP_STARTS:
@@ -57,6 +55,17 @@ def files_within(path: Path) -> dict[str, LogFile] | None:
     # To zip a folder puts its name before every file's.
     top = tops.pop() if len(tops) == 1 and not path.is_dir() else ""
     return {name.removeprefix(top): file for name, file in shown.items()}
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Give every file and link. `all_files_in` skips some names, of which each may be a step."""
+    with file_errors(folder, "read"):  # `rglob` would pass over a folder that it cannot read.
+        entries = [each for each in folder.iterdir() if not each.name.startswith(".")]
+    for entry in entries:
+        if entry.is_symlink() or entry.is_file():
+            yield entry
+        elif entry.is_dir():
+            yield from _walk(entry)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from ..state import (
     MAX_SAFE_INTEGER,
     Flat,
     Value,
+    hex_number,
     pattern_for_variables,
     spell,
     spelled_number,
@@ -27,7 +28,6 @@ FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1
 BARE_EXPONENT = re.compile(r"[0-9]+[eE][0-9]+")
 NOT_FINITE = re.compile(r"([-+]?(?:nan|inf|infinity))(\(ind\))?", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"\s*[-+]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?\s*")
-HEX = re.compile(r"\s*(-?)(?:0[xX]|\$)?([0-9a-fA-F]+)\s*")
 BOOLEANS = {"true": True, "false": False}
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 # In units of the last digit. Printers that use Grisu2 miss the nearest digit by a little.
@@ -83,11 +83,6 @@ def _read_cell(value: Value) -> Value:
 
 
 _cached_cell = lru_cache(maxsize=2**16)(_read_cell)
-
-
-def hex_number(text: str) -> int | None:
-    digits = HEX.fullmatch(text)
-    return int(digits[1] + digits[2], 16) if digits else None
 
 
 def as_hex(value: Value) -> Value:

@@ -344,8 +344,9 @@ class Rollback(Interruption, frozen=True, tag="rollback"):
         if field != "output":
             return self.fix
         return (
-            "the state is the same, and only what the game says differs. If it plays a sound or an"
-            " effect only once across a rollback, that is right: add --ignore output."
+            "the variables agree so far, and what the game says differs. If it plays a sound or an"
+            " effect only once across a rollback, that is right: add --ignore output to this"
+            " command, which then checks the rest. If not, `restore` must replace pending output."
         )
 
     def instructions(self, step: int, run: Run, draw: DrawWrong) -> Iterator[Instruction]:
@@ -455,6 +456,16 @@ class SameChecksum(TwoStates, frozen=True, tag="same-checksum"):
     )
 
 
+class LateChecksum(TwoStates, frozen=True, tag="late-checksum"):
+    """Two states have one checksum, in a game that gives the checksum of an earlier step."""
+
+    rule = "checksum.up-to-date"
+    fix = (
+        "compute the checksum after the step has changed the state. Report null at a step for which"
+        " the game computes none."
+    )
+
+
 class SameState(TwoStates, frozen=True, tag="same-state"):
     rule = "checksum.only-state"
     fix = (
@@ -479,6 +490,7 @@ StoredCondition = (
     | Join
     | StoredChecksum
     | SameChecksum
+    | LateChecksum
     | SameState
 )
 SELF_CHECK_RULES = {each.rule for each in StoredCondition.__args__}

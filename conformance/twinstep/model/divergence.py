@@ -97,6 +97,14 @@ class LaterDifferences(Struct, frozen=True, omit_defaults=True):
     elsewhere: list[GroupHistory] = []
     """Groups that part only in other runs that fail in this way, with the steps of those runs."""
 
+    def heals(self, group: str | None) -> bool:
+        return any(each.heals for each in self.groups if each.group == group)
+
+    def outlasting(self, group: str | None) -> GroupHistory | None:
+        """Give the first group that lasts, if this one heals."""
+        lasting = (each for each in self.groups if not each.heals)
+        return next(lasting, None) if self.heals(group) else None
+
 
 class Mark(Struct, frozen=True):
     """One call of a kit's `mark`."""
@@ -136,6 +144,8 @@ class Place(Struct, frozen=True):
     first_line: int
     source: list[str]
     """The lines around it, from `first_line`."""
+    repair: str | None = None
+    """A change to the line that mended every failing run that was tried, and spoiled no other."""
 
 
 class Effect(Struct, frozen=True):

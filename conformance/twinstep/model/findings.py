@@ -66,42 +66,67 @@ class Cause(Struct, frozen=True):
 
 
 class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One thing that is wrong. `docs/reference/reports.md` describes the members."""
+    """One thing that is wrong."""
 
     engine: str
+    """The engine or log that is to blame."""
     kind: Kind
+    """The way in which it failed."""
     message: str
+    """What it did, as the rest of a sentence that starts with its name."""
     case: str | None = None
+    """The case that showed it. With `--runs`, this is the run's file."""
     rung: str | None = None
+    """The case's rung. With `--vectors`, this is the function."""
     rule: str | None = None
+    """The spec rule, behaviour rule or lint check that is broken."""
     cause: str | None = None
+    """The mistake that reproduces the wrong answer, in words."""
     mistake: str | None = None
+    """That mistake's stable name."""
     fix: str | None = None
+    """What to change, or what to look for."""
     program: str | None = None
+    """The program that was played."""
     run: int | None = None
+    """The number of the first run that showed it."""
     seed: int | None = None
+    """The run seed."""
     choices: list[str] | None = None
+    """The run's choices, shrunk where possible."""
     labels: dict[str, str] | None = None
     """How each of the choices is shown, for an engine that does not list its choices."""
     picks: list[int] | None = None
+    """Picks to take after `choices`, if choice ids alone do not show the failure."""
     condition: StoredCondition | None = None
     """What the run must be played under for the engine to differ from its own plain play."""
     step: int | None = None
+    """The first step that differs. Step 0 is the initial state, and step n follows choice n."""
     function: str | None = None
+    """The function that failed, in the family `functions/1`."""
     call: str | None = None
     """The function's call at `step`, as source code would have it."""
     outcomes: dict[str, str] | None = None
     """What that call did on each engine, in words."""
     field: str | None = None
+    """What differs: `vars.NAME`, `at`, `offered`, `output`, `choices`, `error`, `ending`,
+    `canonical`, `digest` or `load`. It is `marks` if the run was shrunk until only a mark
+    differs."""
     group: str | None = None
     """The fields that count as one with `field`, if there are others: `vars.bodies[*].v`."""
-    # UNSET where nothing was compared; None where one side lacks the field.
     expected: Any = UNSET
+    """The reference's value. It is null if that side lacks the field, and left out if nothing was
+    compared."""
     actual: Any = UNSET
+    """The engine's value, in the same way."""
     reference: str | None = None
+    """Who gave `expected`: an engine, the spec, a golden file, or the engine's own plain play."""
     first_step: int | None = None
+    """The number of the first of `expected_steps` and `actual_steps`, if some are left out."""
     expected_steps: list[PlainStep] | None = None
+    """The reference's steps, to just past the difference."""
     actual_steps: list[PlainStep] | None = None
+    """The engine's steps, likewise."""
     tolerated: dict[str, list[int]] | None = None
     """The steps at which each field differs only as a tolerance allows."""
     pattern: Pattern | None = None
@@ -109,15 +134,19 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hint: str | None = None
     """The pattern as a sentence: what was seen, and where to look."""
     differences: list[GroupAtStep] | None = None
-    """Every group of fields that differs at `step`, the group of `field` first."""
+    """Up to 24 groups of fields that differ at `step`, the group of `field` first."""
     row: list[FieldValues] | None = None
-    """If `field` is in a list, the same element of each list of that length beside it."""
+    """If `field` is in a list, the same element of up to 40 lists of that length beside it."""
     aftermath: LaterDifferences | None = None
+    """What follows: when each group of fields parts, how far, and whether it heals."""
     agreement: list[list[str]] | None = None
-    """The sets that agree, among three sources or more. The reference's set is the first."""
+    """The sets that agree, among three sources or more. The reference's set is the first. Every
+    source in the set of `engine` has failed."""
     mark: MarkDifference | None = None
+    """The first mark that differs, with each side's frames."""
     effect: Effect | None = None
-    """The run that reruns and regression cases play, if the finding's was shrunk to `mark`."""
+    """Where the state differs, if the run was shrunk until only `mark` does. Reruns and regression
+    cases play these choices."""
     places: dict[str, list[Place]] | None = None
     """For each of the two engines, up to three lines that may be the cause, the likeliest first."""
     places_certain: bool | None = None
@@ -125,12 +154,17 @@ class Finding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     advice: str | None = None
     """What to report or mark, so that twinstep can get nearer to the cause."""
     detail: str | None = None
+    """More context, as lines of text."""
     exception: str | None = None
     """The type of what the engine threw, if its error starts with one, as `KeyError: 3` does."""
     stderr: str | None = None
+    """The head and tail of the engine's standard error."""
     occurrences: int = 1
+    """How many runs showed it, or in a `diff` of functions how many calls."""
     symptom: str | None = None
+    """What the failure looked like before shrinking, by which `merge` joins findings."""
     reproduce: str | None = None
+    """The command that shows it again."""
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)

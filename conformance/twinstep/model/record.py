@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from ..errors import JobError
 from .findings import Aborted, Finding
-from .pass_evidence import Matched
+from .pass_evidence import Matched, PassNote
 from .report import (
     Counts,
     Covered,
@@ -31,8 +31,10 @@ class Outcomes(Struct, frozen=True, kw_only=True):
     counts: Counts = field(default_factory=Counts)
     findings: list[Finding] = []
     warnings: list[Finding] = []
+    provisional: list[Finding] = []
     errors: list[str] = []
     notes: list[str] = []
+    pass_notes: list[str] = []
     next_steps: list[str] = []
     programs: list[Judged] = []
     cases: list[Verdict] = []
@@ -53,7 +55,7 @@ class Outcomes(Struct, frozen=True, kw_only=True):
             members["case_seconds"] |= part.case_seconds
             for name in members.keys() - {"case_seconds"}:
                 members[name] += getattr(part, name)
-        for name in ("notes", "next_steps", "errors"):
+        for name in ("notes", "pass_notes", "next_steps", "errors"):
             members[name] = [*dict.fromkeys(members[name])]
         return cls(**members)
 
@@ -85,6 +87,7 @@ class Description(TypedDict, total=False):
     settings: dict[str, Any]
     inputs: dict[str, str]
     rule_hashes: list[str]
+    rules_applied: dict[str, bool]
     tolerances: list[str]
     matched: list[Matched]
     runs: int | None
@@ -129,7 +132,8 @@ class Record:
         self.include(Outcomes(warnings=[*warnings]))
 
     def note(self, *notes: str) -> None:
-        self.include(Outcomes(notes=[*notes]))
+        of_a_pass = [str(note) for note in notes if isinstance(note, PassNote)]
+        self.include(Outcomes(notes=[*map(str, notes)], pass_notes=of_a_pass))
 
     def advise(self, step: str) -> None:
         """Say what to do about a failure. A failing log ends with these steps."""
@@ -174,7 +178,7 @@ class Record:
             raise
 
     def outcomes(self) -> Outcomes:
-        """What this record and its children hold now."""
+        """Give what this record and its children hold now."""
         return Outcomes.joined(entry() for entry in [*self._entries])
 
     def report(self) -> Report:
@@ -187,10 +191,10 @@ class Record:
 
 
 def leaving_out(member: str) -> Summary:
-    """A summary without one of the lists, such as `traces`."""
+    """Make a summary without one of the lists, such as `traces`."""
     return lambda outcomes: outcomes.but(**{member: []})
 
 
 def failures_only(outcomes: Outcomes) -> Outcomes:
-    """A summary for work that a job needs to pass, but does not count among its own passes."""
+    """Sum up work that a job needs to pass, but does not count among its own passes."""
     return Outcomes(findings=outcomes.findings, counts=Counts(failed=outcomes.counts.failed))

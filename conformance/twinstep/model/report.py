@@ -46,6 +46,8 @@ class Identity(Struct, frozen=True):
     features: list[str] = []
     written_command: str | None = None
     """As the user wrote it, before any path was filled in. A built-in engine's is its name."""
+    directory: str | None = None
+    """The folder in which it ran, from which its places' paths start. Null for the current one."""
 
 
 class Verdict(Struct, frozen=True):
@@ -77,6 +79,7 @@ class Covered(Struct, frozen=True):
     endings: dict[str, int]
     moves: list[Move]
     extent: RunLengths | None = None
+    """The figures from which `merge` works out the warnings about a pass."""
 
 
 class Judged(Struct, frozen=True, omit_defaults=True):
@@ -119,7 +122,7 @@ WHOLE = Shard()
 
 
 def exit_status(counts: Counts, findings: Sequence[Finding], errors: Sequence[str]) -> int:
-    """The status is 0 only if something passed, and nothing was left unjudged."""
+    """Give the exit status. It is 0 only if something passed, and nothing was left unjudged."""
     if findings or counts.failed:
         return 1
     if errors or counts.not_judged or not counts.passed:
@@ -131,27 +134,56 @@ class Report(Struct, kw_only=True, dict=True):
     """The outcome of a job, which `Record.report` makes and nothing changes."""
 
     job: str
+    """The command."""
     engines: list[Identity] = []
+    """The engines, with the reference first. For `compare`, these are the logs."""
     settings: dict[str, Any] = {}
+    """The settings that decided what was played. For `explore`, `ending_seeds` has the run seed of
+    each of `endings` that needs another than 1."""
     inputs: dict[str, str] = {}
     """The hash of each program, golden file or regression file, by its name."""
     rule_hashes: list[str] = []
+    """The hash of each file of behaviour rules."""
+    rules_applied: dict[str, bool] = {}
+    """For each of the user's behaviour rules, whether any run gave it a chance to fail."""
     shard: Shard = WHOLE
+    """Which part of the job this is."""
     counts: Counts = field(default_factory=Counts)
+    """What is counted depends on the job. `check` counts cases or rows for each engine, `diff` and
+    `explore` runs, `fuzz` stories, `lint` files, and `compare` all logs but the first. `selfcheck`
+    counts runs for each engine, and as `unsupported` the conditions that it could not try."""
     findings: list[Finding] = []
+    """What is wrong, with the lowest rung or the earliest run first."""
     warnings: list[Finding] = []
+    """Findings that do not fail the job, unless it has `--strict`."""
+    provisional: list[Finding] = []
+    """A shard's findings that stand only if every shard has them, which `merge` decides."""
     errors: list[str] = []
+    """The reasons why the job, or a part of it, could not be done."""
     notes: list[str] = []
+    """Other remarks, such as what was checked."""
+    pass_notes: list[str] = []
+    """Those of `notes` that tell only of what passed."""
     next_steps: list[str] = []
+    """What to do about a failure besides its rerun, such as the command that accepts a change."""
     tolerances: list[str] = []
+    """Each tolerance in force, in words."""
     matched: list[Matched] = []
+    """For each tolerance, up to 1,000 of the fields that it matched."""
     programs: list[Judged] = []
+    """Each program's own counts and errors, in a job that takes several."""
     cases: list[Verdict] = []
+    """Each engine's outcome on each case."""
     covered: list[Covered] = []
+    """For each program, the runs, steps, endings and moves between places that were compared."""
     traces: list[Trace] = []
+    """Runs step by step, as each engine played them."""
     tables: list[Table] = []
+    """The tables that the terminal shows."""
     runs: int | None = None
+    """For `explore`, the number of new runs."""
     endings: dict[str, list[str]] | None = None
+    """For `explore`, the choices that reach each ending."""
     labels: dict[str, str] = {}
     """How a choice in `endings` is shown, where that is not as it is written."""
     sample: Any = None

@@ -126,6 +126,9 @@ class Result(Struct, frozen=True, omit_defaults=True, gc=False):
         index = number - self.first_step()
         return self.steps[index] if 0 <= index < len(self.steps) else None
 
+    def ending_at(self, number: int) -> str:
+        return self.ending if number == len(self.choices) else ""
+
     def plain(self) -> "PlainResult":
         if type(self.steps[-1].vars) is dict and type(self.steps[0].vars) is dict:
             return cast(PlainResult, self)

@@ -1,7 +1,5 @@
 """One run as each engine played it, for showing side by side."""
 
-from itertools import compress
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -9,8 +7,6 @@ from ..state import field_of
 from .runs import PlainResult, PlainStep
 
 END_FIELDS = ("error", "ending", "canonical", "digest")
-NO_STEP = "steps"
-"""The field that differs at a step that only some engines have."""
 
 Fields = dict[str, object]
 
@@ -26,9 +22,13 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     """A small run in full, or a part of a large one. `running/tracing.py` makes them."""
 
     program: str
+    """The program that was played."""
     choices: list[str]
+    """The run's choices."""
     results: dict[str, PlainResult]
+    """Each engine's answer."""
     unfinished: dict[str, StoppedPlay] = {}
+    """For each engine that gave no answer, the reason, and its steps until then."""
     first_step: int = 0
     """The number of each engine's first step here. Its `choices` start there too."""
     last_step: int | None = None
@@ -38,6 +38,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
     asked: list[str] = []
     """The fields that `--show` matched."""
     around: int | None = None
+    """The step that `--around` named."""
     tolerated: dict[str, list[int]] = {}
     """The steps at which a tolerance allows each field to differ."""
     labels: dict[str, str] = {}
@@ -77,29 +78,7 @@ class Trace(Struct, frozen=True, omit_defaults=True):
             for result in self.results.values()
         ]
 
-    def unlike(self) -> dict[int, dict[str, list[object]]]:
-        """Find each step's fields that are not the same in all, with their values and no tolerance.
-
-        What is compared after the last step counts as a part of that step.
-        """
-        found, plays = {}, self.plays().values()  # One with no step at all tells nothing.
-        for number in self.numbers():
-            steps = [*compress(self.steps_at(number), plays)]
-            if steps.count(steps[0]) < len(steps):
-                found[number] = _unlike([fields_of(step) for step in steps if step])
-                if None in steps:
-                    found[number][NO_STEP] = [step is not None for step in steps]
-        if at_the_end := _unlike(self.ends()):
-            found.setdefault(self.numbers()[-1], {}).update(at_the_end)
-        return found
-
 
 def fields_of(step: PlainStep) -> Fields:
     variables = {field_of(name): step.vars[name] for name in sorted(step.vars)}
     return {"at": step.at or None, **variables, "output": step.output, "offered": step.offered}
-
-
-def _unlike(sides: list[Fields]) -> dict[str, list[object]]:
-    names = dict.fromkeys(name for side in sides for name in side)
-    values = ((name, [side.get(name) for side in sides]) for name in names)
-    return {name: each for name, each in values if each.count(each[0]) < len(each)}

@@ -1,14 +1,19 @@
 """Which findings a log shows in full, and which it only names under another."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..model import Finding
-from ..text import listed, printable
+from ..model.conditions import SameChecksum
+from ..text import clipped, counted, listed, printable
+from .explanation import title_of
 from .wording import body, headline
 
 CASES_NAMED = 3
+CALLS_SHOWN = 4
+TITLE_WIDTH = 60
 
 
 @dataclass
@@ -20,12 +25,16 @@ class Block:
     elsewhere: list[Finding] = field(default_factory=list)
     """Findings of other checks, in which the same engine differs in the same fields."""
 
+    alike: list[Finding] = field(default_factory=list)
+    """Findings that are most likely the same mistake, in other calls or fields."""
+
     @property
     def engines(self) -> list[str]:
         return [self.first.engine, *self.other_engines]
 
     def headline(self) -> str:
-        return headline(self.first.but(engine=", ".join(self.engines)))
+        blamed = dict.fromkeys([*self.engines, *self.first.blamed])
+        return headline(self.first.but(engine=", ".join(blamed)))
 
     def describe(self) -> str:
         return "\n".join([self.headline(), *(f"  {line}" for line in self.lines())])
@@ -36,10 +45,19 @@ class Block:
             names = [printable(str(other.case)) for other in others[:CASES_NAMED]]
             rest = ", and others that --verbose lists" if len(others) > CASES_NAMED else ""
             lines.append(f"{len(others):,} more failed on this rung: {', '.join(names)}{rest}")
+        if self.alike:
+            lines.append(printable(_alike_in_words(self.alike)))
         if self.elsewhere:
             places = [*dict.fromkeys(str(f.named_case or f.program) for f in self.elsewhere)]
             lines.append(printable(f"the same field differs in: {listed(places, CASES_NAMED)}"))
         return lines
+
+
+def _alike_in_words(alike: Sequence[Finding]) -> str:
+    titles = listed([clipped(title_of(each), TITLE_WIDTH) for each in alike], len(alike))
+    calls = sum(each.occurrences for each in alike if each.call)
+    count = f", for {counted(calls, 'call')}" if calls else ""
+    return f"--verbose prints {len(alike):,} more like it{count}: {titles}"
 
 
 def by_rung(findings: Sequence[Finding]) -> Iterator[Block]:
@@ -70,7 +88,27 @@ def across_engines(findings: Sequence[Finding]) -> list[Block]:
             blocks.append(block)
         else:
             first.other_engines.append(block.first.engine)
-    return blocks
+    return _with_alike_folded(blocks)
+
+
+def _with_alike_folded(blocks: Sequence[Block]) -> list[Block]:
+    """Keep one block for what a checksum misses, and for each pattern of a function's results.
+
+    Calls that have no pattern may be several bugs, so a few of those keep their blocks.
+    """
+    kept: list[Block] = []
+    leads: defaultdict[object, list[Block]] = defaultdict(list)
+    for block in blocks:
+        f = block.first
+        misses = f.rule == SameChecksum.rule
+        folds = misses or (f.call and f.kind == "mismatch" and not f.rung)
+        like = leads[*block.engines, *f.blamed, f.program, f.function, f.kind, f.rule, f.pattern]
+        if folds and len(like) == (1 if misses or f.pattern else CALLS_SHOWN):
+            like[-1].alike.append(f)
+        else:
+            like.append(block)
+            kept.append(block)
+    return kept
 
 
 def by_failure(findings: Sequence[Finding]) -> list[Block]:

@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from ..model import Finding
-from ..model.divergence import FieldValues, GroupHistory, LaterDifferences, Mark, Place
-from ..state import FieldPath, spelled_text
+from ..model.divergence import FieldValues, GroupAtStep, GroupHistory, LaterDifferences, Mark, Place
+from ..state import (
+    FieldPath,
+    cut_around_difference,
+    field_of,
+    short_value,
+    short_values,
+    spelled_text,
+    whole_value,
+)
 from ..text import clipped, counted, listed, quoted, shared_length
-from .values import cut_around_difference, short_value, short_values, whole_value
+from .values import both_values
 
 GROUPS_SHOWN = 8
 # Without --verbose, a finding shows this many groups, and this many frames of a mark.
@@ -32,9 +40,8 @@ def title_of(finding: Finding) -> str:
 
 def lasting_group(finding: Finding) -> GroupHistory | None:
     """Give the first group that lasts, if the finding's own heals and so may be harmless."""
-    groups = finding.aftermath.groups if finding.aftermath else []
-    own = next((each for each in groups if each.group == (finding.group or finding.field)), None)
-    return next((each for each in groups if not each.heals), None) if own and own.heals else None
+    later = finding.aftermath
+    return later.outlasting(finding.group or finding.field) if later else None
 
 
 def lasting_in_words(lasting: GroupHistory) -> str:
@@ -52,7 +59,7 @@ def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
     if finding.row:
         yield f"its row: {row_in_words(finding.row)}"
     yield from _first_mark(finding, verbose)
-    yield from _places(finding)
+    yield from _places(finding, verbose)
     if finding.agreement:
         yield agreement_in_words(finding.agreement)
     if finding.pattern:
@@ -62,12 +69,13 @@ def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
         yield f"it shows in the state at step {effect.step} of the rerun's longer run: {values}"
     if finding.aftermath and (verbose or not (finding.condition or finding.cause)):
         yield from _what_follows(finding.aftermath, GROUPS_SHOWN if verbose else FEW)
-    if finding.advice:
-        yield f"next: {finding.advice}"
 
 
 def agreement_in_words(agreement: list[list[str]]) -> str:
-    return "; ".join(" and ".join(s) + (" agree" if s[1:] else " stands alone") for s in agreement)
+    return "; ".join(
+        f"{', '.join(others)} and {last} agree" if others else f"{last} stands alone"
+        for *others, last in agreement
+    )
 
 
 def row_in_words(row: list[FieldValues]) -> str:
@@ -118,12 +126,22 @@ def _values(values: FieldValues) -> str:
 
 def _others_at_its_step(finding: Finding) -> Iterator[str]:
     """Sum up the step's other fields in one line, with an example from another group if any."""
-    groups = finding.differences or []
+    groups = [group for group in finding.differences or () if not _is_shown(group, finding)]
     examples = (each for group in [*groups[1:], *groups[:1]] for each in group.examples)
     if other := next((each for each in examples if each.field != finding.field), None):
         rest = sum(group.count for group in groups) - 2
         more = f"; and {counted(rest, 'more field')}" if rest > 0 else ""
         yield f"also at this step: {_values(other)}{more}"
+
+
+def _is_shown(group: GroupAtStep, finding: Finding) -> bool:
+    """Tell whether the group is a part of a call's outcome, or of a value that is written whole."""
+    if finding.outcomes and group.group == field_of("threw") != finding.field:
+        return True
+    parts = (f"{finding.field}.", f"{finding.field}[")
+    if not all(each.field.startswith(parts) for each in group.examples):
+        return False
+    return both_values(finding) != short_values([finding.expected, finding.actual])
 
 
 def _at_its_step(finding: Finding) -> Iterator[str]:
@@ -169,14 +187,19 @@ def mark_value(mark: Mark) -> str:
     return short_value(mark.value)
 
 
-def _places(finding: Finding) -> Iterator[str]:
+def _places(finding: Finding, verbose: bool) -> Iterator[str]:
+    """Give each engine's places. Without `verbose`, only the likeliest has its values."""
     if not finding.places:
         return
     yield f"{places_heading(finding)}:"
     for name, places in shown_places(finding).items():
-        for place in places:
+        for place in places if verbose else places[:1]:
             yield f"  {name}: {where_it_is(place, finding)}"
             yield f"    {what_it_gives(place)}"
+            if place.repair:
+                yield f"    {how_to_match(name, place, finding)}"
+        if places[1:] and not verbose:
+            yield f"    or {'; or '.join(where_it_is(each, finding) for each in places[1:])}"
 
 
 def places_heading(finding: Finding) -> str:
@@ -197,9 +220,15 @@ def where_it_is(place: Place, finding: Finding) -> str:
     return f"{place.file}:{place.line}{within}{when}"
 
 
+def how_to_match(name: str, place: Place, finding: Finding) -> str:
+    [other] = (each for each in finding.places or {} if each != name)
+    return f"to match {other}: {place.repair}"
+
+
 def what_it_gives(place: Place) -> str:
     inputs = ", ".join(f"{text} = {value}" for text, value in place.inputs.items())
-    gives = "" if place.expression == place.value else f" gives {place.value}"
+    is_constant = place.expression.rpartition(" = ")[2].replace("'", '"') == place.value
+    gives = "" if is_constant else f" gives {place.value}"
     return f"{place.expression}{gives}{f', with {inputs}' if inputs else ''}"
 
 

@@ -3,9 +3,9 @@
 from msgspec import UNSET
 
 from ..model import Finding
+from ..state import cut_around_difference
 from ..text import clipped
-from .values import cut_around_difference
-from .wording import both_values
+from .values import both_values
 
 VALUE_WIDTH = 60
 

@@ -26,26 +26,38 @@ MOST_CHARACTERS = 3_000
 
 def annotations(report: Report) -> list[str]:
     """Give a workflow command for each failure, error and warning, up to GitHub's limit."""
-    errors = [_annotation("error", block) for block in by_failure(report.findings)]
+    errors = [_annotation("error", block, report) for block in by_failure(report.findings)]
     errors += [_command("error", as_one_item(text), title="twinstep") for text in report.errors]
-    warnings = [_annotation("warning", block) for block in by_failure(report.warnings)]
+    warnings = [_annotation("warning", block, report) for block in by_failure(report.warnings)]
     return errors[:MOST_ANNOTATIONS] + warnings[:MOST_ANNOTATIONS]
 
 
-def _annotation(level: str, block: Block) -> str:
+def _annotation(level: str, block: Block, report: Report) -> str:
     """The message is one line, since the log shows it as well as the finding."""
     message = first_difference_line(block.first.but(engine=", ".join(block.engines)))
     message = printable(message.removeprefix("found: "))
-    return _command(level, message, **_place(block.first), title=f"twinstep: {block.headline()}")
+    place = _place(block.first, report)
+    return _command(level, message, **place, title=f"twinstep: {block.headline()}")
 
 
-def _place(finding: Finding) -> dict[str, str]:
-    """Name the finding's file from the repository's root. A file outside it cannot be shown."""
+def _place(finding: Finding, report: Report) -> dict[str, str]:
+    """Point at the blamed engine's first place, or else at the other's, or else at the program."""
+    folders = {engine.name: engine.directory or "." for engine in report.engines}
+    for name in (finding.engine, finding.reference or ""):
+        for place in (finding.places or {}).get(name, [])[:1]:
+            if file := _in_repository(Path(folders.get(name, "."), place.file)):
+                return {"file": file, "line": str(place.line)}
+    program = _in_repository(Path(finding.program or "."))
+    return {"file": program} if program else {}
+
+
+def _in_repository(file: Path) -> str | None:
+    """Name a file from the repository's root. A file outside it cannot be shown."""
     root = Path(os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or "."))
-    path = Path(os.path.realpath(finding.program or "."))
+    path = Path(os.path.realpath(file))
     if path.is_relative_to(root) and os.path.isfile(path):  # noqa: PTH113
-        return {"file": path.relative_to(root).as_posix()}
-    return {}
+        return path.relative_to(root).as_posix()
+    return None
 
 
 def _command(name: str, message: str, **properties: str) -> str:

@@ -10,7 +10,6 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from ..model import Report, Table
-from ..model.pass_evidence import NOT_INSTALLED, PLAYS_THE_SAME
 from ..text import clipped, counted, printable, printable_lines
 from .blocks import Block, across_engines, by_failure
 from .programs import programs_table
@@ -40,12 +39,11 @@ def print_report(report: Report, verbose: bool = False) -> None:
         out.print(_table(table))
     failed = {(finding.engine, finding.rung) for finding in report.findings if finding.rung}
     warnings = [w for w in report.warnings if verbose or (w.engine, w.rung) not in failed]
+    folded = by_failure if brief or report.programs[1:] else across_engines
     blocks = [
         (label, block)
         for label, findings in (("FAIL", report.findings), ("WARN", warnings))
-        for block in (
-            map(Block, findings) if verbose else (by_failure if brief else across_engines)(findings)
-        )
+        for block in (map(Block, findings) if verbose else folded(findings))
     ]
     if brief:
         _print_briefly(out, blocks)
@@ -72,13 +70,13 @@ def print_report(report: Report, verbose: bool = False) -> None:
 
 
 def _short_notes(report: Report) -> Iterator[str]:
-    """Put the conditions that a self-check passed on one line, or beside a failure on none."""
+    """Put each note on what passed on one line, or beside a failure on none."""
     for note in report.notes:
-        head, *conditions = note.split("\n  ")
-        lists_conditions = head.endswith(PLAYS_THE_SAME)
-        if report.findings and (lists_conditions or note.startswith(NOT_INSTALLED)):
-            continue
-        yield f"{head} {'; '.join(conditions)}" if lists_conditions else note
+        if note not in report.pass_notes:
+            yield note
+        elif not report.findings:
+            head, _, items = note.partition("\n  ")
+            yield " ".join(filter(None, [head, items.replace("\n  ", "; ")]))
 
 
 def _console(stderr: bool) -> Console:

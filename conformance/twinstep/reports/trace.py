@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..comparison.differences import differences_in
 from ..comparison.excerpts import (
     FEW_VARIABLES,
     STEPS_AFTER_IN_A_TRACE,
@@ -15,10 +16,9 @@ from ..comparison.excerpts import (
 from ..model import Table, Trace
 from ..model.runs import PlainStep
 from ..model.trace import END_FIELDS
-from ..state import FieldPath, field_of
+from ..state import FieldPath, field_of, short_value
 from ..text import clipped, counted, quoted
-from .values import short_value
-from .wording import show_value
+from .values import show_value
 
 DIFFERS, TOLERATED = "≠", "≈"
 # A run within all of these is shown whole.
@@ -48,10 +48,9 @@ class Differences:
 def differences_of(trace: Trace) -> Differences:
     allowed = {(number, field) for field, steps in trace.tolerated.items() for number in steps}
     found = Differences({}, {})
-    for number, fields in trace.unlike().items():
-        for field in fields:
-            steps = found.tolerated if (number, field) in allowed else found.failing
-            steps.setdefault(number, []).append(field)
+    for number, field in dict.fromkeys((each.step, each.field) for each in differences_in(trace)):
+        steps = found.tolerated if (number, field) in allowed else found.failing
+        steps.setdefault(number, []).append(field)
     return found
 
 

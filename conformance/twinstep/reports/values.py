@@ -1,46 +1,29 @@
-"""Values as the user's code has them, and not as a kit spells them."""
+"""A finding's values, and a step's fields, as text."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..state import flatten, kind_of, size_of, spelled_float, spelled_text, unflatten, untagged
-from ..text import excerpt, printable, quoted, shared_length
+from ..model import Finding
+from ..state import FieldPath, is_container, short_values, spelled_float, whole_value
+from ..text import quoted
 
 
-def short_value(value: Any) -> str:
-    """A variable's value without its kit's spelling. `assets/player.js` does the same."""
+def both_values(finding: Finding) -> list[str]:
+    """Write the expected and the actual value as the user's code has them."""
+    values, path = [finding.expected, finding.actual], FieldPath.parse(finding.field or "")
+    if not path.is_variable:
+        return [show_value(value, finding.field) for value in values]
+    texts, index = short_values(values), (finding.step or 0) - finding.steps_start_at()
+    for side, steps in enumerate((finding.expected_steps, finding.actual_steps)):
+        flat = steps[index].vars if steps and 0 <= index < len(steps) else {}
+        if is_container(values[side]) and flat.get(path.name) == values[side]:
+            texts[side] = whole_value(flat, path.name) or texts[side]
+    return texts
+
+
+def show_value(value: Any, field: str | None = None) -> str:
     if value is None:
         return "nothing"
-    if (number := spelled_float(value)) is not None:
-        return repr(number)
-    kind, text = kind_of(value), spelled_text(value)
-    if kind in ("list", "map") and untagged(value).isdecimal():
-        return f"{kind} of {size_of(value)}"
-    if kind in ("integer", "boolean") and untagged(value).lstrip("-").isalnum():
-        return printable(untagged(value))
-    if kind == "null" and not untagged(value):
-        return "null"
-    return quoted(value if text is None else text)
-
-
-def short_values(values: list[Any]) -> list[str]:
-    """As `short_value` gives them, unless that would make unlike values look the same."""
-    texts = [*map(short_value, values)]
-    return texts if len({*texts}) == len({*map(quoted, values)}) else [*map(quoted, values)]
-
-
-def whole_value(flat: Mapping[str, Any], name: str) -> str | None:
-    """Write a list or map with its contents, unless `flat` is an excerpt that lacks some."""
-    try:
-        value = unflatten(flat, name)
-        return quoted(value) if flatten({name: value}).items() <= flat.items() else None
-    except (KeyError, ValueError, ArithmeticError, RecursionError):  # An engine may send anything.
-        return None
-
-
-def cut_around_difference(texts: list[str], width: int) -> list[str]:
-    """Cut two texts to the same stretch, which holds the first character that differs."""
-    if max(map(len, texts)) <= width:
-        return texts
-    start = max(0, shared_length(*texts) - width // 2)
-    return [excerpt(text, start + width, start if len(text) > start else 0) for text in texts]
+    if field == "digest" and isinstance(value, int) and value >= 0:
+        return f"{value} (0x{value:08x})"
+    number = spelled_float(value)
+    return quoted(value) if number is None else f"{number!r} (float {value})"

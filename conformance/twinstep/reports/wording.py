@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from msgspec import UNSET
 
@@ -10,7 +9,12 @@ from ..comparison.excerpts import steps_around
 from ..model import Covered, Finding, Report
 from ..model.pass_evidence import PASS_RULES
 from ..resources import spec_rules
-from ..state import FieldPath, field_of, is_container, spelled_float
+from ..state import (
+    FieldPath,
+    cut_around_difference,
+    field_of,
+    short_value,
+)
 from ..text import (
     clipped,
     counted,
@@ -20,7 +24,8 @@ from ..text import (
     shown_choices,
 )
 from .explanation import explanation, lasting_difference
-from .values import cut_around_difference, short_value, short_values, whole_value
+from .tracebacks import without_repeats
+from .values import both_values
 
 VALUE_WIDTH = 160
 CHOICES_WIDTH = 600
@@ -57,27 +62,33 @@ def describe(finding: Finding) -> str:
 def _body(finding: Finding, verbose: bool) -> Iterator[str]:
     yield from as_one_item(_with_names_escaped(finding, finding.message)).split("\n")
     yield from lasting_difference(finding)
+    shows_detail = finding.detail and not (finding.cause and finding.rung)
+    detail = _with_names_escaped(finding, finding.detail or "").split("\n") if shows_detail else []
     if finding.call:
         yield from _call(finding)
     else:
         if finding.choices is not None:
             yield f"choices: {choices_line(finding)}"
+        if finding.condition:  # Its detail is the rest of the run, such as the save.
+            yield from detail
+            detail = []
         yield from _difference(finding)
     yield from explanation(finding, verbose)
     if finding.cause:
         yield f"cause: {finding.cause}"
+    yield from detail
     if finding.fix:
         yield f"fix: {finding.fix}"
     explained = finding.cause or (finding.fix and not verbose)
     if finding.kind != "unimplemented" and not explained and finding.rule in spec_rules():
         yield f"the rule: {spec_rules()[finding.rule]}"
-    if finding.detail and not (finding.cause and finding.rung):
-        yield from _with_names_escaped(finding, finding.detail).split("\n")
+    if finding.advice:
+        yield f"next: {finding.advice}"
     if finding.occurrences > 1:
         yield f"{counted(finding.occurrences, 'call' if finding.call else 'run')} failed this way."
     if finding.stderr:
         yield "its standard error:"
-        lines = finding.stderr.splitlines()
+        lines = without_repeats(finding.stderr).splitlines()
         if len(lines) > STDERR_FIRST_LINES + 1 + STDERR_LAST_LINES:
             lines[STDERR_FIRST_LINES:-STDERR_LAST_LINES] = ["…"]
         yield from (f"| {clipped(line, 300)}" for line in lines)
@@ -131,28 +142,6 @@ def _difference(finding: Finding) -> Iterator[str]:
     yield f"  got      {actual}"
 
 
-def both_values(finding: Finding) -> list[str]:
-    """Write the expected and the actual value as the user's code has them."""
-    values, path = [finding.expected, finding.actual], FieldPath.parse(finding.field or "")
-    if not path.is_variable:
-        return [show_value(value, finding.field) for value in values]
-    texts, index = short_values(values), (finding.step or 0) - finding.steps_start_at()
-    for side, steps in enumerate((finding.expected_steps, finding.actual_steps)):
-        flat = steps[index].vars if steps and 0 <= index < len(steps) else {}
-        if is_container(values[side]) and flat.get(path.name) == values[side]:
-            texts[side] = whole_value(flat, path.name) or texts[side]
-    return texts
-
-
-def show_value(value: Any, field: str | None = None) -> str:
-    if value is None:
-        return "nothing"
-    if field == "digest" and isinstance(value, int) and value >= 0:
-        return f"{value} (0x{value:08x})"
-    number = spelled_float(value)
-    return quoted(value) if number is None else f"{number!r} (float {value})"
-
-
 def remarks(report: Report) -> list[str]:
     tolerances = (f"tolerance: {printable(line)}" for line in tolerance_lines(report))
     return [*map(as_one_item, report.notes), *tolerances]
@@ -176,7 +165,19 @@ def _other_fields_first(fields: list[str]) -> list[str]:
     return sorted(fields, key=lambda field: FieldPath.parse(field).is_variable)
 
 
+def _calls_compared(covered: list[Covered]) -> str | None:
+    """Count the calls and the throws, if all of the programs are functions."""
+    programs = [each.extent.functions if each.extent else {} for each in covered]
+    if not all(programs):
+        return None
+    counts = [each for functions in programs for each in functions.values()]
+    calls, threw = sum(each.calls for each in counts), sum(each.threw for each in counts)
+    return counted(calls, "call") + (f", of which {threw:,} threw" if threw else "")
+
+
 def coverage_line(covered: Covered) -> str:
+    if calls := _calls_compared([covered]):
+        return printable(f"{covered.program}: compared {calls}")
     distinct = "" if covered.distinct_paths is None else f" ({covered.distinct_paths:,} distinct)"
     parts = [f"{counted(covered.runs, 'run')}{distinct}", counted(covered.steps, "state")]
     if covered.moves:
@@ -194,7 +195,8 @@ def total_coverage(covered: list[Covered]) -> str:
         return coverage_line(covered[0])
     runs, steps = sum(each.runs for each in covered), sum(each.steps for each in covered)
     programs = counted(len({each.program for each in covered}), "program")
-    return f"{programs}: compared {counted(runs, 'run')}, {counted(steps, 'state')}"
+    compared = _calls_compared(covered) or f"{counted(runs, 'run')}, {counted(steps, 'state')}"
+    return f"{programs}: compared {compared}"
 
 
 def verdict_line(report: Report) -> str:
@@ -207,8 +209,14 @@ def verdict_line(report: Report) -> str:
         "with a warning": counts.warned,
     }
     parts += [f"{count:,} {label}" for label, count in optional.items() if count]
+    if report.ok and (rules := report.rules_applied):
+        some = "" if all(rules.values()) else f"{sum(rules.values()):,} of "
+        parts.append(f"{some}{counted(len(rules), 'rule')} checked")
     if doubts := sum((finding.rule or "").startswith(PASS_RULES) for finding in report.findings):
         parts.append(f"{counted(doubts, 'warning')} under --strict")
-    engines = printable(", ".join(engine.name for engine in report.engines))
+    # An engine that no case could check has no part in a pass.
+    unchecked = {each.engine for each in report.cases if report.status == 0}
+    unchecked -= {each.engine for each in report.cases if each.outcome != "unsupported"}
+    engines = printable(", ".join(e.name for e in report.engines if e.name not in unchecked))
     verdict = ("PASS", "FAIL", "NOT DONE")[report.status]
     return f"{verdict}  {report.job}{f' of {engines}' if engines else ''}: {', '.join(parts)}"

@@ -21,10 +21,10 @@ def recorded_runs(
     `seed` is for the runs that have none.
     """
     runs = _usable_runs(files, runner, totals, seed, shard)
-    stored = {each.name: each.checksums for each in files.runs if each.checksums}
+    stored = {each.name: each for each in files.runs if each.checksums}
     for name, run in totals.recorded[len(totals.recorded) - len(runs) :]:
         if name in stored:
-            check_stored(runner, totals, name, run, stored[name])
+            check_stored(runner, totals, stored[name], run)
     return runs
 
 

@@ -1,12 +1,13 @@
 """Measuring how far runs went, at next to no cost for most of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 
+from ..comparison.rules import RuleUse
 from ..comparison.tolerances import Tolerances
 from ..inputs.space import InputSpace
 from ..model import Result
-from ..model.pass_evidence import RunLengths
+from ..model.pass_evidence import CallCounts, RunLengths
 from ..state import field_of
 
 # A large game's variables are slow to list, so only so many are read, from a run's end backwards.
@@ -17,9 +18,11 @@ NOTICED_NAMES = 50_000
 class RunMeter:
     """Measures `RunLengths`, and shows the tolerances the variables on which engines agree."""
 
-    def __init__(self, tolerances: Tolerances, inputs: InputSpace) -> None:
+    def __init__(self, tolerances: Tolerances, inputs: InputSpace, uses: Sequence[RuleUse]) -> None:
         self.tolerances = tolerances
         self.inputs = inputs
+        self.uses = uses
+        """Those of the behaviour rules, which come back from a worker with its meter."""
         self.extent = RunLengths()
         self._names_left = NOTICED_NAMES
 
@@ -37,10 +40,16 @@ class RunMeter:
             extent.compared = not all(map(self.tolerances.ignores, _fields_with_values(result)))
         if self.tolerances.each:
             self._notice_names(result)
+        for name, call, threw in self.inputs.calls_in(result):
+            if name not in extent.functions:
+                extent.functions[name] = CallCounts()
+            extent.functions[name].add(call, threw)
 
     def merge(self, other: "RunMeter") -> None:
         self.extent.merge(other.extent)
         self.tolerances.learn_from(other.tolerances)
+        for ours, theirs in zip(self.uses, other.uses, strict=False):
+            ours.applied |= theirs.applied
 
     def _hash(self, result: Result) -> str:
         states: list[object] = [result.ending, len(result.choices)]

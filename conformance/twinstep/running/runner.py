@@ -128,7 +128,7 @@ class Runner:
     def play(
         self, runs: Sequence[Run], mode: Mode = EVERY_STEP, recorded: Source | None = None
     ) -> Iterator[RunOutcome]:
-        """Each run's outcome, with its failures. `recorded` takes the place of the reference."""
+        """Give each run's outcome, with its failures. `recorded` takes the reference's place."""
         sources = self._sources(recorded)
         names, done = [source.name for source in sources], 0
         while done < len(runs):
@@ -148,11 +148,11 @@ class Runner:
                     break
 
     def sampled(self, seed: int, numbers: Sequence[int], length: int) -> list[Run]:
-        """The runs of these numbers. To draw them, the input space may play on the reference."""
+        """Draw the runs of these numbers. The input space may play on the reference to do so."""
         return self.inputs.sampled(seed, numbers, length, self.seeded, self.look)
 
     def look(self, runs: Sequence[Run]) -> list[Result | None]:
-        """The reference's final states, unjudged. Its failures show when the runs are compared."""
+        """Give the reference's final states, unjudged. Its failures show in the comparison."""
         results, budget = list[Result | None](), FailureBudget()
         for outcome in self.unjudged().play(runs, FINAL_ONLY):
             results.append(outcome.result)
@@ -210,7 +210,7 @@ def _after(runs: Sequence[Run], number: int, outcome: RunOutcome) -> RunOutcome:
 
 
 def _evidence(result: Result, step: int | None) -> Result:
-    """A job keeps a failure of each kind, so of large states it keeps those near the step alone."""
+    """Drop large states but those near the step, since a job keeps a failure of each kind."""
     if packed_size(result.steps) <= MAX_EVIDENCE_BYTES:
         return result
     centre = min(len(result.steps) - 1, MAX_STEPS if step is None else step)
@@ -219,7 +219,7 @@ def _evidence(result: Result, step: int | None) -> Result:
 
 
 def slimmed(outcome: RunOutcome) -> RunOutcome:
-    """For keeping many outcomes at once: of packed states, only the reference's last is left."""
+    """Drop all packed states but the reference's last, so that many outcomes can be kept."""
     if (result := outcome.result) and packed_size(result.steps):
         result = msgspec.structs.replace(result, steps=result.steps[-1:])
         return RunOutcome(outcome.run, outcome.mode, {}, outcome.failures, result)
@@ -227,7 +227,7 @@ def slimmed(outcome: RunOutcome) -> RunOutcome:
 
 
 def until_unanswered(outcomes: Iterable[RunOutcome]) -> Iterator[RunOutcome]:
-    """Up to and including the first run that an engine fails to answer."""
+    """Give outcomes up to and including the first run that an engine fails to answer."""
     for outcome in outcomes:
         yield outcome
         if outcome.result is None:

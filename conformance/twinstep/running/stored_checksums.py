@@ -1,8 +1,7 @@
 """Holding engines to the checksums that a recorded run stored."""
 
-from collections.abc import Sequence
-
-from ..comparison.checksums import checksum_in, unlike_stored
+from ..comparison.checksums import checksum_in, in_its_base, unlike_stored
+from ..formats.runs import RecordedRun
 from ..model import Failure, Finding, Result, Run, Step
 from ..model.checksums import Checksum
 from ..model.conditions import AboutChecksum, StoredChecksum
@@ -29,10 +28,9 @@ def failure_under(
     return Failure(finding, run, results=results, condition=condition)
 
 
-def check_stored(
-    runner: Runner, totals: Totals, name: str, run: Run, stored: Sequence[int | str | None]
-) -> None:
+def check_stored(runner: Runner, totals: Totals, recorded: RecordedRun, run: Run) -> None:
     """Add each engine's first checksum that is not as stored. The run then counts as failed."""
+    name, stored = recorded.name, recorded.checksums
     declared = runner.comparator.tolerances.checksum
     checksum, agreeing = declared or USUAL_NAME, {*runner.pool.names}
     if run.picks and (result := runner.look([run])[0]):
@@ -43,15 +41,17 @@ def check_stored(
     reached = 0
     for number, steps in enumerate(runner.aligned_steps(taken.prefix(len(stored) - 1))):
         reached = number + 1
-        if (value := stored[number]) is None:
+        if (written := stored[number]) is None:
             continue
         for engine in (each for each in steps if each in agreeing):
             step = steps[engine]
-            if not declared and checksum_in(step.state, checksum) is None:
+            actual = checksum_in(step.state, checksum)
+            if not declared and actual is None:
                 totals.errors.append(
                     f"{name} holds checksums; name the variable that they are of with --checksum"
                 )
                 return
+            value = in_its_base(written, actual, recorded.bases)
             if not (finding := unlike_stored(engine, step, checksum, value)):
                 last_agreed[engine] = number
                 continue

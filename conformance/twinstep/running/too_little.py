@@ -1,10 +1,8 @@
 """Telling when runs on which the engines agree have compared too little to count as a pass."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 
-from ..comparison.comparator import Comparator
 from ..comparison.differences import step_differences
 from ..comparison.tolerances import Tolerances
 from ..model import Result, Run
@@ -77,7 +75,7 @@ def _lengths(longest: int) -> Iterator[int]:
 
 
 def _with_one_seed(runner: Runner, seed: int, longest: int, runs: int) -> Iterator[list[Run]]:
-    """Pairs that differ in their choices alone. Sampled runs also differ in their seeds."""
+    """Give pairs that differ in their choices alone, where sampled runs differ in seeds too."""
     numbers = range(min(MAX_PAIRS, max(MIN_PAIRS, runs)))
     for number, length in zip(numbers, _lengths(longest), strict=False):
         one, other = runner.sampled(seed, [number, number + 1], length)
@@ -85,7 +83,7 @@ def _with_one_seed(runner: Runner, seed: int, longest: int, runs: int) -> Iterat
 
 
 def _from_their_start(runs: Sequence[Run], longest: int) -> Iterator[list[Run]]:
-    """Each run beside its initial state."""
+    """Pair each run with its initial state."""
     for length in _lengths(longest):
         yield from ([run.prefix(0), run.prefix(length)] for run in runs[:MAX_PAIRS])
         if length == longest:
@@ -93,8 +91,8 @@ def _from_their_start(runs: Sequence[Run], longest: int) -> Iterator[list[Run]]:
 
 
 def _played(runner: Runner, totals: Totals, pairs: Iterator[list[Run]]) -> Iterator[list[Result]]:
-    """The reference's results for each pair. A failure to answer is counted, and ends them."""
-    reference = replace(runner.only(runner.pool.names[:1]), comparator=Comparator())
+    """Give the reference's results for each pair. A failure to answer is counted, and ends them."""
+    reference = runner.unjudged()
     for pair in pairs:
         outcomes = [*until_unanswered(reference.play(pair))]
         if outcomes[-1].result is None:

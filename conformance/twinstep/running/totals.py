@@ -46,7 +46,7 @@ class FailureBudget:
 
 
 def run_order(finding: Finding) -> float:
-    """Numbered runs first, so that the findings do not depend on how the work was split."""
+    """Sort numbered runs first, so that findings do not depend on how the work was split."""
     return math.inf if finding.run is None else finding.run
 
 
@@ -76,12 +76,13 @@ class Totals:
     """
 
     def __init__(self, across_programs: bool = False, comparator: Comparator | None = None) -> None:
-        """With the comparator that judges the runs, they also measure what a pass is worth."""
+        """Start counting. Given the runs' comparator, totals also measure what a pass is worth."""
         self.across_programs = across_programs
         self.counts = Counts()
         meter = None
         if comparator and comparator.inputs:
-            meter = RunMeter(comparator.tolerances, comparator.inputs)
+            uses = [rule.use for rule in comparator.rules if rule.use]
+            meter = RunMeter(comparator.tolerances, comparator.inputs, uses)
         self.coverage = Coverage(not across_programs, meter)
         self.budget = FailureBudget()
         self.notes: list[str] = []
@@ -95,7 +96,7 @@ class Totals:
         """Runs that are yet to be counted, but whose stored checksums have failed."""
 
     def name_of(self, run: Run) -> str | None:
-        """The first recorded run that starts with this one, as a failing run may be cut short."""
+        """Name the first recorded run that starts with this one, which may have been cut short."""
         return next((name for name, whole in self.recorded if _starts_with(whole, run)), None)
 
     def failures(self) -> list[Failure]:

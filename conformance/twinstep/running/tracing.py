@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
+from ..comparison.differences import differences_in
 from ..comparison.excerpts import (
     STEPS_AFTER_IN_A_TRACE,
     STEPS_BEFORE,
@@ -182,9 +183,11 @@ def _part(whole: Result | None, steps: list[Step], choices: list[str], window: r
 
 
 def _tolerated(trace: Trace, tolerances: Tolerances) -> dict[str, list[int]]:
+    allowed: dict[tuple[str, int], bool] = {}
+    for each in differences_in(trace) if tolerances else ():
+        place = each.field, each.step
+        allowed[place] = allowed.get(place, True) and allowed_by(tolerances)(each)
     tolerated: dict[str, list[int]] = {}
-    for number, fields in (trace.unlike() if tolerances else {}).items():
-        for field, (first, *others) in fields.items():
-            if all(first == other or tolerances.allow(field, first, other) for other in others):
-                tolerated.setdefault(field, []).append(number)
+    for field, number in filter(allowed.get, allowed):
+        tolerated.setdefault(field, []).append(number)
     return tolerated

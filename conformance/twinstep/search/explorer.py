@@ -22,6 +22,8 @@ PATHS_PER_EPOCH = 4
 TRIES = 3
 EPOCH_RUNS = PATHS_PER_EPOCH * TRIES
 DEFAULT_EXTEND = 600
+EXPLORED_SHARE = 0.4
+"""Where a job samples too, the explorer makes this many runs for each sampled one."""
 # Only a run from the very start can have a new seed.
 NEW_SEED_CHANCE = 0.1
 # Every field is compared, but only so many of a large state steer the search.

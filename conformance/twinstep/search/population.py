@@ -34,9 +34,8 @@ class RunPrefix:
 
 
 def path_to(seed: int, result: Result, length: int) -> RunPrefix:
-    ending = result.ending if length == len(result.choices) else ""
     step = result.steps[length]
-    return RunPrefix(seed, result.choices, length, step.at, ending, step.offered)
+    return RunPrefix(seed, result.choices, length, step.at, result.ending_at(length), step.offered)
 
 
 @dataclass(frozen=True)

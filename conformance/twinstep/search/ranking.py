@@ -60,8 +60,7 @@ class Ranking:
         for length in lengths:
             step = result.steps[length]
             score = tuple(tier.sign * _value(tier, step, length) for tier in self._tiers)
-            ending = result.ending if length == len(result.choices) else ""
-            position = (self._position(step, score), ending)
+            position = (self._position(step, score), result.ending_at(length))
             rival = self._best.get(position)
             if rival is None or (score, -length) > _sort_key(rival):
                 path = path_to(seed, result, length)

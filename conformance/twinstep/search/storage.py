@@ -9,6 +9,7 @@ import msgspec
 from ..errors import JobError
 from ..files import MAX_BYTES, one_writer, write_file
 from ..formats.population import Stored, StoredPath, read_population
+from ..spans import in_slices
 from ..text import counted
 from .explorer import Explorer
 
@@ -106,8 +107,7 @@ class Store:
     def _replay(self, paths: list[StoredPath]) -> int:
         """Give the number of paths that no longer replay."""
         dropped = 0
-        for start in range(0, len(paths), REPLAYED_AT_ONCE):
-            some = paths[start : start + REPLAYED_AT_ONCE]
+        for some in in_slices(paths, REPLAYED_AT_ONCE):
             results = [result for _, result in self.explorer.play([path.run() for path in some])]
             self._unjudged += some[len(results) :]
             for path, result in zip(some, results, strict=False):

@@ -86,7 +86,8 @@ def _population_table(explorer: Explorer, paths: Sequence[RunPrefix]) -> Table:
         for rank, path in enumerate(paths[:SHOWN_PATHS], 1)
     ]
     title = f"Population: the best {len(rows)} of {len(paths):,}"
-    return Table(title, ["rank", "at", "ending", "steps", *map(str, explorer.plan.tiers)], rows)
+    variables = [tier.name for tier in explorer.plan.tiers]
+    return Table(title, ["rank", "at", "ending", "steps", *variables], rows)
 
 
 def _best_table(explorer: Explorer, best: RunPrefix) -> Table:

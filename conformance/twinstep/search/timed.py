@@ -8,12 +8,11 @@ from ..progress import progress
 from ..running.runner import Runner
 from ..running.sampling import Unit, judge_unit
 from ..running.totals import Totals
-from .explorer import EPOCH_RUNS, Explorer, Plan
+from .explorer import EPOCH_RUNS, EXPLORED_SHARE, Explorer, Plan
 
 FIRST_RUNS = 8
 # Each time that runs are lengthened there are more of them too, so breadth grows with depth.
 MORE_RUNS = 1.5
-EXPLORED_SHARE = 0.4
 BATCH_SECONDS = 0.25
 
 
@@ -67,6 +66,7 @@ def compare_until(
             if 2 * stage.reached_the_cap > stage.paths and steps > stage.first.max_steps:
                 stage, earlier = _Stage(runner, totals, first.with_length(steps), exploring), stage
     note = f"{runner.program.name}: in {round(seconds, 2):g} s, got as far as {stage.options()}"
+    note += "; those options repeat it in place of --time"
     if earlier and earlier.paths > stage.paths:
-        note += f", after {earlier.options()}"
-    totals.notes.append(note + "; those options repeat it")
+        note += f". Before that it played more but shorter runs, which {earlier.options()} repeats"
+    totals.notes.append(note)

@@ -6,12 +6,12 @@ from functools import partial
 
 import msgspec
 
-from ..comparison.checksums import checksum_in, covered_extra, missed_fields, unlike_stored
+from ..comparison.checksums import checksum_in, unlike_stored, unsound
 from ..engines.client import EngineClient, EngineFailure
 from ..engines.saves import JsonSave
 from ..model import Run, RunOutcome, Step
 from ..model.checksums import Checksum, SaveEdit
-from ..model.conditions import AboutChecksum, SameState, StoredChecksum, TwoStates
+from ..model.conditions import AboutChecksum, StoredChecksum, TwoStates
 from ..running.runner import Runner
 from ..running.stored_checksums import failure_under
 
@@ -38,10 +38,10 @@ def judge_checksum(
         theirs = other.result.steps[-1]
     if isinstance(condition, StoredChecksum):
         finding = unlike_stored(name, ours, checksum, condition.stored)
-    elif isinstance(condition, SameState):
-        finding = covered_extra(name, ours, theirs, checksum)
     else:
-        finding = missed_fields(name, ours, theirs, checksum, runner.comparator.tolerances)
+        assert isinstance(condition, TwoStates)
+        declared = condition.but(checksum=checksum)
+        finding = unsound(declared, name, ours, theirs, runner.comparator.tolerances)
     if finding:
         failure = failure_under(condition, runner, run, finding, ours)
         outcome.failures = [replace(failure, results={name: result})]

@@ -1,8 +1,9 @@
 """Adding self-checks to a job's totals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ..model import Run
+from ..model import Failure, Run
 from ..model.conditions import OtherVariables, Restore, Rollback
 from ..parallel import thread_map
 from ..running.runner import Runner
@@ -20,8 +21,16 @@ def check_against_themselves(
     engines = dict(zip(names, each, strict=True))
     totals.notes += brief_notes(engines)
     for name, checked in engines.items():
-        count_failures(totals, checked)
+        failures = [[_as_in_the_job(runner, each) for each in some] for some in checked.failures]
+        count_failures(totals, replace(checked, failures=failures))
         require_what_was_asked(totals, name, checked, rollback=True)
+
+
+def _as_in_the_job(runner: Runner, failure: Failure) -> Failure:
+    """Word a crash in plain play as the job's comparator does, so that it has the same key."""
+    if failure.condition or not failure.unanswered:
+        return failure
+    return replace(failure, finding=runner.comparator.unanswered(failure.finding))
 
 
 def count_failures(totals: Totals, checked: Checked) -> None:

@@ -38,7 +38,7 @@ def variable_traits(spec: EngineSpec) -> tuple[Trait, ...]:
 
 def _variables_for(spec: EngineSpec, trait: Trait) -> dict[str, str] | None:
     """Give the variables that change the trait, or None if it cannot be changed here."""
-    usual, runtime = {**os.environ, **spec.environment}, _runtime(spec)
+    usual, runtime = spec.variables, _runtime(spec)
     if spec.command[0] in HOSTS:  # They ask the system for cores, and fill memory, in other ways.
         return None
     if trait == "cores":

@@ -17,7 +17,7 @@ from ..model.conditions import (
     Rollback,
     Unobserved,
 )
-from ..model.pass_evidence import NOT_INSTALLED, PLAYS_THE_SAME
+from ..model.pass_evidence import PassNote
 from ..text import counted
 from .plans import Checked
 from .support import variables_set_the_locale
@@ -41,12 +41,12 @@ def full_notes(engine: str, checked: Checked, rollback: int) -> Iterator[str]:
             OtherVariables: "; ".join(f"with {variable}" for variable in checked.variables),
         }
         lines = [particular.get(kind) or _occasion(kind) for kind in dict.fromkeys(checked.held)]
-        yield "\n  ".join([f"{engine} {PLAYS_THE_SAME}", *lines])
+        yield PassNote("\n  ".join([f"{engine} plays the same:", *lines]))
     for kind, lack in checked.lacking.items():
         yield f"{engine} was not checked {kind.occasion}: {lack}"
     yield from _about_locales(engine, checked)
     if not checked.failures:
-        yield f"not varied for {engine}: {'; '.join(_not_varied(checked))}"
+        yield PassNote(f"not varied for {engine}: {'; '.join(_not_varied(checked))}")
     done = {*checked.held, *checked.lacking, *(type(f[0].condition) for f in checked.failures)}
     if not rollback:
         done.add(Rollback)
@@ -78,7 +78,7 @@ def brief_notes(engines: dict[str, Checked]) -> Iterator[str]:
         note += f", {least.first_runs:,} of them as a process's first"
     if savers := [name for name, checked in engines.items() if Restore not in checked.lacking]:
         note += f"; asked {', '.join(savers)} to save and restore at every step"
-    yield note
+    yield PassNote(note)
     for name, lack in single.items():
         yield f"{name} was not checked {FreshProcess.occasion}: {lack}"
     if least.cut_short:
@@ -90,7 +90,8 @@ def brief_notes(engines: dict[str, Checked]) -> Iterator[str]:
     for name, checked in engines.items():
         if more := [k for k in checked.held if k in LATER_CONDITIONS and k is not Restore]:
             alike[_occasions(more)].append(name)
-    yield from (f"{', '.join(names)} also played the same {when}" for when, names in alike.items())
+    for when, names in alike.items():
+        yield PassNote(f"{', '.join(names)} also played the same {when}")
     for name, checked in engines.items():
         yield from _about_locales(name, checked)
 
@@ -112,8 +113,8 @@ def _about_locales(engine: str, checked: Checked) -> Iterator[str]:
             " program's locale. Run selfcheck on Linux or macOS too"
         )
     elif OtherSettings in checked.held and checked.not_installed:
-        yield (
-            f"{NOT_INSTALLED} {', '.join(checked.not_installed)}. They were set all the same,"
+        yield PassNote(
+            f"not installed here: {', '.join(checked.not_installed)}. They were set all the same,"
             " which tests code that reads the variables or has data of its own, but not the C"
             f" library; {INSTALL_LOCALES}"
         )

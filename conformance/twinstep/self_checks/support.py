@@ -73,7 +73,7 @@ def in_locale(name: str, zone: str) -> OtherSettings:
 
 
 def usual_value(engine: Engine, variable: str) -> str:
-    return engine.spec.environment.get(variable, os.environ.get(variable, ""))
+    return engine.spec.variables.get(variable, "")
 
 
 def not_installed(engine: Engine, settings: Sequence[str]) -> list[str]:
@@ -91,7 +91,7 @@ def _has_zone(name: str) -> bool:
 
 
 def variables_set_the_locale() -> bool:
-    """On Windows the locale is the user's setting, whatever the environment says."""
+    """Tell whether variables can set the locale. On Windows it is the user's setting alone."""
     return sys.platform != "win32"
 
 

@@ -9,13 +9,23 @@ the functions of `values` about a value.
 
 from .packing import unpack
 from .paths import FieldPath, Segment, field_of, pattern_for_variables
-from .states import DROPPED, DigestState, FlatState, PackedMark, PackedState, State
+from .showing import cut_around_difference, short_value, short_values, whole_value
+from .states import (
+    DROPPED,
+    DigestState,
+    FlatState,
+    PackedMark,
+    PackedState,
+    State,
+    flat_differences,
+)
 from .values import (
     MAX_SAFE_INTEGER,
     Flat,
     Number,
     Value,
     flatten,
+    hex_number,
     is_container,
     kind_of,
     size_of,

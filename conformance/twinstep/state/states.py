@@ -99,7 +99,7 @@ class State(ABC):
         """The variables that differ, by name."""
         if isinstance(other, DigestState):
             return self.digests().differences(other)
-        return _differences(self.flat(), other.flat())
+        return flat_differences(self.flat(), other.flat())
 
     def digests(self) -> "DigestState":
         variables: dict[str, Flat] = {}
@@ -135,7 +135,7 @@ class DigestState(FlatState):
         return self
 
     def differences(self, other: State) -> list[Unlike]:
-        return _differences(self._flat, other.digests().flat())
+        return flat_differences(self._flat, other.digests().flat())
 
 
 class PackedState(State):
@@ -243,7 +243,8 @@ DROPPED: State = _DroppedState()
 """The state of a step that has been compared, and is no longer kept."""
 
 
-def _differences(ours: Flat, theirs: Flat) -> list[Unlike]:
+def flat_differences(ours: Flat, theirs: Flat) -> list[Unlike]:
+    """List the variables that differ, by name."""
     if ours == theirs:
         return []
     names = sorted({name for name, _ in ours.items() ^ theirs.items()})
@@ -258,7 +259,7 @@ def _packed_differences(one: str, other: str) -> list[Unlike]:
         for name in ours | theirs:
             if ours.get(name) != theirs.get(name):
                 _spell_unlike(FieldPath(name), ours.get(name), theirs.get(name), sides)
-    return _differences(*sides)
+    return flat_differences(*sides)
 
 
 def _spell_unlike(

@@ -33,6 +33,7 @@ _FLOAT = re.compile("f64:([0-9a-f]{16})")
 # Longer integers are slow to read, and far beyond any float.
 _WIDE_INTEGER = re.compile("int:(-?[0-9]{1,10000})")
 _CONTAINER = re.compile("(?:list|map):([0-9]{1,18})")
+_HEX = re.compile(r"\s*(-?)(?:0[xX]|\$)?([0-9a-fA-F]+)\s*")
 _DOUBLE = struct.Struct(">d")
 _float_bits = _DOUBLE.pack
 
@@ -111,14 +112,14 @@ def unflatten(flat: Mapping[str, Any], name: str) -> Any:
 
 
 def kind_of(value: object) -> ValueKind | None:
-    """The kind of a spelled value, or None for anything else, such as a field that is missing."""
+    """Give the kind of a spelled value, or None for anything else, such as a missing field."""
     if not isinstance(value, str):
         return "integer" if type(value) is int else None
     return _KINDS.get(value[: value.find(":") + 1], "text")
 
 
 def untagged(value: Value) -> str:
-    """The text of a spelled value after its tag, if it has one."""
+    """Give the text of a spelled value after its tag, if it has one."""
     text = str(value)
     return text.partition(":")[2] if text.startswith(_TAGS) else text
 
@@ -128,7 +129,7 @@ def is_container(value: object) -> bool:
 
 
 def size_of(value: object) -> int:
-    """How many entries a spelled list or map has. Any other value has none."""
+    """Count the entries of a spelled list or map. Any other value has none."""
     container = _CONTAINER.fullmatch(value) if isinstance(value, str) else None
     return int(container[1]) if container else 0
 
@@ -139,7 +140,7 @@ def spelled_float(value: object) -> float | None:
 
 
 def spelled_number(value: object) -> Number | None:
-    """The number behind an integer, a wide integer or a float."""
+    """Give the number behind an integer, a wide integer or a float."""
     if not isinstance(value, str):
         return value if type(value) is int else None
     if (number := spelled_float(value)) is not None:
@@ -154,3 +155,9 @@ def spelled_boolean(value: object) -> bool | None:
 
 def spelled_text(value: object) -> str | None:
     return untagged(value) if isinstance(value, str) and kind_of(value) == "text" else None
+
+
+def hex_number(text: str) -> int | None:
+    """Read hexadecimal digits in either case, with or without `0x` or `$` before them."""
+    digits = _HEX.fullmatch(text)
+    return int(digits[1] + digits[2], 16) if digits else None

@@ -47,7 +47,7 @@ class Suite(ABC):
 
     @abstractmethod
     def cases(self) -> list[Case]:
-        """Every case, in the ladder's order."""
+        """List every case, in the ladder's order."""
 
     def how_to_implement(self, op: str) -> str:
         return "Read spec/protocol.md and spec/execute.md."
@@ -57,15 +57,7 @@ class Suite(ABC):
         return lambda case, attempt, finding: finding
 
 
-def now_passes(engine: str, case: str) -> Finding:
-    """Make the finding that a case which is listed as a known failure has passed."""
-    message = "passes, but is listed as a known failure; remove it from the list"
-    return Finding(
-        engine=engine, kind="mismatch", message=message, case=case, field="known_failures"
-    )
-
-
 def select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
-    """The cases that any pattern names, or all of them if there is no pattern."""
+    """Give the cases that any pattern names, or all of them if there is no pattern."""
     require_matches("--only", patterns, [case.name for case in cases])
     return [case for case in cases if not patterns or selects(patterns, case.name)]

@@ -16,8 +16,9 @@ from ..running.totals import FailureBudget
 from ..selection import selects
 from ..text import counted
 from ..triage.rerun import rerun_command
-from .case import Attempt, Case, Suite, now_passes
+from .case import Attempt, Case, Suite
 from .handshake import HELLO
+from .known_failures import NO_PASS, settle
 
 
 def run_suite(
@@ -67,7 +68,7 @@ class SuiteRun:
         """The cases of the latest rung, which are settled only once all have been tried."""
 
     def so_far(self) -> Outcomes:
-        """The outcomes at Ctrl-C, with the failures that have not been diagnosed yet."""
+        """Give the outcomes at Ctrl-C, with the failures that have not been diagnosed yet."""
         stopped = SuiteRun(self.suite, self.pool, self.strict, known_failures=False)
         stopped.record.include(done := self.record.outcomes())
         settled = {verdict.case for verdict in done.cases}
@@ -86,15 +87,15 @@ class SuiteRun:
                 for case in by_rung.get(rung, []):
                     self.set_aside(case, "not_judged", f"until the rung {below} passes")
             else:
-                self.run_rung(rung, by_rung.get(rung, []))
+                self.run_rung(by_rung.get(rung, []))
         for reason, count in self.reasons.items():
             self.record.note(f"{self.spec.name}: {counted(count, 'case')} {reason}")
         if not (done := self.record.outcomes()).counts.passed and not done.findings:
-            self.record.error(f"{self.spec.name}: it passed no selected case, which is not a pass")
+            self.record.error(f"{self.spec.name}: {NO_PASS}")
         return self.record.outcomes()
 
     def shake_hands(self, cases: list[Case], bad_hello: Finding | None) -> None:
-        """Every selection needs the first case to hold, so its failure is always reported."""
+        """Report a bad hello even if its case is not selected, since every other case needs it."""
         if bad_hello:
             self.fail(HELLO, bad_hello)
             if HELLO in cases:
@@ -105,7 +106,7 @@ class SuiteRun:
                 f" {self.suite.family}; use `twinstep diff`, or `check --golden FILE`"
             )
 
-    def run_rung(self, rung: str, cases: list[Case]) -> None:
+    def run_rung(self, cases: list[Case]) -> None:
         self.tried = tried = []
         for case in cases:
             started = time.monotonic()
@@ -119,15 +120,14 @@ class SuiteRun:
             finding = attempt.finding
             if attempt.unsupported:
                 self.set_aside(case, "unsupported", attempt.unsupported)
-            elif selects(self.known, case.name):
-                self.settle_known(case, finding)
-            elif finding is None:
-                self.settle(case, "passed")
+            elif (is_known := selects(self.known, case.name)) or not finding:
+                # A known failure blocks no rung: the cases above it are judged like any others.
+                self.settle(case, "failed" if finding else "passed", is_known)
             else:
                 self.fail(case, explain(case, attempt, finding))
 
     def attempt(self, case: Case) -> Attempt | None:
-        """None if the case could not be tried."""
+        """Try a case, or give None if it cannot be tried."""
         hello = self.pool.engines[0].hello
         lacking = [need for need in case.needs if need not in (*hello.ops, *hello.features)]
         known = selects(self.known, case.name)
@@ -155,14 +155,6 @@ class SuiteRun:
             self.budget.charge([Failure(attempt.finding, Run())])
         return attempt
 
-    def settle_known(self, case: Case, finding: Finding | None) -> None:
-        """A known failure blocks nothing: the cases above it are judged like any others."""
-        if finding is not None:
-            self.settle(case, "known")
-            return
-        self.record.add(now_passes(self.spec.name, case.name).but(rung=case.rung))
-        self.settle(case, "failed")
-
     def fail(self, case: Case, finding: Finding) -> None:
         detail = "\n".join(
             filter(None, [f"this case is meant for: {case.catches}", finding.detail])
@@ -189,10 +181,9 @@ class SuiteRun:
         self.reasons[f"{outcome.replace('_', ' ')}, {reason}"] += 1
         self.settle(case, outcome)
 
-    def settle(self, case: Case, outcome: Outcome) -> None:
-        self.record.count(outcome)
+    def settle(self, case: Case, outcome: Outcome, is_known: bool = False) -> None:
         verdict = Verdict(self.spec.name, case.name, outcome, case.rung, list(case.rules))
-        self.record.add(verdict)
+        settle(self.record, verdict, is_known)
 
     def unimplemented(self, op: str) -> Finding:
         return Finding(

@@ -37,8 +37,8 @@ def confirm(reproducer: Reproducer, failure: Failure, steps: int, last: bool) ->
     earlier_log = client.log()
     first = reproducer.play(scenario, fresh=True)
     found = reproducer.match(first)
-    if found and not found.unanswered:
-        found = found.reworded(stderr=client.log() or earlier_log)
+    if found and not found.unanswered:  # The earlier log is of other runs too.
+        found = found.reworded(stderr=client.log() if client.is_running else earlier_log)
     if (found or last) and (changed := _change(scenario, failure, failure.results, first)):
         return blamed_on(FreshProcess(), changed)
     with suppress(EngineFailure):  # The self-checks report a load that fails.

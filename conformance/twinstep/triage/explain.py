@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from ..comparison.checksum_watch import GENERATOR
-from ..comparison.excerpts import allowed_by, differing_variables
+from ..comparison.excerpts import advice_on_tolerated, allowed_by, differing_variables
+from ..comparison.tolerances import Tolerances
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
 from ..running.runner import Runner
 from ..self_checks.support import not_installed, usual_value
 from ..state import field_of, spelled_number
-from ..text import clipped, listed
+from ..text import clipped
 
 LATE_STEP = 3
 SIDES_AS_FOUND = "the engines took these sides in the run that was found, but not in this one"
@@ -92,21 +93,25 @@ def with_condition_in_words(runner: Runner, finding: Finding, condition: Conditi
 
 
 def with_advice(runner: Runner, finding: Finding) -> Finding:
-    """A draw on one side shows only when a later draw is used, which may be long after."""
-    unexplained = not (finding.pattern or finding.cause or finding.mark or finding.advice)
-    if not (unexplained and finding.differences and runner.seeded and finding.actual_steps):
+    """Say where else the cause may lie: behind a tolerance, or in state that is not reported.
+
+    A draw on one side shows only when a later draw is used, which may be long after.
+    """
+    if finding.cause or not (finding.differences and runner.seeded and finding.actual_steps):
         return finding
     if earlier := _differing_earlier(runner, finding):
-        return finding.but(
-            advice=f"a tolerance allowed an earlier difference, in {listed(earlier, 3)}, which may"
-            " be the cause. Compare without that tolerance to see where it starts."
-        )
+        otherwise = f" If it is harmless: {finding.advice}" if finding.advice else ""
+        return finding.but(advice=advice_on_tolerated(earlier) + otherwise)
+    if finding.pattern or finding.mark or finding.advice:
+        return finding
     reported = any(map(GENERATOR.search, finding.actual_steps[-1].state.flat()))
     numbers = [*map(spelled_number, (finding.expected, finding.actual))]
     a_slip = None not in numbers and abs((numbers[0] or 0) - (numbers[1] or 0)) == 1
     if reported or a_slip or (finding.step or 0) < LATE_STEP:
         return finding
-    differs = "differs beyond the tolerances" if runner.comparator.tolerances else "differs"
+    tolerances = runner.comparator.tolerances
+    any_given = any(each.pattern not in tolerances.unasked for each in tolerances.each)
+    differs = "differs beyond the tolerances" if any_given else "differs"
     return finding.but(
         advice=f"nothing that is reported {differs} before step {finding.step}, so the cause may"
         " lie in state that is not. If the game has a random generator, report its state in vars,"
@@ -115,9 +120,12 @@ def with_advice(runner: Runner, finding: Finding) -> Finding:
 
 
 def _differing_earlier(runner: Runner, finding: Finding) -> list[str]:
-    """Name the fields that differ before the finding's step, which only a tolerance can allow."""
+    """Name the fields that the user's tolerances allowed to differ before the finding's step."""
     sides = zip(finding.expected_steps or (), finding.actual_steps or (), strict=False)
     rows = [
         row for row in enumerate(sides, finding.steps_start_at()) if row[0] < (finding.step or 0)
     ]
-    return [*map(field_of, differing_variables(rows, allowed_by(runner.comparator.tolerances)))]
+    tolerances = runner.comparator.tolerances
+    unasked = Tolerances(tolerances.unasked)
+    fields = map(field_of, differing_variables(rows, allowed_by(tolerances)))
+    return [field for field in fields if not unasked.ignores(field)]

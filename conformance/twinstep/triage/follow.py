@@ -25,7 +25,7 @@ class Followed:
 
 
 def follow(scenario: Scenario, failure: Failure, others: Iterable[Scenario]) -> Followed:
-    """The scenario starts as the failure's run does, and may go on."""
+    """Follow a failure through a scenario that starts as its run does, and through others."""
     finding, tolerances = failure.finding, scenario.runner.comparator.tolerances
     values = BRIEFLY_FOLLOWED_VALUES if scenario.runner.follows_briefly else FOLLOWED_VALUES
     matcher, own = MarkMatcher(tolerances), Follower(finding, tolerances, values)
@@ -79,7 +79,7 @@ def _is_observed(scenario: Scenario, number: int) -> bool:
 
 
 def _marks_compare(scenario: Scenario, number: int) -> bool:
-    """An interruption makes marks of its own, or holds them over to the next observed step."""
+    """Tell whether a step's marks compare. An interruption adds marks, or holds them over."""
     condition = scenario.condition
     interrupted = isinstance(condition, Interruption) and condition.applies_at(number)
     return not interrupted and _is_observed(scenario, number - 1)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ..errors import JobError
 from ..model import Failure, Finding, Run
-from ..model.conditions import FreshProcess
+from ..model.conditions import FreshProcess, TwoStates
 from ..running.failing_runs import failing_runs
 from ..running.runner import Runner, Source
 from ..state import DigestState
@@ -87,9 +87,11 @@ class Investigation:
         """Take the stages in order, unless the failure turns out to be one of the known ones."""
         origin = self.origin
         found: Failure | None = origin
-        if origin.finding.condition:  # `replay` was given the condition, and has tried it.
-            self._shown = origin.finding.condition.shown
-            self._explain(cut_at_its_step(origin))
+        if condition := origin.finding.condition:  # `replay` or an audit has tried it already.
+            self._shown = condition.shown
+            if isinstance(condition, TwoStates) and self.budget.steps:
+                shrink(self._reproducer)
+            self._explain(cut_at_its_step(self.failure))
             return
         if origin.finding.field == "load" or self._is_among(known, origin):
             return
@@ -228,7 +230,8 @@ class Investigation:
 
         shown = finding.as_the_state_shows_it()
         own = Run(shown.choices or (), finding.picks or (), self.failure.run.seed)
-        others = (run.prefix(step) for _, step, run in failing_runs(self.origin))
+        past = limits.ALTERED_STEPS_PAST
+        others = (run.prefix(step + past) for _, step, run in failing_runs(self.origin))
         return with_places(pair, finding, own, others)
 
     def _going_on(self, failure: Failure) -> Run:
@@ -269,6 +272,8 @@ class Investigation:
         """Measure the budget by the run as far as it was played, and by any runs before it."""
         ended = [len(result.choices) for result in self.origin.results.values()]
         length = self.whole_run.length() if self.origin.uncut or not ended else max(ended)
+        if isinstance(failure.condition, TwoStates):
+            return Budget.of(self.runner, 2 * (length + 1), limits.BUDGETS_FOR_TWO_STATES)
         if failure.condition:
             length += sum(run.length() for run in failure.condition.earlier)
-        return Budget.of(self.runner.shrink_steps, length, self.runner.least_shrink_steps)
+        return Budget.of(self.runner, length)

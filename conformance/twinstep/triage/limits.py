@@ -5,6 +5,8 @@ Work is counted and never timed, so that a seed always gives the same finding.
 
 from dataclasses import dataclass
 
+from ..running.runner import Runner
+
 MAX_FINDINGS = 10
 """A program shows this many findings, since later ones are most often consequences."""
 
@@ -21,6 +23,10 @@ MAX_CRASHES = 12
 """A try that crashes costs a restart and a second play, step by step."""
 SHORT_RUN = 64
 """In a run of at most this length, spans are tried at every start, and other routes are sought."""
+BRANCH_STEPS = 8
+"""The two runs of a checksum's finding part within this many steps of the state that they share."""
+BUDGETS_FOR_TWO_STATES = 4
+"""Such a finding gets this many of the least budgets, since few cuts keep its checksums equal."""
 LEAST_RESUMED_RUN = 100
 """A shorter run is played from its start, as a restore may cost as much as a hundred steps."""
 PRUNING_STORIES, PRUNING_CRASHES, CHARACTERS_PER_STORY = 1_500, 150, 10_000
@@ -58,6 +64,13 @@ TRACED_FAILING_RUNS, TRACED_SAMPLES, TRACED_SAMPLE_STEPS = 12, 4, 40
 TRACED_STEPS, TRACED_BYTES = 500, 2_500_000
 """Each engine is traced for at most this many steps and bytes of log, which hold about 200,000
 values. A finding whose own run passes either has no places."""
+ENOUGH_TRACED_BYTES = 800_000
+"""No further run is traced past this, since pairing expressions takes longer than it helps."""
+ALTERED_STEPS_PAST = 20
+"""A repair is also tried on this many steps after a run's failure."""
+ALTERED_EVALUATIONS, ALTERING_SECONDS = 14_000_000, 10.0
+"""Each engine tries repairs for this many evaluations. The seconds are the one bound that is timed:
+they stop a game whose steps are slow in code that cannot be counted, such as a physics library."""
 
 
 @dataclass
@@ -70,10 +83,11 @@ class Budget:
     tries: int = 0
 
     @classmethod
-    def of(cls, given: int | None, length: int, least: int) -> "Budget":
-        """`given` is `--shrink`, and `length` is that of the failing run."""
-        default = max(least, SHRINK_PLAYS * (length + 1))
-        return cls(default if given is None else given, default // STARTS_PER_BUDGET)
+    def of(cls, runner: Runner, length: int, least_budgets: int = 1) -> "Budget":
+        """Give the budget of `--shrink`, or else the default for a failing run of this length."""
+        default = max(least_budgets * runner.least_shrink_steps, SHRINK_PLAYS * (length + 1))
+        steps = default if runner.shrink_steps is None else runner.shrink_steps
+        return cls(steps, default // STARTS_PER_BUDGET)
 
     @property
     def left(self) -> int:

@@ -9,12 +9,12 @@ from ..comparison.patterns import pattern_of
 from ..comparison.patterns.evidence import History, Onset
 from ..model import Finding, Mode
 from ..model.divergence import Effect, MarkDifference, Pattern
+from ..state import flat_differences
 from ..text import listed
 from .follow import Followed
 from .limits import Budget
-from .reproducer import Reproducer
 from .scenario import Scenario, cut_at_its_step
-from .shrink import shrink
+from .shrink import shrunk
 
 
 def with_first_mark(scenario: Scenario, followed: Followed) -> tuple[Finding, bool]:
@@ -25,7 +25,8 @@ def with_first_mark(scenario: Scenario, followed: Followed) -> tuple[Finding, bo
     if not all(matcher.labels) and not scenario.condition:
         return finding.but(advice=_mark_both_sides(scenario.runner.pool.names, matcher)), False
     if own is None:
-        alike = f"every mark is alike up to step {finding.step}, so mark more within that step."
+        how = "alike within the tolerances" if matcher.tolerances else "alike"
+        alike = f"every mark is {how} up to step {finding.step}, so mark more within that step."
         explained = finding.pattern or finding.advice or scenario.condition
         return finding if explained else finding.but(advice=alike), False
     marks = [mark for mark in followed.marks if mark]
@@ -45,8 +46,8 @@ def shrink_to_mark(
     [outcome] = marked.play([marked.run])
     for failure in (each for each in outcome.failures if each.finding.mark):
         cut = cut_at_its_step(failure)
-        shrink(reproducer := Reproducer(marked.with_run(cut.run), cut, budget))
-        cause = reproducer.failure.finding.but(choices=[*reproducer.failure.run.choices])
+        cut = shrunk(marked.with_run(cut.run), cut, budget)
+        cause = cut.finding.but(choices=[*cut.run.choices])
         if (cause.step or 0) < (finding.step or 0):
             return _moved_to(cause, finding, matcher)
     return finding
@@ -76,8 +77,7 @@ def _pattern_of(marks: Sequence[MarkDifference]) -> tuple[Pattern, str] | None:
             mark.value if isinstance(mark.value, dict) else {mark.label: mark.value}
             for mark in (expected, actual)
         )
-        names = sorted({name for name, _ in ours.items() ^ theirs.items()})
-        onsets.append(Onset([History(name, ours.get(name), theirs.get(name)) for name in names]))
+        onsets.append(Onset([History(*each) for each in flat_differences(ours, theirs)]))
     return pattern_of(onsets)
 
 

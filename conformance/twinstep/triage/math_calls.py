@@ -1,7 +1,6 @@
 """Finding the call to a `Math` function that gives other bits in two JavaScript engines."""
 
 import json
-import os
 from dataclasses import replace
 from functools import partial
 
@@ -64,7 +63,7 @@ def _marking_math(spec: EngineSpec) -> EngineSpec:
     """Give the engine with the marking script loaded before its adapter."""
     variables = {"TWINSTEP_KIT_PRELOAD": MARKING_SCRIPT}
     if spec.command[0] not in HOSTS:
-        usual = {**os.environ, **spec.environment}
+        usual = spec.variables
         quoted = partial(json.dumps, ensure_ascii=False)
         options = {
             "NODE_OPTIONS": f"--require {quoted(MARKING_SCRIPT)}",  # Deno reads this too.

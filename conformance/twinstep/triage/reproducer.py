@@ -56,7 +56,7 @@ class Reproducer:
         ours, theirs = self._origin, failure.finding
         if self._is_same:
             return self._is_same(theirs)
-        if not self.scenario.condition:
+        if not self.scenario.condition or ours.kind == "checksum":
             return self._key.covers(theirs.key())
         if ours.kind in ("crash", "timeout") or failure.unanswered:
             return bool(failure.condition) and ours.kind == theirs.kind

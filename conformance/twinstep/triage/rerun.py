@@ -23,7 +23,7 @@ MOST_CHARACTERS_OF_A_RUN = 2_000
 def rerun_command(
     job: str, *options: str, pool: EnginePool | None = None, arguments: Sequence[str] = ()
 ) -> str:
-    """A command to paste into a shell. `pool` adds the words that select its engines."""
+    """Write a command to paste into a shell. `pool` adds the words that select its engines."""
     engines: list[str] = []
     for own in (engine.spec.options for engine in pool.engines) if pool else ():
         engines += own[2:] if own[:1] == ("--config",) and "--config" in engines else own
@@ -43,7 +43,7 @@ def replay_command(runner: Runner, run: Run, allow_refusal: bool = False) -> str
 
 
 def _words_for(runner: Runner, run: Run) -> tuple[Sequence[str], list[str]]:
-    """The arguments and options that give the run, which goes to a file if it is long."""
+    """List the arguments and options that give the run, which goes to a file if it is long."""
     picks = ",".join(map(str, run.picks))
     if len(" ".join(run.choices) + picks) > MOST_CHARACTERS_OF_A_RUN:
         values = [*map(runner.inputs.recorded_value, run.choices)]

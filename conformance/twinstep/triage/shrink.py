@@ -14,21 +14,22 @@ choice ids, as deleting a pick would change what every later pick means.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ..engines.interruptions import wrong_inputs
 from ..errors import JobError
-from ..model import Condition, Result, Step
+from ..model import Failure, Finding, Result, Run, Step
+from ..model.conditions import TwoStates
 from ..model.trace import END_FIELDS
 from ..progress import progress
 from ..self_checks.support import what_to_add
-from ..spans import span_sizes, span_starts
-from ..text import counted
-from .limits import SHORT_RUN
+from ..spans import span_sizes, span_starts, without_spans
+from ..text import counted, shared_length
+from .limits import BRANCH_STEPS, SHORT_RUN, Budget
 from .reproducer import Reproducer
 from .routes import RouteIndex, state_of, survey
 from .scenario import Scenario
@@ -76,7 +77,7 @@ def shrink(reproducer: Reproducer) -> bool:
         reproducer.on_try, before = on_try, None
         while reproducer.scenario is not before and finished:
             before = reproducer.scenario
-            reproducer.simplify(partial(_narrower, reproducer), partial(_under, reproducer))
+            reproducer.simplify(partial(_narrower, reproducer), lambda scenario: scenario)
             for number in range(len(reproducer.scenario.stretches())):
                 if finished and (state := ShrinkState(reproducer, number)).start():
                     finished = _shrink_stretch(state)
@@ -86,17 +87,45 @@ def shrink(reproducer: Reproducer) -> bool:
     return finished
 
 
-def _narrower(reproducer: Reproducer) -> Iterator[Condition]:
+def shrunk(
+    scenario: Scenario,
+    failure: Failure,
+    budget: Budget,
+    is_same: Callable[[Finding], bool] | None = None,
+) -> Failure:
+    """Shrink a failure by itself, for work that needs no other stage of an investigation."""
+    reproducer = Reproducer(scenario, failure, budget, is_same)
+    shrink(reproducer)
+    return reproducer.failure
+
+
+def _narrower(reproducer: Reproducer) -> Iterator[Scenario]:
     scenario = reproducer.scenario
     runner, run = scenario.runner, scenario.run
     draw = partial(wrong_inputs, runner.inputs, run)
     for condition in scenario.condition.narrower(run, draw) if scenario.condition else ():
         if not what_to_add(runner.pool.engines[0], condition):
-            yield condition
+            yield scenario.at(condition, run)
+    if isinstance(scenario.condition, TwoStates) and not scenario.condition.edit:
+        yield from _cut_in_both_runs(scenario, scenario.condition)
 
 
-def _under(reproducer: Reproducer, condition: Condition) -> Scenario:
-    return reproducer.scenario.at(condition, reproducer.scenario.run)
+def _cut_in_both_runs(scenario: Scenario, condition: TwoStates) -> Iterator[Scenario]:
+    """Cut both runs at once, since a game that counts its steps needs them equally long."""
+    runs = scenario.run, condition.other
+
+    def keeping(*places: Sequence[int]) -> Scenario:
+        ours, theirs = (
+            Run([run.choices[n] for n in kept if n < run.length()], seed=run.seed)
+            for run, kept in zip(runs, places, strict=True)
+        )
+        return scenario.at(condition.but(other=theirs), ours)
+
+    every = range(max(run.length() for run in runs))
+    yield from (keeping(kept, kept) for kept in without_spans(every))
+    start = shared_length(runs[0].choices, runs[1].choices)
+    for cuts in product(*(range(run.length())[start:][:BRANCH_STEPS] for run in runs)):
+        yield keeping(*([n for n in every if n != cut] for cut in cuts))
 
 
 def _shrink_stretch(state: ShrinkState) -> bool:

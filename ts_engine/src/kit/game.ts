@@ -47,6 +47,8 @@ export function serveFunctions(
     vars = { result: result ?? null };
   };
   const threw = (error: unknown) => {
+    // A fault of the code must not pass for a refusal of the arguments.
+    if (error instanceof ReferenceError) throw error;
     mark("twinstep.thrown", error instanceof Error ? `${error.name}: ${error.message}` : error);
     vars = { threw: true };
   };

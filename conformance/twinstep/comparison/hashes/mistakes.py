@@ -18,7 +18,8 @@ _FIXES = {
     " low bits: in JavaScript, `Math.imul(h, factor) >>> 0`, or BigInt for 64 bits.",
     "wrong-modulus": "reduce both sums of Adler-32 modulo 65521.",
     "signed-result": "hold it as an unsigned number on both sides (in JavaScript, `>>> 0`).",
-    "missing-mask": "keep only the low bits of each result, as with `& 0xFFFFFFFF`.",
+    "missing-mask": "keep only the low bits of each result, as with `& 0xFFFFFFFF` (in JavaScript,"
+    " `>>> 0`).",
     "hash-spelling": "write it in one way on both sides, with the same digits, case and padding.",
     "other-hash": "use one algorithm and one seed on both sides.",
     "signed-bytes": "cast each byte to an unsigned type, or mask it with `& 0xFF`.",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import JobError
+from ...files import is_visible_in
 from ...resources import ROOT
 from ..spec import SCRIPTS, EngineSpec
 
@@ -37,14 +38,13 @@ class Packages:
 
     def allowed(self, path: Path) -> Path:
         """Give the real path of one of the engine's files. Hidden ones, such as `.env`, are not."""
-        real = Path(os.path.realpath(path))
-        inside = [real.relative_to(each) for each in [*self._folders] if real.is_relative_to(each)]
-        if not inside:
+        real, folders = Path(os.path.realpath(path)), [*self._folders]
+        if not any(map(real.is_relative_to, folders)):
             raise Unavailable(
                 f"{real} is outside the engine's folder and packages; run twinstep in a folder that"
                 " holds it, or set the engine's `directory`"
             )
-        if all(any(part.startswith(".") for part in each.parts) for each in inside):
+        if not is_visible_in(real, folders):
             raise Unavailable(f"{real} is hidden, and so it is not served")
         if not real.is_file():
             raise Unavailable(f"{real} is no file")

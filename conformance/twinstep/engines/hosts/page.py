@@ -24,7 +24,7 @@ from .modules import Modules, start_message
 from .packages import Packages
 
 START, INPUT, END_OF_INPUT, NEW_PAGE = "s", "i", "e", "n"
-OUTPUT, LOG, EXIT = "o", "l", "x"
+OUTPUT, LOG = "o", "l"  # The only other message from the page gives its exit status.
 # On a busy machine Firefox takes half a minute to start, which is no fault of the engine's.
 BROWSER_SECONDS = 120
 NEW_PAGE_SECONDS = 20

@@ -48,10 +48,9 @@ def find_program(spec: EngineSpec) -> str:
     """Give the path of the program that the first word of the engine's command stands for."""
     host = spec.command[0].strip("{}")
     setting, program = f"TWINSTEP_{host.upper()}", _PROGRAMS[host]
-    environment = {**os.environ, **spec.environment}
-    given = environment.get(setting)
+    given = spec.variables.get(setting)
     for name in [given] if given else map(os.path.expandvars, program.names):
-        if found := shutil.which(name, path=environment.get("PATH")):
+        if found := shutil.which(name, path=spec.variables.get("PATH")):
             return str(Path(found).absolute())
     if given:
         raise JobError(f"{spec.name}: {setting} is {given}, which is not a program")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from json import JSONDecoder
 from typing import Any
 
 from ...errors import JobError
@@ -12,11 +13,12 @@ from ...inputs.schema import ANYTHING
 from ...inputs.shape import PartKeys, Shape, spelled, walk
 from ...inputs.space import InputSpace, Look
 from ...inputs.structured import StructuredInputs, parsed
-from ...model import Run
+from ...model import Result, Run
 from ...model.runs import Pick
 from ...state import FlatState
 from ...text import clipped, listed, quoted
 from .declarations import Function
+from .results import threw_in
 
 # So that the default of 500 runs makes 10,000 calls.
 CALLS_PER_RUN = 20
@@ -25,6 +27,7 @@ CALLS_PER_ALTERNATIVE = 5
 LENGTHS_SHARE = 5
 # The shares of calls, added up: an example with one part changed, or the call before with that.
 LIKE_AN_EXAMPLE, LIKE_THE_LAST = 0.1, 0.2
+DECODER = JSONDecoder()
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,11 @@ class Calls(StructuredInputs):
             calls.append(spelled([function.name, arguments]))
             last = function
         return calls
+
+    def calls_in(self, result: Result) -> Iterator[tuple[str, str, bool]]:
+        for call, step in zip(result.choices, result.steps[1:], strict=False):
+            name, _ = DECODER.raw_decode(call, call.index('"'))  # The arguments may be long.
+            yield name, call, threw_in(step)
 
     def misfit(self, value: Any) -> str | None:
         match value:

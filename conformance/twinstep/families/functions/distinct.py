@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
@@ -17,13 +17,13 @@ from ...inputs.structured import order_of, parsed
 from ...model import Finding, Run
 from ...model.runs import PlainResult
 from ...running.runner import Runner
-from ...state import Flat, flatten, spelled_float, spelled_number
+from ...spans import in_slices
+from ...state import Flat, flat_differences, flatten, spelled_float, spelled_number
 from ...text import counted, listed
 from ...triage.limits import Budget
-from ...triage.reproducer import Reproducer
 from ...triage.rerun import with_replay_command
 from ...triage.scenario import Scenario
-from ...triage.shrink import shrink
+from ...triage.shrink import shrunk
 from .calls import as_a_call
 from .declarations import Function
 from .neighbours import pairs_of_calls
@@ -115,8 +115,7 @@ def _arguments(call: str) -> Flat:
 
 def _results(runner: Runner, calls: Sequence[str]) -> dict[str, Flat] | Finding:
     """Give the result of each call that returns, or the finding of one that is not answered."""
-    starts = range(0, len(calls), CALLS_PER_RUN)
-    runs = [Run(calls[start : start + CALLS_PER_RUN]) for start in starts]
+    runs = [*map(Run, in_slices(calls, CALLS_PER_RUN))]
     results = {}
     for outcome in replace(runner, retain=lambda step: step).play(runs):
         for failure in outcome.failures:
@@ -160,14 +159,13 @@ def _findings(
                 f"{' and '.join(map(as_a_call, pair))} gave one result on {runner.pool.names[0]},"
                 " but not in a fresh process; look for state that is kept between calls"
             )
-        failure = failures[0]
-        budget = Budget.of(runner.shrink_steps, 2, runner.least_shrink_steps)
+        failure, budget = failures[0], Budget.of(runner, 2)
         if bits >= BITS_TO_SHRINK and budget.steps:
-            shrink(reproducer := Reproducer(Scenario(runner, run), failure, budget))
-            failure = reproducer.failure
+            failure = shrunk(Scenario(runner, run), failure, budget)
         calls = [*failure.run.choices]
         finding = failure.finding.but(choices=calls, case=function.name)
-        places = _places(*map(_arguments, calls)) if len(calls) == 2 else []
+        unlike = flat_differences(*map(_arguments, calls)) if len(calls) == 2 else []
+        places = [name for name, _, _ in unlike]
         findings.setdefault(frozenset(places), with_replay_command(runner, _said(finding, places)))
     return [*findings.values()]
 
@@ -175,10 +173,6 @@ def _findings(
 def _order(pair: Pair) -> tuple[int, int, Pair]:
     (one, _), (other, _) = map(order_of, pair)
     return one[0] + other[0], one[1] + other[1], pair
-
-
-def _places(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
-    return sorted({name for name, _ in one.items() ^ other.items()})
 
 
 def _said(finding: Finding, places: Sequence[str]) -> Finding:

@@ -22,9 +22,9 @@ from ...self_checks.plans import LIGHT
 from .calls import CALLS_PER_RUN, Calls
 from .declarations import FAMILY, SomeFunctions, declares_functions, functions_in
 from .distinct import audit, distinct_rule
+from .each_function import compare_each, require_a_result, runs_again
 from .findings import CallComparator, as_cases, of_each_kind, worded
 from .hashes import with_hash_cause
-from .verdicts import compare_each, require_a_result, runs_again
 
 # A function with few possible calls gets some of them twice.
 TRIES_FOR_A_NEW_CALL = 5
@@ -98,8 +98,8 @@ class FunctionsFamily(Family):
     def sort_failures(
         self, runner: Runner, plan: RunPlan | None, record: Record, failures: list[Failure]
     ) -> list[Failure]:
-        if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
-            return of_each_kind(runner, runner.inputs, runs_again(runner, plan), record, failures)
+        if plan and (calls := _sampled_calls(runner)):
+            return of_each_kind(runner, calls, runs_again(runner, plan), record, failures)
         return failures
 
     def conclude(
@@ -111,19 +111,18 @@ class FunctionsFamily(Family):
         findings: list[Finding],
     ) -> list[Finding]:
         findings = [each if each.call else worded(each, {}) for each in findings]
-        if plan and isinstance(runner.program, SomeFunctions) and isinstance(runner.inputs, Calls):
-            if not findings and len(runner.program.names) == 1:
-                require_a_result(runner, runner.inputs, plan, record)
-            [function, *others] = runner.inputs.called
-            steady = all(each.kind == "mismatch" for each in findings)
-            if function.distinct and not others and steady and plan.shard.index == 1:
-                with record.catching_errors():
-                    audited = audit(runner, function, plan.seed)
-                    findings += audited.findings
-                    record.note(*audited.notes)
-            findings = [with_hash_cause(runner, runner.inputs, each) for each in findings]
-            return as_cases(runner.inputs, findings)
-        return findings
+        if not plan or not (calls := _sampled_calls(runner)):
+            return findings
+        [function, *others] = calls.called
+        if not findings and not others:
+            require_a_result(runner, calls, plan, record)
+        steady = all(each.kind == "mismatch" for each in findings)
+        if function.distinct and not others and steady and plan.shard.index == 1:
+            with record.catching_errors():
+                audited = audit(runner, function, plan.seed)
+                findings += audited.findings
+                record.note(*audited.notes)
+        return as_cases(calls, [with_hash_cause(runner, calls, each) for each in findings])
 
     def rows_to_record(self, runner: Runner, paths: int) -> int:
         return sum(len(each.examples) + paths for each in functions_in(runner.program).values())
@@ -139,6 +138,12 @@ class FunctionsFamily(Family):
         audited = [each for each in calls.called if each.distinct and count > len(calls.examples())]
         if findings := [f for each in audited for f in audit(runner, each, sampling.seed).findings]:
             raise Aborted(findings)
+
+
+def _sampled_calls(runner: Runner) -> Calls | None:
+    """Give the runner's calls, unless its job plays only the runs that it was given."""
+    assert isinstance(runner.inputs, Calls)
+    return runner.inputs if isinstance(runner.program, SomeFunctions) else None
 
 
 def _new_calls(calls: Calls, seed: int) -> Iterator[str]:

@@ -111,6 +111,8 @@ def _share_in_words(names: list[str], blamed: list[str], found: Scan, in_finding
     """Say how many calls differ, and how many of them no finding counts."""
     verb = "differ" if blamed[1:] else "differs"
     share = f"{found.differing:,} of {counted(found.calls, 'call')}"
+    if found.stopped:
+        share += " that were counted before an engine failed to answer"
     rest = found.differing - in_findings
     unsorted = f"; {rest:,} of those are counted in no finding" if rest > 0 else ""
     return f"{listed(names)}: {listed(blamed)} {verb} on {share}{unsorted}"
@@ -145,7 +147,10 @@ def _as_failure(kind: CallKind, passing: Sequence[str]) -> Failure:
 
 
 def as_cases(calls: Calls, findings: list[Finding]) -> list[Finding]:
-    """Name each finding's case. Where one pattern explains variants of a subject, one will do."""
+    """Name each finding's case, and join those that show one bug.
+
+    They have the same mistake, the same certain place, or one pattern in variants of a subject.
+    """
 
     def key(finding: Finding) -> Key:
         if finding.mistake:
@@ -164,4 +169,13 @@ def as_cases(calls: Calls, findings: list[Finding]) -> list[Finding]:
         for each in findings
     ]
     first = calls.called[0].name
-    return joined((f.but(case=f.function or first, run=None, symptom=None) for f in findings), key)
+    cases = (f.but(case=f.function or first, run=None, symptom=None) for f in findings)
+    return joined(joined(cases, key), _key_by_place)
+
+
+def _key_by_place(finding: Finding) -> Key:
+    if not (finding.places and finding.places_certain):
+        return finding.key()
+    firsts = (place for places in finding.places.values() for place in places[:1])
+    where = repr([finding.pattern, *((each.file, each.line, each.expression) for each in firsts)])
+    return finding.key()._replace(places=frozenset([where]))

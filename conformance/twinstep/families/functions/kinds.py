@@ -18,11 +18,10 @@ from ...inputs.structured import order_of, parsed
 from ...model import Failure, Finding, Run
 from ...running.runner import Runner, until_unanswered
 from ...triage.limits import Budget
-from ...triage.reproducer import Reproducer
 from ...triage.scenario import Scenario
-from ...triage.shrink import shrink
+from ...triage.shrink import shrunk
 from .calls import Calls
-from .traits import Traits, names_in, own_traits, sort_of, traits_of
+from .traits import NAME, Traits, names_in, own_traits, sort_of, traits_of
 
 MAX_FAILING_CALLS = 4_000
 MAX_PASSING_CALLS = 100_000
@@ -44,6 +43,8 @@ class Scan:
     differing: int = 0
     failing: Counter[str] = field(default_factory=Counter)
     passing: list[str] = field(default_factory=list)
+    stopped: bool = False
+    """Whether an engine failed to answer before the runs were over."""
 
 
 @dataclass
@@ -70,6 +71,7 @@ def scan(runner: Runner, batches: Iterable[Sequence[Run]]) -> Scan:
     for runs in batches:
         for outcome in until_unanswered(runner.play(runs)):
             if outcome.result is None:
+                found.stopped = True
                 return found
             first, *others = outcome.results.values()
             unlike = {
@@ -115,15 +117,10 @@ def kinds_among(
     while left and tries.total() < MAX_SHRINKS:
         call, split = min(left, key=lambda each: tries[each[1], names_in(traits(each[0]))])
         tries[split, names_in(traits(call))] += 1
-        budget = Budget.of(runner.shrink_steps, 1, runner.least_shrink_steps)
         failure = left.pop((call, split))
-        reproducer = Reproducer(
-            Scenario(runner, failure.run), failure, budget, partial(is_new, split)
-        )
-        shrink(reproducer)
-        kinds.append(
-            kind := CallKind(reproducer.failure, _needs(runner, calls, reproducer.failure))
-        )
+        scenario = Scenario(runner, failure.run)
+        failure = shrunk(scenario, failure, Budget.of(runner, 1), partial(is_new, split))
+        kinds.append(kind := CallKind(failure, _needs(runner, calls, failure)))
         kind.calls[call] = failing[call]
         enough = sum(each.subject == kind.subject for each in kinds) >= MAX_VARIANTS
         for call, split in [*left]:
@@ -137,10 +134,16 @@ def kinds_among(
 
 
 def _needs(runner: Runner, calls: Calls, failure: Failure) -> Traits:
-    """A part's trait is needed, unless most of the nearest values without it fail too."""
+    """Give the traits of a call's parts, but for those without which most nearby values fail too.
+
+    A member's name is always needed, since it often selects other code, as an operator does.
+    """
     [call], engine = failure.run.choices, failure.finding.engine
-    draws, needs = DrawContext(Rng(0)), {*names_in(traits_of(calls, call))}
-    for path, shape, value in [*calls.parts_of(call)][-MAX_PROBED_PARTS:]:
+    parts = [*calls.parts_of(call)]
+    probed, draws = parts[-MAX_PROBED_PARTS:], DrawContext(Rng(0))
+    named = [*parts[:-MAX_PROBED_PARTS], *(part for part in probed if isinstance(part[2], dict))]
+    needs = {*names_in(frozenset(t for _, shape, value in named for t in own_traits(shape, value)))}
+    for path, shape, value in probed:
         own = {*own_traits(shape, value)}
         others = [shape.draw(draws) for _ in range(PROBES if own - needs else 0)]
         probes = {
@@ -154,6 +157,7 @@ def _needs(runner: Runner, calls: Calls, failure: Failure) -> Traits:
         for trait in own:
             without = [(len(kept), fails) for kept, fails in tried if trait not in kept]
             nearest = [fails for kept, fails in without if kept == max(without)[0]]
-            if 2 * sum(nearest) <= len(nearest):
+            # Of an enum's two values, each may well have a bug of its own.
+            if 2 * sum(nearest) <= len(nearest) or (trait.startswith(NAME) and len(nearest) < 2):
                 needs.add(trait)
     return frozenset(needs)

@@ -1,6 +1,7 @@
 """How the harness's general jobs treat ink stories."""
 
 import importlib.util
+import os
 import re
 import subprocess
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ...comparison.rules import Rule
 from ...engines.pool import EnginePool
+from ...engines.processes import QUICK_NODE_START
 from ...engines.spec import node, python_module
 from ...errors import JobError
 from ...family import Family, Play, RunPlan
@@ -139,7 +141,11 @@ def _compile(path: Path, source: str) -> str:
     command = [node(), str(typescript_build() / "ink" / "compile.js"), str(path)]
     try:
         done = subprocess.run(
-            command, input=source.encode(), capture_output=True, timeout=COMPILE_TIMEOUT
+            command,
+            input=source.encode(),
+            env=os.environ | QUICK_NODE_START,
+            capture_output=True,
+            timeout=COMPILE_TIMEOUT,
         )
     except subprocess.TimeoutExpired:
         raise JobError(f"{path}: inkjs did not compile it in {COMPILE_TIMEOUT} seconds") from None

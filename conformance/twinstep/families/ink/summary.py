@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...comparison.rules import Rule
 from ...model import Finding, Result
 from ...running.coverage import Coverage
-from ...text import counted
+from ...text import counted, listed
 from .outline import Outline
 
 STORY_ERROR = "ink.story-error"
@@ -37,14 +37,14 @@ def coverage_note(outline: Outline, coverage: Coverage) -> str:
         f" and {len(outline.choices & taken):,} of {counted(len(outline.choices), 'choice')}"
     ]
     if never := [knot for knot in missed if knot not in outline.uncounted]:
-        parts.append(f"never entered: {_listed(never)}")
+        parts.append(f"never entered: {listed(never, NAMED)}")
     if unknown := [knot for knot in missed if knot in outline.uncounted]:
-        parts.append(f"not seen, but compiled without visit counts: {_listed(unknown)}")
+        parts.append(f"not seen, but compiled without visit counts: {listed(unknown, NAMED)}")
     return "; ".join(parts)
 
 
 def said_once(findings: list[Finding], engines: Sequence[str], coverage: Coverage) -> list[Finding]:
-    """An error that stops every engine alike is one finding, about the story."""
+    """Make an error that stops every engine alike one finding, about the story."""
     errors = [finding for finding in findings if finding.rule == STORY_ERROR]
     if len(engines) < 2 or {finding.engine for finding in errors} != set(engines):
         return findings
@@ -52,13 +52,13 @@ def said_once(findings: list[Finding], engines: Sequence[str], coverage: Coverag
     message = f"{AT_FAULT}: {' and '.join(engines)} stop with the same error"
     # The reference also breaks the rule on runs where the others differ from it. They do not.
     first = errors[-1].but(
-        engine=engines[0], message=message, detail=_listed(endings, "\n"), actual_steps=None
+        engine=engines[0], message=message, detail=listed(endings, NAMED, "\n"), actual_steps=None
     )
     return [first, *(finding for finding in findings if finding.rule != STORY_ERROR)]
 
 
 def without_repeats(findings: list[Finding]) -> list[Finding]:
-    """Of one story's findings, leave out what a variant shows just as an earlier program did."""
+    """Leave out each finding that a variant shows just as an earlier form of the story did."""
     if faults := [f for f in findings if f.message.startswith(AT_FAULT)]:
         errors = dict.fromkeys(line for f in faults for line in (f.detail or "").split("\n"))
         others = [f for f in findings if f.rule != STORY_ERROR]
@@ -67,8 +67,3 @@ def without_repeats(findings: list[Finding]) -> list[Finding]:
     for f in findings:
         first.setdefault(repr((f.but(program=None).key(), f.choices, f.expected, f.actual)), f)
     return [*first.values()]
-
-
-def _listed(names: list[str], separator: str = ", ") -> str:
-    more = [f"and {len(names) - NAMED:,} more"] if len(names) > NAMED else []
-    return separator.join([*names[:NAMED], *more])

@@ -15,6 +15,7 @@ from ...engines.pool import EnginePool
 from ...engines.replies import Reply
 from ...engines.spec import HOSTS
 from ...engines.tcp import Tcp
+from ...model.runs import MAX_SEED
 from ...suite import handshake
 from ...suite.case import Attempt, Case, Suite
 from .session import Outcome, Seen, Session, Stopped, WrongAnswer
@@ -32,7 +33,6 @@ RUNGS: dict[str, tuple[str, ...]] = {
     "functions": ("inputs",),
     "tcp": ("game",),
 }
-MAX_SEED = 2147483646
 AWKWARD_TEXT = '"\\/ \0\b\t\n\f\r\x1f\x7f é\u0085\u2028\u2029\ufeff\uffff😀 <&> \\u0041'
 # Either side of each length at which a string, list, map or array changes its encoding.
 LENGTHS = (0, 1, 2, 3, 4, 8, 15, 16, 17, 31, 32, 255, 256, 65_535, 65_536)

@@ -13,6 +13,7 @@ from ...model import EVERY_STEP, FINAL_ONLY, Run, RunOutcome, Step
 from ...progress import progress
 from ...running.runner import Runner
 from ...running.totals import Totals
+from ...spans import in_slices
 from ...text import counted
 
 BATCH_RUNS = 2_000
@@ -66,13 +67,13 @@ def visit_every_state(runner: Runner, totals: Totals, max_states: int) -> None:
 def _judged(
     runner: Runner, totals: Totals, routes: list[_Route]
 ) -> Iterator[tuple[_Route, Step | None]]:
-    """Each route with its final step, or with None if it fails."""
+    """Give each route with its final step, or with None if it fails."""
     # Every prefix was judged already, so final states are enough. But with a tolerance the
     # reference's earlier steps cannot stand for another engine's when rules are checked.
     mode = FINAL_ONLY if runner.comparator.tolerances == EXACT else EVERY_STEP
     outcomes = chain.from_iterable(
-        runner.play([Run(route.choices) for route in routes[start : start + BATCH_RUNS]], mode)
-        for start in range(0, len(routes), BATCH_RUNS)
+        runner.play([Run(route.choices) for route in some], mode)
+        for some in in_slices(routes, BATCH_RUNS)
     )
     if mode == FINAL_ONLY:
         outcomes = chain(map(partial(_with_earlier_steps, runner, totals), routes, outcomes))

@@ -52,6 +52,9 @@ class StoryFamily(Family):
         story_of(program)  # The rules take the story to be valid.
         return story_rules(program.text)
 
+    def endings(self, program: Program) -> set[str]:
+        return {node.ending for node in story_of(program).nodes.values() if node.ending}
+
     def explain(self, program: Program, run: Run, mode: Mode, result: Result) -> Cause | None:
         from .diagnosis.diagnose import explain_run  # Slow to import, and a pass does not need it.
 

@@ -1,7 +1,7 @@
 """The `sample` op, with which story engines choose runs themselves."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from ...engines.client import EngineClient, EngineFailure
 from ...errors import JobError
@@ -11,6 +11,7 @@ from ...formats.golden_rows import Sampling
 from ...golden.check import SOURCE
 from ...model import Aborted, Finding, Run
 from ...running.runner import Runner
+from ...text import shared_length
 from .replies import Sampled
 
 # The simplest first, so that a mistake which they share is reported for the simplest.
@@ -77,11 +78,11 @@ def _sample_in_pieces(
 def wrong_path(
     engine: str, reference: str, numbers: range, expected: list[list[str]], actual: list[list[str]]
 ) -> Finding | None:
-    """The first path of a piece that differs."""
+    """Give a finding for the first path of a piece that differs, if any does."""
     if expected == actual:
         return None
-    index = first_unequal(expected, actual)
-    step = first_unequal(expected[index], actual[index]) + 1
+    index = shared_length(expected, actual)
+    step = shared_length(expected[index], actual[index]) + 1
     return Finding(
         engine=engine,
         kind="mismatch",
@@ -93,7 +94,3 @@ def wrong_path(
         expected=expected[index][:step],
         actual=actual[index][:step],
     )
-
-
-def first_unequal(ours: Sequence[object], theirs: Sequence[object]) -> int:
-    return next(index for index, (a, b) in enumerate(zip_longest(ours, theirs)) if a != b)

@@ -1,4 +1,4 @@
-"""How each engine did on the cases that cite each rule."""
+"""How each engine did on the cases that cite each rule, or else on each rung or case."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ class Matrix:
     rows: dict[str, list[Cell]]
     """By rule, the most thoroughly failed first."""
     totals: list[Counter[Outcome]]
+    by_rules: bool
+    """Whether any case cites a rule. A game's own cases and vectors do not."""
 
 
 def matrix_of(
@@ -43,13 +45,14 @@ def matrix_of(
     cited: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         totals[verdict.engine][verdict.outcome] += 1
-        for rule in verdict.rules or [verdict.case]:
+        for rule in verdict.rules or [verdict.rung or verdict.case]:
             cited[rule, verdict.engine].append(verdict)
     engines = sorted(totals, key=lambda engine: not totals[engine]["failed"])
     rules = dict.fromkeys(rule for rule, _ in cited)
     rows = {rule: [_cell(cited[rule, engine], ids) for engine in engines] for rule in rules}
     order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
-    return Matrix(engines, {rule: rows[rule] for rule in order}, [totals[e] for e in engines])
+    by_rules = any(verdict.rules for verdict in verdicts)
+    return Matrix(engines, {r: rows[r] for r in order}, [totals[e] for e in engines], by_rules)
 
 
 def _failing_share(cell: Cell) -> float:

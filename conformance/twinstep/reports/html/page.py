@@ -24,6 +24,7 @@ from ...text import (
 )
 from .. import explanation
 from ..programs import program_rows, subject
+from ..tracebacks import first_with_each_log, without_repeats
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
 from .functions import function_rows, is_of_functions, other_verdicts
 from .graphs import graphs_of
@@ -38,7 +39,6 @@ from .sides import (
     values_side_by_side,
 )
 from .timeline import picture_of
-from .tracebacks import first_with_each_log, without_repeats
 
 HERE = Path(__file__).parent
 SCRIPTS = ("page.js", "graph.js", "player.js")

@@ -1,5 +1,6 @@
 """A finding's two sides, next to each other, with what differs marked."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -11,16 +12,17 @@ from ...model.conditions import Interruption
 from ...model.divergence import MarkDifference
 from ...model.runs import PlainStep
 from ...model.trace import Fields, fields_of
-from ...state import FieldPath, field_of, spelled_float
+from ...state import FieldPath, field_of, short_values, spelled_float
 from ...text import excerpt, shared_length
 from ..explanation import mark_value
-from ..values import short_values
-from ..wording import both_values, show_value
+from ..values import both_values, show_value
 
 MAX_FIELDS = 40
 MAX_VARIABLES = MAX_FIELDS - len(("at", "output", "offered"))
 CONTEXT = 200
 MAX_MARKED = 2_000
+# An integer of this many digits is read as a whole, and so is marked as one.
+SHORT_NUMBER = 4
 
 
 @dataclass(frozen=True)
@@ -148,9 +150,12 @@ def _marked(values: list[object], texts: list[str]) -> list[Marked]:
         return [Marked(excerpt(text, CONTEXT)) for text in texts]
     if all(text.startswith(('"', "[", "{")) for text in texts):
         marked = [_split(text, *_shared_ends(texts)) for text in texts]
-        return [replace(each, different=each.different.replace(" ", "␣")) for each in marked]
+        # The space after a comma or a colon in a list or map is no part of its value.
+        space = re.compile(" " if texts[0].startswith('"') else "(?<![,:]) ")
+        return [replace(each, different=space.sub("␣", each.different)) for each in marked]
     are_floats = all(spelled_float(value) is not None for value in values)
-    return [_split(text, shared_length(*texts) if are_floats else 0, 0) for text in texts]
+    are_long = len(texts[0]) == len(texts[-1]) > SHORT_NUMBER
+    return [_split(t, shared_length(*texts) if are_floats or are_long else 0, 0) for t in texts]
 
 
 def _shared_ends(texts: list[str]) -> tuple[int, int]:

@@ -3,11 +3,9 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
 
 from ....model import Table
-from ....text import clipped, counted, printable, quoted
+from ....text import clipped, counted, listed, printable, quoted
 from .figures import Sample, SampleRow
 
 COLUMNS = (
@@ -72,16 +70,11 @@ def _stops(sample: Sample) -> Table:
 def _tally(counts: dict[str, int]) -> str:
     names = (name if name.isidentifier() else quoted(name) for name in counts)
     items = (f"{clipped(name, 60)}: {n}" for name, n in zip(names, counts.values(), strict=True))
-    return _some(items, len(counts))
-
-
-def _some(items: Iterable[str], total: int) -> str:
-    more = [f"and {total - MAX_LISTED:,} more"] if total > MAX_LISTED else []
-    return ", ".join([*islice(items, MAX_LISTED), *more])
+    return listed([*items], MAX_LISTED)
 
 
 def _lengths(sample: Sample) -> Table:
-    """Every row in the same ranges, so that they can be compared."""
+    """Count every row's lengths in the same ranges, so that rows can be compared."""
     low, high = min(r.len_lo for r in sample.rows), max(r.len_hi for r in sample.rows)
     width = (high - low) // MAX_LENGTH_RANGES + 1
     starts = range(low, high + 1, width)
@@ -101,7 +94,7 @@ def _unwalked_by_row(sample: Sample) -> Table:
     rows: list[list[str | int]] = []
     for row in sample.rows:
         edges = [edge for edge, walks in zip(sample.edges, row.walks, strict=True) if not walks]
-        rows.append([row.strategy, row.n, len(edges), _some(map(">".join, edges), len(edges))])
+        rows.append([row.strategy, row.n, len(edges), listed([*map(">".join, edges)], MAX_LISTED)])
     return Table("Edges never walked", ["strategy", "n", "count", "node>goto"], rows)
 
 

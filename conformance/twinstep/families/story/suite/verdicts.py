@@ -6,9 +6,9 @@ from ....comparison.coherence import wrong_digest, wrong_step_count
 from ....comparison.mismatches import mismatch
 from ....engines.replies import Played, Reply
 from ....model import Finding, Mode
-from ....text import clipped, counted, quoted
+from ....text import clipped, counted, quoted, shared_length
 from ..replies import Digests, Draws, Sampled
-from ..sample_op import first_unequal, wrong_path
+from ..sample_op import wrong_path
 
 SOURCE = "the spec"
 
@@ -36,19 +36,19 @@ def wrong_reply(
         case Digests(digests=ours), Digests(digests=theirs):
             if len(ours) != len(theirs):
                 return miscounted("digest", ours, theirs, None)
-            index = first_unequal(ours, theirs)
+            index = shared_length(ours, theirs)
             text = quoted(clipped(request["texts"][index], 80))
             return differs(f"wrong digest of {text}", "digest", ours[index], theirs[index])
         case Draws(draws=ours), Draws(draws=theirs):
             if len(ours) != len(theirs):
                 return miscounted("draw", ours, theirs, None)
-            index = first_unequal(ours, theirs)
+            index = shared_length(ours, theirs)
             message = f"wrong draw {skipped_draws + index + 1:,} from seed {request['seed']}"
             return differs(message, "draw", ours[index], theirs[index])
         case Played(runs=due), Played(runs=given):
             if len(due) != len(given):
                 return miscounted("result", due, given, "play.results")
-            index = first_unequal(due, given)
+            index = shared_length(due, given)
             finding = wrong_step_count(engine, given[index], Mode(request["steps"])) or mismatch(
                 engine, SOURCE, due[index], given[index]
             )

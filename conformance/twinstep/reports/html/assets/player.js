@@ -14,10 +14,12 @@
     return Object.is(number, -0) ? "-0.0" : String(number).replace(/^-?\d+$/, "$&.0");
   };
 
-  // As `short_value` in values.py.
+  // As `short_value` in state/showing.py.
   const variableText = (value) => {
     const [, tag, rest] = /^(\w+):(.*)$/s.exec(value) ?? [];
     if (tag === "f64" && /^[0-9a-f]{16}$/.test(rest)) return floatText(rest);
+    if (value === "list:0") return "[]";
+    if (value === "map:0") return "{}";
     if (Object.hasOwn(TAGGED, tag) && /^-?\w+$|^$/.test(rest)) return TAGGED[tag] + rest;
     return JSON.stringify(tag === "str" ? rest : value);
   };

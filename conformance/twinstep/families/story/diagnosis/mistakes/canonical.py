@@ -11,7 +11,7 @@ from .table import mistake
 
 _BY_BYTE = (
     "sort the names by byte value, as `strcmp` does. Some languages sort by the locale unless told"
-    " otherwise: in C#, pass `StringComparer.Ordinal`."
+    " otherwise: in C#, pass `StringComparer.Ordinal`, which is right up to U+FFFF."
 )
 _EVERY_NODE = "begin the path with the start node, and append every node entered."
 

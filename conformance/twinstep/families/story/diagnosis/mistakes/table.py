@@ -8,7 +8,7 @@ from typing import TypeVar
 from .....model import Cause
 from ..ops import ModelEngine
 
-_PROOF = "; redoing it that way gives exactly your answer."
+_PROOF = "; such a mistake gives exactly your answer."
 
 E = TypeVar("E", bound=type[ModelEngine])
 

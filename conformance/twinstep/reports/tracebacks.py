@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...model import Finding
+from ..model import Finding
 
 # From 2 to 200 lines, followed at once by the same lines again.
 REPEATED_LINES = re.compile(r"^((?:.*\n){2,200}?)\1+", re.MULTILINE)
