@@ -25,14 +25,16 @@ lint: dev
 	$(VENV)/bin/lint-imports
 	$(VENV)/bin/python ts_engine/build.py lint
 
-ports: build
+ports: dev
 	bash ports/check.sh
+	$(VENV)/bin/python tests/guides.py docs/guides/porting.md
 
-kits: build
+kits: dev
 	bash kits/check.sh
 
 browsers: dev
 	$(VENV)/bin/pytest -n 2 -q tests/in_browsers.py
+	$(VENV)/bin/python tests/guides.py docs/guides/browsers.md docs/guides/large-games.md
 
 godot: build
 	$(VENV)/bin/twinstep diff examples/godot/target.txt --config examples/godot/twinstep.toml
@@ -40,8 +42,9 @@ godot: build
 windows: build
 	bash tests/windows.sh
 
-packaging: $(VENV)/.dev
+packaging: dev
 	bash tests/packaging.sh
+	$(VENV)/bin/python tests/guides.py docs/guides/scale.md
 
 mutation: dev
 	$(VENV)/bin/python mutation/run.py

@@ -31,7 +31,6 @@ from twinstep_story import (
     choose,
     fnv1a,
     initial_state,
-    load_story,
     offered,
 )
 
@@ -102,7 +101,7 @@ class Port:
 
     def load(self, twins_load, request):
         reply = twins_load(request)
-        self.story = load_story(request["program"])
+        self.story = adapter.load_story(request["program"])
         return reply
 
     def take(self, state, choice):
@@ -431,6 +430,7 @@ ACTS = {
     "segfault": segfault,
     "raise": fail,
     "hang": hang,
+    "say_stuck": lambda: print("stuck", file=sys.stderr, flush=True),
     "half_a_line": lambda: os.write(1, b'{"id":'),
     "debug_line": lambda: os.write(1, b"DEBUG x=1\n"),
     "number_line": lambda: os.write(1, b"42\n"),
@@ -520,11 +520,6 @@ def before_each_run(port, action):
         return play(run, every_step)
 
     port.wrap("run", delayed)
-
-
-@process_fake
-def slow(port):
-    before_each_run(port, lambda: time.sleep(0.01))
 
 
 @process_fake

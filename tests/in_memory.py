@@ -1,5 +1,6 @@
 """Engines that run inside the test's process, for unit tests that need no pipe."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from twinstep.engines.spec import EngineSpec
@@ -34,6 +35,26 @@ class InMemory:
         pass
 
     close = kill
+
+
+class CallersThread(ThreadPoolExecutor):
+    """A client's thread that does work at once, in the caller, while its engine is in memory."""
+
+    def __init__(self, client):
+        super().__init__(1)
+        self.client, self.queued = client, []
+
+    def submit(self, work, *arguments):
+        self.queued = [future for future in self.queued if not future.done()]
+        if self.queued or not isinstance(self.client._transport, InMemory):
+            self.queued.append(super().submit(work, *arguments))
+            return self.queued[-1]
+        future = Future()
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)
+        return future
 
 
 def memory_engine(name, make_handlers):

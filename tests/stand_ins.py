@@ -2,7 +2,8 @@
 
 `conftest.py` makes `start` the harness's default transport. It stands in for the Python twin, for
 the fakes that are not marked `@process_fake`, and for kit adapters that only compute. Each start
-gives a new engine, with a fresh copy of the script's globals. Any other command gets a process.
+gives a new engine, with a fresh copy of the script's globals. Any other command gets a process,
+which `forks.py` starts if it can.
 """
 
 import ast
@@ -10,6 +11,7 @@ import io
 import os
 import sys
 from contextlib import redirect_stderr
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from threading import RLock
@@ -93,9 +95,7 @@ def _stop_at_serving(hello, handlers):
 
 def _served_by(script):
     try:
-        tree = ast.parse(script.read_bytes())
-        if all(map(_is_pure, ast.walk(tree))):
-            code = compile(tree, str(script), "exec")
+        if code := _compiled_if_pure(script.read_bytes(), str(script)):
             kit = sys.modules["twinstep_kit.serve"]
             with ONE_AT_A_TIME, patch.object(kit, "responder", _stop_at_serving):
                 exec(code, {"__name__": "__main__", "__file__": str(script)})
@@ -104,6 +104,12 @@ def _served_by(script):
     except (Exception, SystemExit):
         pass  # A process shows how the script fails to start.
     return None
+
+
+@lru_cache(maxsize=16)
+def _compiled_if_pure(source, path):
+    tree = ast.parse(source)
+    return compile(tree, path, "exec") if all(map(_is_pure, ast.walk(tree))) else None
 
 
 def _is_pure(node):

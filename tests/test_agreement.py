@@ -8,6 +8,7 @@ import pytest
 
 import twinstep
 from in_memory import memory_engine
+from twinstep.engines.replies import Played, decode
 from twinstep.errors import JobError
 from twinstep.state import PackedState, unpack
 
@@ -89,6 +90,12 @@ def test_a_repeated_key_in_a_reply_to_play_is_refused(variables, replay):
     [finding] = replay(once, playing("twice", variables), allow_refusal=True).findings
     assert (finding.engine, finding.kind) == ("twice", "protocol")
     assert 'has the key "k" twice' in finding.message
+
+
+def test_a_repeated_key_in_a_reply_of_a_story_engine_is_refused():
+    reply = b'{"id":1,"runs":[{"steps":[{"at":"dock","vars":{"aff.mu":0,"aff.mu":95}}]}]}'
+    with pytest.raises(msgspec.ValidationError, match=r'has the key "aff\.mu" twice'):
+        decode(reply, Played)
 
 
 def test_an_empty_at_is_no_at(replay):

@@ -1,5 +1,6 @@
 """`twinstep check`: the ladder, selection, known failures and the configuration."""
 
+import json
 import shlex
 import shutil
 import sys
@@ -10,6 +11,10 @@ import pytest
 from fakes import fake_engine
 from support import ROOT, python_engine, twinstep
 from twinstep import Shard, check
+from twinstep.families.story.suite.catalogue import all_cases
+from twinstep.families.story.suite.sizes import LARGE_CASES
+
+pytestmark = pytest.mark.usefixtures("without_threads")
 
 
 def outcomes(report, rung):
@@ -17,12 +22,23 @@ def outcomes(report, rung):
 
 
 @pytest.mark.processes
-def test_the_twins_pass_every_case():
-    done = twinstep("check", "--strict", report=True)
+def test_the_twins_are_the_default_engines_and_support_every_case():
+    """`make conformance` runs the whole suite on them, but would pass an unsupported case."""
+    done = twinstep("check", "--strict", "--only=handshake", "--only=digest", report=True)
     assert done.status == 0
     assert [engine["name"] for engine in done.report["engines"]] == ["python", "typescript"]
-    untried = {each["case"] for each in done.report["cases"] if each["outcome"] != "passed"}
-    assert untried <= {"repeatability/turkish-locale", "repeatability/code-page"}
+    assert {each["outcome"] for each in done.report["cases"]} == {"passed"}
+    needs = {need for case in all_cases() for need in case.needs}
+    for engine in done.report["engines"]:
+        assert needs <= {*engine["ops"], *engine["features"]}
+
+
+def test_a_correct_engine_passes_the_large_cases(monkeypatch):
+    """`test_fakes.py` runs all the other cases on a correct engine."""
+    # Validating these stories takes longer than playing them, and `make conformance` does it.
+    monkeypatch.setattr("twinstep_story.story.parse_valid", json.loads)
+    report = check(engines=["python"], only=[case.name for case in LARGE_CASES], strict=True)
+    assert (report.status, report.counts.passed) == (0, len(LARGE_CASES))
 
 
 def test_the_lowest_failing_rung_leads_and_its_consequences_are_not_judged():
@@ -44,7 +60,8 @@ def test_a_failure_gives_the_step_the_field_both_values_and_a_command_that_repea
 
 
 def test_a_missing_op_fails_once_but_validate_is_optional():
-    report = check(engines=[fake_engine("port", "without=sample", "without=validate")])
+    engine = fake_engine("port", "without=sample", "without=validate")
+    report = check(engines=[engine], only=["digest", "strategies", "validation", "sizes"])
     [finding] = report.findings
     assert (finding.kind, finding.rung) == ("unimplemented", "strategies")
     assert '"op":"sample"' in finding.fix

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import shlex
 
@@ -330,3 +331,24 @@ def test_the_command_writes_every_report_and_its_rerun_works(scratch):
     assert '<td class="number">7<' in (scratch / "r.html").read_text()
     rerun = shlex.split(done.report["findings"][0]["reproduce"])
     assert command(*rerun[1:], cwd=scratch).out == done.out
+
+
+def test_a_folder_of_dumps_that_cannot_be_read_is_no_pass(tmp_path, monkeypatch):
+    for side in "ab":
+        (tmp_path / side / "locked").mkdir(parents=True)
+        (tmp_path / side / "final.json").write_text('{"hp": 1}')
+        (tmp_path / side / "locked" / "world.json").write_text(json.dumps({"side": side}))
+
+    def refusing(lister):
+        def list_folder(path):
+            if str(path).endswith("locked"):
+                raise PermissionError(13, "Permission denied")
+            return lister(path)
+
+        return list_folder
+
+    for name in ("listdir", "scandir"):  # No permission would keep root out.
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    report = twinstep.compare([tmp_path / "a", tmp_path / "b"])
+    assert report.status == 2
+    assert "locked: cannot read it" in report.errors[0]

@@ -12,7 +12,10 @@ import twinstep as api
 from projects import DECLARATIONS, game, sdk, write_project
 from support import twinstep, write_json
 from test_pytest_plugin import run_pytest
+from twinstep.reports.wording import verdict_line
 from twinstep.self_checks.plans import Effort
+
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
 
 GOLDEN = {"golden": ["game.golden.jsonl"]}
 DIFF = {"diff": ["level.txt"]}
@@ -95,6 +98,21 @@ def test_no_update_is_offered_while_an_engine_may_give_the_recorded_results(engi
     assert (len(done.report["findings"]), done.out.count("expected")) == (2, 1)
 
 
+def test_a_port_alone_cannot_replace_results_that_the_first_engine_gives():
+    write_project(".", GOLDEN, sdk=sdk(), server=game(), client=game(7))
+    record()
+    recorded = Path("game.golden.jsonl").read_bytes()
+    refused = api.golden_update(engines=["client"], accept=True)
+    assert "server, which twinstep.toml lists first, still gives" in refused.errors[0]
+    assert Path("game.golden.jsonl").read_bytes() == recorded
+    Path("server.py").write_text(game(7))
+    accepted = api.golden_update(engines=["client"], accept=True)
+    assert accepted.ok and [each.rule for each in accepted.warnings] == ["pass.reference-left-out"]
+    Path("server.py").write_text(game(8))
+    accepted = api.golden_update(engines=["server"], accept=True)
+    assert accepted.ok and not accepted.warnings
+
+
 def test_a_log_of_many_failures_fits_on_a_screen():
     write_project(".", {"diff": ["levels"]}, server=game(), client=game(7, refuses="bad"))
     Path("levels").mkdir()
@@ -130,6 +148,36 @@ def test_an_engine_that_no_check_uses_is_no_pass():
     write_project(".", DIFF, server=game(), client=game(), sdk=sdk())
     report = api.check()
     assert report.status == 2 and "so it does not check sdk" in report.errors[0]
+
+
+@pytest.mark.parametrize("refuses", ["?", "level"])
+def test_an_engine_of_the_wrong_family_is_no_pass_whatever_is_selected(refuses):
+    client = game(7, family="game/1", refuses=refuses)
+    write_project(".", GOLDEN | {"selfcheck": ["level.txt"]}, server=game(), client=client)
+    record()
+    for only in ("golden", "row/0", "selfcheck", "engines"):
+        report = api.check(only=only)
+        assert report.status == 2 and "give their adapters the same `family`" in report.errors[0]
+
+
+def test_a_pass_names_no_engine_that_the_selected_checks_leave_out():
+    write_project(".", GOLDEN | {"vectors": ["vectors.json"]}, server=game(), sdk=sdk(3))
+    write_json(Path("vectors.json"), [{"function": "twice", "args": [2], "result": 4}])
+    record()
+    assert verdict_line(api.check(only="golden")).startswith("PASS  check of server:")
+
+
+def test_a_pass_names_no_engine_that_cannot_replay_a_regression():
+    methods = """
+    def save(self): return repr((self.score, self.turn))
+    def restore(self, saved): self.score, self.turn = eval(saved){}
+    def choose("""
+    write_project(".", DIFF, server=game().replace("\n    def choose(", methods.format("[0], 0")))
+    found = twinstep("selfcheck", "level.txt", "--rollback=1", "--save-regression=r.json", cwd=".")
+    assert found.status == 1
+    saving = game().replace("\n    def choose(", methods.format(""))
+    write_project(".", DIFF, server=saving, client=game())
+    assert verdict_line(api.check(regression="r.json")).startswith("PASS  check of server:")
 
 
 def test_an_engine_that_does_not_start_hides_no_other_failure():

@@ -233,6 +233,7 @@ def test_an_engine_upgrade_is_guarded_and_a_reviewed_change_is_accepted(program,
     assert "choose others with --engine" in check(golden=golden).errors[0]
 
 
+@pytest.mark.usefixtures("warm_node")
 def test_jobs_that_compare_nothing_are_not_passes(program, pair, tmp_path):
     (tmp_path / "empty").mkdir()
     for report, words in (

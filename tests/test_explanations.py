@@ -15,6 +15,8 @@ from twinstep.comparison.tolerances import EXACT
 from twinstep.reports.wording import describe
 from twinstep.state import FlatState, flatten
 
+pytestmark = pytest.mark.usefixtures("without_threads")
+
 NAMES = ["ann", "bob", "cyd", "dan", "eve", "fay"]
 UNIT = {"x": 1, "hp": 2}
 

@@ -16,6 +16,8 @@ from twinstep.reports.wording import describe
 from twinstep.state import flatten, unflatten
 from twinstep_kit.functions import function_handlers
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 SMALL = {"type": "integer", "minimum": -1000, "maximum": 1000}
 
@@ -28,17 +30,6 @@ def engine(name, functions):
 
 def pair(ours, theirs):
     return [engine("a", ours), engine("b", theirs)]
-
-
-@pytest.fixture
-def declare(tmp_path):
-    def write(**functions):
-        declared = {n: f if isinstance(f, dict) else {"args": f} for n, f in functions.items()}
-        path = tmp_path / "functions.json"
-        path.write_text(json.dumps({"twinstep_functions": 1, "functions": declared}))
-        return path
-
-    return write
 
 
 def verdicts(report):
@@ -88,6 +79,16 @@ def test_one_kind_of_failure_hides_no_other(declare):
     report = twinstep.diff(file, engines=pair({"f": lambda o, t: 1}, {"f": wrong}), paths=100)
     assert {'f("lower", "")', 'f("lower", "null")', 'f("lower", "😀")'} < {*calls(report)}
     assert any(call.startswith('f("upper"') for call in calls(report))
+
+
+def test_a_bug_is_not_split_by_an_enum_that_it_does_not_need(declare):
+    def wrong(weapon, element, level):
+        return 9 * (level < 0) + 5 * (weapon == "c")
+
+    file = declare(f=[{"enum": [*"abcdef"]}, {"enum": [*"uvwxyz"]}, SMALL])
+    report = twinstep.diff(file, engines=pair({"f": lambda *_: 0}, {"f": wrong}), paths=6)
+    assert calls(report) == ['f("a", "u", -1)', 'f("c", "u", 0)']
+    assert not any("in no finding" in note for note in report.notes)
 
 
 def test_shards_merge_into_the_same_kinds(declare, tmp_path):
@@ -143,8 +144,8 @@ def test_ulps_reach_floats_that_happen_to_be_whole(declare):
 def test_throwing_is_a_result_but_nothing_else_is_no_pass(declare):
     file = declare(f=[SMALL], never=[SMALL])
     engines = pair(
-        {"f": lambda n: [0][n and 9], "never": lambda: 0},
-        {"f": lambda n: {0: 0}[n], "never": lambda a, b: 0},
+        {"f": lambda n: [0][n and 9], "never": lambda n: n / 0},
+        {"f": lambda n: {0: 0}[n], "never": lambda n: n[0]},
     )
     report = twinstep.diff(file, engines=engines, paths=10)
     assert (report.status, verdicts(report)) == (2, {"f": "passed", "never": "not_judged"})

@@ -26,6 +26,8 @@ from twinstep.triage import limits
 from twinstep_kit import OpError
 from twinstep_story import load_story
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 
 def against(folder, fake, **options):
     engines = ["python", fake_engine("port", fake)]

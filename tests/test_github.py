@@ -9,6 +9,8 @@ import pytest
 import twinstep as api
 from projects import game, write_project
 from support import twinstep
+from twinstep.model.divergence import Place
+from twinstep.model.report import Identity
 from twinstep.reports.github import annotations, step_summary
 
 HOSTILE = "::add-mask::x ##[error]y ``` <img> | 100%0A"
@@ -56,6 +58,28 @@ def test_a_failure_is_one_annotation_and_users_text_is_no_command(summary):
     assert "`" not in outside and "<img>" not in outside
     rows = [line for line in outside.splitlines() if re.match(r"\| (FAIL|PASS)", line)]
     assert [row.count("|") for row in rows] == [5, 5]
+
+
+@pytest.mark.parametrize(
+    ("file", "pointed_at"),
+    [
+        ("game.js", {"file": "game/web/game.js", "line": "7"}),
+        ("node_modules/elsewhere.js", {"file": "game/game.py", "line": "3"}),
+    ],
+)
+def test_an_annotation_points_at_the_first_place_in_the_repository(summary, file, pointed_at):
+    Path("web").mkdir()
+    for name in ("game.py", "web/game.js", "level.txt"):
+        Path(name).touch()
+    lines = {"server": ("game.py", 3), "client": (file, 7)}
+    places = {name: [Place(*at, "", "x", "1", {}, 1, 1, [])] for name, at in lines.items()}
+    finding = api.Finding(
+        engine="client", reference="server", kind="mismatch", message="m", places=places
+    )
+    engines = [Identity("server", []), Identity("client", [], directory="web")]
+    report = api.Report(job="check", engines=engines, findings=[finding.but(program="level.txt")])
+    [(_, properties, _)] = commands("\n".join(annotations(report)))
+    assert properties.items() >= pointed_at.items()
 
 
 def test_a_pass_has_a_summary_and_no_annotation(summary):

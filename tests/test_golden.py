@@ -10,6 +10,8 @@ from fakes import fake_engine
 from support import FERRY, LIGHTHOUSE, ROOT, ferry, twinstep, write_json
 from twinstep import causal, check, golden_record, golden_update
 
+pytestmark = pytest.mark.usefixtures("few_loads", "warm_node", "without_threads")
+
 # A change of meaning that none of the spec's cases can see, as it is tied to one node's name.
 DRIFT = "drifts_at=quay"
 PYTHON = {"engines": ["python"]}

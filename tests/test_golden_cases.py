@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,6 +14,8 @@ from in_memory import memory_game
 from support import FERRY, ROOT
 from twinstep import check, diff, golden_record, golden_update
 from twinstep.reports.junit import render_junit
+
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
 
 GOLDEN, LEVEL = Path("g.golden.jsonl"), Path("level.json")
 
@@ -234,6 +237,29 @@ def test_a_port_that_throws_for_one_choice_is_judged_on_the_others():
     assert report.findings[0].kind == "crash"
 
 
+def hashing(spelled=int, **changed):
+    def observe(self):
+        seen, text = Mine.observe(self), f"{self.turn}|{self.gold}|{self.oil}"
+        seen["vars"] |= {"text": text, "sum": spelled(zlib.crc32(text.encode()))}
+        return seen
+
+    return game(observe=observe, **changed)
+
+
+@pytest.mark.parametrize("when_recorded", [{"canonical": "text"}, {"checksum": None}])
+def test_a_short_case_names_the_mistake_in_a_checksum(when_recorded):
+    assert record(hashing(), out="crc.jsonl", **when_recorded).ok
+    signed = hashing(lambda crc: (crc + 2**31) % 2**32 - 2**31)
+    first = checked(signed, golden="crc.jsonl", checksum="sum", canonical="text").findings[0]
+    assert (first.mistake, first.advice) == ("signed-result", None)
+    assert "CRC-32" in first.cause
+
+
+def test_the_checksum_that_early_rungs_leave_out_is_not_called_a_tolerance():
+    first = checked(game(price=4), only="choices", checksum="sum").findings[0]
+    assert (first.field, first.advice) == ("vars.gold", None)
+
+
 def test_a_failure_names_its_case_and_blames_only_the_engine_that_differs():
     report = check(golden=GOLDEN, engines=[game(), game("b", price=4)], only="choices")
     first = report.findings[0]
@@ -256,6 +282,45 @@ def test_known_failures_must_still_fail_and_must_name_a_case():
     assert not report.next_steps
     assert "did you mean" in checked(game(), known_failures=["long/ran-1"]).errors[0]
     assert checked(game(), only="lung").status == 2
+
+
+@pytest.mark.parametrize("level", ['{"gold": 3}', '{"gold":  3}', '{"gold": 4}'])
+def test_a_change_that_no_case_reaches_needs_accept(recorded, level):
+    taken = {(*each[:n],) for each in cases().values() for n in range(7)}
+
+    def reset(self, seed):
+        Mine.reset(self, seed)
+        self.path = ()
+
+    def choose(self, choice):
+        Mine.choose(self, choice)
+        self.path += (choice,)
+        if len(self.path) == 5 and self.path not in taken:
+            self.ending = "caved in"
+
+    LEVEL.write_text(level)
+    refused = update(changed := game(reset=reset, choose=choose))
+    assert (refused.status, GOLDEN.read_bytes()) == (2, recorded)
+    assert "endings/caved-in" in refused.errors[0] and "--accept" in refused.errors[0]
+    assert update(changed, accept=True).ok and "endings/caved-in" in cases()
+
+
+def test_cases_that_an_edit_alone_explains_need_no_accept():
+    LEVEL.write_text('{"gold": 30}')
+    assert update(game()).ok and checked(game()).ok
+
+
+@pytest.mark.parametrize("name", ["digest", "canonical"])
+def test_a_variable_with_the_name_of_a_runs_field_is_compared(name):
+    def reporting(first):
+        def observe(self):
+            seen = Mine.observe(self)
+            return seen | {"vars": seen["vars"] | {name: 0 if self.turn else first}}
+
+        return game(observe=observe)
+
+    assert record(reporting(1), out="named.jsonl", paths=4).ok
+    assert failed(checked(reporting(2), golden="named.jsonl")) == ["start/initial-state"]
 
 
 def test_an_unfinished_port_does_not_hold_up_an_update():

@@ -16,6 +16,8 @@ from twinstep import check, golden_record, golden_update
 from twinstep.reports.junit import render_junit
 from twinstep_kit.functions import function_handlers
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 GOLDEN, LEVEL = Path("g.golden.jsonl"), Path("level.json")
 
 
@@ -184,6 +186,18 @@ def test_a_field_that_the_project_ignores_needs_no_accept():
     recorded(engine)
     EDITS["value"]()
     assert update(engine).ok
+
+
+@pytest.mark.parametrize("edit", ["space", "value", "moved"])
+@pytest.mark.parametrize("digests", [False, True])
+def test_ignoring_a_field_for_a_while_lets_no_change_in(edit, digests):
+    before = recorded(game(more=lambda _: {"gold": 1}), digests=digests)
+    Path("twinstep.toml").write_text('[tolerances]\nignore = ["gold"]\n')
+    changed, options = game(more=lambda _: {"gold": 2}), EDITS[edit]()
+    refused = update(changed, **options)
+    assert (refused.status, GOLDEN.read_bytes()) == (2, before)
+    assert "vars.gold" in refused.errors[0] and "--accept" in refused.errors[0]
+    assert update(changed, accept=True, **options).ok
 
 
 def test_a_file_that_fails_keeps_the_others_as_they_are():

@@ -27,17 +27,6 @@ def engine(name, known=(), **functions):
     return replace(spec, known_failures=tuple(known))
 
 
-@pytest.fixture
-def declare(tmp_path):
-    def write(**functions):
-        declared = {n: f if isinstance(f, dict) else {"args": f} for n, f in functions.items()}
-        path = tmp_path / "functions.json"
-        path.write_text(json.dumps({"twinstep_functions": 1, "functions": declared}))
-        return path
-
-    return write
-
-
 def sha(text):
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -154,6 +143,23 @@ def test_a_known_failure_hides_no_other_engine_and_merges(declare, tmp_path):
         path.write_bytes(render_json(part))
     merged = twinstep.merge(paths)
     assert (merged.status, merged.counts.passed, merged.counts.known) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(("example", "status"), [(6, 1), (777, 0)])
+def test_merged_shards_find_a_known_failure_that_passes(declare, tmp_path, example, status):
+    """Only the first shard makes the example's call, so only it can fail."""
+    file = declare(f={"args": [{"type": "integer"}], "examples": [[example]]}, g=[BYTE])
+    engines = [
+        engine("a", f=abs, g=abs),
+        engine("b", ["f"], f=lambda n: abs(n) + (n == 777), g=abs),
+    ]
+    paths = [tmp_path / "1.json", tmp_path / "2.json"]
+    for index, path in enumerate(paths, 1):
+        part = twinstep.diff(file, engines=engines, **QUICK, shrink=0, shard=Shard(index, 2))
+        assert part.ok
+        path.write_bytes(render_json(part))
+    merged, whole = twinstep.merge(paths), twinstep.diff(file, engines=engines, **QUICK, shrink=0)
+    assert (merged.status, merged.findings, merged.counts) == (status, whole.findings, whole.counts)
 
 
 def test_what_was_thrown_is_shown_and_never_compared(declare):

@@ -17,6 +17,9 @@ from twinstep.reports.html.layout import draw
 from twinstep.reports.html.page import render_html
 from twinstep_story import STRATEGIES
 
+pytestmark = pytest.mark.usefixtures("few_loads", "warm_node")
+
+ONLY_SAMPLES = {"explore": 0, "self_checks": 0}
 # Short enough for a chart's label, and for a node's id, which may hold no space, = or >.
 TAG, NODE_ID = "</script><img src=x>", "</script<img/src<!--"
 HOSTILE = f'{TAG}"\'><img src=x onerror="alert(1)"></title></pre><!--{{{{7*7}}}}'
@@ -73,8 +76,8 @@ def test_a_samples_page(show):
 
 
 def test_a_diffs_page_marks_the_step_that_differs(show):
-    unclamped = fake_engine("port", "no_upper_clamp")
-    page = show(diff(FERRY, engines=["python", unclamped], paths=10, ignore=["output"]))
+    engines = ["python", fake_engine("port", "no_upper_clamp")]
+    page = show(diff(FERRY, engines=engines, paths=10, ignore=["output"], **ONLY_SAMPLES))
     assert page.texts(".verdict") == ["FAIL"]
     assert page.texts(".finding:first-of-type .steps th") == ["step", "choice", "python", "port"]
     assert page.texts(".finding:first-of-type .here mark")[:2] == ["100", "105"]
@@ -258,7 +261,7 @@ def test_a_story_that_has_gone_costs_only_its_graph(tmp_path):
 
 
 def test_edges_are_not_called_unwalked_when_only_final_states_were_compared():
-    page = render_html(diff(FERRY, paths=5, final_only=True))
+    page = render_html(diff(FERRY, paths=5, final_only=True, self_checks=0))
     assert b"only final states were compared" in page
     assert b'class="edges"' not in page
 

@@ -16,8 +16,8 @@ from twinstep.model.divergence import Effect, FieldValues, Mark, MarkDifference
 from twinstep.model.report import Covered, Identity, Move, Table, Verdict
 from twinstep.reports.html.page import render_html
 from twinstep.reports.html.timeline import picture_of
-from twinstep.reports.html.tracebacks import without_repeats
 from twinstep.reports.programs import subject
+from twinstep.reports.tracebacks import without_repeats
 from twinstep.state import flatten
 
 
@@ -65,10 +65,18 @@ def test_two_logs_lead_with_the_field_that_lasts(logs):
     page = page_of(logs)
     assert first("summary", page).endswith("vars.bodies[1].v from step 5")
     assert first('p class="lead"', page).endswith("vars.bodies[1].v expected 1.5, got 1.5«01»")
+    assert in_order(
+        page, "where vars.bodies[1].v parts, at step 5", "a.jsonl, line 6", "which heals"
+    )
     lasting, blip = picture_of(logs.findings[0].aftermath).rows
     assert (lasting.course.group, blip.course.group) == ("vars.bodies[*].v", "vars.shake")
     assert min(bar.height for bar in lasting.bars) > max(bar.height for bar in blip.bars)
     assert "got«40»" in text_of(page).replace(" ", "")
+
+
+def test_only_the_differing_digits_of_a_long_integer_are_marked():
+    finding = mismatch(field="vars.x", expected=1234567, actual=1234588)
+    assert "12345«88»" in text_of(page_of(Report(job="diff", findings=[finding])))
 
 
 def test_empty_columns_are_left_out(logs):
@@ -118,6 +126,12 @@ def test_a_check_leads_with_its_table_and_there_with_the_engine_that_fails():
     cases = [Verdict("good", "case", "passed"), Verdict("port", "case", "failed")]
     page = page_of(Report(job="check", cases=cases, findings=[mismatch(case="case")]))
     assert in_order(page, "<th>port", "<th>good", 'href="#finding-1"', 'id="finding-1"')
+
+
+def test_cases_that_cite_no_rule_have_a_row_for_each_rung():
+    cases = [Verdict("port", f"sin/{n}", "passed" if n else "failed", "sin") for n in range(50)]
+    text = text_of(page_of(Report(job="check", cases=cases)))
+    assert "sin ✗ 1 of 50 failed sin/0" in text and "rule" not in text
 
 
 def test_a_marks_finding_names_the_mark_and_shows_it_in_its_steps():

@@ -105,8 +105,9 @@ def test_a_failing_cell_leads_by_keyboard_to_its_finding_and_its_command(show, l
     page.tab_to(".finding[open] .copy")
     page.press("Enter")
     assert page.run("String(getSelection())").startswith("twinstep check")
-    page.run("$('.finding[open] .copy').textContent = 'Copied'; $('h1').click()")
-    assert page.texts(".finding[open] .copy") == ["Copy the command"]
+    # In one script, since the clipboard may answer at any time.
+    label = "$('.finding[open] .copy').textContent"
+    assert page.run(f"{label} = 'Copied'; $('h1').click(); {label}") == "Copy the command"
 
 
 def test_edge_counts_are_reached_by_keyboard_and_zooming_keeps_the_found_node(show):

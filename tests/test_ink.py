@@ -4,13 +4,15 @@ import json
 import struct
 import subprocess
 from pathlib import Path
-from unittest.mock import patch
 from weakref import WeakKeyDictionary
 
 import pytest
 
 import twinstep as api
+from kept_compiler import compile_story
+from kept_processes import Lent
 from support import ROOT, twinstep
+from twinstep.engines import client
 from twinstep.engines.pipes import Pipes
 from twinstep.engines.spec import node
 from twinstep.errors import JobError
@@ -22,6 +24,7 @@ pytest.importorskip("bink", reason="needs the ink extra")
 PROBES = ROOT / "examples/ink/probes"
 BOTH = ["inkjs", "bink"]
 HANG_TIMEOUT = 0.2
+FATAL_TO_INKJS = {"loop", "ref_temp"}
 ONLY_SAMPLES = {"explore": 0, "self_checks": 0}
 
 
@@ -43,8 +46,21 @@ def write(folder, files):
 @pytest.fixture(scope="module")
 def probes():
     """The whole folder in one job, so that each probe also shows that no other stopped it."""
-    exchange, endless = Pipes.exchange, InkFamily().prepare(PROBES / "loop.ink").text
-    stuck = WeakKeyDictionary()
+    loop = PROBES / "loop.ink"
+    exchange, endless = Pipes.exchange, compile_story(loop, loop.read_text())
+    stuck, play_program, playing = WeakKeyDictionary(), InkFamily.play_program, None
+
+    def play(self, program, pool, *rest):
+        nonlocal playing
+        playing = Path(program.name).stem
+        if playing in FATAL_TO_INKJS:
+            pool.restart()
+        play_program(self, program, pool, *rest)
+
+    def start(spec):
+        """Start inkjs anew only for the stories that end it."""
+        can_lend = spec.name == "inkjs" and playing not in FATAL_TO_INKJS
+        return Lent(spec) if can_lend else Pipes(spec)
 
     def without_waiting_long(pipes, request, timeout):
         """The endless story never answers, so a short wait for it gives the same result."""
@@ -55,7 +71,11 @@ def probes():
             timeout = HANG_TIMEOUT
         return exchange(pipes, request, timeout)
 
-    with patch.object(Pipes, "exchange", without_waiting_long):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Pipes, "exchange", without_waiting_long)
+        patch.setattr(InkFamily, "play_program", play)
+        patch.setattr(client, "Pipes", start)
+        patch.setattr(family, "_compile", compile_story)
         return api.diff(PROBES, engines=BOTH, paths=1, explore=0, shrink=0, timeout=60)
 
 
@@ -92,7 +112,7 @@ def test_a_global_differs(probes, probe, inkjs, bink):
     assert (found.expected, found.actual) == (inkjs, bink)
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_floats_still_show_in_text_and_choices_under_float32():
     stories = [PROBES / "float_third.ink", PROBES / "float_sum_branch.ink"]
     report = api.diff(stories, engines=BOTH, paths=1, float32=["x"], **ONLY_SAMPLES)
@@ -129,6 +149,7 @@ def test_a_load_failure_on_one_side(probes):
         assert "fails to load a program that bink loads" in found.message
 
 
+@pytest.mark.usefixtures("warm_node", "warm_compiler")
 def test_a_panic_is_reported_with_its_cause(probes):
     found, restored = findings_of(probes, "div_zero")
     assert (restored.engine, restored.rule) == ("inkjs", "play.save-restore")
@@ -193,7 +214,7 @@ Gate. -> END
 """
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_what_a_step_holds(tmp_path):
     story = write(tmp_path, {"tour.ink": TOUR})
     report = api.replay(story, ["0.c-0"], engines=BOTH)
@@ -224,7 +245,7 @@ def test_what_a_step_holds(tmp_path):
     assert (last.vars["~visits.garden.gate"], last.vars["~turn"]) == (1, 0)
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     story = write(tmp_path, {"a.ink": "VAR x = 1.5\n~ x = x * 2\n{x / 2}"})
     [found, behind] = api.replay(story, engines=BOTH).findings
@@ -234,7 +255,7 @@ def test_a_float_that_inkjs_turns_into_an_int_is_a_real_difference(tmp_path):
     assert found.actual_steps[0].output == ["text: 1.5\n"]
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_the_seed_decides_a_storys_randomness(tmp_path):
     story = write(tmp_path, {"die.ink": "{RANDOM(1, 1000000)}"})
     plays = [api.replay(story, engines=BOTH, seed=seed).traces[0].results for seed in (5, 5, 6)]
@@ -242,7 +263,7 @@ def test_the_seed_decides_a_storys_randomness(tmp_path):
         assert plays[0][engine] == plays[1][engine] != plays[2][engine]
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_failing_alike_is_no_pass(tmp_path):
     write(tmp_path, {"broken.ink.json": "{", "unfinished.ink": "-> k\n=== k\nNo end."})
     report = api.diff(tmp_path, engines=BOTH, paths=1, **ONLY_SAMPLES)
@@ -252,7 +273,7 @@ def test_failing_alike_is_no_pass(tmp_path):
     assert (found.rule, found.detail) == ("ink.story-error", "error in (top): ran out of content")
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node")
 def test_includes_byte_order_marks_and_line_ends(tmp_path):
     files = {
         "main.ink": "\ufeffINCLUDE parts/a.ink\r\nMain.\r\n-> b\r\n",
@@ -282,6 +303,7 @@ def test_compile_errors_name_the_file_and_line(tmp_path, files, message):
         InkFamily().prepare(write(tmp_path, files))
 
 
+@pytest.mark.processes
 def test_a_compile_error_is_exit_status_2(tmp_path):
     write(tmp_path, {"a.ink": "Hello.\n-> nowhere"})
     done = twinstep("diff", "a.ink", "--engine=inkjs", "--engine=bink", cwd=tmp_path)
@@ -310,7 +332,7 @@ def test_which_files_of_a_folder_are_stories(tmp_path):
     assert [path.name for path in InkFamily().find_programs(tmp_path)] == sorted(stories)
 
 
-@pytest.mark.usefixtures("bink_in_memory")
+@pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler", "few_loads")
 def test_a_golden_file_guards_a_change_of_runtime(tmp_path):
     story, golden = PROBES / "neg_div.ink", tmp_path / "neg_div.golden.jsonl"
     assert api.golden_record(story, golden, engines=["inkjs"], paths=1).ok

@@ -14,7 +14,7 @@ from twinstep.families.ink.family import InkFamily
 from twinstep.families.ink.variants import outline_of
 
 pytest.importorskip("bink", reason="needs the ink extra")
-pytestmark = pytest.mark.usefixtures("bink_in_memory")
+pytestmark = pytest.mark.usefixtures("bink_in_memory", "warm_node", "warm_compiler")
 
 BOTH = ["inkjs", "bink"]
 RELEASED = ROOT / "tests/released_ink"

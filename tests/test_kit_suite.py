@@ -1,4 +1,4 @@
-"""The kit suite passes the Python and JavaScript kits, and each of its cases fails a broken kit."""
+"""Each case of the kit suite passes a correct kit, and fails a broken one."""
 
 import os
 import sys
@@ -134,12 +134,20 @@ def in_memory(kit):
     return EngineSpec("broken", ("broken",), transport=start)
 
 
+def test_the_python_kit_passes_every_case_that_can_run_in_memory():
+    only = [case.name for case in CASES if case.rung != "tcp"]
+    report = twinstep.check(engines=[in_memory("twinstep_kit")], only=only, strict=True)
+    assert (report.findings, report.errors, report.counts.passed) == ([], [], len(only))
+
+
 @pytest.mark.processes
 @pytest.mark.parametrize("language", ["python", "javascript"])
-def test_the_kit_passes_every_case(language):
+def test_the_kit_passes_the_cases_that_watch_its_process(language):
+    """`make kits` runs every case on each kit's process."""
+    only = [case.name for case in CASES if case.rung in ("handshake", "game", "tcp")]
     config = KITS / language / "twinstep.toml"
-    report = twinstep.check(config=config, engines=["kit-game"], strict=True, timeout=60)
-    assert (report.findings, report.errors, report.counts.passed) == ([], [], len(CASES))
+    report = twinstep.check(config=config, engines=["kit-game"], only=only, strict=True, timeout=60)
+    assert (report.findings, report.errors, report.counts.passed) == ([], [], len(only))
     assert [engine.family for engine in report.engines] == ["kit/1"]
 
 

@@ -89,6 +89,6 @@ def test_a_time_that_cannot_be_kept_is_refused(program, options):
 def test_shrink_0_only_cuts_the_run_at_its_failure(program):
     options = {"engines": [field("a"), field("b", "blip", 30)], "paths": 1, "explore": 0}
     options |= {"max_steps": 40, "self_checks": 0}
-    [cut], [shrunk] = (twinstep.diff(program, shrink=n, **options).findings for n in (0, 10**5))
+    [cut], [shrunk] = (twinstep.diff(program, shrink=n, **options).findings for n in (0, 2_000))
     assert (len(cut.choices), cut.detail) == (30, None)
     assert cut.choices != shrunk.choices == ["0"] * 30

@@ -195,6 +195,47 @@ def test_lines_that_a_pattern_leaves_out():
     assert chat.ok and '"hello"' in chat.warnings[0].message
 
 
+@pytest.mark.parametrize(
+    "stray",
+    ["frame=3 h\n", "frame=3 hlag!\np=7\n", "=7\n", "\0\0\0\n", "frame=3 hp=1frame=3 hp=7\n"],
+)
+@pytest.mark.parametrize("options", [{}, {"rows": True}])
+def test_a_damaged_entry_that_leaves_no_gap_is_no_pass(stray, options):
+    """It may have been a rollback's correction, or a further row."""
+    whole = text((frame, 1) for frame in range(6))
+    damaged = whole.replace("frame=3 hp=1\n", stray if "hp" in stray else "frame=3 hp=1\n" + stray)
+    assert "a damaged entry" in refusal(compare(whole, damaged, pattern=HP, **options))
+    assert compare(damaged, damaged + "bye\n", pattern=HP, **options).ok
+
+
+@pytest.mark.parametrize("stray", ["frame=3 bob has joined", "lag: 30 ms", "== 3 ==", "hp"])
+def test_other_lines_in_one_log_pass(stray):
+    whole = text((frame, 1) for frame in range(6))
+    assert compare(whole, whole.replace("frame=4", f"{stray}\nframe=4"), pattern=HP).ok
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("1.5", "1.7"), ("12ab", "12cd"), ("1e-5", "1e-6")])
+def test_a_pattern_that_cuts_a_number_short_is_no_pass(ours, theirs):
+    assert "widen the pattern" in refusal(
+        compare(text([(0, ours)]), text([(0, theirs)]), pattern=HP)
+    )
+    assert compare(text([(0, "1.0")]), text([(0, "1ms")]), pattern=HP).ok
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "status"),
+    [
+        ([3, 17, 40, 41], [3, 17, 40], 2),
+        ([10, 20, 30, 31], [10, 20, 30], 2),
+        ([10, 20, 25, 30], [10, 20, 30], 2),
+        (range(10, 35), [10, 20, 30], 0),
+    ],
+)
+def test_an_event_at_a_step_that_only_one_log_has_is_no_pass(ours, theirs, status):
+    logs = ([{"tick": tick, "draw": 7} for tick in ticks] for ticks in (ours, theirs))
+    assert compare(*logs, rows=True).status == status
+
+
 def test_hex_values_and_steps():
     ours = "tick,a,gas\n09,0x0F,10\n0a,39,10\n"
     theirs = [{"tick": "0x9", "a": "f", "gas": 16}, {"tick": 10, "a": "CE", "gas": "0X10"}]

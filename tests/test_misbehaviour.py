@@ -5,18 +5,23 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import twinstep
-from fakes import fake_engine
+from fakes import fake_engine, fake_handlers
+from in_memory import memory_engine
 from support import FERRY, LIGHTHOUSE, TWINSTEP, python_engine
 from support import twinstep as run_twinstep
+from twinstep.engines import batches
+from twinstep.engines.lines import Lines
 
 WINDOWS = sys.platform == "win32"
-PATIENCE = 10 if WINDOWS else 2  # It includes starting a process.
 ONLY_SAMPLES = {"explore": 0, "self_checks": 0}
+
+pytestmark = pytest.mark.usefixtures("few_loads")
 
 
 def diff_against(fake, **options):
@@ -71,7 +76,7 @@ def wait_for(condition):
     ],
 )
 def test_a_failure_is_named_and_narrowed_to_its_choice(fake, kind, words):
-    report = diff_against(fake)
+    report = diff_against(fake, paths=5)
     [finding] = report.findings
     assert (report.status, finding.engine, finding.kind) == (1, "bad", kind)
     assert words in finding.message
@@ -80,14 +85,24 @@ def test_a_failure_is_named_and_narrowed_to_its_choice(fake, kind, words):
 
 
 @pytest.mark.parametrize(
-    ("fake", "words"),
+    ("fake", "written", "words"),
     [
-        ("on_jump=hang", "no reply within"),
-        ("on_jump=half_a_line,hang", "half a line"),
+        ("on_jump=say_stuck,hang", b"", "no reply within"),
+        ("on_jump=half_a_line,say_stuck,hang", b'{"id":', "half a line"),
     ],
 )
-def test_a_hang_is_narrowed_and_stops_the_job(fake, words):
-    report = diff_against(fake, timeout=PATIENCE)
+def test_a_hang_is_narrowed_and_stops_the_job(fake, written, words, monkeypatch):
+    wait = Lines._wait
+
+    def until_stuck(lines, done, timeout):
+        """An engine that says it is stuck never answers, so the wait can end there."""
+        while not done() and (timeout := timeout - 0.02) > 0:
+            wait(lines, done, 0.02)
+            if "stuck" in (lines.log() or "") and lines._received == written:
+                break
+
+    monkeypatch.setattr(Lines, "_wait", until_stuck)
+    report = diff_against(fake, timeout=60)
     [finding] = report.findings
     assert (finding.kind, finding.choices) == ("timeout", ["jump"])
     assert words in finding.message
@@ -113,10 +128,18 @@ def test_a_flood_on_standard_error_neither_blocks_nor_fails():
     assert diff_against("on_jump=flood_stderr", paths=5).ok
 
 
-def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out():
-    engine = fake_engine("slow", "slow")
-    report = twinstep.check(engines=[engine], only="stories/lighthouse-random", timeout=PATIENCE)
-    assert report.ok
+def test_a_slow_engine_gets_smaller_batches_and_does_not_time_out(monkeypatch):
+    hello, handlers = fake_handlers()
+    seconds = []  # What each request takes, on a clock that only the engine moves.
+
+    def play(request):
+        seconds.append(0.1 * len(request["runs"]))
+        return handlers["play"](request)
+
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: sum(seconds)))
+    engine = memory_engine("slow", lambda: (hello, handlers | {"play": play}))
+    assert twinstep.check(engines=[engine], only="stories/lighthouse-cover", timeout=2).ok
+    assert max(seconds) < 2 < sum(seconds)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +172,10 @@ def test_an_engine_that_only_logs_does_not_start(tmp_path):
     assert "no reply" in report.errors[0]
 
 
-def test_replies_that_are_never_flushed_are_named(tmp_path):
+def test_replies_that_are_never_flushed_are_named(tmp_path, monkeypatch):
+    # No reply comes while the input is open, so a short wait for one gives the same result.
+    exchange = Lines.exchange
+    monkeypatch.setattr(Lines, "exchange", lambda lines, request, _: exchange(lines, request, 0.1))
     source = """
 import json, sys
 out = open(1, "w", buffering=65536)
@@ -157,7 +183,7 @@ for line in sys.stdin:
     print(json.dumps({"id": json.loads(line)["id"], "protocol": 1}), file=out)
 out.close()
 """
-    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=PATIENCE)
+    report = twinstep.check(engines=[python_engine(tmp_path, "bad", source)], timeout=60)
     [finding] = report.findings
     assert (finding.kind, finding.rule) == ("timeout", "protocol.flush")
     assert "not flushed" in finding.cause

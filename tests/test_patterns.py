@@ -7,6 +7,8 @@ import pytest
 
 from twin_games import diffed, twins
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 
 def single(number):
     return struct.unpack("f", struct.pack("f", number))[0]

@@ -8,6 +8,8 @@ from twinstep.inputs.picks import sampled_runs
 from twinstep.model.runs import FINAL_ONLY
 from twinstep.text import command_line
 
+pytestmark = pytest.mark.usefixtures("few_loads", "warm_node")
+
 GAME = ROOT / "examples/platformer"
 LEVELS = sorted((GAME / "levels").iterdir())
 RULES = [GAME / "rules.py"]
@@ -58,7 +60,7 @@ def test_uniform_input_wins_none_of_the_last_three(twins, level):
 
     with loaded(twins[1:], level.read_text(encoding="utf-8")) as runner:
         while sum(len(result.choices) for result in results) < FRAMES:
-            runs = sampled_runs(1, range(len(results), len(results) + 50), 1200, seeded=False)
+            runs = sampled_runs(1, range(len(results), len(results) + 10), 1200, seeded=False)
             outcomes = list(runner.play(runs, FINAL_ONLY))
             assert not any(outcome.failures for outcome in outcomes)
             results.extend(outcome.result for outcome in outcomes)

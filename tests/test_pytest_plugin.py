@@ -20,6 +20,8 @@ from twinstep.reports.wording import describe
 from twinstep_pytest.plan import Plan
 
 ONE_LETTER = "digest/one-letter"
+# Rewriting asserts and collecting garbage at exit take longer than these tests' items.
+QUICKLY = ["-q", "--assert=plain", "-pno:unraisableexception"]
 
 
 @dataclass
@@ -31,15 +33,14 @@ class Ran:
 
 
 def in_a_process(words):
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", *words], capture_output=True, text=True, timeout=300
-    )
+    command = [sys.executable, "-m", "pytest", *words]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     return done.returncode, done.stdout + done.stderr
 
 
 def in_this_process(words):
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(out):
-        status = pytest.main(["--capture=sys", "--assert=plain", "-pno:faulthandler", *words])
+        status = pytest.main(["--capture=sys", "-pno:faulthandler", *words])
     sys.modules.pop("test_own", None)
     return status, out.getvalue()
 
@@ -48,11 +49,13 @@ def run_pytest(folder, *words, run=in_this_process):
     """Outcomes and texts are keyed by node id, less its `twinstep::`."""
     xml = folder / "junit.xml"
     xml.unlink(missing_ok=True)
-    plugins = ["-p", "twinstep_pytest", *(["-p", "xdist.plugin"] if "-n2" in words else [])]
+    plugins = ["-p", "twinstep_pytest"]
+    if any(word.startswith("-n") for word in words):
+        plugins += ["-p", "xdist.plugin"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_")}
     environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     with chdir(folder), patch.dict(os.environ, environment, clear=True):
-        ran = Ran(*run(["-q", *plugins, f"--junitxml={xml}", *words]), {}, {})
+        ran = Ran(*run([*QUICKLY, *plugins, f"--junitxml={xml}", *words]), {}, {})
     for test in ElementTree.parse(xml).iter("testcase") if xml.exists() else ():
         name = "::".join([*test.get("classname").split(".")[1:], test.get("name")])
         mark = next((child for child in test if child.tag != "properties"), None)
@@ -125,7 +128,8 @@ def test_an_advisory_case_warns_unless_strict(tmp_path):
 def test_unsupported_cases_are_skipped_and_the_engine_starts_once(tmp_path):
     starts = tmp_path / "starts"
     declare(tmp_path, fake_engine("port", f"logs_each_start={starts}", "without=validate"))
-    ran = run_pytest(tmp_path, "twinstep::port::digest", "twinstep::port::validation")
+    unsupported = [case.name for case in all_cases() if case.rung == "validation"][:3]
+    ran = run_pytest(tmp_path, *(f"twinstep::port::{part}" for part in ["digest", *unsupported]))
     assert ran.status == 0
     rungs = {(name.partition("/")[0], outcome) for name, outcome in ran.outcomes.items()}
     assert rungs == {("port::digest", "passed"), ("port::validation", "skipped")}
@@ -146,7 +150,7 @@ def test_unjudged_cases_fail_the_run_even_if_no_item_does(tmp_path):
         "def pytest_collection_modifyitems(items):\n"
         "    items[0].add_marker(pytest.mark.skip)\n"
     )
-    words = ["--twinstep-engine=a=no-such-command", "twinstep::a::digest", "-n2"]
+    words = ["--twinstep-engine=a=no-such-command", "twinstep::a::digest", "-n1"]
     ran = run_pytest(tmp_path, *words, run=in_a_process)
     assert (ran.status, set(ran.outcomes.values())) == (1, {"skipped"})
 

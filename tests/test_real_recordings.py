@@ -91,8 +91,13 @@ def test_an_older_kit_is_never_sent_a_wide_seed():
         ('"header": {"players": [{"Seed": 4}]}', '"header.players.Seed" but no "seed"'),
         ('"rngState": 4', '"rngState" but no "seed"'),
         ('"seed": 4, "Seed": 5', '"seed" twice'),
+        ('"seed": 4, "seed": 5', '"seed" twice'),
         ('"seed": 18446744073709551616', "up to 64 bits"),
         ('"seed": 9007199254740993.0', "with all its digits"),
+        ('"checksum": [1, 2]', 'did you mean "checksums"'),
+        ('"Check_Sums": [1, 2]', 'did you mean "checksums"'),
+        ('"progam": "long"', 'did you mean "program"'),
+        ('"pick": [0]', 'did you mean "picks"'),
         ('"program": "absent"', "is no file"),
         ('"program": ".env"', "is hidden"),
         ('"program": "../../outside"', "outside the current folder"),
@@ -105,6 +110,11 @@ def test_a_run_that_might_be_played_wrongly_is_refused(members, said):
     report = twinstep.replay("long", runs="runs", engines=PAIR)
     assert (report.status, report.counts.passed) == (2, 0)
     assert said in report.errors[0]
+
+
+def test_members_that_only_look_alike_are_left_unread():
+    run = write("a.json", {"choices": ["on"], "speed": 2, "ticks": 1, "progress": 0})
+    assert twinstep.replay("long", runs=run, engines=PAIR).ok
 
 
 def test_a_run_with_no_seed_says_which_it_got():

@@ -21,6 +21,8 @@ from support import LIGHTHOUSE, ROOT
 from support import twinstep as command
 from twinstep.cli.commands import application
 
+pytestmark = pytest.mark.usefixtures("few_loads", "warm_node")
+
 RELEASED = ROOT / "tests/released"
 PACKAGES = ["twinstep", "twinstep_story", "twinstep_kit"]
 
@@ -64,6 +66,7 @@ def edit(path, old, new):
 # Stored files
 
 
+@pytest.mark.usefixtures("without_spec_cases")
 def test_a_storys_golden_file_is_checked_and_updated(project):
     golden, twins = project / "ferry.golden.jsonl", ["python", "typescript"]
     assert passed(twinstep.check(golden=golden, engines=twins)) == 2 * (6 + 1)  # Rows and a sample.
@@ -85,6 +88,12 @@ def test_another_familys_golden_file_is_checked_and_updated(project):
     report = twinstep.check(golden=golden, engines=["py"])
     assert (report.counts.failed, report.findings[0].field) == (4, "vars.half")
     assert not twinstep.golden_update(golden, engines=["py"]).ok
+    # The first engine still gives the old results, so CHANGELOG.md's step is needed.
+    [refusal] = twinstep.golden_update(golden, engines=["py"], accept=True).errors
+    assert "list py first" in refusal
+    table = '[engines.py]\ncommand = "{python} walk/game.py"\n\n'
+    edit(project / "twinstep.toml", table, "")
+    edit(project / "twinstep.toml", "[engines.kit]", f"{table}[engines.kit]")
     passed(twinstep.golden_update(golden, engines=["py"], accept=True))
     assert passed(twinstep.check(golden=golden, engines=["py"])) == 4
 

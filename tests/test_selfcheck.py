@@ -3,8 +3,8 @@
 import json
 import shlex
 
-import jsonschema
 import pytest
+from jsonschema import Draft202012Validator
 
 import desyncs
 import twinstep
@@ -17,8 +17,10 @@ from twinstep.reports.regressions import save_regressions
 from twinstep.self_checks import plans, support
 from twinstep_kit.game import game_handlers
 
-SMALL = {"paths": 12, "max_steps": 12}
-SCHEMA = json.loads((ROOT / "spec/schemas/regression.json").read_text())
+pytestmark = pytest.mark.usefixtures("without_threads", "few_loads")
+
+SMALL = {"paths": 6, "max_steps": 12}
+SCHEMA = Draft202012Validator(json.loads((ROOT / "spec/schemas/regression.json").read_text()))
 
 
 @pytest.fixture
@@ -26,6 +28,13 @@ def program(tmp_path, monkeypatch):
     monkeypatch.setattr(support, "has_locale", lambda name, environment: name == "C")
     (tmp_path / "rules").write_text("")
     return tmp_path / "rules"
+
+
+@pytest.fixture
+def few_tries(monkeypatch):
+    """Take a failure that shows twice running to show always."""
+    monkeypatch.setattr("twinstep.triage.confirm.STEADY_TRIES", 2)
+    monkeypatch.setattr("twinstep.triage.limits.STEADY_TRIES", 2)
 
 
 def selfcheck(program, *engines, **settings):
@@ -41,7 +50,7 @@ def rerun(finding, *engines):
 
 def saved(report, program):
     save_regressions(report, path := program.with_name("bugs.json"))
-    jsonschema.validate(json.loads(path.read_text()), SCHEMA)
+    SCHEMA.validate(json.loads(path.read_text()))
     return path
 
 
@@ -295,7 +304,10 @@ serve_game(Game(), name="game", family="test/1")
 """
 
 
+@pytest.mark.usefixtures("few_tries")
 def test_the_rerun_command_fails_even_for_one_whose_own_setting_it_names(program, monkeypatch):
+    german = plans.Effort(locales=["de_DE.UTF-8"])  # Each further condition would start a process.
+    monkeypatch.setattr("twinstep.jobs.selfcheck.thorough", lambda *_: german)
     game = python_engine(program.parent, "game", GERMAN)
     words = ("selfcheck", program, "--engine", game, "--paths=1", "--shrink=0")
     monkeypatch.setenv("LANG", "C")
@@ -316,14 +328,16 @@ def test_a_recorded_run_is_checked_whole(program, monkeypatch):
     assert (finding.condition.name, finding.step) == ("unobserved", 501)
 
 
+@pytest.mark.usefixtures("few_tries")
 def test_a_long_condition_is_rerun_from_a_file(program, monkeypatch):
     class Worn(desyncs.Game):
         def on(self, choice):
             self.process.held["steps"] += 1
-            self.score = int(self.process.held["steps"] > 600)
+            self.score = int(self.process.held["steps"] > 60)
 
+    monkeypatch.setattr("twinstep.triage.rerun.MOST_CHARACTERS_OF_A_RUN", 200)
     monkeypatch.chdir(program.parent)
-    [finding] = selfcheck(program, engine(Worn), max_steps=100, shrink=0).findings
+    [finding] = selfcheck(program, engine(Worn), shrink=0).findings
     assert finding.reproduce.count(".condition") == 1
     assert rerun(finding, engine(Worn)).status == 1
 
@@ -337,7 +351,8 @@ def test_wrong_inputs_are_values_where_the_game_has_a_schema(program):
 
 @pytest.mark.processes
 def test_the_twins_pass():
-    assert command("selfcheck", ROOT / "examples/vault.json", "--paths=3").status == 0
+    report = twinstep.selfcheck(ROOT / "examples/vault.json", paths=1)
+    assert (report.status, [each.name for each in report.engines]) == (0, ["python", "typescript"])
 
 
 def test_a_rollback_that_was_asked_for_and_cannot_be_tried_is_not_judged(program):

@@ -112,6 +112,7 @@ def quality(count, seed):
     return [(finding.choices, best[number]) for number, finding in enumerate(found)]
 
 
+@pytest.mark.usefixtures("few_loads", "without_threads")
 def test_planted_faults_shrink_to_their_simplest_routes():
     pairs = quality(4, seed=1)
     assert [ours for ours, _ in pairs] == [best for _, best in pairs]
@@ -236,6 +237,7 @@ CARTS = [
 ]
 
 
+@pytest.mark.usefixtures("without_threads")
 def test_a_thousand_frames_shrink_to_the_one_button_that_matters():
     dice = random.Random(3)
     route = [str(dice.choice([0, 1, 1, 2, 3, 4, 5, 5, 6, 7])) for _ in range(1000)] + ["6"] * 40
@@ -262,6 +264,7 @@ class LateJump(Cart):
         self.held = self.held + 1 if mask & 4 else 0
 
 
+@pytest.mark.usefixtures("without_threads")
 def test_a_failure_that_needs_its_frame_number_keeps_only_the_button_that_matters():
     buttons = ["left", "right", "horn"]
     engines = [memory_game(f"e{n}", partial(LateJump, n), buttons=buttons) for n in (0, 1)]

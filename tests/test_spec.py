@@ -3,9 +3,10 @@
 import json
 import re
 import subprocess
+from functools import cache
 
 import pytest
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, validators
 
 import generated_schemas
 from support import FERRY, LIGHTHOUSE, ROOT
@@ -22,11 +23,22 @@ SCHEMAS = {path.stem: json.loads(path.read_text()) for path in (ROOT / "spec/sch
 RECORDED = sorted((ROOT / "golden/recorded").iterdir())
 
 
+@cache
 def validator(schema, definition=None):
     whole = SCHEMAS[schema]
     if definition:
         whole = {"$defs": whole["$defs"], "$ref": f"#/$defs/{definition}"}
-    return Draft202012Validator(whole)
+    fitting = set()
+
+    def ref_once(validating, ref, instance, parent):
+        """Recorded runs repeat their steps, and a value that fits once fits again."""
+        if (key := (ref, repr(instance))) not in fitting:
+            errors = [*Draft202012Validator.VALIDATORS["$ref"](validating, ref, instance, parent)]
+            if not errors:
+                fitting.add(key)
+            yield from errors
+
+    return validators.extend(Draft202012Validator, {"$ref": ref_once})(whole)
 
 
 def test_every_rule_is_cited_by_a_case_and_every_citation_is_a_rule():
@@ -58,6 +70,13 @@ def test_schemas_are_schemas(name):
 def test_generated_schemas_are_current():
     for path, text in generated_schemas.texts().items():
         assert path.read_text() == text, "run python tests/generated_schemas.py"
+
+
+def test_the_manual_names_each_member_of_a_report_and_the_schema_describes_it():
+    page, report = (ROOT / "docs/reference/reports.md").read_text(), SCHEMAS["report"]
+    for part in (report, report["$defs"]["Finding"], report["$defs"]["Trace"]):
+        for name, member in part["properties"].items():
+            assert f"`{name}`" in page and member.get("description"), name
 
 
 @pytest.mark.parametrize("path", [FERRY, LIGHTHOUSE, ROOT / "examples/vault.json"])

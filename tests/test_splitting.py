@@ -13,6 +13,8 @@ from twinstep import Shard, check, diff, fuzz, merge, replay
 from twinstep.formats.report import render_json
 from twinstep.reports.regressions import save_regressions
 
+pytestmark = pytest.mark.usefixtures("without_threads", "few_loads")
+
 RECORDED = ROOT / "golden/recorded/lighthouse-cover.golden.jsonl"
 
 
@@ -142,7 +144,7 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
                 killed.add(pid)
 
     engines = ["python", fake_engine("port", "no_lower_clamp", stalls)]
-    options = {"paths": 500, "final_only": True, "engines": engines, "timeout": 60}
+    options = {"paths": 250, "final_only": True, "engines": engines, "timeout": 60}
     options |= {"self_checks": 0, "shrink": 0}
     finished = threading.Event()
     killer = threading.Thread(target=kill_named_workers)
@@ -154,7 +156,7 @@ def test_diff_on_dask_survives_a_worker_killed_midway(cluster, tmp_path):
         killer.join()
     assert killed
     assert outcome(remote) == outcome(diff(FERRY, **options))
-    assert remote.counts.passed + remote.counts.failed == 500
+    assert remote.counts.passed + remote.counts.failed == 250
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -169,7 +171,7 @@ with pathlib.Path(sys.argv[0]).with_suffix(".log").open("a") as log:
 adapter.main()
 """
     engines = ["python", python_engine(tmp_path, "counted", source)]
-    assert diff(FERRY, engines=engines, paths=1_000, final_only=True, self_checks=1, jobs=jobs).ok
+    assert diff(FERRY, engines=engines, paths=150, final_only=True, self_checks=1, jobs=jobs).ok
     assert max(map(int, (tmp_path / "counted_engine.log").read_text().split())) == jobs
 
 

@@ -17,6 +17,8 @@ from twinstep.inputs.schema import SchemasDiffer, common_schema, read_schema
 from twinstep.inputs.shape import spelled, walk
 from twinstep.inputs.structured import StructuredInputs
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 
 def record(**members):
     return {"type": "object", "properties": members, "required": [*members]}

@@ -6,19 +6,25 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
 
 import psutil
 import pytest
 
 import twinstep
 from support import FERRY, ROOT, TWINSTEP
+from support import twinstep as run_twinstep
+from twinstep.engines import tcp
 from twinstep.engines.client import EngineClient
 from twinstep.engines.config import read_config
 from twinstep.errors import JobError
 from twinstep.families.registry import BUILT_IN
 
+pytestmark = pytest.mark.usefixtures("few_loads")
+
 PIG = ROOT / "examples/godot"
+SMALL_DIFF = ["diff", str(PIG / "target.txt"), "--paths=10", "--explore=0"]
 # Each is put before the game's last lines, which serve it.
 BANNER = "print('Pig 1.0', flush=True)"
 BANKS_ONE_MORE = """
@@ -89,20 +95,24 @@ def started_by_hand(folder, command, port):
 
 
 def with_hand_started_engine(folder, command, *words):
-    """The report of a job whose engine `remote` is started once the harness says that it waits."""
-    port = free_port()
+    """The status and report of a job whose engine `remote` is started once the harness listens."""
+    port, listen = free_port(), tcp._listen
     config(folder, transport="tcp", port=port, wait_seconds=60)
-    job = [*TWINSTEP, *map(str, words), "--json=report.json"]
-    with subprocess.Popen(job, cwd=folder, stderr=subprocess.PIPE, text=True) as harness:
-        assert f"waiting for remote to connect to 127.0.0.1:{port}" in harness.stderr.readline()
-        with started_by_hand(folder, command, port):
-            assert "waiting" not in harness.communicate(timeout=120)[1]
-    return harness.returncode, json.loads((folder / "report.json").read_text(encoding="utf-8"))
+
+    def listen_and_start(*arguments):
+        listener = listen(*arguments)
+        engines.enter_context(started_by_hand(folder, command, port))
+        return listener
+
+    with ExitStack() as engines, patch.object(tcp, "_listen", listen_and_start):
+        done = run_twinstep(*words, cwd=folder, report=True)
+    assert f"waiting for remote to connect to 127.0.0.1:{port}" in done.err
+    assert done.err.count("waiting") == 1
+    return done.status, done.report
 
 
 def diff_by_hand(folder, change, *options):
-    words = ["diff", PIG / "target.txt", "--paths=10", "--explore=0", *options]
-    return with_hand_started_engine(folder, changed(folder, change), *words)
+    return with_hand_started_engine(folder, changed(folder, change), *SMALL_DIFF, *options)
 
 
 def test_standard_output_is_only_a_log(tmp_path):
@@ -130,7 +140,7 @@ def test_both_kits_pass_the_handshake(tmp_path, twin):
     ("change", "timeout", "words"),
     [
         ("raise SystemExit('no licence')", 30, "status 1 before it connected\nno licence"),
-        ("import time; time.sleep(600)", 0.5, "did not connect within 1 s"),
+        ("import time; time.sleep(600)", 0.05, "did not connect within 0.1 s"),
     ],
 )
 def test_an_engine_that_never_connects_does_not_start(tmp_path, change, timeout, words):
@@ -164,9 +174,17 @@ def test_it_listens_on_the_loopback_address_for_one_connection(tmp_path):
 
 
 def test_an_engine_that_the_user_starts_has_its_bug_found(tmp_path):
-    status, report = diff_by_hand(tmp_path, BANKS_ONE_MORE, "--jobs=2")
-    [finding] = report["findings"]
-    assert (status, finding["field"], finding["choices"].count("bank")) == (1, "vars.score", 1)
+    """The harness is a process here, since it must say that it waits before the engine starts."""
+    port = free_port()
+    config(tmp_path, transport="tcp", port=port, wait_seconds=60)
+    job = [*TWINSTEP, *SMALL_DIFF, "--jobs=2", "--self-checks=0", "--json=report.json"]
+    with subprocess.Popen(job, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as harness:
+        assert f"waiting for remote to connect to 127.0.0.1:{port}" in harness.stderr.readline()
+        with started_by_hand(tmp_path, changed(tmp_path, BANKS_ONE_MORE), port):
+            assert "waiting" not in harness.communicate(timeout=120)[1]
+    [finding] = json.loads((tmp_path / "report.json").read_text(encoding="utf-8"))["findings"]
+    assert harness.returncode == 1
+    assert (finding["field"], finding["choices"].count("bank")) == ("vars.score", 1)
 
 
 def test_the_job_ends_when_such_an_engine_does(tmp_path):
@@ -193,7 +211,7 @@ def test_the_other_self_checks_still_find_bugs(tmp_path, change):
 
 
 def test_diff_claims_no_fresh_process_of_such_an_engine(tmp_path):
-    status, report = diff_by_hand(tmp_path, "")
+    status, report = diff_by_hand(tmp_path, "", "--jobs=2", "--self-checks=1")
     [note] = [note for note in report["notes"] if "fresh process" in note and "python" not in note]
     assert status == 0
     assert note.startswith("remote was not checked in a fresh process")

@@ -7,10 +7,11 @@ import sys
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import memory_engine, memory_game
 from twinstep.comparison.tolerances import Tolerances
 from twinstep.job_support.settings import ToleranceSettings
 from twinstep.state import flatten
+from twinstep_kit.game import game_handlers
 
 NAN, INF, LARGEST = math.nan, math.inf, sys.float_info.max
 
@@ -54,13 +55,11 @@ def test_float32(one, other, equal):
     [
         (0.1 + 0.2, 0.3, 1),
         (1.0, 1 + 3 * 2**-52, 3),
-        (1, 1 - 2**-53, 1),
-        (1, 1.0, 0),
-        (2**60, 2.0**60, 0),
+        (1.0, 1 - 2**-53, 1),
         (0.0, -0.0, 0),
         (5e-324, -5e-324, 2),
         (single(0x3DCCCCCD), single(0x3DCCCCCF), 2),
-        (1, single(0x3F800001), 1),
+        (1.0, single(0x3F800001), 1),
         (8388608.0, 8388609.0, 2**29),
     ],
 )
@@ -119,11 +118,11 @@ def test_no_limit_reaches_what_is_not_a_finite_number(given):
     ],
 )
 def test_every_tolerance_covers_the_parts_of_a_variable(pattern, matched, unmatched):
-    limits = ((pattern, 1),)
+    limits, near = ((pattern, 1),), ("f64:3ff0000000000000", "f64:3ff0000000000001")
     kinds = {"ignore": (pattern,), "float32": (pattern,), "ulps": limits, "within": limits}
     for kind, value in kinds.items():
         allow = Tolerances(**{kind: value}).allow
-        names = [n for n in matched + unmatched if allow(f"vars.{n}", 1, "f64:3ff0000000000001")]
+        names = [n for n in matched + unmatched if allow(f"vars.{n}", *near)]
         assert names == matched
 
 
@@ -179,6 +178,35 @@ def test_the_file_and_the_options_add_up(tmp_path, monkeypatch):
     [finding] = tighter.findings
     assert (finding.step, finding.field) == (2, "vars.hero.x")
     assert "--ulps=hero=2 --within=hero.x=0.25" in finding.reproduce
+
+
+def holding(name, language=None, **variables):
+    """A game of one step, which reports these variables."""
+
+    class Holding(Drifting):
+        def observe(self):
+            return {"vars": variables, "ending": "end"}
+
+    hello, handlers = game_handlers(Holding(0), name=name, family="test/1")
+    return memory_engine(name, lambda: (hello | {"language": language}, handlers))
+
+
+@pytest.mark.parametrize(("whole", "near"), [(1, 1.0), (1, 1 - 2**-53), (2**60, 2.0**60)])
+@pytest.mark.parametrize(("language", "status"), [(None, 1), ("javascript", 0)])
+def test_ulps_take_an_integer_for_a_float_only_from_javascript(
+    tmp_path, whole, near, language, status
+):
+    (level := tmp_path / "level").write_text("")
+    engines = [holding("a", x=near), holding("b", language, x=whole)]
+    assert twinstep.replay(level, engines=engines, ulps="x=1").status == status
+
+
+@pytest.mark.parametrize("tolerance", [{"within": "*=1"}, {"float32": "*"}])
+def test_a_wildcard_for_numbers_leaves_the_checksum_exact(tmp_path, tolerance):
+    (level := tmp_path / "level").write_text("")
+    engines = [holding("a", x=0.5, sum=2**30), holding("b", x=0.5, sum=2**30 + 1)]
+    report = twinstep.replay(level, engines=engines, checksum="sum", **tolerance)
+    assert [finding.field for finding in report.findings] == ["vars.sum"]
 
 
 def test_a_bad_tolerance_in_the_file_names_the_file(tmp_path):

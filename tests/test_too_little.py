@@ -11,6 +11,8 @@ from twinstep import Shard
 from twinstep.formats.report import render_json
 from twinstep_kit.functions import function_handlers
 
+pytestmark = pytest.mark.usefixtures("without_threads")
+
 NO_CHOICE = "no choice was taken and no ending reached"
 NO_EFFECT = "different choices never changed what is reported"
 SMALL = {"paths": 4, "max_steps": 6}

@@ -106,6 +106,18 @@ def test_known_failures_must_still_fail(check, functions, known, status, excused
     assert (report.status, report.counts.known) == (status, excused)
 
 
+@pytest.mark.parametrize(("functions", "status"), [(RIGHT, 1), (SIGNED, 0)])
+def test_merged_shards_find_a_listed_function_that_passes(check, tmp_path, functions, status):
+    paths = [tmp_path / "1.json", tmp_path / "2.json"]
+    rows = ROWS + ROWS[3:] * 3  # The second shard has no row of the listed function.
+    for index, path in enumerate(paths, 1):
+        part = check(engine(functions, known=["crc"]), rows=rows, shard=Shard(index, 2))
+        assert part.ok
+        path.write_bytes(render_json(part))
+    merged = twinstep.merge(paths)
+    assert (merged.status, [each.case for each in merged.findings]) == (status, ["crc"] * status)
+
+
 def test_a_pattern_that_matches_nothing_is_an_error(check):
     assert "matches no case" in check(engine(RIGHT), only=["wdie"]).errors[0]
     assert "matches no case" in check(engine(RIGHT), known_failures=["wdie"]).errors[0]

@@ -12,6 +12,8 @@ from twinstep.families.ink.emptiness import is_empty
 from twinstep.formats.report import render_json
 from twinstep.reports.wording import remarks
 
+pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
+
 STORY = Path(__file__).parent.parent / "golden/stories/ferry.json"
 
 
@@ -154,7 +156,7 @@ def test_tolerances_list_what_they_matched():
         variables = {"taken": taken, "ping": side, "timing": [side], **passing}
         return sound(taken, seed, side) | {"vars": variables}
 
-    report = diff(observe, ignore=["*ing", "spark"], within={"speed": 1})
+    report = diff(observe, ignore=["*ing", "spark"], within={"speed": 1}, explore=0)
     assert [(each.tolerance, each.fields) for each in report.matched] == [
         ("*ing is ignored", ["vars.ping", "vars.timing"]),
         ("spark is ignored", ["vars.spark"]),
@@ -162,7 +164,7 @@ def test_tolerances_list_what_they_matched():
     ]
     assert "tolerance: *ing is ignored; it matched vars.ping, vars.timing" in remarks(report)
     assert rules(report.warnings) == ["pass.unused-tolerance"]
-    assert diff(observe, ignore=["vars.*ing", "ending"], strict=True).ok
+    assert diff(observe, ignore=["vars.*ing", "ending"], strict=True, explore=0).ok
 
 
 def test_golden_files_are_checked_with_the_same_warnings():

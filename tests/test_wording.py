@@ -10,11 +10,16 @@ import twinstep
 from in_memory import memory_game
 from log_files import compare
 from twin_games import diffed, program_in, twins
-from twinstep import Finding, Report
-from twinstep.model.divergence import Mark, MarkDifference
+from twinstep import Finding, Report, Step
+from twinstep.comparison.checksums import unsound
+from twinstep.comparison.tolerances import EXACT
+from twinstep.model.conditions import SameChecksum
+from twinstep.model.divergence import Mark, MarkDifference, Place
+from twinstep.model.report import Counts, Judged
 from twinstep.reports.terminal import print_report
 from twinstep.reports.wording import body, describe
 from twinstep.state import flatten, spell
+from twinstep_kit import mark
 
 FINDING = Finding(engine="b", reference="a", kind="mismatch", message="m", field="vars.x", step=1)
 
@@ -24,9 +29,9 @@ def between_logs(tmp_path, monkeypatch):
     """Give the finding between two logs, whose states are `state(step, is_the_second)`."""
     monkeypatch.chdir(tmp_path)
 
-    def finding(state):
+    def finding(state, **options):
         logs = ([{"step": n, **state(n, bad)} for n in range(200)] for bad in (0, 1))
-        return compare(*logs).findings[0]
+        return compare(*logs, **options).findings[0]
 
     return finding
 
@@ -49,6 +54,31 @@ def test_a_lasting_difference_leads_however_many_heal_before_it(between_logs):
     assert follows[3] == "  and 28 more groups"
 
 
+def test_logs_show_the_lines_of_the_difference_that_lasts(between_logs, monkeypatch):
+    """It lies far along its line, and behind more steps than a difference is followed for."""
+    monkeypatch.setattr("twinstep.logs.comparator.FOLLOWING_WORK", 3_000)
+
+    def state(step, bad):
+        hp = [9] * 39 + [9 - 5 * (bad and step >= 190)]
+        return {"clock": step + bad, "shake": int(bad and step == 3), "hp": hp}
+
+    finding = between_logs(state, ignore=["clock"])
+    lines = finding.detail.splitlines()
+    assert lines[:2] == ["where vars.hp[39] parts, at step 190:", "in a, line 191:"]
+    assert lines[-1].startswith("  > 191 | …") and lines[-1].endswith("9, 4]}")
+    assert "--ignore=vars.shake" in finding.advice
+
+
+@pytest.mark.parametrize(
+    "options", [{"within": {"x": 1}, "ignore": ["clock"]}, {"ignore": ["x", "clock"]}]
+)
+def test_advice_for_logs_names_a_tolerated_difference_but_no_clock(between_logs, options):
+    def state(step, bad):
+        return {"clock": bad, "x": 0.5 * (bad and step > 9), "hp": 5 * (bad and step > 50)}
+
+    assert "an earlier difference, in vars.x, which" in between_logs(state, **options).advice
+
+
 def test_two_blips_are_no_lag_and_no_stretch(between_logs):
     finding = between_logs(lambda step, bad: {"shake": int(bad and step in (10, 150))})
     assert finding.pattern is None
@@ -62,8 +92,11 @@ def test_no_distance_is_given_to_what_is_not_finite(between_logs, unbounded):
     assert "does not heal" in describe(finding) and "apart" not in describe(finding)
 
 
-def test_advice_names_a_tolerated_difference(tmp_path):
+@pytest.mark.parametrize("marks", [False, True])
+def test_advice_names_a_tolerated_difference(tmp_path, marks):
     def rules(game, choice):
+        if marks:
+            mark("tick", game.tick)
         game.v["drift"] = int(game.bug)
         game.v["hp"] -= 5 * (game.bug and game.tick == 5)
 
@@ -94,6 +127,59 @@ def test_engines_that_fail_alike_share_a_finding(capsys):
         "FAIL  b, c  mismatch",
         "FAIL  d  mismatch",
     ]
+
+
+def test_programs_that_fail_alike_share_a_finding(capsys):
+    findings = [FINDING.but(program=name) for name in ("one", "two", "three")]
+    programs = [Judged(each.program, Counts(failed=1)) for each in findings]
+    lines = printed(Report(job="diff", findings=findings, programs=programs), capsys)
+    assert [line for line in lines if line.endswith("mismatch")] == ["FAIL  b  one  mismatch"]
+    assert "      the same field differs in: two, three" in lines
+
+
+def test_engines_that_give_one_wrong_answer_are_all_in_the_headline(capsys):
+    finding = FINDING.but(agreement=[["a", "d", "e"], ["b", "c"]])
+    lines = printed(Report(job="diff", findings=[finding]), capsys)
+    assert lines[0] == "FAIL  b, c  mismatch"
+    assert "      a, d and e agree; b and c agree" in lines
+
+
+def test_calls_with_one_pattern_share_a_finding_and_their_counts_add_up(capsys):
+    findings = [
+        FINDING.but(function="f", call=f"f({n})", pattern=pattern, occurrences=n)
+        for n, pattern in enumerate(["rounding", "type", "rounding", "rounding", *[None] * 5], 2)
+    ]
+    text = "\n".join(printed(Report(job="diff", findings=findings), capsys))
+    assert re.findall(r"(\d+) calls failed", text) == ["2", "3", "6", "7", "8", "9"]
+    assert "2 more like it, for 9 calls: f(4), f(5)" in text
+    assert "1 more like it, for 10 calls: f(10)" in text
+
+
+def test_what_a_checksum_misses_is_one_finding(capsys):
+    missed = FINDING.but(kind="checksum", rule="checksum.covers-state")
+    report = Report(job="diff", findings=[missed.but(field=f"vars.{name}") for name in "xyz"])
+    short, whole = ("\n".join(printed(report, capsys, verbose)) for verbose in (False, True))
+    assert (short.count("FAIL  b"), whole.count("FAIL  b")) == (1, 3)
+    assert "2 more like it: vars.y, vars.z" in short
+
+
+def test_a_checksums_finding_shows_values_as_code_has_them():
+    one, other = (Step(vars=flatten({"checksum": 7, "open": each})) for each in (False, True))
+    finding = unsound(SameChecksum(), "b", one, other, EXACT)
+    assert "vars.open is false in this state, and true in the other" in finding.detail
+
+
+def test_a_traceback_is_printed_once():
+    crash = FINDING.but(kind="crash", stderr="Traceback:\n  game.py:3\nKeyError: 1\n" * 3)
+    assert describe(crash).count("KeyError") == 1
+
+
+def test_only_the_likeliest_place_has_its_values():
+    places = [Place("g.py", line, "", f"x{line}", "1", {}, 1, line, []) for line in (3, 5, 8)]
+    finding = FINDING.but(places={"b": places})
+    short = ["  b: g.py:3", "    x3 gives 1", "    or g.py:5; or g.py:8"]
+    assert body(finding, verbose=False)[-3:] == short
+    assert body(finding)[-2:] == ["  b: g.py:8", "    x8 gives 1"]
 
 
 class Mines:
@@ -129,6 +215,8 @@ def test_a_rollback_finding_fits_in_20_lines(tmp_path, capsys):
     short, whole = "\n".join(lines), "\n".join(printed(report, capsys, verbose=True))
     assert len(lines) <= 20
     assert 'expected {}\n        got      {"lay": 7}' in short
+    assert short.index("wrong inputs") < short.index("expected {}") < short.index("fix:")
+    assert "also at this step" not in short
     for detail in ("the rule:", "plays the same"):
         assert detail in whole and detail not in short
 
