@@ -1,40 +1,25 @@
-"""What a failing job costs beside a passing one: python -m benchmarks.findings [PYTHON]
+"""What a failing job costs beside a passing one: python -m benchmarks.findings [PART...]
 
-PYTHON is an interpreter that has another release of twinstep, whose passing jobs are then timed
-beside this one's. Rapier is fetched from npm.
+The parts are no-shrink, nudge, late-bug and slow-run. Rapier is fetched from npm.
 """
 
 import contextlib
 import json
-import resource
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 from twinstep.engines.spec import node
 from twinstep.families.registry import resolve_engines
 
-from .measure import LIGHTHOUSE, ROOT, machine, timed, twinstep
-from .simulations import ENGINES, PLAIN, RAPIER, SAME, engine
+from .measure import machine, ratios, twinstep
+from .simulations import ENGINES, FRAMES, PLAIN, RAPIER, SAME, engine, memory
 
 ROUNDS = 3
-
-
-def cpu_seconds(words: Sequence[object], status: int, python: str = sys.executable) -> float:
-    """Give the CPU time of a job and its engines."""
-
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before = used()
-    timed(python, "-P", "-m", "twinstep", *words, status=status)
-    return used() - before
 
 
 def late_job(steps: int, integers: int, seconds: float, wrong_step: int) -> list[object]:
@@ -44,11 +29,29 @@ def late_job(steps: int, integers: int, seconds: float, wrong_step: int) -> list
 
 
 def without_shrinking() -> None:
+    passing = [*late_job(600, 3_000, 0, 0), "--shrink=0"]
     for wrong_step in (600, 1):
-        passing, failing = ([*late_job(600, 3_000, 0, n), "--shrink=0"] for n in (0, wrong_step))
-        ratios = [cpu_seconds(failing, 1) / cpu_seconds(passing, 0) for _ in range(ROUNDS)]
-        ratio = statistics.median(ratios)
-        print(f"--shrink 0, a bug at step {wrong_step} of 600: {ratio:.2f} times a pass (target 3)")
+        failing = [*late_job(600, 3_000, 0, wrong_step), "--shrink=0"]
+        passes, failures = [], []
+        for _ in range(ROUNDS):
+            passes.append(twinstep(*passing).cpu_seconds)
+            failures.append(twinstep(*failing, status=1).cpu_seconds)
+        ratio = ratios(failures, passes)
+        print(f"--shrink 0, a bug at step {wrong_step} of 600: {ratio} a pass (target 3x)")
+
+
+def a_bug_in_rapier(script: str, *options: str) -> None:
+    resolve_engines(config=RAPIER / "twinstep.toml")  # Its build step installs Rapier and the kit.
+    words = ["diff", RAPIER / "20-bodies.json", SAME[0], *options, *PLAIN]
+    passing = twinstep(*words, SAME[1])
+    failing = twinstep(*words, engine("faulty", node(), ENGINES / script), status=1)
+    runs = [
+        [(mask, len([*same])) for mask, same in groupby(finding["choices"])]
+        for finding in failing.report["findings"]
+    ]
+    ratio = failing.cpu_seconds / passing.cpu_seconds
+    print(f"{script}: {failing.cpu_seconds:.1f} CPU s, {ratio:.1f}x a pass; {memory(failing)}")
+    print(f"  each finding's masks, with how many frames each is held: {json.dumps(runs)}")
 
 
 def a_run_of_one_second() -> None:
@@ -60,54 +63,19 @@ def a_run_of_one_second() -> None:
             first = time.perf_counter() - started
             job.stderr.read()
         whole = time.perf_counter() - started
+        assert job.returncode == 1, job.returncode
         print(f"a second for {steps} steps: first line in {first:.1f} s, finding in {whole:.0f} s")
 
 
-def a_nudged_body() -> None:
-    resolve_engines(config=RAPIER / "twinstep.toml")  # Its build step installs Rapier and the kit.
-    nudged = engine("nudged", node(), ENGINES / "nudged_rapier.mjs")
-    words = ["diff", RAPIER / "20-bodies.json", SAME[0], "--paths=40", *PLAIN]
-    passing, failing = twinstep(*words, SAME[1]), twinstep(*words, nudged, status=1)
-    runs = [
-        [(mask, len([*same])) for mask, same in groupby(finding["choices"])]
-        for finding in failing.report["findings"]
-    ]
-    times = f"{failing.seconds:.1f} s, against {passing.seconds:.1f} s for a pass"
-    print(f"a nudged body in Rapier: {times}; its findings' runs: {json.dumps(runs)}")
-
-
-def jobs_on_copies(folder: Path) -> dict[str, list[object]]:
-    """Give jobs on copies of the examples, since each release writes its own kit into them."""
-    dice, skirmish = folder / "dice", folder / "skirmish"
-    for copy in (dice, skirmish):
-        shutil.copytree(ROOT / "examples" / copy.name, copy, ignore=lambda *_: ["twinstep-kit"])
-    return {
-        "diff of 20,000 story runs": ["diff", LIGHTHOUSE, "--paths=20000"],
-        "diff of a small game": ["diff", dice / "rules.json", f"--config={dice}/twinstep.toml"],
-        "diff of 3,000 integers": [*late_job(600, 3_000, 0, 0), "--paths=20"],
-        "selfcheck": [
-            *("selfcheck", skirmish / "field.json", f"--config={skirmish}/twinstep.toml"),
-            *("--engine=python", "--paths=10"),
-        ],
-    }
-
-
-def passing_jobs(other_python: str) -> None:
-    ours, theirs = (jobs_on_copies(Path(tempfile.mkdtemp(dir=".")).absolute()) for _ in range(2))
-    for name, words in ours.items():
-        ratios = [
-            cpu_seconds(words, 0) / cpu_seconds(theirs[name], 0, other_python)
-            for _ in range(ROUNDS)
-        ]
-        print(f"{name}: {statistics.median(ratios):.2f} times the other release's CPU time")
-
+PARTS: dict[str, Callable[[], None]] = {
+    "no-shrink": without_shrinking,
+    "nudge": partial(a_bug_in_rapier, "nudged_rapier.mjs", "--paths=40"),
+    "late-bug": partial(a_bug_in_rapier, "late_rapier.mjs", "--paths=9", f"--max-steps={FRAMES}"),
+    "slow-run": a_run_of_one_second,
+}
 
 if __name__ == "__main__":
     print(machine())
-    others = [str(Path(python).absolute()) for python in sys.argv[1:]]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        without_shrinking()
-        a_run_of_one_second()
-        a_nudged_body()
-        for other in others:
-            passing_jobs(other)
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()

@@ -16,11 +16,11 @@ from twinstep.model.runs import EVERY_STEP, Result, Run
 
 from .measure import LIGHTHOUSE, machine, twinstep
 
-ROUNDS = 15
+ROUNDS = 5
 
 
 def ring(nodes: int) -> str:
-    """A story in which a walk never ends."""
+    """Give a story in which a walk never ends."""
     dialogue = [
         {
             "id": f"n{n}",
@@ -66,7 +66,7 @@ def engine_growth(name: str) -> None:
         show(f"{name}: a run of 1,000, 10,000 steps", plays[0], plays[1])
 
 
-def main(paths: int = 100_000) -> None:
+def main(paths: int = 10_000) -> None:
     print("Targets: at most 11x, and 300 MB")
     print(f"Each job at one size and at ten times that size; {machine()}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -15,7 +15,7 @@ from .measure import ROOT, machine
 
 FLOATS = 10_000
 STEPS_PER_REQUEST = 20
-ROUNDS = 5
+ROUNDS = 3
 
 
 def requests(steps: int) -> bytes:
@@ -32,7 +32,7 @@ def requests(steps: int) -> bytes:
 
 
 def processor_seconds(engine: EngineSpec, steps: int) -> float:
-    """For the whole process, start-up included."""
+    """Give the CPU time of the engine's whole process, start-up included."""
     with tempfile.TemporaryFile() as given:
         given.write(requests(steps))
         given.seek(0)
@@ -51,7 +51,7 @@ def processor_seconds(engine: EngineSpec, steps: int) -> float:
 
 
 def main() -> None:
-    steps = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    steps = int(sys.argv[1]) if sys.argv[1:] else 5_000
     steps -= steps % STEPS_PER_REQUEST
     languages = sys.argv[2:] or sorted(path.parent.name for path in ROOT.glob("kits/*/usage.txt"))
     engines = {

@@ -6,18 +6,15 @@ python -m benchmarks.logs [MEGABYTES] [--bodies N] [--rounds N]
 import argparse
 import json
 import random
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from .measure import METERED, machine
+from .measure import METERED, Timed, machine, timed
 
 DISTINCT_STATES = 997
 STEPS_AFTER = 10
@@ -36,12 +33,6 @@ for one, other in zip(open(sys.argv[1]), open(sys.argv[2])):
 """
 
 State = dict[str, Any]
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    output: str
 
 
 def states(bodies: int) -> Iterator[State]:
@@ -93,21 +84,13 @@ def write_trace(path: Path, steps: int, parts_at: int | None) -> None:
         file.writelines(wrong[step % DISTINCT_STATES] for step in range(same, steps))
 
 
-def cost(*command: object) -> Cost:
+def cost(*command: object) -> Timed:
     """Time a command that must find a difference."""
-
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    started, used = time.perf_counter(), cpu()
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
-    if done.returncode != 1:
-        sys.exit(f"exit status {done.returncode}:\n{done.stdout}{done.stderr}")
-    return Cost(time.perf_counter() - started, cpu() - used, done.stdout)
+    return timed(*command, status=1)
 
 
 def race(
-    rounds: int, label: str, words: list[object], finding: str, rival: Callable[[], Cost]
+    rounds: int, label: str, words: list[object], finding: str, rival: Callable[[], Timed]
 ) -> None:
     ours, theirs = [], []
     for _ in range(rounds):
@@ -117,14 +100,14 @@ def race(
         sys.exit(f"the wrong finding:\n{ours[0].output}")
     megabytes = max(int(each.output.split()[-1]) for each in ours) / 1e6
     print(f"{label}; {megabytes:.0f} MB of memory")
-    for index, clock in enumerate(("elapsed", "CPU")):
-        mine, other = (min(float(each[index]) for each in side) for side in (ours, theirs))
+    for clock, member in (("elapsed", "seconds"), ("CPU", "cpu_seconds")):
+        mine, other = (min(getattr(each, member) for each in side) for side in (ours, theirs))
         print(f"  {clock}: {mine:.2f} s against {other:.2f} s, a ratio of {mine / other:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("megabytes", type=int, nargs="?", default=100, help="of each log")
+    parser.add_argument("megabytes", type=int, nargs="?", default=1000, help="of each log")
     parser.add_argument("--bodies", type=int, default=12, help="in each step")
     parser.add_argument("--rounds", type=int, default=3, help="of which the best counts")
     given = parser.parse_args()

@@ -3,6 +3,8 @@
 import json
 import os
 import platform
+import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -32,6 +34,7 @@ main()
 @dataclass(frozen=True)
 class Measured:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     engine_megabytes: float
     report: dict[str, Any]
@@ -40,12 +43,13 @@ class Measured:
 @dataclass(frozen=True)
 class Timed:
     seconds: float
+    cpu_seconds: float
     output: str
     worker_bytes: int
 
 
 def worker_memory(pid: int) -> int:
-    """What the harness's pool of processes holds now. Their engines are not counted."""
+    """Give the bytes that the harness's workers hold now. Their engines are not counted."""
     total = 0
     with suppress(psutil.Error):
         for child in psutil.Process(pid).children():
@@ -54,9 +58,14 @@ def worker_memory(pid: int) -> int:
     return total
 
 
+def children_cpu_seconds() -> float:
+    """Give the CPU time of every child process that has ended, and of those that it waited for."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def timed(*command: object, status: int = 0) -> Timed:
-    """A job that ends with another status is no measurement."""
-    started, peak = time.perf_counter(), 0
+    """Time a command. One that ends with another status is no measurement, so that exits."""
+    started, used, peak = time.perf_counter(), children_cpu_seconds(), 0
     job = Popen([*map(str, command)], stdout=PIPE, stderr=PIPE, text=True)
     while True:
         try:
@@ -66,7 +75,7 @@ def timed(*command: object, status: int = 0) -> Timed:
             peak = max(peak, worker_memory(job.pid))
     if job.returncode != status:
         sys.exit(f"exit status {job.returncode}:\n{output}{errors}")
-    return Timed(time.perf_counter() - started, output, peak)
+    return Timed(time.perf_counter() - started, children_cpu_seconds() - used, output, peak)
 
 
 def twinstep(*words: object, status: int = 0) -> Measured:
@@ -75,7 +84,14 @@ def twinstep(*words: object, status: int = 0) -> Measured:
         job = timed(sys.executable, "-c", METERED, *words, "--json", report, status=status)
         engine, own = map(int, job.output.split()[-2:])
         megabytes = (own + job.worker_bytes) / 1e6
-        return Measured(job.seconds, megabytes, engine / 1e6, json.loads(report.read_bytes()))
+        members = json.loads(report.read_bytes())
+        return Measured(job.seconds, job.cpu_seconds, megabytes, engine / 1e6, members)
+
+
+def ratios(seconds: list[float], against: list[float]) -> str:
+    """Give the median and the range of the ratios within each round."""
+    each = [one / other for one, other in zip(seconds, against, strict=True)]
+    return f"{statistics.median(each):.2f}x ({min(each):.2f} to {max(each):.2f})"
 
 
 def machine() -> str:

@@ -40,7 +40,7 @@ def checked(report: Report) -> Report:
 
 
 def frames_to_win(level: Path, seed: int, setup: dict[str, Any] = GAME) -> int | None:
-    """Every frame that an engine simulates, replayed prefixes included."""
+    """Count every frame that an engine simulates, replayed prefixes included."""
     report = explore(
         level,
         seed=seed,
@@ -60,7 +60,7 @@ def uniform(seed: int, numbers: range) -> list[Run]:
 
 
 def unselected(seed: int, numbers: range) -> list[Run]:
-    """The explorer's own inputs, with every run made from the start."""
+    """Give the explorer's own inputs, with every run made from the start."""
     moves = [parse_move(move, BUTTONS) for move in MOVES]
     masks = (sticky_masks(Rng(seed, n), LONGEST_RUN, 0, len(BUTTONS), moves) for n in numbers)
     return [Run(picks=picks) for picks in masks]
@@ -109,7 +109,7 @@ def show(label: str, costs: Iterable[int | None], budget: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5, help="use the seeds from 1 to this")
+    parser.add_argument("--seeds", type=int, default=3, help="use the seeds from 1 to this")
     seeds = range(1, parser.parse_args().seeds + 1)
     print(f"{VAULT.name}: seeds that open it within {VAULT_RUNS:,} runs")
     show("explorer", (runs_to_open(seed, []) for seed in seeds), VAULT_RUNS)

@@ -1,15 +1,13 @@
 """Large games against their own bare simulation: python -m benchmarks.simulations [PART...]
 
-The parts are rapier, self-checks, floats, explore, shrink and digests. Rapier is fetched from npm.
+The parts are rapier, self-checks, floats, explore and digests. Rapier is fetched from npm.
 """
 
-import json
 import shlex
 import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -20,13 +18,12 @@ from twinstep.inputs.picks import sampled_runs
 from twinstep.model.runs import DEFAULT_SEED
 from twinstep.parallel import thread_map
 
-from .measure import ROOT, Measured, machine, timed, twinstep
+from .measure import ROOT, Measured, machine, ratios, timed, twinstep
 
 RAPIER = ROOT / "examples/rapier"
 ENGINES = ROOT / "benchmarks/engines"
 FRAMES = 3_600
-ROUNDS = 5
-LONG_ROUNDS = 3
+ROUNDS = 3
 PLAIN = ("--explore=0", "--self-checks=0")
 
 
@@ -52,7 +49,7 @@ def against_bare(folder: Path, bodies: int, runs: int, target: float, *options: 
     command = (node(), ENGINES / "bare_rapier.mjs", program, inputs)
     alone, pairs, jobs = [], [], []
     # Each ratio is taken within a round, so that a change in the machine's speed falls on both.
-    for _ in range(ROUNDS if runs == 1 else LONG_ROUNDS):
+    for _ in range(ROUNDS):
         alone.append(timed(*command).seconds)
         jobs.append(twinstep(*words))
         pairs.append(max(thread_map(lambda _: timed(*command).seconds, "ab")))
@@ -62,11 +59,6 @@ def against_bare(folder: Path, bodies: int, runs: int, target: float, *options: 
         f" {statistics.median(alone):.1f} s; diff {ratios(seconds, alone)} (target {target}x);"
         f" two bare at once {ratios(pairs, alone)}; {memory(jobs[0])}"
     )
-
-
-def ratios(seconds: list[float], against: list[float]) -> str:
-    each = [one / other for one, other in zip(seconds, against, strict=True)]
-    return f"{statistics.median(each):.2f}x ({min(each):.2f} to {max(each):.2f})"
 
 
 def rapier(folder: Path) -> None:
@@ -80,11 +72,11 @@ def self_checks(folder: Path) -> None:
 
 def floats(folder: Path) -> None:
     (folder / "floats").write_text("10000")
-    for steps in (10_000, 100_000):
+    for steps in (3_000, 30_000):
         job = twinstep(
             "diff", folder / "floats", *FLOATS, "--paths=1", f"--max-steps={steps}", *PLAIN
         )
-        print(f"10,000 floats, {steps:,} steps: {job.seconds:.1f} s; {memory(job)}")
+        print(f"10,000 floats, {steps:,} steps: {job.cpu_seconds:.1f} CPU s; {memory(job)}")
 
 
 def explore(folder: Path) -> None:
@@ -94,16 +86,7 @@ def explore(folder: Path) -> None:
         ("10,000 floats", [folder / "floats", *FLOATS]),
     ):
         job = twinstep("explore", *words, "--paths=24")
-        print(f"exploring {label}, 24 runs: {job.seconds:.1f} s; {memory(job)}")
-
-
-def shrink(folder: Path) -> None:
-    late = engine("late", node(), ENGINES / "late_rapier.mjs")
-    words = [RAPIER / "20-bodies.json", SAME[0], late, "--paths=9", f"--max-steps={FRAMES}", *PLAIN]
-    job = twinstep("diff", *words, status=1)
-    for finding in job.report["findings"]:
-        held = json.dumps([(mask, len([*same])) for mask, same in groupby(finding["choices"])])
-        print(f"a bug after frame 3,000, 20 bodies: {job.seconds:.1f} s to {held}; {memory(job)}")
+        print(f"exploring {label}, 24 runs: {job.cpu_seconds:.1f} CPU s; {memory(job)}")
 
 
 def digests(folder: Path) -> None:
@@ -118,7 +101,6 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "self-checks": self_checks,
     "floats": floats,
     "explore": explore,
-    "shrink": shrink,
     "digests": digests,
 }
 

@@ -16,7 +16,7 @@ from .measure import LIGHTHOUSE, ROOT, machine, timed, twinstep
 
 
 def port(language: str) -> str:
-    """The port, built beforehand so that its compiler is not timed."""
+    """Build a port, so that its compiler is not timed, and give the option that names it."""
     [spec] = resolve_engines(config=ROOT / "ports" / language / "twinstep.toml")
     assert spec.directory
     return f"--engine={language}={shlex.quote(str(spec.directory / spec.command[0]))}"
@@ -29,7 +29,7 @@ def native_hash_seconds(rows: Path) -> float:
     return time.perf_counter() - started
 
 
-def main(paths: int = 100_000, rounds: int = 5) -> None:
+def main(paths: int = 100_000, rounds: int = 3) -> None:
     jobs = {
         "diff --final-only, Python and TypeScript": (3, ["--final-only"]),
         "diff, every step, Python and TypeScript": (1, []),
