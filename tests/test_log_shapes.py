@@ -180,6 +180,25 @@ def test_an_animation_frame_gives_way_to_the_tick(cycle):
     assert found(compare(*logs)) == [("b", 10, "vars.hp", 1, 2)]
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "lacking"),
+    [
+        (range(28), [0, 10, 20, 27], None),
+        (range(31), [1, 10, 20, 30], None),
+        (range(0, 13, 2), range(0, 13, 3), None),
+        ([10, 57, 90], [10, 57, 90], None),
+        ([10, 57, 90], [10, 90], 57),
+        ([0, 10, 15, 20, 30], [0, 10, 20, 30], 15),
+        (range(7), [0, 1, 4, 6], 2),
+        (range(3000), [*range(2000), *range(2001, 3000)], 2000),
+    ],
+)
+def test_a_step_that_one_log_skips_out_of_turn_is_no_pass(ours, theirs, lacking):
+    report = compare(game(ours), game(theirs))
+    assert report.ok if lacking is None else f"no entry for step {lacking}," in refusal(report)
+    assert compare(game(ours), game(theirs), overlap=True).ok
+
+
 def test_lines_that_a_pattern_leaves_out():
     def with_hp(hp):
         return text([(0, 1), (1, hp), (2, 1)])

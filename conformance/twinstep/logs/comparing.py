@@ -132,12 +132,10 @@ class LogComparison:
             yield from ordered.notes()
 
     def warnings(self) -> Iterator[LogWarning]:
-        for name, log in self.logs.items():
-            yield from self._ordered[name].warnings([*self._ordered.values()])
+        for name, ordered in self._ordered.items():
+            yield from ordered.warnings([*self._ordered.values()])
             if self._stopped_at is None:
                 yield from self.coverage.ends_early(name)
-            # A step with no rows is itself a fact, and a line left out may have been the step's.
-            if isinstance(log, Rows) or (log in self._texts and log.left_out.count):
                 yield from self.coverage.lacks_steps(name)
         yield from unmatched_line_warnings(self._texts)
         yield from self._open_ends.values()

@@ -1,8 +1,9 @@
 """Saying which steps were compared, and which were not."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import sub
 
 from ..text import counted, listed
 from .log import LogWarning
@@ -57,9 +58,21 @@ class _Span:
     first: int
     last: int
     count: int = 0
+    first_gap: int = 0
     last_gap: int = 1
+    gaps: Counter[int] = field(default_factory=Counter)
     lacks: int | None = None
     """The first step after its own first that only other sources have."""
+
+    def extend(self, steps: Sequence[int]) -> None:
+        steps, self.count = [self.last, *steps] if self.count else steps, self.count + len(steps)
+        if len(steps) > 1:
+            self.first_gap = self.first_gap or steps[1] - steps[0]
+            self.last, self.last_gap = steps[-1], steps[-1] - steps[-2]
+            if steps[-1] - steps[0] == len(steps) - 1:
+                self.gaps[1] += len(steps) - 1
+            else:
+                self.gaps.update(map(sub, steps[1:], steps))
 
     def next_step(self) -> int:
         """Estimate the step that it would have logged next."""
@@ -69,7 +82,10 @@ class _Span:
         return self.last + max(1, min(self.last_gap, mean_gap))
 
     def is_regular(self) -> bool:
-        return self.count > 2 and self.last - self.first == (self.count - 1) * self.last_gap
+        """Tell whether it has every nth step. A game may also log its first step and its last."""
+        stride = max(self.gaps, default=0)
+        shorter = (self.first_gap < stride) + (self.last_gap < stride)
+        return 2 <= self.gaps[stride] == self.count - 1 - shorter
 
     def hole(self) -> int | None:
         """Give a step that it lacks among its own."""
@@ -87,9 +103,9 @@ class StepCoverage:
     def add(self, names: tuple[str, ...], steps: Sequence[int]) -> None:
         self._steps[names].extend(steps)
         for name in names:
-            span = self._spans.setdefault(name, _Span(steps[0], steps[0]))
-            span.last_gap = steps[-1] - (steps[-2] if len(steps) > 1 else span.last)
-            span.last, span.count = steps[-1], span.count + len(steps)
+            if name not in self._spans:
+                self._spans[name] = _Span(steps[0], steps[0])
+            self._spans[name].extend(steps)
         for name, span in self._spans.items():
             if name not in names and span.lacks is None:
                 span.lacks = steps[0]
@@ -108,7 +124,10 @@ class StepCoverage:
             )
 
     def lacks_steps(self, name: str) -> Iterator[LogWarning]:
-        """Yield a warning if the source lacks steps, unless each source logs every nth step."""
+        """Yield a warning if the source lacks steps, unless each source logs every nth step.
+
+        A game may log only the steps in which something happens, and a gap is then the desync.
+        """
         if all(span.is_regular() for span in self._spans.values()):
             return
         if (span := self._spans.get(name)) and (step := span.hole()) is not None:
@@ -116,8 +135,7 @@ class StepCoverage:
                 "missing-steps",
                 name,
                 f"has no entry for step {step}, which another log has",
-                "look there for a line that is missing or that --pattern leaves out, or give"
-                " --overlap to judge only the steps that they share",
+                "find out why, or give --overlap to judge only the steps that they share",
                 of_overlap=True,
             )
 
