@@ -133,16 +133,23 @@ def test_known_failures_hold_in_diff(declare, theirs, known, status, outcome):
 
 
 def test_a_known_failure_hides_no_other_engine_and_merges(declare, tmp_path):
-    file, known = declare(f=[BYTE]), [engine("a", ["f"], f=str), engine("b", f=abs)]
-    report = twinstep.diff(file, engines=[*known, engine("c", f=str)], **QUICK, shrink=0)
+    file = declare(f=[BYTE], g=[BYTE])
+    known = [engine("a", ["f"], f=str, g=abs), engine("b", f=abs, g=abs)]
+    report = twinstep.diff(file, engines=[*known, engine("c", f=str, g=abs)], **QUICK, shrink=0)
     assert [finding.engine for finding in report.findings] == ["c"]
     paths = [tmp_path / "1.json", tmp_path / "2.json"]
     for index, path in enumerate(paths, 1):
-        engines = [*known, engine("c", f=abs)]
+        engines = [*known, engine("c", f=abs, g=abs)]
         part = twinstep.diff(file, engines=engines, **QUICK, shard=Shard(index, 2))
         path.write_bytes(render_json(part))
     merged = twinstep.merge(paths)
-    assert (merged.status, merged.counts.passed, merged.counts.known) == (0, 1, 1)
+    assert (merged.status, merged.counts.passed, merged.counts.known) == (0, 2, 1)
+
+
+def test_an_engine_that_is_known_to_fail_everything_does_not_pass(declare):
+    engines = [engine("a", ["*"], f=str), engine("b", f=abs), engine("c", f=abs)]
+    report = twinstep.diff(declare(f=[BYTE]), engines=engines, **QUICK, shrink=0)
+    assert (report.status, [error[:19] for error in report.errors]) == (2, ["a: it passed no sel"])
 
 
 @pytest.mark.parametrize(("example", "status"), [(6, 1), (777, 0)])

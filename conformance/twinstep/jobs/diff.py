@@ -33,6 +33,7 @@ from ..running.totals import Totals
 from ..running.workers import Workers
 from ..search.explorer import Explorer, Plan
 from ..search.timed import compare_until
+from ..suite.known_failures import require_passes
 from ..text import counted
 
 DEFAULT_EXPLORE = 200
@@ -155,6 +156,7 @@ def diff(settings: DiffSettings, record: Record) -> None:
                 unsplit.append(partial(visit_every_state, max_states=settings.max_states))
             unsplit.append(partial(self_checked, settings, settings.sampled_runs, context.family))
         play_programs(context, paths_in(settings.programs), files, plan, record, compare)
+        require_passes(record)
 
 
 def _sampled(settings: DiffSettings, runner: Runner, totals: Totals) -> None:

@@ -38,6 +38,13 @@ def add_if_every_shard_agrees(record: Record, finding: Finding, shard: Shard) ->
     )
 
 
+def require_passes(record: Record) -> None:
+    """Fail the job if every verdict of some engine is a known failure, as it was never compared."""
+    verdicts = record.outcomes().cases
+    judged = {each.engine for each in verdicts if each.outcome != "known"}
+    record.error(*(f"{each.engine}: {NO_PASS}" for each in verdicts if each.engine not in judged))
+
+
 def note_unused(record: Record, engine: str, patterns: Sequence[str], noun: str) -> None:
     """Name the patterns that match nothing.
 
