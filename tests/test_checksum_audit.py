@@ -14,6 +14,7 @@ from checksum_game import mine
 from in_memory import memory_engine, memory_game
 from twinstep.audit.sampling import EFFORT, AuditEffort
 from twinstep.comparison.chance import beyond_chance, width_of
+from twinstep.model.conditions import FreshProcess
 from twinstep_kit.functions import function_handlers
 
 pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
@@ -288,6 +289,7 @@ def recorded(folder, last):
 JOBS = {
     "diff": lambda **given: twinstep.diff("level.json", self_checks=0, **given),
     "replay": lambda **given: twinstep.replay("level.json", **given),
+    "condition": lambda **given: twinstep.replay("level.json", condition=FreshProcess(), **given),
     "explore": lambda **given: twinstep.explore("level.json", paths=3, **given),
     "selfcheck": lambda **given: twinstep.selfcheck("level.json", rollback=0, **given),
     "golden record": lambda **given: twinstep.golden_record("level.json", "g.jsonl", **given),

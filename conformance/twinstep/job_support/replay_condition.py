@@ -9,11 +9,14 @@ import msgspec
 
 from ..engines.pool import EnginePool
 from ..errors import JobError
+from ..family import Phase
 from ..files import read_text
+from ..formats.runs import RecordedRun
 from ..model import Record, Run, RunOutcome
 from ..model.conditions import AboutChecksum, AfterRuns, Condition, StoredCondition
 from ..model.record import leaving_out
 from ..running.runner import Runner
+from ..running.stored_checksums import check_stored
 from ..running.totals import Totals
 from ..running.tracing import USUAL_VIEW, View, trace_of
 from ..self_checks.checksums import judge_checksum
@@ -47,13 +50,16 @@ def replay_under(
     record: Record,
     found_in: str | None = None,
     view: View = USUAL_VIEW,
+    recorded: RecordedRun | None = None,
 ) -> None:
     """Engines that cannot support the condition are left out, but never `found_in`."""
     run = runner.inputs.given(run)
     for stretch in condition.stretches(run):  # The game's inputs may have changed since.
         runner.inputs.given(Run(runner.inputs.storable(stretch.moves).choices))
-    phase = partial(_play, condition, run, record, found_in, view)
-    run_phases(runner, [phase], record.child(leaving_out("covered")))
+    phases: list[Phase] = [partial(_play, condition, run, record, found_in, view)]
+    if recorded and recorded.checksums:
+        phases.insert(0, partial(check_stored, recorded=recorded, run=run))
+    run_phases(runner, phases, record.child(leaving_out("covered")))
 
 
 def replay_without_its_condition(runner: Runner, run: Run, record: Record) -> None:

@@ -125,10 +125,10 @@ def replay(settings: ReplaySettings, record: Record) -> None:
             [(name, run)] = every_recorded_run(files, runner, settings.seed, record)
         # The table of a trace would bury what is said of the logs.
         played = record.child(leaving_out("traces")) if logs else record
+        recorded = files.runs[0] if files else None
         if condition:
-            replay_under(runner, condition, run, played, view=view)
+            replay_under(runner, condition, run, played, view=view, recorded=recorded)
         else:
-            recorded = files.runs[0] if files else None
             replay_run(runner, run, played, view, settings.allow_refusal, name, recorded)
             if context.family.records_vectors and played.outcomes().ok:  # A finding has its own.
                 record.note(*throws_in_words(runner, runner.inputs.given(run)))
