@@ -12,6 +12,7 @@ import pytest
 from msgspec import to_builtins
 
 from support import twinstep
+from twinstep import diff
 from twinstep.comparison.comparator import Comparator
 from twinstep.engines.config import read_config
 from twinstep.engines.environment import Secrets
@@ -173,6 +174,15 @@ def test_an_engine_that_tracing_changes_gets_no_places(dice):
 def test_a_run_past_the_budget_gets_no_places(dice, monkeypatch):
     monkeypatch.setattr(limits, "TRACED_BYTES", 300)
     assert "places" not in placed(dice)
+
+
+def test_a_job_stops_seeking_places_once_its_time_for_them_is_spent(dice, monkeypatch):
+    monkeypatch.setattr(limits, "TRACING_SECONDS_PER_JOB", 0)
+    levels = [dice / "rules.json", shutil.copy(dice / "rules.json", dice / "other.json")]
+    quick = {"paths": 20, "self_checks": 0, "explore": 0, "shrink": 200}
+    first, second = diff(levels, config=dice / "twinstep.toml", **quick).findings
+    assert (bool(first.places), second.places) == (True, None)
+    assert "no places were sought" in second.detail
 
 
 def test_nothing_is_traced_without_shrinking(dice):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +40,7 @@ class JobContext:
     options: Sequence[str]
     """The command-line words for the tolerances and rules."""
     shrink_steps: int | None
+    tracing_seconds: list[float] = field(default_factory=list)
 
     @property
     def rule_names(self) -> list[str]:
@@ -60,7 +61,10 @@ class JobContext:
         rules = [*self.family.rules(program), *self.rules]
         runner = self.family.runner(self.pool, program, self.tolerances, rules, self.options)
         return replace(
-            runner, shrink_steps=self.shrink_steps, follows_briefly=self.shrink_steps == 0
+            runner,
+            shrink_steps=self.shrink_steps,
+            follows_briefly=self.shrink_steps == 0,
+            tracing_seconds=self.tracing_seconds,
         )
 
 

@@ -91,6 +91,8 @@ class Runner:
     least_shrink_steps: int = LEAST_SHRINK_STEPS
     follows_briefly: bool = False
     """Whether a difference is followed only a short way, as it is with `--shrink 0`."""
+    tracing_seconds: list[float] = field(default_factory=list)
+    """How long each search for places has taken. All the runners of a job share one list."""
     lists_variables: bool = False
     """Whether coverage needs the names of the variables that runs end with."""
 

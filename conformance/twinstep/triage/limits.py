@@ -1,6 +1,6 @@
 """The bounds on the work that one finding may cost, each with its reason.
 
-Work is counted and never timed, so that a seed always gives the same finding.
+Work is counted, so that a seed always gives the same finding. Only the search for places is timed.
 """
 
 from dataclasses import dataclass
@@ -69,8 +69,11 @@ ENOUGH_TRACED_BYTES = 800_000
 ALTERED_STEPS_PAST = 20
 """A repair is also tried on this many steps after a run's failure."""
 ALTERED_EVALUATIONS, ALTERING_SECONDS = 14_000_000, 10.0
-"""Each engine tries repairs for this many evaluations. The seconds are the one bound that is timed:
-they stop a game whose steps are slow in code that cannot be counted, such as a physics library."""
+"""Each engine tries repairs for this many evaluations. The seconds stop a game whose steps are slow
+in code that cannot be counted, such as a physics library."""
+TRACING_SECONDS_PER_JOB = 60.0
+"""A job starts no further search for places once they have taken this long. One bug may give a
+finding in each of a hundred levels, and the first few have its lines."""
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import islice
@@ -26,6 +27,7 @@ from ..text import clipped
 from . import limits
 
 LINES_AROUND, INPUTS_SHOWN, WIDTH = 2, 4, 160
+OUT_OF_TIME = "no places were sought, since earlier findings used up the job's time for that"
 PYTHON_SPELLINGS = {"true": "True", "false": "False", "null": "None"}
 
 
@@ -44,23 +46,32 @@ def with_places(runner: Runner, finding: Finding, own: Run, others: Iterable[Run
     engines = runner.pool.engines
     if finding.cause or own.length() >= limits.TRACED_STEPS or not all(map(can_be_traced, engines)):
         return finding
+    if sum(runner.tracing_seconds) > limits.TRACING_SECONDS_PER_JOB:
+        return finding.with_detail(OUT_OF_TIME)
+    started = time.monotonic()
     # A traced engine may fail or damage its log in any way, and none of that may cost the finding.
     with suppress(Exception):
-        runs = [*_chosen_runs(runner, finding, own, others)]
-        if runs[0].whole is not own:  # It no longer fails as it did.
-            return finding
-        verdict, packages = _judged(runner, runs, [(), ()])
-        if any(packages) and _may_lead_into_a_package(verdict):
-            with suppress(Exception):
-                verdict = _judged(runner, runs, packages)[0]
-        places = {
-            engine.name: [_place(each, engine.spec) for each in suspects]
-            for engine, suspects in zip(engines, verdict.sides, strict=True)
-        }
-        if any(places.values()):
-            advice = None if verdict.certain else finding.advice
-            return finding.but(places=places, places_certain=verdict.certain, advice=advice)
+        finding = _placed(runner, finding, own, others)
+    runner.tracing_seconds.append(time.monotonic() - started)
     return finding
+
+
+def _placed(runner: Runner, finding: Finding, own: Run, others: Iterable[Run]) -> Finding:
+    runs = [*_chosen_runs(runner, finding, own, others)]
+    if runs[0].whole is not own:  # It no longer fails as it did.
+        return finding
+    verdict, packages = _judged(runner, runs, [(), ()])
+    if any(packages) and _may_lead_into_a_package(verdict):
+        with suppress(Exception):
+            verdict = _judged(runner, runs, packages)[0]
+    places = {
+        engine.name: [_place(each, engine.spec) for each in suspects]
+        for engine, suspects in zip(runner.pool.engines, verdict.sides, strict=True)
+    }
+    if not any(places.values()):
+        return finding
+    advice = None if verdict.certain else finding.advice
+    return finding.but(places=places, places_certain=verdict.certain, advice=advice)
 
 
 def _chosen_runs(
