@@ -57,6 +57,25 @@ class CallersThread(ThreadPoolExecutor):
         return future
 
 
+class Observed:
+    """A game whose state is `observe(taken, seed)`, where `taken` lists the choices so far."""
+
+    def __init__(self, observe):
+        self._observe = observe
+
+    def load(self, program):
+        pass
+
+    def reset(self, seed):
+        self.taken, self.seed = [], seed
+
+    def choose(self, choice):
+        self.taken.append(choice)
+
+    def observe(self):
+        return self._observe(self.taken, self.seed)
+
+
 def memory_engine(name, make_handlers):
     """`make_handlers()` gives a greeting and handlers, and is called for each fresh process."""
     return EngineSpec(name, (name,), transport=lambda spec: InMemory(*make_handlers()))

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import twinstep
-from in_memory import memory_engine, memory_game
+from in_memory import Observed, memory_engine, memory_game
 from twinstep.comparison.tolerances import Tolerances
 from twinstep.job_support.settings import ToleranceSettings
 from twinstep.state import flatten
@@ -213,3 +213,24 @@ def test_a_bad_tolerance_in_the_file_names_the_file(tmp_path):
     (config := tmp_path / "twinstep.toml").write_text("[tolerances]\nulps = { x = true }\n")
     [error] = twinstep.diff("absent", config=config).errors
     assert error.startswith(f"{config}: [tolerances]")
+
+
+@pytest.mark.parametrize(
+    ("ignore", "stride", "status"),
+    [(["choices"], 3, 1), (["choices", "steps"], 4, 1), (["choices", "steps"], 3, 0)],
+)
+def test_final_states_are_compared_after_unequal_numbers_of_choices(
+    tmp_path, ignore, stride, status
+):
+    def race(stride):
+        def observe(taken, seed):
+            x, over = stride * len(taken), stride * len(taken) >= 6
+            state = {"x": x, "first": taken[:1]}
+            return {"vars": state, "offered": ["a", "b"] * (not over), "ending": "goal" * over}
+
+        return memory_game(f"by-{stride}", lambda: Observed(observe))
+
+    (level := tmp_path / "level").write_text("")
+    options = {"paths": 4, "final_only": True, "self_checks": 0, "shrink": 0}
+    report = twinstep.diff(level, engines=[race(2), race(stride)], ignore=ignore, **options)
+    assert report.status == status

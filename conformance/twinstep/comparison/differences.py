@@ -56,8 +56,14 @@ def differences(
         yield Difference(last + 1, "error", *codes)
     if len(expected.choices) != len(actual.choices) and not tolerances.ignores("choices"):
         yield Difference(last + 1, "choices", expected.choices, actual.choices)
-    if len(expected.steps) != len(actual.steps) and not tolerances.ignores("steps"):
-        yield Difference(last, "steps", len(expected.steps), len(actual.steps))
+    if len(expected.steps) != len(actual.steps):
+        if not tolerances.ignores("steps"):
+            yield Difference(last, "steps", len(expected.steps), len(actual.steps))
+    elif first != actual.first_step():
+        # These are final states after unequal numbers of choices, which the loop has passed over.
+        if not tolerances.ignores("steps"):
+            yield Difference(last, "steps", first + 1, actual.first_step() + 1)
+        yield from step_differences(last, expected.steps[-1], actual.steps[-1], tolerances)
     yield from _members(last, members, expected, actual, tolerances)
 
 
