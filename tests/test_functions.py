@@ -4,12 +4,14 @@ import json
 import math
 import random
 import re
+from dataclasses import replace
 from itertools import count
 
 import pytest
 
 import twinstep
 from in_memory import memory_engine
+from support import write_json
 from twinstep import Shard
 from twinstep.formats.report import render_json
 from twinstep.reports.wording import describe
@@ -264,3 +266,30 @@ def test_the_counts_of_failing_calls_add_up(declare):
     [note] = [note for note in report.notes if "differs on" in note]
     differing, _, *unsorted = map(int, re.findall(r"\d+", note.replace(",", "")))
     assert differing == sum(each.occurrences for each in report.findings) + sum(unsorted)
+
+
+RARE = 123_456_789
+
+
+@pytest.mark.parametrize("theirs", [{}, {"g": str}])
+@pytest.mark.parametrize(("f", "found"), [(abs, []), (lambda n: abs(n) + (n == RARE), ["f"])])
+def test_a_known_failure_hides_no_later_call_of_a_recorded_run(declare, tmp_path, theirs, f, found):
+    file = declare(f=[{"type": "integer"}], g=[SMALL])
+    runs = write_json(tmp_path / "run.json", {"choices": [["g", [1]], ["f", [RARE]]]})
+    ours, port = pair({"f": abs, "g": abs}, {"f": f, **theirs})
+    engines = [ours, replace(port, known_failures=("g",))]
+    report = twinstep.diff(file, engines=engines, runs=runs, paths=1, self_checks=0, shrink=0)
+    assert (report.status, [each.function for each in report.findings]) == (len(found), found)
+
+
+def test_other_engines_still_play_the_recorded_calls_of_a_known_failure(declare, tmp_path):
+    def leaking():
+        seen = []
+        return {"f": lambda n: abs(n) + (RARE in seen), "g": lambda n: seen.append(n) or abs(n)}
+
+    file = declare(f=[SMALL], g=[{"type": "integer"}])
+    runs = write_json(tmp_path / "run.json", {"choices": [["g", [RARE]], ["f", [1]]]})
+    ours, port = pair({"f": abs, "g": abs}, {"f": abs})
+    engines = [ours, replace(port, known_failures=("g",)), engine("c", leaking)]
+    report = twinstep.diff(file, engines=engines, runs=runs, paths=1, self_checks=0, shrink=0)
+    assert (report.status, {each.engine for each in report.findings}) == (1, {"c"})

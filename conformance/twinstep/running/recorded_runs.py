@@ -89,7 +89,10 @@ def _run(recorded: RecordedRun, runner: Runner, default_seed: int) -> Run:
             engine.require_seed(seed)
     except JobError as error:
         raise JobError(f"{recorded.name}: {error}") from None
-    run = Run(_choices(recorded, runner.inputs), recorded.picks, seed)
+    choices = runner.inputs.without_known_failures(_choices(recorded, runner.inputs))
+    if recorded.checksums and len(choices) < len(recorded.values):
+        raise JobError(f"{recorded.name}: its checksums follow a call that is known to fail")
+    run = Run(choices, recorded.picks, seed)
     return runner.inputs.given(run) if run.picks else run
 
 

@@ -1,6 +1,6 @@
 """The input space whose choices are calls: `[NAME, [ARGUMENT, …]]`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from json import JSONDecoder
 from typing import Any
@@ -37,6 +37,8 @@ class Calls(StructuredInputs):
     """Those that are drawn."""
     lacking: str | None = None
     """Why none can be drawn, if an engine lacks one of them."""
+    skipped: Collection[str] = ()
+    """The functions whose calls are left out of recorded runs."""
 
     explorable = False
 
@@ -100,6 +102,10 @@ class Calls(StructuredInputs):
         for call, step in zip(result.choices, result.steps[1:], strict=False):
             name, _ = DECODER.raw_decode(call, call.index('"'))  # The arguments may be long.
             yield name, call, threw_in(step)
+
+    def without_known_failures(self, choices: list[str]) -> list[str]:
+        """A run stops at its first failure, so a known one would hide all the calls after it."""
+        return [call for call in choices if parsed(call)[0] not in self.skipped]
 
     def misfit(self, value: Any) -> str | None:
         match value:

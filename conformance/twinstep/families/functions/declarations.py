@@ -80,6 +80,8 @@ class SomeFunctions(Program):
     names: tuple[str, ...]
     without: tuple[str, ...] = ()
     """The engines that are left out, as they are known to fail."""
+    skipped: tuple[str, ...] = ()
+    """The other functions that one of the remaining engines is known to fail."""
 
 
 def functions_in(program: Program) -> dict[str, Function]:

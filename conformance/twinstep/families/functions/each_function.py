@@ -35,9 +35,12 @@ def compare_each(
     known = _known_failures(program, pool, record) if plan.between_engines else {}
     whole = record.child(partial(by_function, program.name, pool.names, verdicts, calls, known))
 
+    def some(names: Sequence[str], without: Sequence[str]) -> SomeFunctions:
+        skipped = (name for name in known if name not in names and {*known[name]} - {*without})
+        return SomeFunctions(program.name, program.text, (*names,), (*without,), (*skipped,))
+
     def judged_in_full(names: Sequence[str], without: Sequence[str] = ()) -> bool:
-        some = SomeFunctions(program.name, program.text, tuple(names), tuple(without))
-        play(some, plan, part := whole.child())
+        play(some(names, without), plan, part := whole.child())
         done = part.outcomes()
         calls.setdefault(names[0], sum(each.steps - each.runs for each in done.covered))
         return not done.errors and not done.counts.not_judged
@@ -60,9 +63,8 @@ def compare_each(
         else:
             verdicts[name] = "not_judged"
         for engine in (each for each in excused if each not in without):
-            left_out = tuple(each for each in excused if each != engine and others)
-            trial = Record()
-            play(SomeFunctions(program.name, program.text, (name,), left_out), plan, trial)
+            left_out = [each for each in excused if each != engine and others]
+            play(some([name], left_out), plan, trial := Record())
             if trial.outcomes().ok and len(pool.engines) - len(without) > 1:
                 finding = now_passes(engine, name).but(program=program.name)
                 add_if_every_shard_agrees(whole, finding, plan.shard)

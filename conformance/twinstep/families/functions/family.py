@@ -51,7 +51,8 @@ class FunctionsFamily(Family):
             for name in names
             if name not in engine.hello.functions
         )
-        return Calls.of(declared, names, next(lacking, None))
+        skipped = program.skipped if isinstance(program, SomeFunctions) else ()
+        return replace(Calls.of(declared, names, next(lacking, None)), skipped=skipped)
 
     def runner(
         self,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ...comparison.comparator import Comparator
 from ...inputs.structured import parsed
-from ...model import Failure, Finding, Key, Record, Result, Run, RunOutcome
+from ...model import Failure, Finding, Key, Program, Record, Result, Run, RunOutcome
 from ...model.conditions import AfterRuns
 from ...running.failing_runs import packed_run
 from ...running.runner import Runner
@@ -14,6 +14,7 @@ from ...text import counted, listed
 from ...triage.findings import joined
 from ...triage.limits import MAX_FINDINGS, OTHER_RUNS
 from .calls import Calls, as_a_call
+from .declarations import SomeFunctions
 from .distinct import DISTINCT
 from .kinds import CallKind, Scan, failing_alone, kinds_among, scan, split_of
 from .results import outcome_in
@@ -77,8 +78,7 @@ def of_each_kind(
 ) -> list[Failure]:
     """Put a failure of each kind in the place of the mismatches, which are each run's first."""
     names = [function.name for function in calls.called]
-    # Recorded runs are played beside every function, but count for the one that fails in them.
-    failures = [each for each in failures if each.finding.function in (None, *names)]
+    failures = [each for each in failures if _counts_for(names, runner.program, each.finding)]
     if not (mismatches := [*filter(_is_between_engines, failures)]):
         return failures
     found = scan(runner, batches)
@@ -105,6 +105,19 @@ def of_each_kind(
     if found.differing:
         record.note(_share_in_words(names, blamed, found, sorted_count.total() + others))
     return [*(_as_failure(kind, found.passing) for kind in kinds), *kept]
+
+
+def _counts_for(names: list[str], program: Program, finding: Finding) -> bool:
+    """Recorded runs are played beside every function, but count for the one that fails in them.
+
+    That one may have been played without the calls of a known failure. So a failure that follows
+    such a call counts here too.
+    """
+    if finding.function in (None, *names):
+        return True
+    is_known = isinstance(program, SomeFunctions) and bool(program.without)
+    earlier = (finding.choices or [])[: finding.step]
+    return is_known and any(parsed(call)[0] in names for call in earlier)
 
 
 def _share_in_words(names: list[str], blamed: list[str], found: Scan, in_findings: int) -> str:
