@@ -1,6 +1,7 @@
 """No job destroys a file, leaves an old pass standing, or forgets on Ctrl-C what it found."""
 
 import json
+import math
 import shlex
 import signal
 import subprocess
@@ -10,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import Observed, memory_game
 from support import FERRY, TWINSTEP, python_engine
 from support import twinstep as command
 from twinstep import Finding, Report
@@ -84,31 +85,19 @@ def test_each_finding_is_a_test_case_with_a_time():
     assert sum(float(case.get("time")) for case in cases) == 1.5
 
 
-class Counter:
-    slip = 0
+def counter(name, slips_at=math.inf):
+    def observe(taken, seed):
+        return {"vars": {"n": len(taken) + (len(taken) >= slips_at)}, "offered": ["a", "b"]}
 
-    def load(self, program):
-        pass
-
-    def reset(self, seed):
-        self.n = 0
-
-    def choose(self, choice):
-        self.n += 1
-
-    def observe(self):
-        return {"vars": {"n": self.n + self.slip * (self.n >= 2)}, "offered": ["a", "b"]}
+    return memory_game(name, lambda: Observed(observe))
 
 
-class Slipping(Counter):
-    slip = 1
-
-
-@pytest.mark.parametrize("job", ["diff", "explore", "record", "golden"])
+@pytest.mark.parametrize("job", ["diff", "timed", "longer", "explore", "record", "golden"])
 def test_ctrl_c_keeps_a_finding_cut_at_its_step(tmp_path, monkeypatch, job):
     program, golden = tmp_path / "p", tmp_path / "g.golden.jsonl"
     program.write_text("")
-    engines = [memory_game("good", Counter), memory_game("bad", Slipping)]
+    step = 201 if job == "longer" else 2
+    engines = [counter("good"), counter("bad", step)]
     small = {"paths": 5, "max_steps": 9}
     assert twinstep.golden_record(program, golden, engines=engines[:1], **small).ok
     count_failed = twinstep.running.totals.Totals.count_failed
@@ -120,6 +109,8 @@ def test_ctrl_c_keeps_a_finding_cut_at_its_step(tmp_path, monkeypatch, job):
     monkeypatch.setattr(twinstep.running.totals.Totals, "count_failed", interrupt)
     jobs = {
         "diff": lambda: twinstep.diff(program, engines=engines, **small),
+        "timed": lambda: twinstep.diff(program, engines=engines, time=60),
+        "longer": lambda: twinstep.diff(program, engines=engines, paths=1),
         "explore": lambda: twinstep.explore(program, engines=engines, **small),
         "record": lambda: twinstep.golden_record(program, tmp_path / "n", engines=engines, **small),
         "golden": lambda: twinstep.check(golden=golden, engines=engines[1:]),
@@ -127,7 +118,7 @@ def test_ctrl_c_keeps_a_finding_cut_at_its_step(tmp_path, monkeypatch, job):
     with pytest.raises(KeyboardInterrupt) as stop:
         jobs[job]()
     [finding] = stop.value.report.findings
-    assert (finding.field, finding.step, len(finding.choices)) == ("vars.n", 2, 2)
+    assert (finding.field, finding.step, len(finding.choices)) == ("vars.n", step, step)
     ending = "--only row/0" if job == "golden" else shlex.join([str(program), *finding.choices])
     assert ending in finding.reproduce
 

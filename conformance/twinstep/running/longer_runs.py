@@ -9,7 +9,7 @@ from ..model.runs import packed_size
 from ..spans import in_slices
 from ..text import counted
 from .runner import Runner
-from .sampling import PILOT_RUNS, UNIT_PICKS_AT_EVERY_STEP, Unit, judge_unit
+from .sampling import PILOT_RUNS, UNIT_PICKS_AT_EVERY_STEP, Unit, add_unit
 from .totals import Totals
 
 # The longest run may cost this share of the sample, and each further one half as much as the last.
@@ -35,8 +35,7 @@ def compare_longer_runs(runner: Runner, totals: Totals, sample: Unit) -> None:
     for number, steps in longer_runs(runner, sample).items():
         if not totals.budget.spent:
             alone = replace(sample, numbers=range(number, number + 1))
-            totals.merge(part := judge_unit(runner, alone.with_length(steps)))
-            went.append(part.coverage.extent.longest if part.coverage.extent else 0)
+            went.append(add_unit(runner, totals, alone.with_length(steps)).longest)
     _note_lengths(runner, totals, sample, went)
 
 

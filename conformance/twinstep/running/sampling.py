@@ -9,6 +9,7 @@ from ..errors import JobError
 from ..inputs.picks import widened_run, with_large_picks
 from ..model import EVERY_STEP, FINAL_ONLY, Finding, Mode, Run
 from ..model.outcomes import Part
+from ..model.pass_evidence import RunLengths
 from ..parallel import kept_on_interrupt
 from ..spans import in_slices
 from .runner import Runner, until_unanswered
@@ -68,6 +69,14 @@ def judge_unit(runner: Runner, unit: Unit) -> Totals:
     if totals.coverage.met_wide_offer and not unit.wide and not totals.budget.used:
         return _judged(runner, replace(unit, wide=True))
     return totals
+
+
+def add_unit(runner: Runner, totals: Totals, unit: Unit) -> RunLengths:
+    """Judge a unit in this process, add it to the totals, and tell how far its runs went."""
+    with totals.merging_on_interrupt():
+        part = judge_unit(runner, unit)
+    totals.merge(part)
+    return part.coverage.extent or RunLengths()
 
 
 def _judged(runner: Runner, unit: Unit) -> Totals:

@@ -190,20 +190,25 @@ class Totals:
 
     def merge_all(self, parts: Generator["Totals", None, None], size: int, label: str) -> None:
         """Merge units that hold `size` runs or programs in all, until the budget is spent."""
-        with progress(label, size) as advance, closing(parts):
-            try:
-                for part in parts:
-                    self.merge(part)
-                    done = part.counts.passed + part.counts.failed + part.counts.not_judged
-                    advance(done)
-                    size -= done
-                    if self.budget.spent:
-                        break
-            except UnitsInterrupted as interrupted:
-                for part in interrupted.parts:
-                    self.merge(part)
-                raise
+        with progress(label, size) as advance, closing(parts), self.merging_on_interrupt():
+            for part in parts:
+                self.merge(part)
+                done = part.counts.passed + part.counts.failed + part.counts.not_judged
+                advance(done)
+                size -= done
+                if self.budget.spent:
+                    break
         self.counts.not_judged += size
+
+    @contextmanager
+    def merging_on_interrupt(self) -> Iterator[None]:
+        """On Ctrl-C, merge what the block's unfinished units had found."""
+        try:
+            yield
+        except UnitsInterrupted as interrupted:
+            for part in interrupted.parts:
+                self.merge(part)
+            raise
 
     @contextmanager
     def recording(self, record: Record, program: str) -> Iterator[None]:

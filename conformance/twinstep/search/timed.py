@@ -6,7 +6,7 @@ from time import monotonic
 from ..model.runs import MAX_STEPS
 from ..progress import progress
 from ..running.runner import Runner
-from ..running.sampling import Unit, judge_unit
+from ..running.sampling import Unit, add_unit
 from ..running.totals import Totals
 from .explorer import EPOCH_RUNS, EXPLORED_SHARE, Explorer, Plan
 
@@ -33,11 +33,9 @@ class _Stage:
         size = 1
         while self.paths < paths and not self.totals.budget.spent:
             started, numbers = monotonic(), range(self.paths, min(paths, self.paths + size))
-            part = judge_unit(self.runner, replace(self.first, numbers=numbers))
-            extent = part.coverage.extent
-            if extent and extent.longest == self.first.max_steps:
+            extent = add_unit(self.runner, self.totals, replace(self.first, numbers=numbers))
+            if extent.longest == self.first.max_steps:
                 self.reached_the_cap += extent.stopped
-            self.totals.merge(part)
             self.paths = numbers.stop
             if monotonic() - started < BATCH_SECONDS:
                 size *= 2
