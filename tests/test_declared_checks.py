@@ -130,7 +130,7 @@ def test_a_log_of_many_failures_fits_on_a_screen():
         ({"dif": ["level.txt"]}, "unknown field `dif`"),
         ({"diff": ["level.txt", "levels/*.txt"]}, "no file or folder 'levels/*.txt'"),
         ({"diff": ["level.txt", ""]}, "no file or folder ''"),
-        (DIFF | {"golden": ["empty"]}, "no golden file is in or under"),
+        (DIFF | {"golden": ["empty"]}, "holds no golden file"),
         (DIFF | {"golden": ["level.txt"]}, "not a golden file"),
         (DIFF | {"regressions": ["empty"]}, "holds no regression file"),
         (DIFF | {"selfcheck": ["empty"]}, "holds no program"),

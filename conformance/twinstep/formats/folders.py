@@ -3,8 +3,10 @@
 import os
 import re
 from collections import deque
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ..errors import JobError
 from ..files import file_errors
 from .own_files import REPORT_START, is_own
 
@@ -17,6 +19,13 @@ OUTPUT_START = re.compile(
 )
 RUN_START = re.compile(rb'\{\s*"twinstep_runs"\s*:')
 CONDITION_NAME = re.compile(r"[0-9a-f]{12}\.condition")
+
+
+def files_for(path: Path, search: Callable[[Path], Iterable[Path]], noun: str) -> list[Path]:
+    """Give the path itself, or what `search` finds if it is a folder. To find none is an error."""
+    if not (files := [*search(path)] if path.is_dir() else [path]):
+        raise JobError(f"{path}: this folder holds no {noun}")
+    return files
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import JobError
 from ..files import file_errors, leading_bytes, path_from
-from .folders import all_files_in
+from .folders import all_files_in, files_for
 from .golden_cases import CaseLine, CaseRow, from_lines, to_lines
 from .golden_rows import VERSIONS, Header, Row
 from .vectors import Vector, from_vector, to_vector
@@ -99,11 +99,11 @@ def has_header(path: Path) -> bool:
 
 def golden_files_in(path: Path) -> list[Path]:
     """List the golden files that a path stands for: itself, or those under a folder."""
-    if not path.is_dir():
-        return [path]
-    if files := [*filter(_is_meant_as_golden, all_files_in(path))]:
-        return files
-    raise JobError(f"{path}: no golden file is in or under this folder")
+    return files_for(path, golden_files_under, "golden file")
+
+
+def golden_files_under(folder: Path) -> list[Path]:
+    return [*filter(_is_meant_as_golden, all_files_in(folder))]
 
 
 def _is_meant_as_golden(file: Path) -> bool:

@@ -17,7 +17,7 @@ from ..model import Shard, sha256
 from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED
 from ..state.json_hooks import RepeatedKey, unrepeated
 from ..text import clipped, quoted
-from .folders import data_files_in
+from .folders import data_files_in, files_for
 
 VERSION = 1
 MEMBERS = ("twinstep_runs", "seed", "choices", "picks", "checksums", "program")
@@ -113,7 +113,7 @@ def read_run_files(paths: Sequence[Path]) -> RunFiles:
     found = RunFiles()
     for given in paths:
         around = (given if given.is_dir() else given.parent).resolve().parent
-        for path in _files(given):
+        for path in files_for(given, data_files_in, "file of runs"):
             if (real := os.path.realpath(path)) not in runs and real not in errors:
                 try:
                     in_file = _runs_in(path, found.unread_members)
@@ -136,14 +136,6 @@ def write_run_file(folder: Path, values: Sequence[object], picks: Sequence[int],
     path = folder / f"{sha256(data)[-12:]}.json"
     write_file(path, data + b"\n")
     return path
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if not (files := data_files_in(path)):
-        raise JobError(f"{path}: this folder holds no file of runs")
-    return files
 
 
 def _with_program_found(run: RecordedRun, file: Path, around: Path) -> RecordedRun:

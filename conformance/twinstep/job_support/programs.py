@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from ..errors import JobError
 from ..family import Family, RunPlan
+from ..formats.folders import files_for
 from ..formats.runs import RunFiles
 from ..model import Covered, Finding, Outcomes, Program, Record
 from ..model.report import Judged
@@ -16,12 +18,8 @@ from .warnings import about_runs
 
 def programs_in(family: Family, given: list[Path]) -> list[Path]:
     """List each program once. A folder stands for the programs in it, at any depth."""
-    programs: list[Path] = []
-    for path in given:
-        if not (found := family.find_programs(path) if path.is_dir() else [path]):
-            raise JobError(f"{path}: this folder holds no {family.name} program")
-        programs += found
-    return [*dict.fromkeys(programs)]
+    found = (files_for(path, family.find_programs, f"{family.name} program") for path in given)
+    return [*dict.fromkeys(chain.from_iterable(found))]
 
 
 def require_programs(given: list[Path], files: RunFiles | None) -> None:

@@ -14,8 +14,8 @@ from ..errors import JobError
 from ..families.functions.declarations import FAMILY as FUNCTIONS
 from ..families.functions.declarations import declares_functions
 from ..families.registry import family_named, resolve_engines
-from ..formats.folders import all_files_in, data_files_in
-from ..formats.golden import golden_files_in, open_golden
+from ..formats.folders import all_files_in, data_files_in, files_for
+from ..formats.golden import golden_files_in, golden_files_under, open_golden
 from ..formats.regression import is_regression_file, read_regressions
 from ..formats.runs import read_run_files
 from ..model import Aborted, Record
@@ -80,9 +80,11 @@ class Project:
         if kind == "golden":
             yield from ((open_golden(file).header.family, file) for file in golden_files_in(path))
         elif kind == "regressions":
-            yield from ((read_regressions(file).family, file) for file in _regression_files(path))
+            files = files_for(path, _regression_files, "regression file")
+            yield from ((read_regressions(file).family, file) for file in files)
         elif kind == "vectors":
-            yield from ((FUNCTIONS, file) for file in _vector_files(path))
+            files = files_for(path, _vector_files, "file of vectors")
+            yield from ((FUNCTIONS, file) for file in files)
         elif kind == "runs":
             named = read_run_files([path]).programs()
             families = {self.family_of(each) for each in (*named, *self.programs_for_runs(path))}
@@ -110,12 +112,11 @@ class Project:
         return self.others | self.chosen
 
     def _programs(self, path: Path) -> list[Path]:
-        if not path.is_dir():
-            return [path]
-        found = (family_named(name).find_programs(path) for name in self._families)
-        if programs := sorted({file for files in found for file in files}):
-            return programs
-        raise JobError(f"{path}: this folder holds no program")
+        def in_folder(folder: Path) -> list[Path]:
+            found = (family_named(name).find_programs(folder) for name in self._families)
+            return sorted({file for files in found for file in files})
+
+        return files_for(path, in_folder, "program")
 
     def family_of(self, program: Path) -> str:
         """Find a program's family. Among several, it is the one whose engines load the program.
@@ -155,22 +156,11 @@ def _declares_functions(program: Path) -> bool:
     return False
 
 
-def _regression_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    # Every JSON file counts, so that a damaged one is an error and is not passed over.
-    files = all_files_in(path)
-    if found := [file for file in files if file.suffix == ".json" or is_regression_file(file)]:
-        return found
-    raise JobError(f"{path}: this folder holds no regression file")
+def _regression_files(folder: Path) -> list[Path]:
+    """Every JSON file counts, so that a damaged one is an error and is not passed over."""
+    files = all_files_in(folder)
+    return [file for file in files if file.suffix == ".json" or is_regression_file(file)]
 
 
-def _vector_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = data_files_in(path)
-    with suppress(JobError):  # The folder need not hold vectors that twinstep recorded.
-        found += golden_files_in(path)
-    if found:
-        return found
-    raise JobError(f"{path}: this folder holds no file of vectors")
+def _vector_files(folder: Path) -> list[Path]:
+    return data_files_in(folder) + golden_files_under(folder)
