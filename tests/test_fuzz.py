@@ -193,7 +193,10 @@ def test_a_job_that_cannot_be_done_is_no_pass(options, error):
 def test_engines_of_another_family_are_refused(tmp_path):
     source = "from twinstep_kit import serve\nserve({'name': 'x', 'family': 'dice/1'}, {})"
     report = fuzz(engines=[python_engine(tmp_path, name, source) for name in "ab"], timeout=120)
-    assert report.errors == ["fuzz generates story/1 stories, but the engines run dice/1"]
+    [error] = report.errors
+    assert error.startswith(
+        "fuzz generates stories of the family story/1, but the engines run dice/1"
+    )
 
 
 @pytest.mark.parametrize("value", [0, 1, -1, 10, 99, -200, 10**6, -(10**6)])

@@ -47,8 +47,7 @@ def audit_checksum(
         totals.count_failed(sample.failures, None)
         return
     if lack := _unreported(sample):
-        totals.errors.append(f"{name}'s checksum was not audited: it never reports {lack}")
-        totals.counts.not_judged += 1
+        totals.count_not_judged(f"{name}'s checksum was not audited: it never reports {lack}")
         return
     if lack := what_to_add(runner.pool.engines[0], Join):
         edits = Edits(unused=f"the engine cannot be given one: {lack}")

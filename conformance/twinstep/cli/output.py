@@ -35,7 +35,7 @@ def run_and_exit(
     job: Callable[[], Report],
     inputs: Iterable[Path],
     *,
-    verbose: bool = False,
+    verbose: bool,
     viewer: Path | None = None,
     **outputs: Path | None,
 ) -> NoReturn:

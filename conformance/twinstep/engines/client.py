@@ -93,22 +93,18 @@ class EngineClient:
             raise EngineFailure(finding.but(rule=finding.rule or "protocol.hello")) from None
 
     def identity(self) -> Identity:
-        name, command = self.spec.name, list(self.spec.command)
-        written, folder = self.spec.written_command, self.spec.directory
-        directory = str(folder) if folder else None
-        if not hasattr(self, "hello"):
-            return Identity(name, command, written_command=written, directory=directory)
-        said = self.hello
+        spec = self.spec
+        said = getattr(self, "hello", Hello(id=0))  # It has none if it did not start.
         return Identity(
-            name,
-            command,
+            spec.name,
+            list(spec.command),
             said.name,
             said.version,
             said.family,
             said.ops,
             said.features,
-            written,
-            directory,
+            spec.written_command,
+            str(spec.directory) if spec.directory else None,
         )
 
     @property

@@ -49,6 +49,10 @@ class StderrLog:
         self._caught_up = threading.Event()
         threading.Thread(target=self._read, args=[io.FileIO(reading)], daemon=True).start()
 
+    def write(self, text: str) -> None:
+        with suppress(ValueError):  # A host's request for a file may outlast its engine.
+            self.pipe.write(text.encode(errors="replace"))
+
     def text(self) -> str:
         # Once the marker has come through the pipe, so has all that was written before now.
         self._caught_up.clear()

@@ -52,7 +52,7 @@ class CaseChoice:
         self.remarks: list[str] = []
         """What became of each earlier case that could not be kept."""
 
-    def choose(self, earlier: Sequence[CaseRow] = ()) -> list[ChosenCase]:
+    def choose(self, earlier: Sequence[CaseRow]) -> list[ChosenCase]:
         self._taken = {row.name for row in earlier}
         for row in earlier:
             self._carry_over(row)

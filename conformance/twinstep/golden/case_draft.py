@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..formats.golden_cases import CaseRow
-from ..model import Aborted, Record
+from ..model import Record
 from ..model.record import failures_only
 from ..running.runner import Runner
 from ..running.too_little import require_evidence
@@ -24,8 +24,7 @@ def with_cases(
 
     The runs that the draft was given join the search. The `earlier` cases are kept if they can be.
     """
-    if failures := runner.load():
-        raise Aborted(failures)
+    runner.load_or_abort()
     tolerances, totals = runner.comparator.tolerances, Totals(comparator=runner.comparator)
     survey = Survey(
         Observer(runner.inputs, leaving_out_checksum(tolerances, draft.checksum_fields))

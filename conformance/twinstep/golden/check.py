@@ -23,6 +23,7 @@ from ..model import (
     RunOutcome,
     Shard,
 )
+from ..model.record import covered_once
 from ..parallel import thread_map
 from ..progress import progress
 from ..running.failing_runs import failing_runs
@@ -78,8 +79,7 @@ def check_recording(
         raise Aborted([as_case(runner, recording, failure, "load") for failure in failures])
 
     totals = {name: Totals(comparator=runner.comparator) for name in runner.pool.names}
-    # Every engine plays the same rows.
-    engines = record.child(lambda played: played.but(covered=played.covered[:1]))
+    engines = record.child(covered_once)
     with ExitStack() as stack:
         for name in reversed(totals):
             start = partial(_RowInvestigation, recording, totals)

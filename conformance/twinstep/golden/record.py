@@ -87,8 +87,7 @@ def record_draft(
     if not given and sampling.strategy not in family.strategies:
         known = ", ".join(family.strategies)
         raise JobError(f"{family.name} has no strategy {sampling.strategy!r}; use {known}")
-    if failures := runner.load():
-        raise Aborted(failures)
+    runner.load_or_abort()
     coverage = Totals(comparator=runner.comparator).coverage
     if given:
         runs: Iterable[list[Run]] = (

@@ -222,9 +222,7 @@ def search(
     explored = round(paths * EXPLORED_SHARE)
     totals.recorded += given
     with progress(f"searching {runner.program.name}", paths + explored) as advance:
-        for run, result in explorer.play([run for _, run in given]):
-            if result:
-                explorer.learn(run.seed, result)
+        explorer.start_from([run for _, run in given])
         for numbers in in_slices(range(paths), RUNS_AT_A_TIME):
             runs = runner.sampled(sampling.seed, numbers, sampling.max_steps)
             if totals.coverage.met_wide_offer:

@@ -59,12 +59,6 @@ class ButtonMasks(InputSpace):
             )
         return sys.intern(choice)
 
-    def can_go_on(self, result: Result) -> bool:
-        return not result.ending
-
-    def offers(self, result: Result, choice: str) -> bool:
-        return not result.ending
-
     def choice_for(self, pick: int, step: Step) -> str:
         return str(pick % 2 ** len(self.buttons))
 
@@ -86,8 +80,7 @@ class ButtonMasks(InputSpace):
         return [] if result.ending else sorted({"0", *choices}, key=int)
 
     def kinds_of(self, choice: str) -> tuple[str, ...]:
-        held = (name for bit, name in enumerate(self.buttons) if int(choice) >> bit & 1)
-        return tuple(held) or ("no button",)
+        return self._held(choice) or ("no button",)
 
     def show(self, choices: Sequence[str]) -> str:
         return shown_choices(choices, {mask: self._names(mask) for mask in set(choices)})
@@ -95,8 +88,10 @@ class ButtonMasks(InputSpace):
     def _names(self, mask: str) -> str:
         if mask not in _mask_names(len(self.buttons)):
             return quoted(mask)
-        held = [name for bit, name in enumerate(self.buttons) if int(mask) >> bit & 1]
-        return "+".join(held) or "(none)"
+        return "+".join(self._held(mask)) or "(none)"
+
+    def _held(self, mask: str) -> tuple[str, ...]:
+        return tuple(name for bit, name in enumerate(self.buttons) if int(mask) >> bit & 1)
 
 
 @cache

@@ -97,10 +97,10 @@ class InputSpace:
         return choice
 
     def can_go_on(self, result: Result) -> bool:
-        return bool(result.steps[-1].offered)
+        return bool(result.steps[-1].offered) if self.listed else not result.ending
 
     def offers(self, result: Result, choice: str) -> bool:
-        return choice in result.steps[-1].offered
+        return choice in result.steps[-1].offered if self.listed else not result.ending
 
     def choice_for(self, pick: int, step: Step) -> str:
         return step.offered[pick % len(step.offered)]

@@ -143,12 +143,6 @@ class StructuredInputs(InputSpace):
     def storable(self, run: Run) -> Run:
         return Run([*run.choices, *run.picks], (), run.seed)
 
-    def can_go_on(self, result: Result) -> bool:
-        return not result.ending
-
-    def offers(self, result: Result, choice: str) -> bool:
-        return not result.ending
-
     def choice_for(self, pick: Pick, step: Step) -> str:
         return str(pick)
 

@@ -99,8 +99,7 @@ def count_log(
         totals.count_failed([Failure(finding, Run())], None)
         totals.counts.failed += len(finding.blamed) - 1
     elif not_judged_because:
-        totals.counts.not_judged += 1
-        totals.errors.append(not_judged_because)
+        totals.count_not_judged(not_judged_because)
     elif whole:
         totals.counts.passed += 1
     else:

@@ -106,8 +106,7 @@ def _play(
             trace = trace.renamed({source: f"{name}, {play}" for source, play in plays.items()})
         record.add(trace)
         if not outcome.failures and (doubt := _doubt(one, condition, run, outcome)):
-            totals.errors.append(f"{name}: {doubt}")
-            totals.counts.not_judged += 1
+            totals.count_not_judged(f"{name}: {doubt}")
         else:
             totals.add(outcome)
 

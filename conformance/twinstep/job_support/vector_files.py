@@ -19,7 +19,6 @@ from ..formats.vectors import read_vectors
 from ..golden.calls import function_of
 from ..model import (
     EVERY_STEP,
-    Aborted,
     Failure,
     Finding,
     Outcome,
@@ -93,8 +92,7 @@ def check_vectors(
             by_function[case.function].append(case)
         with judging(record, path) as part:
             runner = context.runner(_program(path, [*by_function]))
-            if failures := runner.load():
-                raise Aborted(failures)
+            runner.load_or_abort()
             for check in checks:
                 for some in by_function.values():
                     check.run(runner.only([check.engine]), some, part)

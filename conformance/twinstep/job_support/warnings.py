@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..model import Covered, Finding, Outcomes
-from ..model.pass_evidence import ENOUGH_RESULTS, PASS_RULES, Matched
+from ..model import Covered, Finding, Outcomes, Record, Report
+from ..model.pass_evidence import ENOUGH_RESULTS, PASS_RULES, Matched, joined_matches, joined_rules
 from ..text import counted
 
 NO_CHOICE, RUNS_ALIKE = "no-choice", "runs-alike"
@@ -50,6 +50,17 @@ def about_throws(played: Outcomes) -> Outcomes:
         and counts.threw >= max(ENOUGH_RESULTS, MOST_CALLS * counts.calls)
     ]
     return played.but(warnings=played.warnings + warnings)
+
+
+def join_uses(reports: Sequence[Report], record: Record, warn: bool = True) -> None:
+    """Join the uses of tolerances and rules, since one is unused only if no job used it."""
+    matched = joined_matches(each.matched for each in reports)
+    applied = joined_rules(each.rules_applied for each in reports)
+    record.describe(matched=matched, rules_applied=applied)
+    if warn:
+        record.warn(*about_unused(matched))
+        if record.outcomes().ok:
+            record.warn(*about_unused_rules(applied))
 
 
 def about_unused_rules(applied: Mapping[str, bool]) -> Iterator[Finding]:

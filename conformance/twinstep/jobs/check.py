@@ -80,25 +80,19 @@ def _check_given(settings: CheckSettings, record: Record) -> None:
         raise JobError("the list of files to check is empty")
     if saved and (files or story or known):
         raise JobError("--regression cannot go with --golden, --story or --known-failures")
-    if settings.vectors:
-        if files or saved or story:
-            raise JobError("--vectors cannot go with --golden, --story or --regression")
+    if settings.vectors and (files or saved or story):
+        raise JobError("--vectors cannot go with --golden, --story or --regression")
+    if settings.vectors or saved or files:
+        shard = settings.shard
         with open_job(settings, record) as context:
             record.describe(settings={"rules": context.rule_names})
-            check_vectors(context, record, paths_in(settings.vectors), only, known, settings.shard)
-    elif saved or files:
-        with open_job(settings, record) as context:
-            record.describe(settings={"rules": context.rule_names})
-            if saved:
-                replay_cases(
-                    context,
-                    saved,
-                    record.child(leaving_out("traces")),
-                    only,
-                    settings.shard,
-                )
-            program = Path(story) if story else None
-            check_files(context, record, files, program, only, known, settings.shard)
+            if settings.vectors:
+                check_vectors(context, record, paths_in(settings.vectors), only, known, shard)
+            elif saved:
+                replay_cases(context, saved, record.child(leaving_out("traces")), only, shard)
+            else:
+                program = Path(story) if story else None
+                check_files(context, record, files, program, only, known, shard)
     elif story:
         raise JobError("--story needs --golden FILE; make one with `twinstep golden record`")
     elif settings.given_tolerances() or settings.rules:

@@ -16,9 +16,8 @@ from ..families.registry import suites
 from ..job_support.job import Interrupted
 from ..job_support.project import Project
 from ..job_support.settings import EngineSettings
-from ..job_support.warnings import OVER_ALL_CHECKS, about_unused, about_unused_rules
+from ..job_support.warnings import OVER_ALL_CHECKS, join_uses
 from ..model import Outcome, Outcomes, Record, Report, Verdict
-from ..model.pass_evidence import joined_matches, joined_rules
 from ..model.report import Judged
 from ..selection import require_matches, selects
 from ..text import listed
@@ -100,7 +99,7 @@ def run_declared(
         if with_suite or not selects(only, ENGINES_CHECK):  # Or else greeting them was the check.
             jobs.mark_unchecked([e.name for some in project.chosen.values() for e in some])
     finally:
-        jobs.join_uses(warn=not only and not settings.engines)
+        join_uses(jobs.reports, record, warn=not only and not settings.engines)
 
 
 def _files(project: Project, entries: Sequence[tuple[str, str]], record: Record) -> Files:
@@ -199,16 +198,6 @@ class _Jobs:
         if report.ok and not self.settings.verbose and not all(r.ok for r in self.reports):
             return found.but(notes=[], tables=[])
         return found
-
-    def join_uses(self, warn: bool) -> None:
-        """Join the uses of tolerances and rules, since one is unused only if no check used it."""
-        matched = joined_matches(each.matched for each in self.reports)
-        applied = joined_rules(each.rules_applied for each in self.reports)
-        self.record.describe(matched=matched, rules_applied=applied)
-        if warn:
-            self.record.warn(*about_unused(matched))
-            if self.record.outcomes().ok:
-                self.record.warn(*about_unused_rules(applied))
 
 
 def _labelled(kind: str, name: str, report: Report) -> Outcomes:

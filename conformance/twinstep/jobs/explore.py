@@ -22,7 +22,7 @@ from ..running.totals import Totals
 from ..search.explorer import DEFAULT_EXTEND, SELECTIONS, Explorer, Plan, parse_resume
 from ..search.ranking import Ranking, parse_tiers
 from ..search.storage import Store
-from ..search.summary import best_run, how_to_replay, summarise, trace_of
+from ..search.summary import best_run, how_to_replay, summarise, trace_of_path
 from ..self_checks.counting import check_against_themselves
 from ..text import counted, listed, quoted
 
@@ -161,12 +161,12 @@ def _record_best(settings: ExploreSettings, explorer: Explorer, record: Record) 
         record.note(f"no run reached the ending {until}, which --until names")
     if best := best_run(explorer, until):
         record.note(how_to_replay(explorer, best))
-        if settings.trace and not totals.budget.spent and (shown := trace_of(explorer, best)):
-            record.add(shown)
+        if settings.trace and not totals.budget.spent:
+            record.add(trace_of_path(explorer, best))
         # A path is worth nothing on an engine that does not repeat itself.
         found = list(dict.fromkeys([best, *explorer.endings.values()]))[:REPEATED_RUNS]
         if not totals.failures():
-            check_against_themselves(runner, totals, [Run(p.choices, seed=p.seed) for p in found])
+            check_against_themselves(runner, totals, [path.run() for path in found])
     if len(runner.pool.names) == 1:
         checked = counted(len(runner.comparator.rules), "rule")
         record.note(f"one engine ran, so none was compared; {checked} checked")
@@ -179,10 +179,8 @@ def _search(
     if store:
         store.restore()
         _check_score(explorer, early=True)
-    for run, result in explorer.play(starts):
-        if result:
-            explorer.learn(run.seed, result)
     if starts:
+        explorer.start_from(starts)
         explorer.population.clean()
         explorer.totals.notes.append(f"started from {counted(len(starts), 'recorded run')}")
     budget, failures = settings.budget, explorer.totals.budget

@@ -90,10 +90,7 @@ def _given(program: Program, fuzzing: FuzzJob, record: Record) -> None:
 
 def _require_story_engines(context: JobContext) -> None:
     context.require_two_engines("fuzz")
-    if context.family.name != FAMILY:
-        raise JobError(
-            f"fuzz generates {FAMILY} stories, but the engines run {context.family.name}"
-        )
+    context.require_family(FAMILY, "fuzz generates stories of")
     if context.rules or context.tolerances.describe():
         raise JobError("fuzz takes no rules or tolerances, as its stories' fields are generated")
 

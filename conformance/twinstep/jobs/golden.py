@@ -24,7 +24,7 @@ from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
 from ..job_support.programs import planned
 from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
 from ..job_support.warnings import fail_on_warnings, warning
-from ..model import Aborted, Outcomes, Record
+from ..model import Outcomes, Record
 from ..model.record import failures_only
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.recorded_runs import every_recorded_run
@@ -89,7 +89,7 @@ def golden_record(settings: RecordSettings, record: Record) -> None:
         options.append(f"--max-steps={sampling.max_steps}")
         if settings.cases:
             options[1:2] = ["--cases", *settings.runs_options()]
-        given = every_recorded_run(files, runner, record=record) if files else []
+        given = every_recorded_run(files, runner, record) if files else []
         paths = context.family.rows_to_record(runner, paths)
         if files and not settings.cases:
             paths, sampling = len(given), Sampling(RECORDED, 1, max(1, files.longest()))
@@ -201,8 +201,7 @@ def _consult_reference(settings: UpdateSettings, update: Update, record: Record)
 def _audit(runner: Runner, sampling: Sampling, record: Record) -> None:
     """Audit the checksum of an update that is otherwise sound, as `golden record` would."""
     if runner.comparator.tolerances.checksum and record.outcomes().ok:
-        if failures := runner.load():  # The update may have left the old program loaded.
-            raise Aborted(failures)
+        runner.load_or_abort()  # The update may have left the old program loaded.
         guard_checksum(runner, None, sampling.seed, sampling.max_steps, record)
 
 

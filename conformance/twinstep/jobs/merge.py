@@ -13,13 +13,11 @@ from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.settings import StrictSettings
 from ..job_support.warnings import (
     about_runs,
-    about_unused,
-    about_unused_rules,
     fail_on_warnings,
+    join_uses,
     without_own_judgement,
 )
 from ..model import Covered, Finding, Key, Outcomes, Record, Report
-from ..model.pass_evidence import joined_matches, joined_rules
 from ..model.report import Judged
 from ..running.coverage import joined_coverage
 from ..running.totals import run_order
@@ -39,17 +37,13 @@ def merge(settings: MergeSettings, record: Record) -> None:
     """Join the reports of a job's shards. A missing shard is an error."""
     shards = _every_shard([(path, read_json(path)) for path in paths_in(settings.reports)])
     first, asked = shards[0], _settings_of(shards[0])
-    matched = joined_matches(shard.matched for shard in shards)
     record.describe(job=first.job, engines=first.engines, settings=asked, inputs=_inputs_of(first))
-    record.describe(tolerances=first.tolerances, matched=matched, rule_hashes=first.rule_hashes)
+    record.describe(tolerances=first.tolerances, rule_hashes=first.rule_hashes)
     whole = _joined(first.job, [without_own_judgement(Outcomes.of(shard)) for shard in shards])
     whole = with_joined_verdicts(whole, [engine.name for engine in first.engines])
     judged = record.child(fail_on_warnings) if asked.get("strict") else record
     judged.include(about_runs(whole, asked.get("max_steps", 0)))
-    judged.warn(*about_unused(matched))
-    record.describe(rules_applied=(applied := joined_rules(each.rules_applied for each in shards)))
-    if whole.ok:
-        judged.warn(*about_unused_rules(applied))
+    join_uses(shards, judged)
     record.note(f"merged {len(shards):,} of {len(shards):,} shards")
 
 

@@ -122,7 +122,7 @@ def replay(settings: ReplaySettings, record: Record) -> None:
             return
         name = None
         if files:
-            [(name, run)] = every_recorded_run(files, runner, settings.seed, record)
+            [(name, run)] = every_recorded_run(files, runner, record, settings.seed)
         # The table of a trace would bury what is said of the logs.
         played = record.child(leaving_out("traces")) if logs else record
         recorded = files.runs[0] if files else None

@@ -14,6 +14,7 @@ from ..job_support.programs import play_programs, require_programs
 from ..job_support.settings import LengtheningSettings, RunsSettings, VarySettings
 from ..model import Program, Record, Run
 from ..model.conditions import MAX_ROLLBACK
+from ..model.record import covered_once
 from ..model.runs import MAX_PATHS
 from ..progress import progress
 from ..running.longer_runs import runs_for_self_checks
@@ -77,8 +78,7 @@ def selfcheck(settings: SelfcheckSettings, record: Record) -> None:
         )
 
         def check(files: RunFiles | None, program: Program, plan: RunPlan, part: Record) -> None:
-            # Every engine plays the same runs.
-            engines = part.child(lambda played: played.but(covered=played.covered[:1]))
+            engines = part.child(covered_once)
             for name in context.runner(program).pool.names:  # Less any that lack the function.
                 runner = context.runner(program).only([name])
                 audit = partial(audit_checksum, plan.seed, plan.max_steps, engines)

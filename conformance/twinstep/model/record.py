@@ -195,6 +195,11 @@ def leaving_out(member: str) -> Summary:
     return lambda outcomes: outcomes.but(**{member: []})
 
 
+def covered_once(outcomes: Outcomes) -> Outcomes:
+    """Sum up work in which every engine plays the same runs, so that those count once."""
+    return outcomes.but(covered=outcomes.covered[:1])
+
+
 def failures_only(outcomes: Outcomes) -> Outcomes:
     """Sum up work that a job needs to pass, but does not count among its own passes."""
     return Outcomes(findings=outcomes.findings, counts=Counts(failed=outcomes.counts.failed))

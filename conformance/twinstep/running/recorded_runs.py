@@ -37,16 +37,15 @@ def _usable_runs(
     it, and `Totals.add` does not pass a run that every engine refuses.
     """
     if shard.index == 1:
-        totals.errors += files.errors
-        totals.counts.not_judged += len(files.errors)
+        for why in files.errors:
+            totals.count_not_judged(why)
     totals.notes += files.notes()
     playable: list[tuple[RecordedRun, Run]] = []
     for index in files.share(shard):
         try:
             playable.append((files.runs[index], _run(files.runs[index], runner, seed)))
         except JobError as error:
-            totals.errors.append(str(error))
-            totals.counts.not_judged += 1
+            totals.count_not_judged(str(error))
     unseeded = [recorded.name for recorded, _ in playable if recorded.seed is None]
     if unseeded and runner.seeded:
         names = listed(unseeded, NAMED_RUNS)
@@ -66,7 +65,7 @@ def compare_recorded(
 
 
 def every_recorded_run(
-    files: RunFiles, runner: Runner, seed: int = 1, record: Record | None = None
+    files: RunFiles, runner: Runner, record: Record, seed: int = 1
 ) -> list[tuple[str, Run]]:
     """Each run with its name, for a job that cannot leave one out. A bad one raises JobError."""
     totals = Totals()
@@ -75,8 +74,7 @@ def every_recorded_run(
     _usable_runs(files, runner, totals, seed)
     if totals.errors:
         raise JobError("\n".join(totals.errors))
-    if record:
-        record.note(*totals.notes)
+    record.note(*totals.notes)
     return totals.recorded
 
 

@@ -14,6 +14,7 @@ from ..inputs.space import InputSpace
 from ..model import (
     EVERY_STEP,
     FINAL_ONLY,
+    Aborted,
     Cause,
     Failure,
     Finding,
@@ -126,6 +127,11 @@ class Runner:
                 finding = finding.but(kind="mismatch", message=message, reference=loaded[0])
             findings.append(finding)
         return findings
+
+    def load_or_abort(self) -> None:
+        """Load the program, for work that cannot go on unless every engine does."""
+        if failures := self.load():
+            raise Aborted(failures)
 
     def play(
         self, runs: Sequence[Run], mode: Mode = EVERY_STEP, recorded: Source | None = None

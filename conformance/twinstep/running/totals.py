@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 
 from ..comparison.comparator import Comparator
@@ -132,6 +133,10 @@ class Totals:
         else:
             self.counts.passed += 1
 
+    def count_not_judged(self, why: str) -> None:
+        self.counts.not_judged += 1
+        self.errors.append(why)
+
     def _count_refused(self, run: Run, step: int, why: str) -> None:
         self.counts.not_judged += 1
         errors = [
@@ -223,7 +228,7 @@ class Totals:
                 self.counts.not_judged += self.counts.passed
                 self.counts.passed = 0
         finally:
-            record.include(Outcomes(counts=self.counts + Counts()))
+            record.include(Outcomes(counts=copy(self.counts)))
             record.add(self.coverage.summary(program))
             record.error(*self.errors)
             record.note(*self.notes)

@@ -96,6 +96,12 @@ class Explorer:
             sound = all(failure.finding.kind != "protocol" for failure in outcome.failures)
             yield outcome.run, outcome.result if sound else None
 
+    def start_from(self, runs: Sequence[Run]) -> None:
+        """Play runs that the user gave, and take in their paths."""
+        for run, result in self.play(runs):
+            if result:
+                self.learn(run.seed, result)
+
     def learn(self, seed: int, result: Result, since: int = 0) -> None:
         length = len(result.choices)
         if result.ending:

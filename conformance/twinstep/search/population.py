@@ -7,7 +7,7 @@ from heapq import nsmallest
 from typing import Protocol
 
 from ..inputs.rng import Rng
-from ..model import Result, Step, Value
+from ..model import Result, Run, Step, Value
 from ..state import is_container, size_of, spelled_boolean, spelled_float, spelled_number, untagged
 
 
@@ -27,6 +27,9 @@ class RunPrefix:
     @property
     def choices(self) -> list[str]:
         return list(self.taken[: self.length])
+
+    def run(self) -> Run:
+        return Run(self.choices, seed=self.seed)
 
     def fingerprint(self) -> str:
         text = "\n".join([str(self.seed), *self.choices])

@@ -89,7 +89,7 @@ class Ranking:
     def paths(self) -> list[RunPrefix]:
         return sorted(self._best.values(), key=_sort_key, reverse=True)
 
-    def check_names(self, program: str | None = None) -> None:
+    def check_names(self, program: str | None) -> None:
         """Raise JobError for a tier that no step has had.
 
         An engine may leave out a variable while it is 0. So early on, a name is given the benefit

@@ -1,11 +1,9 @@
 """What a search found, as tables and notes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
-from ..model import Record, Run, Table, Trace
-from ..model.runs import Step
+from ..model import Record, Table, Trace
 from ..running import tracing
 from ..text import counted, excerpt
 from ..triage.rerun import replay_command
@@ -47,12 +45,11 @@ def best_run(explorer: Explorer, goal: str | None) -> RunPrefix | None:
     return max(paths, key=lambda path: path.length, default=None)
 
 
-def trace_of(explorer: Explorer, path: RunPrefix) -> Trace:
-    runner = replace(explorer.runner, retain=Step.without_vars)
-    outcome = runner.play_one(Run(path.choices, seed=path.seed))
+def trace_of_path(explorer: Explorer, path: RunPrefix) -> Trace:
+    outcome = explorer.runner.play_one(path.run())
     if outcome.failures:
         explorer.totals.add(outcome)
-    return tracing.trace_of(runner, outcome)
+    return tracing.trace_of(explorer.runner, outcome)
 
 
 def how_to_replay(explorer: Explorer, path: RunPrefix) -> str:
@@ -62,7 +59,7 @@ def how_to_replay(explorer: Explorer, path: RunPrefix) -> str:
             f"{subject} has {path.length:,} steps: --html FILE shows it, "
             "and --json FILE has every ending's choices for `twinstep replay`"
         )
-    return f"replay {subject}: {replay_command(explorer.runner, Run(path.choices, seed=path.seed))}"
+    return f"replay {subject}: {replay_command(explorer.runner, path.run())}"
 
 
 def _endings_table(explorer: Explorer, endings: dict[str, RunPrefix]) -> Table:

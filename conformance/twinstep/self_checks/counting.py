@@ -45,10 +45,8 @@ def count_failures(totals: Totals, checked: Checked) -> None:
 def require_what_was_asked(totals: Totals, engine: str, checked: Checked, rollback: bool) -> None:
     """A job is not judged if it could not try a condition that the user asked for by name."""
     if rollback and (lack := checked.lacking.get(Rollback)):
-        totals.counts.not_judged += 1
-        totals.errors.append(
+        totals.count_not_judged(
             f"--rollback was asked for, but {engine} cannot be rolled back: {lack}"
         )
     if lack := checked.lacking.get(OtherVariables):
-        totals.counts.not_judged += 1
-        totals.errors.append(f"--vary was asked for, but could not be tried on {engine}: {lack}")
+        totals.count_not_judged(f"--vary was asked for, but could not be tried on {engine}: {lack}")

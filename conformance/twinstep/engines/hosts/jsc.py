@@ -58,7 +58,7 @@ class Jsc(Pipes):
 
     def _write_log(self, text: str) -> None:
         assert self._process
-        self._process.log.pipe.write(text.encode(errors="replace"))
+        self._process.log.write(text)
 
     def _address(self, path: Path, view: str) -> str:
         """Write a view of the file, and so those of all that it imports."""

@@ -103,17 +103,13 @@ class Page:
                 raise TransportError("crash", "lost its page before it replied") from None
             kind, text = message[:1], message[1:]
             if kind == LOG:
-                self._write_log(text)
+                self._log.write(text)
                 continue
             self._responsive = True
             if kind == OUTPUT:
                 return text.encode()
             self._exit_status = text
         return None
-
-    def _write_log(self, text: str) -> None:
-        with suppress(ValueError):  # A request for a file may outlast the engine.
-            self._log.pipe.write(text.encode(errors="replace"))
 
     def _open(self) -> ServerConnection:
         """Start the engine in a new page, of an idle browser if there is one."""
@@ -126,7 +122,7 @@ class Page:
             socket = self._first_page(self._browser)
         assert self._browser
         server = self._browser.server
-        server.modules = Modules(self._packages, server.address, self._write_log)
+        server.modules = Modules(self._packages, server.address, self._log.write)
         with suppress(ConnectionClosed):
             socket.send(START + start_message(self._spec, self._packages))
         return socket

@@ -14,7 +14,7 @@ SOURCE = "the spec"
 
 
 def wrong_reply(
-    engine: str, request: dict[str, Any], expected: Reply, actual: Reply, skipped_draws: int = 0
+    engine: str, request: dict[str, Any], expected: Reply, actual: Reply, skipped_draws: int
 ) -> Finding | None:
     def differs(message: str, field: str, ours: Any, theirs: Any) -> Finding:
         return Finding(
