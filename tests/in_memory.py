@@ -70,7 +70,7 @@ class Observed:
         self.taken, self.seed = [], seed
 
     def choose(self, choice):
-        self.taken.append(choice)
+        self.taken.append(str(choice))
 
     def observe(self):
         return self._observe(self.taken, self.seed)

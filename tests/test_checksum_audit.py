@@ -11,7 +11,7 @@ import pytest
 import support
 import twinstep
 from checksum_game import mine
-from in_memory import memory_engine, memory_game
+from in_memory import Observed, memory_engine, memory_game
 from twinstep.audit.sampling import EFFORT, AuditEffort
 from twinstep.comparison.chance import beyond_chance, width_of
 from twinstep.model.conditions import FreshProcess
@@ -322,23 +322,13 @@ def test_a_run_with_the_checksums_of_the_engines_passes(folder):
     ],
 )
 def test_a_file_of_checksums_is_read_in_one_base(folder, runs, wrong):
-    class Counting:
-        def load(self, program):
-            pass
-
-        def reset(self, seed):
-            self.n = 0
-
-        def choose(self, choice):
-            self.n += 1
-
-        def observe(self):
-            state = {"n": self.n, "sum": [16, 17, 26][self.n]}
-            return {"vars": state, "offered": ["a"] if self.n < 2 else []}
+    def observe(taken, seed):
+        n = len(taken)
+        return {"vars": {"n": n, "sum": [16, 17, 26][n]}, "offered": ["a"] if n < 2 else []}
 
     lines = (json.dumps({"choices": ["a", "a"], "checksums": each}) for each in runs)
     (folder / "runs.jsonl").write_text("\n".join(lines))
-    engines = [memory_game(name, Counting) for name in "ab"]
+    engines = [memory_game(name, lambda: Observed(observe)) for name in "ab"]
     report = twinstep.diff("level.json", runs="runs.jsonl", engines=engines, self_checks=0)
     assert report.status == (1 if wrong else 0)
     for finding in report.findings:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import Observed, memory_game
 from log_files import HURT, as_csv, compare, found, game, lines, said
 from twinstep.logs import log, matches
 
@@ -424,22 +424,12 @@ def test_to_pass_over_lines_of_the_same_bytes_changes_no_finding(monkeypatch, pa
 def held(states, content, **options):
     """Hold a log against an engine that goes through these states."""
 
-    class Game:
-        def load(self, program):
-            pass
-
-        def reset(self, seed):
-            self.step = 0
-
-        def choose(self, choice):
-            self.step += 1
-
-        def observe(self):
-            return {"vars": states[min(self.step, len(states) - 1)], "offered": ["on"]}
+    def observe(taken, seed):
+        return {"vars": states[min(len(taken), len(states) - 1)], "offered": ["on"]}
 
     Path("level").write_text("")
     Path("log").write_text(lines(content) if isinstance(content, list) else content)
-    choices, engines = ["on"] * (len(states) - 1), [memory_game("e", Game)]
+    choices, engines = ["on"] * (len(states) - 1), [memory_game("e", lambda: Observed(observe))]
     return twinstep.replay("level", choices, logs="log", engines=engines, **options)
 
 

@@ -1,12 +1,13 @@
 """A job that compared too little is not judged, and says what to mend."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import twinstep
-from in_memory import memory_engine, memory_game
+from in_memory import Observed, memory_engine, memory_game
 from twinstep import Shard
 from twinstep.formats.report import render_json
 from twinstep_kit.functions import function_handlers
@@ -26,21 +27,7 @@ def level(tmp_path, monkeypatch):
 
 def engines(observe, **options):
     """Two engines, whose `observe` is given the choices so far and the seed."""
-
-    class Game:
-        def load(self, program):
-            pass
-
-        def reset(self, seed):
-            self.taken, self.seed = [], seed
-
-        def choose(self, choice):
-            self.taken.append(str(choice))
-
-        def observe(self):
-            return observe(self.taken, self.seed)
-
-    return [memory_game(name, Game, **options) for name in "ab"]
+    return [memory_game(name, partial(Observed, observe), **options) for name in "ab"]
 
 
 def offering(variables, steps=None, offered=("x", "y")):

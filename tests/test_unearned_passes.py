@@ -6,7 +6,7 @@ import json
 import pytest
 
 import twinstep
-from in_memory import memory_engine, memory_game
+from in_memory import Observed, memory_engine, memory_game
 from support import ROOT, python_engine, write_json
 from twinstep import Shard, liveness, safety
 from twinstep.formats.report import render_json
@@ -132,18 +132,9 @@ def test_a_mismatch_has_no_standard_error_of_other_calls(numbers, tmp_path):
     assert (finding.call, finding.stderr) == ("f(7)", None)
 
 
-class Walk:
-    def load(self, program):
-        pass
-
-    def reset(self, seed):
-        self.x = 0
-
-    def choose(self, choice):
-        self.x += int(choice)
-
-    def observe(self):
-        return {"vars": {"x": self.x}, "offered": ["1", "2"] * (self.x < 6)}
+def walk(taken, seed):
+    x = sum(map(int, taken))
+    return {"vars": {"x": x}, "offered": ["1", "2"] * (x < 6)}
 
 
 @pytest.fixture
@@ -157,7 +148,7 @@ def test_a_rule_that_never_applied_is_a_warning(levels, tmp_path):
         liveness(within=2)(moves),
         liveness(within=2, during=lambda step, choice: step.at == "nowhere")(min),
     ]
-    engines = [memory_game(name, Walk) for name in "ab"]
+    engines = [memory_game(name, lambda: Observed(walk)) for name in "ab"]
     options = {"engines": engines, "rules": rules, "paths": 4, "explore": 0, **QUICK}
     report = twinstep.diff(levels, **options)
     assert verdict_line(report).endswith("2 of 3 rules checked")

@@ -1,12 +1,13 @@
 """A pass says what it was worth."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import Observed, memory_game
 from twinstep import Shard
 from twinstep.families.ink.emptiness import is_empty
 from twinstep.formats.report import render_json
@@ -26,23 +27,10 @@ def level(tmp_path, monkeypatch):
 def engines(observe, **options):
     """Two engines, whose `observe` is given the choices so far, the seed, and 0 or 1."""
 
-    class Game:
-        def __init__(self, side):
-            self.side = side
+    def game(side):
+        return Observed(lambda taken, seed: observe("".join(taken), seed, side))
 
-        def load(self, program):
-            pass
-
-        def reset(self, seed):
-            self.taken, self.seed = [], seed
-
-        def choose(self, choice):
-            self.taken.append(str(choice))
-
-        def observe(self):
-            return observe("".join(self.taken), self.seed, self.side)
-
-    return [memory_game("ab"[side], lambda side=side: Game(side), **options) for side in (0, 1)]
+    return [memory_game("ab"[side], partial(game, side), **options) for side in (0, 1)]
 
 
 def sound(taken, seed, side):
