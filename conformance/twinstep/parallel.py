@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
-# No wait is longer, as some cannot be ended from outside.
+# Long waits are made of short ones, since Ctrl-C or another thread cannot end every kind of wait.
 POLL_SECONDS = 0.05
-# Those that ask a job to end. Only Windows has SIGBREAK, and only it lacks SIGHUP.
+# These signals ask a job to end. Only Windows has SIGBREAK, and only it lacks SIGHUP.
 ENDING_SIGNALS = [
     number
     for number in signal.Signals
@@ -33,7 +33,7 @@ class UnitsInterrupted(KeyboardInterrupt):
 
 @contextmanager
 def kept_on_interrupt(part: R) -> Iterator[R]:
-    """For a unit's result, which the block fills."""
+    """On Ctrl-C, raise UnitsInterrupted with the unit's result, as far as the block filled it."""
     try:
         yield part
     except KeyboardInterrupt:

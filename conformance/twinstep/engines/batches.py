@@ -84,7 +84,7 @@ def play_together(client: EngineClient, runs: Sequence[Run], mode: Mode) -> list
 def _one_by_one(
     client: EngineClient, runs: Sequence[Run], mode: Mode, failure: Finding
 ) -> list[Answer]:
-    # Not bisection, which would wait out a hang again at each level.
+    """Play each run alone. Bisection would wait out a hang again at each level."""
     answers: list[Answer] = []
     try:
         client.transport()

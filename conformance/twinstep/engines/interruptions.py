@@ -31,7 +31,10 @@ def script_for(run: Run, mode: Mode, inputs: InputSpace) -> Script:
 
 
 class InterruptedScript(Script):
-    """The run must be choices that plain play takes, as an unobserved engine cannot refuse one."""
+    """A script with an interruption's instructions between its steps.
+
+    The run must be choices that plain play takes, as an unobserved engine cannot refuse one.
+    """
 
     def __init__(self, run: Run, mode: Mode, inputs: InputSpace) -> None:
         super().__init__(run, mode, inputs)
@@ -41,7 +44,7 @@ class InterruptedScript(Script):
         self.joins_at = joins[0] if joins and joins[0] <= len(self.moves) else None
         self._save: Any = None
         self._answers_due: list[int] = []
-        """For each step of the request under way."""
+        """How many answers each step of the request under way gives."""
 
     @property
     def steps_at_once(self) -> int:

@@ -28,7 +28,7 @@ def family_named(name: str) -> Family:
 
 
 def suites() -> dict[str, Suite]:
-    """By family, the story suite first."""
+    """Give each family's suite by the family's name. The story suite is first."""
     return {each.name: suite for each in KNOWN.values() if (suite := each.suite())}
 
 

@@ -39,7 +39,8 @@ class Stored(Struct, forbid_unknown_fields=True):
     paths: list[StoredPath]
     failures: list[StoredPath] = []
     selections: dict[str, Annotated[int, Meta(ge=0, le=2**53)]] = {}
-    """By fingerprint. Without them, each call would begin again with the shortest paths."""
+    """How often each path was selected, by its fingerprint. Without these counts, each job would
+    begin again with the shortest paths."""
 
 
 def read_population(file: Path) -> Stored:

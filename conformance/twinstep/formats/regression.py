@@ -45,7 +45,7 @@ class RegressionCase(Struct, frozen=True, omit_defaults=True):
     condition: StoredCondition | None = None
 
     def identity(self) -> bytes:
-        """Not the engine: every engine replays every case."""
+        """Give what makes two cases the same. It names no engine, as all replay every case."""
         failure = (self.found.kind, self.found.rule, self.found.field)
         run = (self.program, self.choices, self.picks, self.seed, failure)
         return msgspec.json.encode(
@@ -58,7 +58,7 @@ class Regressions(Struct):
     family: str
     cases: list[RegressionCase]
     programs: dict[str, Program]
-    """By the SHA-256 of their text."""
+    """The cases' programs, by the SHA-256 of their text."""
 
 
 def is_regression_file(path: Path) -> bool:

@@ -160,7 +160,7 @@ def _agreed_rows(
                 totals, results = _played(keeping, record, runs, numbers)
             if not done and not totals.counts.failed and not totals.errors:
                 with investigating(record, totals, runner):
-                    # The first cases are too short to show much.
+                    # A file of cases starts with its shortest, so its last ones are repeated.
                     some = runs[-REPEATED_RUNS:] if draft.searched else runs[:REPEATED_RUNS]
                     check_against_themselves(runner, totals, some)
                     if not of_calls:

@@ -99,7 +99,7 @@ def open_job(settings: EngineSettings, record: Record, processes: int = 0) -> It
 
 
 def _require_same_buttons(pool: EnginePool) -> None:
-    """A mask's bits stand for the buttons, in their order."""
+    """Refuse engines whose buttons differ, since a mask's bits stand for them in their order."""
     buttons = {engine.name: quoted(engine.hello.buttons) for engine in pool.engines}
     if len(set(buttons.values())) > 1:
         listed = ", ".join(f"{name} has {names}" for name, names in buttons.items())
@@ -118,7 +118,10 @@ def engines_of(settings: EngineSettings) -> list[EngineSpec]:
 
 
 def _require_different_commands(engines: Sequence[EngineSpec]) -> None:
-    """Links are not followed, as the Pythons of two environments lead to one file."""
+    """Refuse one engine under two names.
+
+    Links are not followed, as the Pythons of two environments lead to one file.
+    """
     names: dict[object, list[str]] = {}
     for engine in engines:
         folder = (engine.directory or Path()).resolve()

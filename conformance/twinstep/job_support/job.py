@@ -28,11 +28,11 @@ class Option:
 
     help: str
     metavar: str = ""
-    """It also gives the type: N, SECONDS, a path if it starts with FILE or DIR, none for a flag."""
+    """The value's name in the help. N, SECONDS, FILE and DIR also give its type; "" is a flag."""
     within: tuple[int, int] | None = None
     many: bool = False
     flag: str | None = None
-    """Where it is not the setting's own name. An argument has the flag ""."""
+    """The option's name, if that is not the setting's own. A positional argument has ""."""
     parse: Callable[[Any], Any] | None = None
     """Turns what was typed into the setting."""
 
@@ -63,7 +63,7 @@ class Settings:
         """Add what these settings have to say, once the work is over."""
 
     def values(self, *names: str) -> dict[str, Any]:
-        """For a report's `settings`."""
+        """Give these settings by name, as a report's `settings` has them."""
         return {name: getattr(self, name) for name in names}
 
 
@@ -112,7 +112,7 @@ def in_range(option: str, value: int, low: int, high: int) -> int:
 
 
 def words(values: Sequence[str]) -> tuple[str, ...]:
-    """A lone string is one word, and not a sequence of letters."""
+    """Make a tuple of a setting's values. A lone string is one value, and not its letters."""
     return (values,) if isinstance(values, str) else tuple(values)
 
 

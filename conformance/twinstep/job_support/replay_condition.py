@@ -112,7 +112,10 @@ def _play(
 
 
 def _as_each_source(runner: Runner, outcome: RunOutcome) -> Runner:
-    """The steps that a large run has dropped were alike in both plays, so plain play gives them."""
+    """Give the one engine under the name of each play, so that a trace can play both again.
+
+    The steps that a large run has dropped were alike in both plays, so plain play gives them.
+    """
     [engine] = runner.pool.engines
     named = [replace(engine, spec=replace(engine.spec, name=name)) for name in outcome.answers]
     return replace(runner, pool=EnginePool(named))

@@ -69,18 +69,18 @@ class ToleranceSettings(StrictSettings):
         return find_config(Path(self.config) if self.config else None)
 
     def tolerances(self) -> Tolerances:
-        """Those of twinstep.toml and of the options. Every call gives the same object."""
+        """Give the tolerances of twinstep.toml and of the options, always as the same object."""
         return self._tolerances
 
     def given_tolerances(self) -> Tolerances:
-        """Those of the options alone."""
+        """Give the tolerances of the options, without those of twinstep.toml."""
         return read_tolerances(words(self.ignore), words(self.float32), self.ulps, self.within)
 
     def conclude(self, record: Record) -> None:
         if tolerances := vars(self).get("_tolerances"):  # Only if the job asked for them.
             record.describe(tolerances=tolerances.describe())
             found = record.outcomes()
-            # Otherwise no field was seen.
+            # A job that compared no step has seen no field, so it calls no tolerance unused.
             if found.counts.passed or any(each.step is not None for each in found.findings):
                 record.describe(matched=tolerances.matched())
                 record.warn(*about_unused(tolerances.matched()))
@@ -211,7 +211,7 @@ class RunsSettings(Settings):
     stop_at_ending: bool = option(False, "Compare a recorded run only up to the game's ending.")
 
     def run_files(self, record: Record) -> RunFiles | None:
-        """Read them before the engines start, and pass them to `recorded_runs` in a phase."""
+        """Read the files of `--runs`, which a phase then passes to `recorded_runs`."""
         if not (paths := paths_in(self.runs)):
             if self.stop_at_ending:
                 raise JobError("--stop-at-ending goes with --runs")

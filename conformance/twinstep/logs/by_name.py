@@ -24,7 +24,7 @@ class NamedFiles:
         self._names = [name for name in names if not tolerances.ignores(field_of(name))]
         self.compared: list[str] = []
         self.comparisons: list[LogComparison] = []
-        """Those of files that are not the same bytes."""
+        """A comparison for each name whose files are not the same bytes."""
 
     def run(self, comparator_for: Callable[[Sequence[Log]], LogComparator]) -> None:
         for name in self._names:

@@ -33,7 +33,7 @@ class Repeats:
         """By step, the hash of an entry that the very next one replaced."""
         self._unlike_a_rollback: tuple[str, str] | None = None
         self._unless_it_rolls_back: tuple[str, str] | None = None
-        """What a game that rolls back elsewhere does too."""
+        """A reason that counts only in a log with no rollback, as rollbacks can look the same."""
 
     def add(self, batch: Batch, rises: bool) -> None:
         if self._last is None:

@@ -22,7 +22,7 @@ class RunMeter:
         self.tolerances = tolerances
         self.inputs = inputs
         self.uses = uses
-        """Those of the behaviour rules, which come back from a worker with its meter."""
+        """Whether each behaviour rule has applied. A worker sends that back with its meter."""
         self.extent = RunLengths()
         self._names_left = NOTICED_NAMES
 

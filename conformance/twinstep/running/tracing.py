@@ -54,7 +54,7 @@ USUAL_VIEW = View()
 
 
 def trace_of(runner: Runner, outcome: RunOutcome, view: View = USUAL_VIEW) -> Trace:
-    """Steps that the outcome no longer holds are played again."""
+    """Make the outcome's trace. Steps that it no longer holds are played again."""
     results, tolerances = outcome.results, runner.comparator.tolerances
     stops = {name: each for name, each in outcome.answers.items() if isinstance(each, Finding)}
     taken = [list(each.choices or ()) for each in (outcome.run, *outcome.answers.values())]

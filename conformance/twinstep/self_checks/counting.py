@@ -15,7 +15,7 @@ from .plans import REPEATS, Checked, Effort, check_engine
 def check_against_themselves(
     runner: Runner, totals: Totals, runs: Sequence[Run], effort: Effort = REPEATS
 ) -> None:
-    """Look harder at runs that the totals have counted already."""
+    """Check each engine against itself, on runs that the totals have counted already."""
     names = runner.pool.names
     each = thread_map(lambda name: check_engine(runner, name, runs, effort), names)
     engines = dict(zip(names, each, strict=True))

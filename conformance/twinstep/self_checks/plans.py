@@ -59,7 +59,7 @@ class Effort:
     """How many of the runs are played as a process's first."""
     joins: int = 0
     observed_every: Sequence[int] = ()
-    """0 stands for the last step alone."""
+    """For each n, the runs are played with one step in n observed. 0 observes the last alone."""
     locales: Sequence[str] = ()
     shares_locales: bool = False
     """Whether each locale gets only its share of the runs."""

@@ -34,7 +34,7 @@ DECODER = JSONDecoder()
 class Calls(StructuredInputs):
     declared: Mapping[str, Function] = field(default_factory=dict)
     called: Sequence[Function] = ()
-    """Those that are drawn."""
+    """The functions whose calls are drawn."""
     lacking: str | None = None
     """Why none can be drawn, if an engine lacks one of them."""
     skipped: Collection[str] = ()

@@ -23,7 +23,7 @@ def names_in(traits: Traits) -> Traits:
 
 
 def own_traits(shape: Shape, value: Any) -> Iterator[str]:
-    """Those of a value, without those of its parts."""
+    """Give a value's traits, without those of its parts."""
     names = [NAME + name for name in shape.declared(value)]
     yield from names
     if isinstance(value, str) and not names:
@@ -68,7 +68,7 @@ def _of_number(number: float) -> Iterator[str]:
 
 
 def sort_of(value: Any) -> str:
-    """Of a result or a part of one, as `vars` spell it."""
+    """Name the sort of a spelled result, or of a part of one: "number", "text", "nan" and so on."""
     if (number := spelled_float(value)) is not None:
         return "number" if number and math.isfinite(number) else repr(number)
     kind = kind_of(value)

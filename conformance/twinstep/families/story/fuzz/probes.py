@@ -38,7 +38,7 @@ class FuzzCase:
     seed: int
     paths: int
     results: list[Result] = field(default_factory=list)
-    """Of every run that was compared."""
+    """The reference's result for every run that was compared."""
 
     def __post_init__(self) -> None:
         family = StoryFamily()

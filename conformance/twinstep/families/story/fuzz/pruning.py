@@ -116,7 +116,7 @@ def _simpler(value: Any) -> Iterator[Any]:
 
 
 def _operands(condition: list[Any]) -> Iterator[Any]:
-    """Those at every depth, the deepest first."""
+    """Give a condition's operands at every depth, the deepest first."""
     for operand in condition[1:]:
         if isinstance(operand, list):
             yield from _operands(operand)

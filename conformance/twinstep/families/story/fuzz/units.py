@@ -47,7 +47,7 @@ def examine(case: FuzzCase, totals: Totals, number: int | None) -> None:
 
 
 def judge_fuzz_unit(pool: EnginePool, unit: FuzzUnit) -> Totals:
-    """Writes no files and shrinks nothing."""
+    """Generate and examine a unit's stories. It writes no file and shrinks nothing."""
     pool.restart()  # So that nothing an engine kept from another unit can change this one.
     with kept_on_interrupt(Totals(across_programs=True)) as totals:
         for number in takewhile(lambda _: not totals.budget.spent, unit.numbers):
