@@ -293,3 +293,13 @@ def test_other_engines_still_play_the_recorded_calls_of_a_known_failure(declare,
     engines = [ours, replace(port, known_failures=("g",)), engine("c", leaking)]
     report = twinstep.diff(file, engines=engines, runs=runs, paths=1, self_checks=0, shrink=0)
     assert (report.status, {each.engine for each in report.findings}) == (1, {"c"})
+
+
+def test_a_recorded_call_that_fails_only_once_is_no_pass(declare, tmp_path):
+    file, asked = declare(f=[SMALL], g=[{"type": "integer"}]), count()
+    runs = write_json(tmp_path / "run.json", {"choices": [["g", [RARE]]]})
+    flaky = {"f": abs, "g": lambda n: abs(n) + (n == RARE and not next(asked))}
+    engines = pair({"f": abs, "g": abs}, flaky)
+    report = twinstep.diff(file, engines=engines, runs=runs, paths=1, self_checks=0, shrink=0)
+    assert report.status == 2
+    assert "played again" in report.errors[0]

@@ -73,6 +73,13 @@ def compare_each(
     called = [name for name in verdicts if calls.get(name) and name not in {*failed, *known}]
     if len(called) > 1 and not judged_in_full(called) and failing().isdisjoint(called):
         verdicts |= dict.fromkeys(called, "not_judged")
+    # A recorded run's failure is left to the turn of the function that fails, and may not recur.
+    if (done := whole.outcomes()).counts.failed and not done.findings:
+        verdicts |= {name: "not_judged" for name in verdicts if verdicts[name] == "passed"}
+        whole.error(
+            f"{program.name}: a recorded run failed, but not when it was played again, so some"
+            " function does not repeat itself; run `twinstep selfcheck` with the same --runs"
+        )
     _note_undeclared(program, pool, record)
 
 
