@@ -23,6 +23,7 @@ from ..state import FieldPath
 from .job import PathLike, Paths, Settings, number, option, paths_in, words
 from .warnings import about_unused
 
+DEFAULT_PATHS = 500
 MAX_JOBS = 256
 MAX_TIMEOUT = 86_400
 
@@ -164,7 +165,7 @@ class SeedSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class SamplingSettings(SeedSettings):
-    paths: int = number(500, "How many runs to sample.", 1, MAX_PATHS)
+    paths: int = number(DEFAULT_PATHS, "How many runs to sample.", 1, MAX_PATHS)
     max_steps: int = number(DEFAULT_MAX_STEPS, "The most choices that a run takes.", 1, MAX_STEPS)
 
 

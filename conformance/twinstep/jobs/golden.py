@@ -22,7 +22,7 @@ from ..job_support.golden_files import checksum_fields, open_for, without_unfini
 from ..job_support.golden_update import Update
 from ..job_support.job import PathLike, Paths, argument, job, option, paths_in
 from ..job_support.programs import planned
-from ..job_support.settings import EngineSettings, RunsSettings, SamplingSettings
+from ..job_support.settings import DEFAULT_PATHS, EngineSettings, RunsSettings, SamplingSettings
 from ..job_support.warnings import fail_on_warnings, warning
 from ..model import Outcomes, Record
 from ..model.record import failures_only
@@ -33,7 +33,6 @@ from ..text import counted, listed
 from ..triage.rerun import rerun_command
 
 DRAFT_BYTES_IN_MEMORY = 2**20
-DEFAULT_PATHS = SamplingSettings.paths
 
 
 @dataclass(frozen=True)
