@@ -13,7 +13,7 @@ from twinstep.families.functions.verdicts import COLUMNS
 from twinstep.model import Counts
 from twinstep.model.conditions import Rollback
 from twinstep.model.divergence import Effect, FieldValues, Mark, MarkDifference
-from twinstep.model.report import Covered, Identity, Move, Table, Verdict
+from twinstep.model.report import Covered, Identity, Judged, Move, Table, Verdict
 from twinstep.reports.html.page import render_html
 from twinstep.reports.html.timeline import picture_of
 from twinstep.reports.programs import subject
@@ -150,7 +150,7 @@ def test_a_marks_finding_names_the_mark_and_shows_it_in_its_steps():
     )
     page = page_of(Report(job="diff", findings=[finding]))
     assert first("summary", page).endswith("mark cos at g.py:7")
-    assert subject(finding) == "port: mark cos at g.py:7"
+    assert subject(finding, "port") == "port: mark cos at g.py:7"
     steps = first('table class="steps stacked"', page)
     assert re.findall(r"mark cos = (.*?\])", steps) == ["[1, 0.12«5»]", "[1, 0.12«8»]"]
     assert "f64:" not in page
@@ -182,3 +182,37 @@ def test_a_traceback_is_shown_once():
     assert 'href="#finding-1">the same as in finding 1' in page
     unlike = traceback + traceback.replace("1", "2")
     assert without_repeats(unlike) == unlike.rstrip()
+
+
+def test_engines_that_fail_alike_share_a_finding_which_keeps_the_details_of_each():
+    findings = [
+        mismatch(engine=name, program="p", field="vars.x", expected=1, actual=got, reproduce=name)
+        for name, got in (("go", 2), ("java", 3), ("rust", 2))
+    ]
+    programs = [Judged(name, Counts(failed=1)) for name in "pq"]
+    page = page_of(Report(job="diff", findings=findings, programs=programs))
+    links = re.findall(r'href="#finding-(\d)">(.*?):', page)
+    assert links == [("1", "go, rust"), ("2", "java")]
+    assert "Findings 2" in text_of(page)
+    assert re.findall("<b>(.*?)</b>", page) == ["go, rust", "rust", "java"]
+    shared = page[page.index('id="finding-1"') : page.index('id="finding-2"')]
+    assert in_order(
+        shared, '"command">go', 'id="finding-3" class="card finding">', '"command">rust'
+    )
+    assert "</details>" not in shared.partition('id="finding-3"')[0]
+
+
+def test_the_engines_that_give_one_wrong_answer_are_all_in_the_title():
+    finding = mismatch(agreement=[["a", "b"], ["port", "other"]])
+    assert "<b>port, other</b>" in page_of(Report(job="diff", findings=[finding]))
+
+
+def test_a_golden_files_cell_links_to_its_finding_and_the_page_says_what_to_do_next():
+    report = Report(
+        job="check",
+        findings=[mismatch(case="row/0", program="level")],
+        programs=[Judged("old.jsonl", Counts(failed=1), variants=["level"])],
+        cases=[Verdict("port", "old.jsonl", "failed")],
+        next_steps=["accept the change"],
+    )
+    assert in_order(page_of(report), 'href="#finding-1">old.jsonl', "accept the change")

@@ -32,9 +32,11 @@ class Block:
     def engines(self) -> list[str]:
         return [self.first.engine, *self.other_engines]
 
+    def blamed(self) -> str:
+        return ", ".join(dict.fromkeys([*self.engines, *self.first.blamed]))
+
     def headline(self) -> str:
-        blamed = dict.fromkeys([*self.engines, *self.first.blamed])
-        return headline(self.first.but(engine=", ".join(blamed)))
+        return headline(self.first.but(engine=self.blamed()))
 
     def describe(self) -> str:
         return "\n".join([self.headline(), *(f"  {line}" for line in self.lines())])
@@ -80,15 +82,35 @@ def by_rung(findings: Sequence[Finding]) -> Iterator[Block]:
 
 def across_engines(findings: Sequence[Finding]) -> list[Block]:
     """Give the blocks of `by_rung`, with one for all the engines that fail alike."""
-    shared: dict[str, Block] = {}
-    blocks: list[Block] = []
-    for block in by_rung(findings):
-        first = shared.setdefault(_whatever_the_engine(block.first), block)
-        if block.first.engine in first.engines:
-            blocks.append(block)
+    blocks = dict(enumerate(by_rung(findings), 1))
+    shared = shared_by_engines([block.first for block in blocks.values()])
+    for number, others in shared.items():
+        blocks[number].other_engines += [blocks[other].first.engine for other in others]
+    return _with_alike_folded([blocks[number] for number in shared])
+
+
+def shared_by_engines(findings: Sequence[Finding]) -> dict[int, list[int]]:
+    """Give each finding that leads, with those of other engines that fail in exactly its way.
+
+    Findings are given by their numbers, from 1.
+    """
+    leads: dict[str, int] = {}
+    shared: dict[int, list[int]] = {}
+    for number, finding in enumerate(findings, 1):
+        lead = leads.setdefault(_whatever_the_engine(finding), number)
+        if any(findings[n - 1].engine == finding.engine for n in (lead, *shared.get(lead, ()))):
+            shared[number] = []
         else:
-            first.other_engines.append(block.first.engine)
-    return _with_alike_folded(blocks)
+            shared[lead].append(number)
+    return shared
+
+
+def engines_sharing(findings: Sequence[Finding]) -> dict[int, str]:
+    """Name all the engines that each leading finding stands for, by its number."""
+    return {
+        lead: Block(findings[lead - 1], [], [findings[n - 1].engine for n in others]).blamed()
+        for lead, others in shared_by_engines(findings).items()
+    }
 
 
 def _with_alike_folded(blocks: Sequence[Block]) -> list[Block]:

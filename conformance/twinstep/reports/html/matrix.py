@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
-from ...model import Finding, Outcome, Verdict
+from ...model import Outcome, Report, Verdict
 
 # Worst first: a cell shows a pass only if no case that the engine supports did anything else.
 SEVERITY: tuple[Outcome, ...] = ("failed", "not_judged", "known", "warned", "passed", "unsupported")
@@ -33,14 +34,8 @@ class Matrix:
     """Whether any case cites a rule. A game's own cases and vectors do not."""
 
 
-def matrix_of(
-    verdicts: Sequence[Verdict], findings: Sequence[Finding], warnings: Sequence[Finding]
-) -> Matrix:
-    ids: Ids = {}
-    for name, some in (("finding", findings), ("warning", warnings)):
-        for number, finding in enumerate(some, 1):
-            for engine in finding.blamed:
-                ids.setdefault((engine, finding.case), f"{name}-{number}")
+def matrix_of(verdicts: Sequence[Verdict], report: Report) -> Matrix:
+    ids = _ids(report)
     totals: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
     cited: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
@@ -53,6 +48,18 @@ def matrix_of(
     order = sorted(rows, key=lambda rule: -max(map(_failing_share, rows[rule])))
     by_rules = any(verdict.rules for verdict in verdicts)
     return Matrix(engines, {r: rows[r] for r in order}, [totals[e] for e in engines], by_rules)
+
+
+def _ids(report: Report) -> Ids:
+    """Find the first finding of each case. A whole check, such as a golden file, is a case too."""
+    ids: Ids = {}
+    failed = [each for each in report.programs if each.counts.failed]
+    for name, some in (("finding", report.findings), ("warning", report.warnings)):
+        for number, finding in enumerate(some, 1):
+            checks = [each.program for each in failed if finding.program in each.variants]
+            for key in product(finding.blamed, [finding.case, *checks]):
+                ids.setdefault(key, f"{name}-{number}")
+    return ids
 
 
 def _failing_share(cell: Cell) -> float:

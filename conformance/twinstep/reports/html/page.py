@@ -23,7 +23,8 @@ from ...text import (
     shown_choices,
 )
 from .. import explanation
-from ..programs import program_rows, subject
+from ..blocks import engines_sharing, shared_by_engines
+from ..programs import program_rows
 from ..tracebacks import first_with_each_log, without_repeats
 from ..wording import choices_line, coverage_line, tolerance_lines, verdict_line
 from .functions import function_rows, is_of_functions, other_verdicts
@@ -59,7 +60,7 @@ def render_html(report: Report, viewer: Path | None = None) -> bytes:
         style=_inlined(style),
         scripts=scripts,
         programs=program_rows(report),
-        matrix=matrix_of(other_verdicts(report), report.findings, report.warnings),
+        matrix=matrix_of(other_verdicts(report), report),
         drawings=[draw(graph) for graph in graphs],
         graph_notes=graph_notes,
         players=[player_of(trace, drawn=viewer is not None) for trace in report.traces],
@@ -92,7 +93,8 @@ def _templates() -> Environment:
         without_repeats,
         first_with_each_log,
         function_rows,
-        subject,
+        engines_sharing,
+        shared_by_engines,
         tolerance_lines,
         verdict_line,
         steps_side_by_side,

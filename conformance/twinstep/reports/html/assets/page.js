@@ -5,7 +5,7 @@
   const reveal = (id) => {
     const finding = document.getElementById(id);
     if (!finding?.matches("details")) return;
-    finding.open = true;
+    for (let each = finding; each; each = each.parentElement.closest("details")) each.open = true;
     finding.querySelector("summary").focus({ preventScroll: true });
     finding.scrollIntoView();
   };
