@@ -3,11 +3,13 @@
 import html
 import json
 import re
+from itertools import pairwise
 
 import pytest
 
 from support import FERRY
 from test_traces import walkers
+from twin_games import diffed, twins
 from twinstep import Finding, Report, Step, compare, replay
 from twinstep.families.functions.verdicts import COLUMNS
 from twinstep.model import Counts
@@ -216,3 +218,30 @@ def test_a_golden_files_cell_links_to_its_finding_and_the_page_says_what_to_do_n
         next_steps=["accept the change"],
     )
     assert in_order(page_of(report), 'href="#finding-1">old.jsonl', "accept the change")
+
+
+def test_two_engines_show_the_steps_up_to_the_difference_that_lasts(tmp_path):
+    def rules(game, choice):
+        game.v["glow"] = 40 * (game.bug and game.tick == 2)
+        game.v["gold"] += {"dig": 1, "sell": 10}[choice] + 100 * (game.bug and game.tick == 12)
+
+    report = diffed(tmp_path, twins({"glow": 0, "gold": 0}, rules, "dig sell"), paths=2)
+    [finding], page = report.findings, page_of(report)
+    assert "one at step 12 of a longer run does not" in first('p class="lead"', page)
+    assert "--ignore=vars.glow" in finding.advice
+    table = first('table class="steps stacked"', page)
+    rows = re.findall(r"(\d+) ?(dig|sell) vars.gold «?(\d+)»? vars.gold («?\d+»?)", table)
+    assert [int(row[0]) for row in rows] == [9, 10, 11, 12]
+    for before, (_, choice, gold, _) in pairwise(rows):
+        assert int(gold) - int(before[2]) == {"dig": 1, "sell": 10}[choice]
+    golds = [row[2] for row in rows]
+    assert [row[3] for row in rows] == [*golds[:3], f"«{int(golds[3]) + 100}»"]
+
+
+def test_noise_in_a_steady_distance_is_not_drawn_as_a_change(tmp_path):
+    def rules(game, choice):
+        game.v["x"] = game.tick * 7.5 + 0.001 * game.bug
+
+    [finding] = diffed(tmp_path, twins({"x": 0.0}, rules), paths=2).findings
+    assert len({*finding.aftermath.timeline.rows[0].largest} - {None}) > 1
+    assert len({bar.height for bar in picture_of(finding.aftermath).rows[0].bars}) == 1

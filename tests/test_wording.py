@@ -16,6 +16,7 @@ from twinstep.comparison.tolerances import EXACT
 from twinstep.model.conditions import SameChecksum
 from twinstep.model.divergence import Mark, MarkDifference, Place
 from twinstep.model.report import Counts, Judged
+from twinstep.reports.html.timeline import picture_of
 from twinstep.reports.terminal import print_report
 from twinstep.reports.wording import body, describe
 from twinstep.state import flatten, spell
@@ -226,3 +227,53 @@ def test_a_pass_says_what_it_did_not_vary_and_ends_with_what_it_covered(tmp_path
     assert len(lines) <= 7
     assert any(line.startswith("not varied for game:") for line in lines)
     assert re.fullmatch(r"PASS .*: compared 2 runs.* states.*", lines[-1])
+
+
+@pytest.mark.parametrize(
+    ("blips", "lasting"),
+    [
+        ({10: "v[2]"}, "v[7]"),  # In one group.
+        ({10: "v[7]"}, "v[7]"),  # In one field.
+        ({5: "shake", 10: "v[7]"}, "v[7]"),  # Behind another field's blip.
+    ],
+)
+def test_a_blip_in_the_group_that_lasts_is_not_said_to_last(between_logs, blips, lasting):
+    def state(step, bad):
+        def value(name):
+            return bad * (50 * (blips.get(step) == name) + (name == lasting and step >= 60))
+
+        return {"shake": value("shake"), "v": [value(f"v[{n}]") for n in range(8)]}
+
+    finding = between_logs(state)
+    assert body(finding)[1].endswith("one at step 60 does not: vars.v[7] expected 0, got 1")
+    assert "does not heal from step 60 on" in describe(finding)
+    assert finding.detail.startswith("where vars.v[7] parts, at step 60:\nin a, line 61:")
+    assert ("--ignore" in (finding.advice or "")) == ("shake" in blips.values())
+    bars = picture_of(finding.aftermath).rows[0].bars
+    assert bars[0].style == "heals" and bars[0].height < bars[1].height
+
+
+def test_a_field_that_flickers_to_the_end_keeps_its_first_difference_in_the_lead(between_logs):
+    finding = between_logs(lambda step, bad: {"x": bad * (step % 4 > 1)})
+    assert body(finding)[1] == "step 2, field vars.x:"
+    assert "differs in 50 separate stretches" in describe(finding)
+
+
+@pytest.mark.parametrize(
+    ("got", "bound"), [(1004, "1,003"), (2.234, "1.24"), (1.001, "0.001"), (1.1, "0.1")]
+)
+def test_a_bound_on_a_distance_is_never_rounded_down(between_logs, got, bound):
+    finding = between_logs(lambda step, bad: {"x": got if bad else 1})
+    assert f"is at most {bound} apart" in describe(finding)
+
+
+def test_a_shared_finding_hides_no_difference_that_lasts(between_logs, capsys):
+    def state(lasts):
+        return lambda step, bad: {"shake": bad * (step == 5), "hp": bad * (lasts and step > 50)}
+
+    blip, lasting = (between_logs(state(lasts)).but(program="p") for lasts in (False, True))
+    programs = [Judged(name, Counts(failed=1)) for name in "pq"]
+    for other in (lasting.but(engine="c"), lasting.but(program="q")):
+        report = Report(job="diff", findings=[blip, other], programs=programs)
+        assert any("one at step 51 does not" in line for line in printed(report, capsys))
+    assert "what follows in b, to" in describe(blip.but(agreement=[["a", "d"], ["b", "c"]]))

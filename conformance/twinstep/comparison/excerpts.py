@@ -9,7 +9,7 @@ from itertools import islice
 from ..model import Finding, Result, Step
 from ..model.runs import PlainStep
 from ..state import DROPPED, FieldPath
-from ..text import listed
+from ..text import command_line, listed
 from .differences import Difference, step_differences
 from .rows import row_of
 from .tolerances import EXACT, Tolerances
@@ -60,6 +60,11 @@ def advice_on_tolerated(fields: Sequence[str]) -> str:
         f"a tolerance allowed an earlier difference, in {listed(fields, 3)}, which may be the"
         " cause. Compare without that tolerance to see where it starts."
     )
+
+
+def advice_on_healed(group: str) -> str:
+    options = command_line(Tolerances((group,)).options())
+    return f"if {group} does not matter, add {options} to look behind it."
 
 
 def listed_in(tolerated: Mapping[str, Sequence[int]]) -> Callable[[Difference], bool]:

@@ -1,11 +1,13 @@
 """Following two sources past their first difference. Engines, logs and files all come here."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from ..model import Finding, Step
-from ..model.divergence import GroupHistory, LaterDifferences
+from ..model.divergence import FieldValues, FollowedStep, GroupHistory, LaterDifferences
 from ..state import DROPPED, FieldPath
 from .checksum_watch import ChecksumWatch
 from .differences import step_differences
@@ -23,8 +25,18 @@ MAX_ONSETS = 12
 FOLLOWED_FIELDS = 8
 NEARBY_STEPS = 12
 NEARBY_VALUES = 50_000
+# This many steps are shown up to a difference that lasts.
+STEPS_UP_TO_LASTING = 4
 
 AlignedSteps = Iterable[tuple[int, Mapping[str, Step]]]
+ChoiceAfter = Callable[[int, Step], str]
+"""Shows the choice that a run takes after the step with this number."""
+
+
+class _Sides(NamedTuple):
+    number: int
+    expected: Step
+    actual: Step
 
 
 class Follower:
@@ -53,8 +65,11 @@ class Follower:
         self._open: list[tuple[int, History]] = []
         self._differed = self.cut_short = False
         self._watch = ChecksumWatch(finding, tolerances.checksum)
-        self.parting: list[str] = []
-        """A field of each group that parted at the last step, if the finding's had healed."""
+        self._recent: deque[_Sides] = deque(maxlen=STEPS_UP_TO_LASTING + 1)
+        self._leading_up: dict[str, tuple[list[str], list[_Sides]]] = {}
+        """For the groups that have differed longest, the fields and steps at which that began."""
+        self.parting: dict[str, tuple[str, int]] = {}
+        """For each group that parted at the last step, a field and the number of its stretch."""
         self.wrong_side: str | None = None
         """Once it has explained, the side in which it named a checksum's mistake."""
 
@@ -94,12 +109,17 @@ class Follower:
             self.work_left -= size_of(actual)
         if number == self.finding.step:
             self._at_its_step = groups
-        later = () if self._group in groups else groups.items()
-        self.parting = [each[0].field for group, each in later if group not in self._timeline.rows]
-        self._timeline.add(number, groups)
+        self.parting = {
+            group: (groups[group][0].field, self._timeline.rows[group].stretches)
+            for group in self._timeline.add(number, groups)
+        }
+        self._recent.append(_Sides(number, expected, actual))
+        self._keep_steps_leading_up(groups)
         self._open = [(left - 1, history) for left, history in self._open if left]
         for _, history in self._open:
-            history.after.append((self._value(expected, history), self._value(actual, history)))
+            history.after.append(
+                (self._value(expected, history.field), self._value(actual, history.field))
+            )
         if self._group in groups and not self._differed and len(self.onsets) < MAX_ONSETS:
             self._begin_onset(groups, expected)
         self._differed = bool(groups)
@@ -118,8 +138,12 @@ class Follower:
             self._timeline.add(number, {})
             self._differed = False
             self._alike_before.clear()
+            self._recent.clear()
+            self._leading_up.clear()
 
-    def explained(self, others: Sequence["Follower"] = ()) -> Finding:
+    def explained(
+        self, others: Sequence["Follower"] = (), choice_after: ChoiceAfter | None = None
+    ) -> Finding:
         """The finding with all that was gathered. `others` have followed other failing runs."""
         if not self.showed_it or self.finding.field == "ending":  # An ending is no step's field.
             return self.finding
@@ -135,6 +159,8 @@ class Follower:
             self.cut_short,
             sorted(elsewhere.values(), key=lambda history: history.heals)[:MAX_ROWS],
         )
+        if lasting := aftermath.outlasting(self._group):
+            aftermath = replace(aftermath, lasting_steps=self._steps_up_to(lasting, choice_after))
         onsets = [onset for each in (self, *others) for onset in each.onsets]
         pattern, hint = pattern_of(onsets) or (None, None)
         finding = self.finding.but(
@@ -145,6 +171,30 @@ class Follower:
         )
         finding, self.wrong_side = self._watch.explain(finding, [each._watch for each in others])
         return finding
+
+    def _keep_steps_leading_up(self, groups: Groups) -> None:
+        """Keep the recent steps for each group that has just parted, in case it never heals."""
+        kept = {group: each for group, each in self._leading_up.items() if group in groups}
+        parting = [*self.parting][: MAX_ROWS - len(kept)]
+        for group in parting:
+            own_first = dict.fromkeys([group, *parting])
+            fields = [each.field for name in own_first for each in groups[name][:FOLLOWED_FIELDS]]
+            kept[group] = fields[:FOLLOWED_FIELDS], [*self._recent]
+        self._leading_up = kept
+
+    def _steps_up_to(
+        self, lasting: GroupHistory, choice_after: ChoiceAfter | None
+    ) -> list[FollowedStep]:
+        fields, recent = self._leading_up.get(lasting.group, ([], []))
+        choices = {n + 1: choice_after(n, step) for n, step, _ in recent[:-1] if choice_after}
+        return [
+            FollowedStep(
+                number,
+                choices.get(number, ""),
+                [FieldValues(f, self._value(expected, f), self._value(actual, f)) for f in fields],
+            )
+            for number, expected, actual in recent[-STEPS_UP_TO_LASTING:]
+        ]
 
     def _without_consequences(self, groups: Groups) -> Groups:
         """Of the checksum and its text, keep only the one that the finding is about."""
@@ -161,8 +211,8 @@ class Follower:
         grouping.adopt(self.finding.field or "", self._group)
         return grouping
 
-    def _value(self, step: Step, history: History) -> Any:
-        path = FieldPath.parse(history.field)
+    def _value(self, step: Step, field: str) -> Any:
+        path = FieldPath.parse(field)
         if path.is_variable:
             return self._tolerances.equality.normal(step.state.get(path.name))
         return getattr(step, path.name)
@@ -173,7 +223,7 @@ class Follower:
         histories = [History(f.field, f.expected, f.actual) for f in fields]
         for step in [*self._alike_before][-nearby:]:
             for history in histories[:FOLLOWED_FIELDS]:
-                history.before.append(self._value(step, history))
+                history.before.append(self._value(step, history.field))
         self._open += [(nearby, history) for history in histories[:FOLLOWED_FIELDS]]
         self.work_left -= 2 * nearby * size_of(expected)
         others = [

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from ..model.divergence import FieldValues, GroupHistory, Timeline, TimelineRow
+from ..model.divergence import FieldValues, GroupHistory, Stretch, Timeline, TimelineRow
 from ..state import spelled_number
 from .differences import Difference
 from .groups import Groups
@@ -20,6 +20,7 @@ class _Row:
     first_step: int
     last_step: int
     stretches: int = 1
+    last_stretch: Stretch | None = None
     largest: float = 0
     largest_step: int | None = None
     columns: dict[int, tuple[int, float]] = field(default_factory=dict)
@@ -39,8 +40,9 @@ class TimelineBuilder:
         self._first: int | None = None
         self._last, self._width = 0, 1
 
-    def add(self, number: int, groups: Groups) -> None:
-        previous = self._last
+    def add(self, number: int, groups: Groups) -> list[str]:
+        """Add a step, and name the groups that start a stretch at it."""
+        previous, parting = self._last, []
         self._first, self._last = number if self._first is None else self._first, number
         while (column := (number - self._first) // self._width) >= MAX_COLUMNS:
             self._width *= 2
@@ -51,8 +53,11 @@ class TimelineBuilder:
         for group, fields in groups.items():
             if group not in self.rows:
                 self.rows[group] = _Row(fields[0].values(), number, number)
+                parting.append(group)
             elif self.rows[group].last_step != previous:
                 self.rows[group].stretches += 1
+                self.rows[group].last_stretch = Stretch(number, fields[0].values())
+                parting.append(group)
             row = self.rows[group]
             distance, row.last_step = max(map(_distance, fields)), number
             row.widen(column, len(fields), distance)
@@ -63,6 +68,7 @@ class TimelineBuilder:
                 if self.rows[group].last_step < number:
                     del self.rows[group]
                     self._forgotten += 1
+        return parting
 
     @property
     def left_out(self) -> int:
@@ -81,6 +87,7 @@ class TimelineBuilder:
                 largest=_measured(row.largest),
                 largest_step=row.largest_step if _measured(row.largest) else None,
                 stretches=row.stretches,
+                last_stretch=row.last_stretch,
             )
             for group, row in self._shown_rows().items()
         ]
@@ -95,8 +102,14 @@ class TimelineBuilder:
 
     def _shown_rows(self) -> dict[str, _Row]:
         """Choose the first group, then those that last, then the others, and keep their order."""
+
+        def rank(group: str) -> float:
+            row = self.rows[group]
+            since = row.last_stretch.step if row.last_stretch else row.first_step
+            return since if row.last_step == self._last else math.inf
+
         groups = [*self.rows]
-        groups[1:] = sorted(groups[1:], key=lambda group: self.rows[group].last_step < self._last)
+        groups[1:] = sorted(groups[1:], key=rank)
         chosen = {*groups[:MAX_ROWS]}
         return {group: row for group, row in self.rows.items() if group in chosen}
 

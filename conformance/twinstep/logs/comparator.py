@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..comparison.checksum_watch import causes_among
 from ..comparison.differences import step_differences
-from ..comparison.excerpts import advice_on_tolerated, with_steps
+from ..comparison.excerpts import advice_on_healed, advice_on_tolerated, with_steps
 from ..comparison.following import Follower
 from ..comparison.groups import Grouping
 from ..comparison.mismatches import mismatch_in
@@ -13,7 +13,7 @@ from ..comparison.tolerances import EXACT, Tolerances
 from ..comparison.vote import Sides, vote
 from ..model import Finding, Result, Step
 from ..state import FieldPath, Flat, field_of, is_container, spell
-from ..text import command_line, counted, listed
+from ..text import counted, listed
 from .advice import advice, is_checksum
 from .equality import LogEquality
 from .fields import States, only_in, root, within, without
@@ -21,8 +21,10 @@ from .log import LogWarning, ReadAgain
 
 # In values. A log's steps cost more to decode than an engine's, so fewer of them are followed.
 FOLLOWING_WORK = 150_000
-# After a difference has healed, the lines of this many later ones are kept, in case one lasts.
+# The lines of later differences are kept in case one lasts: for so many groups of fields, and for
+# so many of each group's stretches.
 MAX_EXCERPTS = 40
+MAX_EXCERPTED_STRETCHES = 20
 
 Pair = tuple[str, str]
 """The names of two sources."""
@@ -48,24 +50,24 @@ class _Parted:
 
     follower: Follower
     advice: list[str]
-    excerpts: dict[str, list[str]]
-    """By field, the lines in which it first differs."""
+    lines: list[str]
+    """The lines of the first difference."""
+    excerpts: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    """By group, the step at which it last parted, and the lines of that step."""
 
     def finding(self) -> Finding:
         """Give the finding, with the lines of a difference that lasts if its own heals."""
         finding = self.follower.explained()
         later, group = finding.aftermath, finding.group or finding.field or ""
         first, lasting = self.follower.finding, later and later.outlasting(group)
-        lines = self.excerpts[first.field or ""]
+        lines = self.lines
         if lasting:
-            step, field = first.step, first.field or ""
-            if lasting.first.field in self.excerpts:
-                step, field = lasting.first_step, lasting.first.field
-            lines = [f"where {field} parts, at step {step:,}:", *self.excerpts[field]]
+            step, field, start = first.step, first.field, lasting.latest()
+            if (kept := self.excerpts.get(lasting.group)) and kept[0] == start.step:
+                step, field, lines = start.step, start.first.field, kept[1]
+            lines = [f"where {field} parts, at step {step:,}:", *lines]
         if later and later.heals(group) and (lasting or later.cut_short):
-            options = command_line(Tolerances((group,)).options())
-            ignore = f"if {group} does not matter, add {options} to look behind it."
-            finding = finding.but(advice=ignore)
+            finding = finding.but(advice=advice_on_healed(group))
         return finding.but(detail=None).with_detail(*lines, *self.advice, finding.detail)
 
 
@@ -162,8 +164,12 @@ class LogComparator:
             follower.alike_until(number)
             return
         follower.add(number, dict(zip(pair, steps, strict=True)))
-        for each in follower.parting[: MAX_EXCERPTS - len(excerpts)]:
-            excerpts[each] = [*locate(pair, FieldPath.parse(each).name)]
+        if number == follower.finding.step:  # Its lines are kept already.
+            return
+        for group, (name, stretch) in follower.parting.items():
+            has_room = group in excerpts or len(excerpts) < MAX_EXCERPTS
+            if has_room and stretch <= MAX_EXCERPTED_STRETCHES:
+                excerpts[group] = number, [*locate(pair, FieldPath.parse(name).name)]
 
     def judged(self, name: str) -> bool:
         """Whether any field of the source has been compared with another's."""
@@ -288,9 +294,8 @@ class LogComparator:
                 finding = finding.but(agreement=sides)
             start = self._starts[side[0]]
             follower = Follower(finding, self._tolerances_of(pair), FOLLOWING_WORK, start)
-            first = finding.field or ""
-            lines = [*locate(pair, FieldPath.parse(first).name)]
-            self._parted[pair] = _Parted(follower, advised, {first: lines})
+            lines = [*locate(pair, FieldPath.parse(finding.field or "").name)]
+            self._parted[pair] = _Parted(follower, advised, lines)
 
     def _tolerated_before(self, pair: Pair) -> list[str]:
         """Name the fields in which a tolerance allowed the step before to differ.

@@ -43,6 +43,23 @@ class GroupAtStep(Struct, frozen=True):
         return GroupAtStep(self.group, self.count, examples)
 
 
+class Stretch(Struct, frozen=True):
+    """The start of some steps in a row at which a group differs."""
+
+    step: int
+    first: FieldValues
+    """The first of the group's fields to differ there."""
+
+
+class FollowedStep(Struct, frozen=True):
+    """A few fields of one step that was followed, on both sides."""
+
+    number: int
+    choice: str
+    """The choice that led to it, as it is shown. Empty if there is none, as in a log."""
+    fields: list[FieldValues]
+
+
 class GroupHistory(Struct, frozen=True, omit_defaults=True):
     """How one group of fields differs over the steps that were followed."""
 
@@ -60,6 +77,16 @@ class GroupHistory(Struct, frozen=True, omit_defaults=True):
     largest_step: int | None = None
     stretches: int = 1
     """In how many separate stretches of steps it differs, with equal steps between them."""
+    last_stretch: Stretch | None = None
+    """Where the last of those starts, if there are several."""
+
+    def latest(self) -> Stretch:
+        """Give the stretch that goes on to `last_step`."""
+        return self.last_stretch or Stretch(self.first_step, self.first)
+
+    def began_with_blips(self) -> bool:
+        """Tell whether a long stretch follows a few others. A field that flickers has many."""
+        return 1 < self.stretches <= self.last_step - self.latest().step
 
 
 class TimelineRow(Struct, frozen=True):
@@ -96,14 +123,22 @@ class LaterDifferences(Struct, frozen=True, omit_defaults=True):
     """Whether the run goes on past the timeline's `last_step`, but was not followed further."""
     elsewhere: list[GroupHistory] = []
     """Groups that part only in other runs that fail in this way, with the steps of those runs."""
+    lasting_steps: list[FollowedStep] = []
+    """If the first difference heals, the steps up to the first one that lasts."""
 
     def heals(self, group: str | None) -> bool:
         return any(each.heals for each in self.groups if each.group == group)
 
     def outlasting(self, group: str | None) -> GroupHistory | None:
-        """Give the first group that lasts, if this one heals."""
+        """Give the group whose lasting stretch starts first, if this one's first stretch heals.
+
+        That may be this group itself.
+        """
+        own = (each for each in self.groups if each.group == group)
+        if not any(each.heals or each.began_with_blips() for each in own):
+            return None
         lasting = (each for each in self.groups if not each.heals)
-        return next(lasting, None) if self.heals(group) else None
+        return min(lasting, key=lambda each: each.latest().step, default=None)
 
 
 class Mark(Struct, frozen=True):

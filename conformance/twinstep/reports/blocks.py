@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..model import Finding
 from ..model.conditions import SameChecksum
 from ..text import clipped, counted, listed, printable
-from .explanation import title_of
+from .explanation import lasting_stretch, title_of
 from .wording import body, headline
 
 CASES_NAMED = 3
@@ -146,7 +146,15 @@ def by_failure(findings: Sequence[Finding]) -> list[Block]:
 
 def _whatever_the_engine(f: Finding) -> str:
     run = (f.program, f.case, f.choices, f.seed, f.step, f.call, f.condition)
-    return repr((f.kind, f.rule, f.message, run, f.field, f.expected, f.actual, _crash(f)))
+    values = (f.field, f.expected, f.actual, _lasting_groups(f))
+    return repr((f.kind, f.rule, f.message, run, values, _crash(f)))
+
+
+def _lasting_groups(finding: Finding) -> list[str]:
+    """Name what lasts behind a first difference that heals, which no other finding may hide."""
+    if not (finding.aftermath and lasting_stretch(finding)):
+        return []
+    return sorted(each.group for each in finding.aftermath.groups if not each.heals)
 
 
 def _shows_again(later: Block, earlier: Block) -> bool:
@@ -156,6 +164,7 @@ def _shows_again(later: Block, earlier: Block) -> bool:
         one.reference in earlier.engines and not one.agreement and not later.other_engines
     )
     alike = one.kind == other.kind == "mismatch" and one.condition == other.condition
+    alike = alike and {*_lasting_groups(one)} <= {*_lasting_groups(other)}
     in_play = one.step is not None and other.step is not None
     return same_engines and alike and in_play and bool(one.key().places & other.key().places)
 

@@ -1,12 +1,22 @@
 """The lines of a finding that go beyond its first field."""
 
+import math
 import unicodedata
 from collections.abc import Iterator
+from decimal import ROUND_UP, Context
 from pathlib import Path
 from typing import Any
 
 from ..model import Finding
-from ..model.divergence import FieldValues, GroupAtStep, GroupHistory, LaterDifferences, Mark, Place
+from ..model.divergence import (
+    FieldValues,
+    GroupAtStep,
+    GroupHistory,
+    LaterDifferences,
+    Mark,
+    Place,
+    Stretch,
+)
 from ..state import (
     FieldPath,
     cut_around_difference,
@@ -33,24 +43,27 @@ def title_of(finding: Finding) -> str:
         return finding.call
     if finding.effect and finding.mark and (mark := finding.mark.actual or finding.mark.expected):
         return " at ".join([f"mark {mark.label}", *mark.frames[:1]])
-    if lasting := lasting_group(finding):
-        return f"{lasting.first.field} from step {lasting.first_step:,}"
+    if lasting := lasting_stretch(finding):
+        return f"{lasting.first.field} from step {lasting.step:,}"
     return finding.group or finding.field or ""
 
 
-def lasting_group(finding: Finding) -> GroupHistory | None:
-    """Give the first group that lasts, if the finding's own heals and so may be harmless."""
+def lasting_stretch(finding: Finding) -> Stretch | None:
+    """Give the first difference that lasts, if the finding's own heals and so may be harmless."""
     later = finding.aftermath
-    return later.outlasting(finding.group or finding.field) if later else None
+    lasting = later.outlasting(finding.group or finding.field) if later else None
+    return lasting.latest() if lasting else None
 
 
-def lasting_in_words(lasting: GroupHistory) -> str:
-    return f"the first difference heals, but one at step {lasting.first_step:,} does not"
+def lasting_in_words(lasting: Stretch, finding: Finding) -> str:
+    beyond = finding.choices is not None and lasting.step > len(finding.choices)
+    step = f"step {lasting.step:,}{' of a longer run' if beyond else ''}"
+    return f"the first difference heals, but one at {step} does not"
 
 
 def lasting_difference(finding: Finding) -> Iterator[str]:
-    if lasting := lasting_group(finding):
-        yield f"{lasting_in_words(lasting)}: {_values(lasting.first)}"
+    if lasting := lasting_stretch(finding):
+        yield f"{lasting_in_words(lasting, finding)}: {_values(lasting.first)}"
 
 
 def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
@@ -68,7 +81,9 @@ def explanation(finding: Finding, verbose: bool) -> Iterator[str]:
         values = _values(FieldValues(effect.field, effect.expected, effect.actual))
         yield f"it shows in the state at step {effect.step} of the rerun's longer run: {values}"
     if finding.aftermath and (verbose or not (finding.condition or finding.cause)):
-        yield from _what_follows(finding.aftermath, GROUPS_SHOWN if verbose else FEW)
+        yield from _what_follows(
+            finding.aftermath, whose(finding), GROUPS_SHOWN if verbose else FEW
+        )
 
 
 def agreement_in_words(agreement: list[list[str]]) -> str:
@@ -203,9 +218,10 @@ def _places(finding: Finding, verbose: bool) -> Iterator[str]:
 
 
 def places_heading(finding: Finding) -> str:
+    heading = "places to look"
     if finding.places_certain:
-        return "the engines first compute different values here"
-    return "places to look"
+        heading = "the engines first compute different values here"
+    return f"{heading}, for the difference that heals" if lasting_stretch(finding) else heading
 
 
 def shown_places(finding: Finding) -> dict[str, list[Place]]:
@@ -228,6 +244,8 @@ def how_to_match(name: str, place: Place, finding: Finding) -> str:
 def what_it_gives(place: Place) -> str:
     inputs = ", ".join(f"{text} = {value}" for text, value in place.inputs.items())
     is_constant = place.expression.rpartition(" = ")[2].replace("'", '"') == place.value
+    if is_constant and " = " not in place.expression:
+        return f"the constant {place.expression}"
     gives = "" if is_constant else f" gives {place.value}"
     return f"{place.expression}{gives}{f', with {inputs}' if inputs else ''}"
 
@@ -237,12 +255,31 @@ def goes_on(aftermath: LaterDifferences) -> bool:
     return any(each.first_step < aftermath.timeline.last_step for each in aftermath.groups)
 
 
-def _what_follows(aftermath: LaterDifferences, room: int) -> Iterator[str]:
+def whose(finding: Finding) -> str:
+    """Name the source that was followed, if others share its finding. They may go on otherwise."""
+    return f" in {finding.engine}" if finding.blamed[1:] else ""
+
+
+def lasting_first(history: GroupHistory) -> float:
+    """A key that sorts the groups that last by the step from which they do, before the others."""
+    return math.inf if history.heals else history.latest().step
+
+
+def at_most(distance: float) -> str:
+    """Write a bound on a distance: a whole number in full, or else three digits, rounded up."""
+    if distance % 1 == 0 and distance < 1e15:
+        return f"{distance:,.0f}"
+    # Digits beyond the ninth are noise from the subtraction.
+    return f"{float(Context(3, ROUND_UP).create_decimal(f'{distance:.9g}')):.3g}"
+
+
+def _what_follows(aftermath: LaterDifferences, source: str, room: int) -> Iterator[str]:
     """Describe as many groups as there is `room` for, those that last first."""
     start, last = aftermath.groups[0].first_step, aftermath.timeline.last_step
-    groups = sorted(aftermath.groups, key=lambda history: history.heals)
+    groups = sorted(aftermath.groups, key=lasting_first)
     if goes_on(aftermath):
-        yield f"what follows, to step {last:,}{' of a longer run' if aftermath.cut_short else ''}:"
+        longer = " of a longer run" if aftermath.cut_short else ""
+        yield f"what follows{source}, to step {last:,}{longer}:"
         for history in groups[:room]:
             first = f" ({_values(history.first)})" if history.first_step > start else ""
             parting = f"{history.group} parts at step {history.first_step:,}"
@@ -268,6 +305,11 @@ def _history(history: GroupHistory) -> str:
     if history.most_fields > 1:
         parts.append(f"spreads to {history.most_fields:,} fields")
     if history.largest is not None:
-        parts.append(f"is at most {history.largest:.3g} apart")
-    parts.append(f"heals after step {history.last_step:,}" if history.heals else "does not heal")
+        parts.append(f"is at most {at_most(history.largest)} apart")
+    if history.heals:
+        parts.append(f"heals after step {history.last_step:,}")
+    elif history.last_stretch:
+        parts.append(f"does not heal from step {history.last_stretch.step:,} on")
+    else:
+        parts.append("does not heal")
     return "".join(f", {part}" for part in parts[:-1]) + f", and {parts[-1]}"

@@ -3,7 +3,12 @@
 from dataclasses import replace
 
 from ..comparison.checksum_watch import GENERATOR
-from ..comparison.excerpts import advice_on_tolerated, allowed_by, differing_variables
+from ..comparison.excerpts import (
+    advice_on_healed,
+    advice_on_tolerated,
+    allowed_by,
+    differing_variables,
+)
 from ..comparison.tolerances import Tolerances
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
@@ -93,10 +98,13 @@ def with_condition_in_words(runner: Runner, finding: Finding, condition: Conditi
 
 
 def with_advice(runner: Runner, finding: Finding) -> Finding:
-    """Say where else the cause may lie: behind a tolerance, or in state that is not reported.
+    """Say where else the cause may lie: behind a blip or a tolerance, or in unreported state.
 
     A draw on one side shows only when a later draw is used, which may be long after.
     """
+    later, group = finding.aftermath, finding.group or finding.field or ""
+    if later and later.heals(group) and later.outlasting(group) and not finding.call:
+        finding = finding.but(advice=finding.advice or advice_on_healed(group))
     if finding.cause or not (finding.differences and runner.seeded and finding.actual_steps):
         return finding
     if earlier := _differing_earlier(runner, finding):

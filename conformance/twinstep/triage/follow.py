@@ -5,6 +5,7 @@ One play of each run serves both this and the look inside a step, since it recor
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from ..comparison.following import AlignedSteps, Follower
 from ..comparison.marks import MarkMatcher
@@ -43,7 +44,7 @@ def follow(scenario: Scenario, failure: Failure, others: Iterable[Scenario]) -> 
             break
     # Only now has the matcher seen which calls of the two sides stand for each other.
     marks = [matcher.difference(*each) if each else None for each in first_marks]
-    finding = own.explained(examined)
+    finding = own.explained(examined, partial(_choice_after, scenario))
     if own.wrong_side in scenario.runner.pool.names and not scenario.condition:
         finding = finding.shown_to_be_wrong(own.wrong_side)
     if finding.cause:  # It says more than any pattern.
@@ -69,6 +70,13 @@ def _watch(
                 if first is None and in_time and matcher.difference(number, expected, actual):
                     first = number, expected, actual
     return first
+
+
+def _choice_after(scenario: Scenario, number: int, step: Step) -> str:
+    inputs, move = scenario.runner.inputs, scenario.run.between(number, number + 1)
+    if move.picks and (step.offered or not inputs.listed):
+        return inputs.show([inputs.choice_for(move.picks[0], step)])
+    return inputs.show(move.choices) if move.choices else ""
 
 
 def _is_observed(scenario: Scenario, number: int) -> bool:

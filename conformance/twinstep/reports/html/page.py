@@ -33,6 +33,7 @@ from .layout import draw
 from .matrix import matrix_of
 from .player import player_of
 from .sides import (
+    lasting_steps,
     marked_marks,
     marked_outcomes,
     marked_pair,
@@ -87,6 +88,7 @@ def _templates() -> Environment:
         coverage_line,
         marked_pair,
         picture_of,
+        lasting_steps,
         marked_marks,
         marked_outcomes,
         explanation.title_of,

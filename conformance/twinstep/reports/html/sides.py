@@ -97,6 +97,23 @@ def steps_side_by_side(finding: Finding) -> list[Row]:
     return rows
 
 
+def lasting_steps(finding: Finding) -> list[Row]:
+    """Give the steps up to the difference that lasts, which alone is marked."""
+    steps = finding.aftermath.lasting_steps if finding.aftermath else []
+    rows = []
+    for step in steps:
+        pairs = {f.field: marked_pair([f.expected, f.actual], f.field) for f in step.fields}
+        if step is not steps[-1]:
+            pairs = {name: [*map(_unmarked, pair)] for name, pair in pairs.items()}
+        expected, actual = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
+        rows.append(Row(step.number, step.choice, [expected, actual], ""))
+    return rows
+
+
+def _unmarked(value: Marked, tolerated: bool = False) -> Marked:
+    return Marked(value.before + value.different + value.after, tolerated=tolerated)
+
+
 def _action(finding: Finding, step: int) -> str:
     condition = finding.condition
     if isinstance(condition, Interruption) and condition.steps and condition.applies_at(step):
@@ -132,9 +149,7 @@ def _cells(
             shown[name] = values
     marked = {name: marked_pair(values, name) for name, values in islice(shown.items(), MAX_FIELDS)}
     for name in tolerated & marked.keys():
-        marked[name] = [
-            Marked(m.before + m.different + m.after, tolerated=True) for m in marked[name]
-        ]
+        marked[name] = [_unmarked(each, tolerated=True) for each in marked[name]]
     cells = [{name: pair[index] for name, pair in marked.items()} for index in range(len(present))]
     return [None if side is None else cells.pop(0) for side in sides]
 
