@@ -12,13 +12,14 @@ from test_traces import walkers
 from twin_games import diffed, twins
 from twinstep import Finding, Report, Step, compare, replay
 from twinstep.families.functions.verdicts import COLUMNS
-from twinstep.model import Counts
+from twinstep.model import Counts, Result, Trace
 from twinstep.model.conditions import Rollback
-from twinstep.model.divergence import Effect, FieldValues, Mark, MarkDifference
+from twinstep.model.divergence import Effect, FieldValues, GroupAtStep, Mark, MarkDifference
 from twinstep.model.report import Covered, Identity, Judged, Move, Table, Verdict
 from twinstep.reports.html.page import render_html
 from twinstep.reports.html.timeline import picture_of
 from twinstep.reports.programs import subject
+from twinstep.reports.trace import trace_table
 from twinstep.reports.tracebacks import without_repeats
 from twinstep.state import flatten
 
@@ -245,3 +246,26 @@ def test_noise_in_a_steady_distance_is_not_drawn_as_a_change(tmp_path):
     [finding] = diffed(tmp_path, twins({"x": 0.0}, rules), paths=2).findings
     assert len({*finding.aftermath.timeline.rows[0].largest} - {None}) > 1
     assert len({bar.height for bar in picture_of(finding.aftermath).rows[0].bars}) == 1
+
+
+def test_a_lists_size_is_shown_only_where_it_differs_and_its_entries_are_shown_once():
+    def steps(*bags):
+        return [Step(vars=flatten({"at": [1, 2], "bag": bag})) for bag in bags]
+
+    ours, theirs = steps([5], [5]), steps([5], [5, 6])
+    sizes = FieldValues("vars.bag", "list:1", "list:2")
+    finding = mismatch(
+        **{"step": 1, "field": sizes.field, "expected": sizes.expected, "actual": sizes.actual},
+        expected_steps=ours,
+        actual_steps=theirs,
+        differences=[
+            GroupAtStep("vars.bag", 1, [sizes]),
+            GroupAtStep("vars.bag[*]", 1, [FieldValues("vars.bag[1]", None, 6)]),
+        ],
+    )
+    text = text_of(page_of(Report(job="diff", findings=[finding])))
+    assert re.findall(r"(\S+) list of «?(\d)", text) == [("vars.bag", "1"), ("vars.bag", "2")]
+    assert "vars.at[1] 2" in text and "[5«, 6»]" in text and "Every field" not in text
+    results = {"a": Result(ours, ["go"]), "b": Result(theirs, ["go"])}
+    rows = trace_table(Trace("p", ["go"], results))[0].rows
+    assert [row[3] for row in rows] == ["at[0]=1  at[1]=2  bag[0]=5", "bag=list of 2  bag[1]=6"]

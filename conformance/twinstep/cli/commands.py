@@ -79,8 +79,8 @@ FIND = [
     ListedJob(
         "selfcheck",
         "Compare each engine with itself, as after a rollback.",
-        ["level.txt --engine server --rollback 8"],
-        main="engines rollback paths runs html",
+        ["level.txt --engine server --rollback 8", "level.txt --checksum hash"],
+        main="engines rollback checksum paths runs html",
         writes="junit html save_regression",
     ),
     ListedJob(

@@ -9,7 +9,7 @@ TOLERANCES = ("ignore", "float32", "ulps", "within")
 OUTPUTS = ("json", "junit", "html", "viewer", "save_regression")
 SUBJECTS = {
     "Options for fields": (*TOLERANCES, "checksum", "canonical", "rules"),
-    "Options for engines": ("engines", "config", "timeout", "jobs", "shard", "scheduler"),
+    "Options for running the job": ("engines", "config", "timeout", "jobs", "shard", "scheduler"),
     "Options for the output": ("strict", "shrink", "verbose", *OUTPUTS),
 }
 MAIN, MORE = "Main options", "More options"

@@ -141,12 +141,17 @@ def _values(values: FieldValues) -> str:
 
 def _others_at_its_step(finding: Finding) -> Iterator[str]:
     """Sum up the step's other fields in one line, with an example from another group if any."""
-    groups = [group for group in finding.differences or () if not _is_shown(group, finding)]
+    groups = groups_not_shown(finding)
     examples = (each for group in [*groups[1:], *groups[:1]] for each in group.examples)
     if other := next((each for each in examples if each.field != finding.field), None):
         rest = sum(group.count for group in groups) - 2
         more = f"; and {counted(rest, 'more field')}" if rest > 0 else ""
         yield f"also at this step: {_values(other)}{more}"
+
+
+def groups_not_shown(finding: Finding) -> list[GroupAtStep]:
+    """Give the finding's own group, and those at its step that its values do not show already."""
+    return [group for group in finding.differences or () if not _is_shown(group, finding)]
 
 
 def _is_shown(group: GroupAtStep, finding: Finding) -> bool:

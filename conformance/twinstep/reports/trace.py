@@ -16,7 +16,7 @@ from ..comparison.excerpts import (
 from ..model import Table, Trace
 from ..model.runs import PlainStep
 from ..model.trace import END_FIELDS
-from ..state import FieldPath, field_of, short_value
+from ..state import FieldPath, field_of, short_value, size_of
 from ..text import clipped, counted, quoted
 from .values import show_value
 
@@ -132,7 +132,8 @@ def _step(
     parts = [f"at {step.at}"] if step.at is not None else []
     for name in sorted(step.vars.keys() | before.vars.keys() if names is None else names):
         value = step.vars.get(name)
-        if value != before.vars.get(name) or field_of(name) in differing:
+        implied = names is None and size_of(value)  # A list's or map's entries are shown.
+        if field_of(name) in differing or (value != before.vars.get(name) and not implied):
             parts.append(f"{name}={short_value(value) if small else clipped(short_value(value))}")
     for verb, texts in (("says", step.output), ("offers", step.offered)):
         if texts:

@@ -123,7 +123,7 @@ def choices_line(finding: Finding, width: int = CHOICES_WIDTH) -> str:
 
 
 def _difference(finding: Finding) -> Iterator[str]:
-    step = "" if finding.step is None else f"step {finding.step}"
+    step = "" if finding.step is None or finding.call else f"step {finding.step}"
     if finding.effect:  # Its mark says the same, and more.
         return
     if finding.expected is UNSET:

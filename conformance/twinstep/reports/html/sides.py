@@ -12,7 +12,7 @@ from ...model.conditions import Interruption
 from ...model.divergence import MarkDifference
 from ...model.runs import PlainStep
 from ...model.trace import Fields, fields_of
-from ...state import FieldPath, field_of, short_values, spelled_float
+from ...state import FieldPath, field_of, short_values, size_of, spelled_float
 from ...text import excerpt, shared_length
 from ..explanation import mark_value
 from ..values import both_values, show_value
@@ -136,7 +136,10 @@ def _left_out(sides: list[list[PlainStep]], first: int, finding: Finding) -> set
 def _cells(
     sides: list[Fields | None], before: Fields, tolerated: set[str]
 ) -> list[dict[str, Marked] | None]:
-    """A variable is left out if it is the same on both sides and as it was a step before."""
+    """A variable is left out if it is the same on both sides and as it was a step before.
+
+    So is the size of a list or map that is the same on both, since its entries are listed.
+    """
     present = [side for side in sides if side is not None]
     names = {
         name for side in (*present, before) for name in side if FieldPath.parse(name).is_variable
@@ -145,7 +148,8 @@ def _cells(
     for name in ("at", *sorted(names), "output", "offered"):
         values = [side.get(name) for side in present]
         left_out = [before.get(name)] if FieldPath.parse(name).is_variable else [None, []]
-        if values[0] != values[-1] or values[0] not in left_out:
+        is_size = FieldPath.parse(name).is_variable and size_of(values[0])
+        if values[0] != values[-1] or not (is_size or values[0] in left_out):
             shown[name] = values
     marked = {name: marked_pair(values, name) for name, values in islice(shown.items(), MAX_FIELDS)}
     for name in tolerated & marked.keys():

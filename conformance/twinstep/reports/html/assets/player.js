@@ -84,10 +84,12 @@
       const wide = names.length > MAX_FIELDS;
       const isEmpty = (name) =>
         textsOf(sides, name).every((t) => /^(null|\[\]|""|nothing)$/.test(t));
+      // The entries of a list or map are shown, so its size says nothing more.
+      const isSize = (name) => sides.some((side) => /^(list|map):[1-9]/.test(side.get(name)));
       const chosen = names.filter((name) => {
         if (wanted) return name.toLowerCase().includes(wanted);
         if (failing.has(name) || tolerated.has(name) || asked.has(name)) return true;
-        return name.startsWith("vars.") ? !wide : !isEmpty(name);
+        return name.startsWith("vars.") ? !wide && !isSize(name) : !isEmpty(name);
       });
       if (chosen.length > MAX_FIELDS) chosen.sort((a, b) => failing.has(b) - failing.has(a));
       const shown = chosen.slice(0, MAX_FIELDS);
