@@ -182,7 +182,7 @@ def test_a_traceback_is_shown_once():
     findings = [mismatch(kind="crash", stderr="started\n" + traceback * n) for n in (3, 2)]
     page = page_of(Report(job="diff", findings=findings))
     assert (page.count("KeyError"), page.count("started")) == (1, 1)
-    assert 'href="#finding-1">the same as in finding 1' in page
+    assert 'href="#finding-1">the same as in another finding' in page
     unlike = traceback + traceback.replace("1", "2")
     assert without_repeats(unlike) == unlike.rstrip()
 

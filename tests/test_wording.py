@@ -277,3 +277,33 @@ def test_a_shared_finding_hides_no_difference_that_lasts(between_logs, capsys):
         report = Report(job="diff", findings=[blip, other], programs=programs)
         assert any("one at step 51 does not" in line for line in printed(report, capsys))
     assert "what follows in b, to" in describe(blip.but(agreement=[["a", "d"], ["b", "c"]]))
+
+
+def test_a_traceback_starts_at_the_users_code_unless_only_the_kit_is_in_it():
+    def log(*files):
+        frames = "".join(f'  File "{file}", line 1, in f\n    f()\n    ^^^\n' for file in files)
+        return f"Traceback (most recent call last):\n{frames}KeyError: 1"
+
+    def shown(stderr, verbose=False):
+        lines = body(FINDING.but(kind="crash", stderr=stderr), verbose)
+        return "\n".join(line[2:] for line in lines if line.startswith("| "))
+
+    kit = ["/lib/twinstep_kit/serve.py", "/lib/twinstep_kit/driver.py"]
+    assert shown(log(*kit, "game.py", kit[0])) == log("game.py", kit[0])
+    assert shown(log(*kit, "game.py"), verbose=True) == log(*kit, "game.py")
+    assert shown(log(*kit)) == log(*kit)
+
+
+def test_programs_that_crash_with_one_traceback_share_a_finding(capsys):
+    lines_at = {"p": 3, "q": 3, "r": 9}
+    findings = [
+        FINDING.but(kind="crash", program=name, stderr=f"game.py:{line}\nKeyError")
+        for name, line in lines_at.items()
+    ]
+    programs = [Judged(name, Counts(failed=1)) for name in lines_at]
+    lines = printed(Report(job="diff", findings=findings, programs=programs), capsys)
+    assert [line for line in lines if line.startswith("FAIL  b")] == [
+        "FAIL  b  p  crash",
+        "FAIL  b  r  crash",
+    ]
+    assert "      the same crash shows in: q" in lines

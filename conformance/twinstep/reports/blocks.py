@@ -9,6 +9,7 @@ from ..model import Finding
 from ..model.conditions import SameChecksum
 from ..text import clipped, counted, listed, printable
 from .explanation import lasting_stretch, title_of
+from .tracebacks import without_repeats
 from .wording import body, headline
 
 CASES_NAMED = 3
@@ -23,7 +24,7 @@ class Block:
     other_engines: list[str] = field(default_factory=list)
     """Those that fail in exactly the same way."""
     elsewhere: list[Finding] = field(default_factory=list)
-    """Findings of other checks, in which the same engine differs in the same fields."""
+    """Findings of other checks, in which the same engine differs or crashes in the same way."""
 
     alike: list[Finding] = field(default_factory=list)
     """Findings that are most likely the same mistake, in other calls or fields."""
@@ -51,7 +52,8 @@ class Block:
             lines.append(printable(_alike_in_words(self.alike)))
         if self.elsewhere:
             places = [*dict.fromkeys(str(f.named_case or f.program) for f in self.elsewhere)]
-            lines.append(printable(f"the same field differs in: {listed(places, CASES_NAMED)}"))
+            what = "crash shows" if self.first.kind == "crash" else "field differs"
+            lines.append(printable(f"the same {what} in: {listed(places, CASES_NAMED)}"))
         return lines
 
 
@@ -163,6 +165,10 @@ def _shows_again(later: Block, earlier: Block) -> bool:
     same_engines = {*later.engines} <= {*earlier.engines} or (
         one.reference in earlier.engines and not one.agreement and not later.other_engines
     )
+    if one.kind == other.kind == "crash" and one.stderr and other.stderr:
+        same_log = without_repeats(one.stderr) == without_repeats(other.stderr)
+        same_crash = same_log and (one.message, one.condition) == (other.message, other.condition)
+        return same_crash and {*later.engines} <= {*earlier.engines}
     alike = one.kind == other.kind == "mismatch" and one.condition == other.condition
     alike = alike and {*_lasting_groups(one)} <= {*_lasting_groups(other)}
     in_play = one.step is not None and other.step is not None

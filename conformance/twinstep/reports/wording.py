@@ -24,7 +24,7 @@ from ..text import (
     shown_choices,
 )
 from .explanation import explanation, lasting_difference
-from .tracebacks import without_repeats
+from .tracebacks import without_kit_frames, without_repeats
 from .values import both_values
 
 VALUE_WIDTH = 160
@@ -88,7 +88,8 @@ def _body(finding: Finding, verbose: bool) -> Iterator[str]:
         yield f"{counted(finding.occurrences, 'call' if finding.call else 'run')} failed this way."
     if finding.stderr:
         yield "its standard error:"
-        lines = without_repeats(finding.stderr).splitlines()
+        log = without_repeats(finding.stderr)
+        lines = (log if verbose else without_kit_frames(log)).splitlines()
         if len(lines) > STDERR_FIRST_LINES + 1 + STDERR_LAST_LINES:
             lines[STDERR_FIRST_LINES:-STDERR_LAST_LINES] = ["…"]
         yield from (f"| {clipped(line, 300)}" for line in lines)
