@@ -51,7 +51,10 @@ class CheckSettings(VarySettings, ShardSettings):
 
 @job("check", CheckSettings)
 def check(settings: CheckSettings, record: Record) -> None:
-    """Run the [checks] of twinstep.toml; or else the built-in suite, or the files given."""
+    """Check engines against the files of --golden, --vectors or --regression.
+
+    Without those, run the [checks] of twinstep.toml, or the built-in suite if it has none.
+    """
     config = settings.config_file()
     given = (settings.golden, settings.vectors, settings.regression, settings.story)
     if config and all(each is None for each in given) and (checks := declared_checks(config)):
