@@ -26,8 +26,8 @@ from twinstep.engines.spec import node
 from twinstep.triage import limits
 from twinstep_story import adapter, load_story
 
-# Loading certificates doubles the time that Node takes to start, and no test uses TLS.
-os.environ.pop("NODE_EXTRA_CA_CERTS", None)
+# Loading certificates doubles the time that Node takes to start, and only npm needs them.
+CERTIFICATES = os.environ.pop("NODE_EXTRA_CA_CERTS", None)
 # Findings that tests plant must not show as annotations of this project's own workflow.
 os.environ.pop("GITHUB_ACTIONS", None)
 FORKING = SimpleNamespace(**vars(subprocess) | {"Popen": forks.start})
@@ -61,6 +61,13 @@ def pytest_runtest_protocol(item):
         if hasattr(providers, "_get_local_constants"):
             patch.setattr(providers, "_get_local_constants", providers.Constants)
         return (yield)
+
+
+@pytest.fixture
+def certificates(monkeypatch):
+    """Give Node the machine's extra certificates again, for a test that installs packages."""
+    if CERTIFICATES:
+        monkeypatch.setenv("NODE_EXTRA_CA_CERTS", CERTIFICATES)
 
 
 @pytest.fixture

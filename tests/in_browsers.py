@@ -189,6 +189,7 @@ def test_a_killed_job_leaves_no_browser_and_no_profile(tmp_path, monkeypatch):
             time.sleep(0.1)
 
 
+@pytest.mark.usefixtures("certificates")
 def test_the_guides_game_names_the_math_call_on_which_node_parts(tmp_path):
     options = ["--paths", 10, "--explore", 0, "--self-checks", 0, "--shrink", 0, "--timeout", 60]
     engines = ["--engine", "chromium", "--engine", "node"]
