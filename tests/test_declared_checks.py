@@ -293,3 +293,12 @@ def test_a_file_in_a_linked_folder_is_not_passed_over(kind, name):
     Path("stored/more").symlink_to("../elsewhere")
     report = api.check()
     assert report.status == 2 and report.errors[0].startswith(f"stored/more/{name}")
+
+
+def test_below_a_project_the_twins_do_not_stand_in_for_its_engines(monkeypatch):
+    write_project(".", DIFF)
+    Path("a/b").mkdir(parents=True)
+    monkeypatch.chdir("a/b")
+    [error] = api.check(only="digest").errors
+    assert f"there is {Path('../../twinstep.toml')};" in error
+    assert api.check(only="digest", engines=["python"]).ok

@@ -1,10 +1,11 @@
 """The families that the harness knows something about, and the engines that it ships."""
 
 import glob
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..engines.config import find_config, read_config
+from ..engines.config import DEFAULT_PATH, find_config, read_config
 from ..engines.processes import run_build
 from ..engines.spec import EngineSpec, split_command
 from ..errors import JobError
@@ -49,6 +50,8 @@ def resolve_engines(
     With none given, the engines are those that the configuration declares, or else the twins.
     """
     config = find_config(config)
+    if not (config or engines):
+        _refuse_below_a_project()
     declared = read_config(config) if config else {}
     specs = [resolve_engine(option, declared) for option in engines or declared or TWINS]
     names = [spec.name for spec in specs]
@@ -58,6 +61,19 @@ def resolve_engines(
     for spec in specs if build else ():
         run_build(spec)
     return specs
+
+
+def _refuse_below_a_project() -> None:
+    """The twins would pass in place of the project's engines.
+
+    Its file is not used unasked, since it runs commands and may be somebody else's.
+    """
+    above = (Path(*[".."] * up, DEFAULT_PATH) for up in range(1, len(Path.cwd().parts)))
+    if config := next(filter(os.path.isfile, above), None):
+        raise JobError(
+            f"this folder has no {DEFAULT_PATH}, but there is {config}; run twinstep in that folder,"
+            " or give --config. For the built-in engines, give --engine python --engine typescript"
+        )
 
 
 def resolve_engine(option: str | EngineSpec, declared: dict[str, EngineSpec]) -> EngineSpec:

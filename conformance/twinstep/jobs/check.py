@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..engines.config import declared_checks
+from ..engines.config import DEFAULT_PATH, declared_checks
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import suites
@@ -110,6 +110,8 @@ _job_of_given = job("check", CheckSettings)(_check_given)
 
 
 def _built_in(settings: CheckSettings, record: Record) -> None:
+    if not (settings.engines or settings.config_file()):
+        record.note(f"there is no {DEFAULT_PATH} here, so these are twinstep's own story engines")
     known = words(settings.known_failures)
     engines = [replace(e, known_failures=(*e.known_failures, *known)) for e in engines_of(settings)]
     with open_pool(engines, settings.timeout) as pool:
