@@ -154,6 +154,7 @@ def test_a_variable_is_set_only_where_the_user_names_it(program, monkeypatch):
     assert (unnamed.status, "--vary SEAT=1" in unnamed.errors[0]) == (2, True)
     assert twinstep.replay(program, condition={"name": "same-load", "variables": ["SEAT=1"]}).errors
     assert "NAME=VALUE" in twinstep.selfcheck(program, vary=["SEAT"], **small).errors[0]
+    assert "has none" in twinstep.check(golden=bugs, vary=["SEAT=1"]).errors[0]
     monkeypatch.setenv("SEAT", "1")
     assert "usual" in twinstep.selfcheck(program, vary=["SEAT=1"], **small).errors[0]
 
@@ -182,3 +183,13 @@ def test_a_sound_that_plays_once_across_a_rollback_is_not_sent_to_the_save(progr
     [finding] = twinstep.selfcheck(program, **settings).findings
     assert ("--ignore output" in finding.fix, "save" in finding.fix) == (True, False)
     assert twinstep.selfcheck(program, ignore=["output"], **settings).ok
+
+
+def test_every_job_with_self_checks_varies_the_users_variables(program):
+    engines = [replace(engine(desyncs.reading("SEAT", "1")), name=name) for name in "ab"]
+    options = {"engines": engines, "vary": ["SEAT=1"]}
+    for report in (
+        twinstep.diff(program, paths=2, max_steps=6, explore=0, shrink=0, **options),
+        twinstep.replay(program, picks=[0] * 6, **options),
+    ):
+        assert {finding.condition.name for finding in report.findings} == {"variables"}

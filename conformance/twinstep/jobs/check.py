@@ -57,7 +57,11 @@ def check(settings: CheckSettings, record: Record) -> None:
     """
     config = settings.config_file()
     given = (settings.golden, settings.vectors, settings.regression, settings.story)
-    if config and all(each is None for each in given) and (checks := declared_checks(config)):
+    checks = declared_checks(config) if config and all(each is None for each in given) else {}
+    kinds = {kind for kind, _ in checks.values()}
+    if settings.vary and not (settings.regression or kinds - {"golden", "vectors"}):
+        raise JobError("--vary is for self-checks, which this job has none of; use selfcheck")
+    if config and checks:
         from .declared_checks import run_declared  # It imports the other jobs.
 
         if settings.shard != WHOLE:

@@ -17,10 +17,10 @@ from ..job_support.programs import play_programs, require_programs
 from ..job_support.self_check_phase import SelfChecksSettings, self_checked
 from ..job_support.settings import (
     ClusterSettings,
-    EngineSettings,
     LengtheningSettings,
     RunsSettings,
     SamplingSettings,
+    VarySettings,
 )
 from ..model import Program, Record
 from ..model.runs import DEFAULT_MAX_STEPS, MAX_PATHS, Mode
@@ -45,7 +45,7 @@ MAX_DEFAULT_JOBS = 3
 
 @dataclass(frozen=True)
 class DiffSettings(
-    EngineSettings, ClusterSettings, LengtheningSettings, SelfChecksSettings, RunsSettings
+    VarySettings, ClusterSettings, LengtheningSettings, SelfChecksSettings, RunsSettings
 ):
     programs: Paths = argument(
         "Programs, or folders of them. By default those that --runs name.", "FILE", (), many=True
@@ -103,6 +103,8 @@ def diff(settings: DiffSettings, record: Record) -> None:
     in_range("--paths", settings.sampled_runs, 0 if files else shard.count, MAX_PATHS)
     if files and max(len(files.runs), settings.sampled_runs) < shard.count:
         raise JobError("--shard: there are more shards than runs")
+    if settings.vary and settings.self_checks == 0:
+        raise JobError("--vary is for self-checks, so it cannot go with --self-checks 0")
     if settings.time is not None and not 0 < settings.time < math.inf:
         raise JobError("--time must be a number of seconds above 0")
     if settings.time and (shard.count > 1 or settings.scheduler):

@@ -64,7 +64,7 @@ class Effort:
     shares_locales: bool = False
     """Whether each locale gets only its share of the runs."""
     other_machines: bool = False
-    """Whether to vary the machine and the variables of `--vary`, and to observe twice."""
+    """Whether to vary the machine, and to observe twice."""
     rollback: int = 0
     bounded: bool = False
     """Whether runs are cut short or left out, to fit `DEFAULT_BYTES`."""
@@ -153,12 +153,13 @@ def check_engine(runner: Runner, name: str, runs: Sequence[Run], effort: Effort)
         observing: list[Condition] = [Unobserved(every=n) for n in effort.observed_every]
         if effort.other_machines:
             observing.append(ObservedTwice())
-            checked.traits, checked.variables = variable_traits(engine.spec), engine.spec.vary
+            checked.traits = variable_traits(engine.spec)
             checked.fixes_hash_seed = "PYTHONHASHSEED" in engine.spec.environment
             if checked.traits:
                 holds([Trial(OtherMachine(machine=checked.traits))])
-            for variable in engine.spec.vary:
-                holds([Trial(OtherVariables(variables=(variable,)))])
+        checked.variables = engine.spec.vary
+        for variable in engine.spec.vary:
+            holds([Trial(OtherVariables(variables=(variable,)))])
         observing_is_safe = holds([*map(Trial, observing)])
         if holds([Trial(Restore())]):
             if effort.rollback and observing_is_safe:  # A rollback observes more often.
