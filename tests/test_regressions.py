@@ -138,6 +138,17 @@ def test_a_lone_engine_of_another_family_cannot_pass_a_divergence(tmp_path):
     assert "needs save_restore" in twinstep.replay(path, engines=[six, eight]).errors[0]
 
 
+@pytest.mark.parametrize(
+    ("field", "actual", "status"),
+    [("vars.roll", 2, 0), ("vars.roll[3]", 2, 0), ("vars.gone", None, 0), ("vars.gone.x", 2, 2)],
+)
+def test_a_case_needs_the_variable_in_which_it_was_found(tmp_path, field, actual, status):
+    engines = [python_engine(tmp_path, name, GAME.format(sides=6)) for name in "ab"]
+    found = {"field": field, "expected": 1, "actual": actual, "seed": 7}
+    path = saved(tmp_path, program=write_json(tmp_path / "dice", 0), family="dice/1", **found)
+    assert twinstep.check(regression=path, engines=engines).status == status
+
+
 def test_the_python_twin_alone_is_compared_with_the_other_twin(tmp_path):
     report = twinstep.check(regression=saved(tmp_path, "jump"), engines=["python"])
     assert report.ok

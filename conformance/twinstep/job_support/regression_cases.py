@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from msgspec import UNSET
+
 from ..engines.pool import EnginePool, open_pool
 from ..errors import JobError
 from ..families.registry import resolve_engine
@@ -31,6 +33,7 @@ from ..running.runner import Runner
 from ..running.tracing import USUAL_VIEW, View
 from ..selection import require_matches, selects
 from ..self_checks.support import what_to_add
+from ..state import FieldPath
 from ..text import quoted
 from ..triage.rerun import rerun_command
 from .context import JobContext
@@ -61,9 +64,12 @@ def replay_cases(
             unable, started = set[str](), time.monotonic()
             part = record.child(partial(_as_one_case, case, names, unable, rerun))
             with part.catching_errors():
-                _replay(replace(context.runner(program), pool=pool), case, part, view)
-                if case.condition and part.outcomes().ok:
-                    unable |= {e.name for e in pool.engines if what_to_add(e, case.condition)}
+                runner = replace(context.runner(program), pool=pool)
+                _replay(runner, case, part, view)
+                if part.outcomes().ok:
+                    _require_its_variable(runner, case)
+                    if case.condition:
+                        unable |= {e.name for e in pool.engines if what_to_add(e, case.condition)}
             share = (time.monotonic() - started) / len(names)
             record.include(Outcomes(case_seconds={(name, case.name): share for name in names}))
     if absent := sorted({case.found.engine for _, case, _ in cases} - set(names)):
@@ -118,6 +124,22 @@ def _replay(runner: Runner, case: RegressionCase, record: Record, view: View) ->
     replay_run(runner, run, part, view, allow_refusal=True)
     if case.found.rule == REPEATABLE and part.outcomes().ok:
         replay_without_its_condition(runner, run, part)
+
+
+def _require_its_variable(runner: Runner, case: RegressionCase) -> None:
+    """Raise JobError if both sides had the variable that differed, and no engine reports it now."""
+    found, path = case.found, FieldPath.parse(case.found.field or "")
+    if not path.is_variable or any(
+        each in (None, UNSET) for each in (found.expected, found.actual)
+    ):
+        return
+    run = runner.inputs.given(Run(case.choices, case.picks, case.seed))
+    states = (step.state for steps in runner.aligned_steps(run) for step in steps.values())
+    if all(state.tree().keys().isdisjoint([path.name, *path.parents()]) for state in states):
+        raise JobError(
+            f"it was found in {path.field}, which no engine reports in its run any more; report"
+            " that again, or correct the case's `found.field` if it has a new name"
+        )
 
 
 def _judging_refusal(case: RegressionCase, played: Outcomes) -> Outcomes:
