@@ -98,6 +98,15 @@ def test_no_update_is_offered_while_an_engine_may_give_the_recorded_results(engi
     assert (len(done.report["findings"]), done.out.count("expected")) == (2, 1)
 
 
+def test_no_update_is_offered_while_the_engines_differ_from_each_other():
+    write_project(".", GOLDEN)
+    record()
+    write_project(".", GOLDEN, server=game(7), client=game(9))
+    report = api.check()
+    assert (report.status, report.next_steps) == (1, [])
+    assert "server and client differ from each other too" in report.notes[-1]
+
+
 def test_a_port_alone_cannot_replace_results_that_the_first_engine_gives():
     write_project(".", GOLDEN, sdk=sdk(), server=game(), client=game(7))
     record()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
 from ..errors import JobError
@@ -142,6 +143,14 @@ def other_cause(
     if not found.errors and (passing := _passing(context, found)):
         verb = "gives" if len(passing) == 1 else "give"
         return f"{listed(passing)} {verb} the recorded results, so mend the engines that do not"
+    for one, other in combinations(found.findings, 2):
+        if (
+            one.field
+            and (one.case, one.step, one.field) == (other.case, other.step, other.field)
+            and one.actual != other.actual
+            and not context.tolerances.allow(one.field, one.actual, other.actual)
+        ):
+            return f"{one.engine} and {other.engine} differ from each other too, so mend that first"
     return None
 
 
