@@ -186,10 +186,10 @@ def test_a_sound_that_plays_once_across_a_rollback_is_not_sent_to_the_save(progr
 
 
 def test_every_job_with_self_checks_varies_the_users_variables(program):
-    engines = [replace(engine(desyncs.reading("SEAT", "1")), name=name) for name in "ab"]
+    engines = [engine(desyncs.reading("SEAT", "1"), name=name) for name in "ab"]
     options = {"engines": engines, "vary": ["SEAT=1"]}
     for report in (
         twinstep.diff(program, paths=2, max_steps=6, explore=0, shrink=0, **options),
-        twinstep.replay(program, picks=[0] * 6, **options),
+        twinstep.replay(program, ["act"], **options),
     ):
         assert {finding.condition.name for finding in report.findings} == {"variables"}

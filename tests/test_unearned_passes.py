@@ -10,6 +10,7 @@ from in_memory import Observed, memory_engine, memory_game
 from support import ROOT, python_engine, write_json
 from twinstep import Shard, liveness, safety
 from twinstep.formats.report import render_json
+from twinstep.reports.regressions import save_regressions
 from twinstep.reports.wording import total_coverage, verdict_line
 from twinstep_kit.functions import function_handlers
 
@@ -186,3 +187,10 @@ def test_a_recorded_input_in_quotes_is_told_how_to_be_written(numbers, tmp_path)
     runs.write_text(json.dumps({"choices": ['["f", [7]]']}))
     [error] = twinstep.replay(numbers, runs=runs, engines=serving(only_seven)).errors
     assert error.endswith('write the input itself: ["f", [7]]')
+
+
+def test_a_function_may_be_mended_by_refusing_the_call(numbers, tmp_path):
+    differing = serving(abs, lambda n: 7)
+    save_regressions(twinstep.replay(numbers, ['["f",[8]]'], engines=differing), tmp_path / "r")
+    assert twinstep.check(regression=tmp_path / "r", engines=differing).status == 1
+    assert twinstep.check(regression=tmp_path / "r", engines=serving(only_seven)).ok

@@ -71,8 +71,8 @@ def _refuse_below_a_project() -> None:
     above = (Path(*[".."] * up, DEFAULT_PATH) for up in range(1, len(Path.cwd().parts)))
     if config := next(filter(os.path.isfile, above), None):
         raise JobError(
-            f"this folder has no {DEFAULT_PATH}, but there is {config}; run twinstep in that folder,"
-            " or give --config. For the built-in engines, give --engine python --engine typescript"
+            f"this folder has no {DEFAULT_PATH}, but there is {config}; run twinstep there, or"
+            " give --config. For the built-in engines, give --engine python --engine typescript"
         )
 
 

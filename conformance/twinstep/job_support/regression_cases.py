@@ -66,10 +66,11 @@ def replay_cases(
             with part.catching_errors():
                 runner = replace(context.runner(program), pool=pool)
                 _replay(runner, case, part, view)
-                if part.outcomes().ok:
+                # A function may have been mended by making it throw, and then it has no result.
+                if part.outcomes().ok and not context.family.records_vectors:
                     _require_its_variable(runner, case)
-                    if case.condition:
-                        unable |= {e.name for e in pool.engines if what_to_add(e, case.condition)}
+                if case.condition and part.outcomes().ok:
+                    unable |= {e.name for e in pool.engines if what_to_add(e, case.condition)}
             share = (time.monotonic() - started) / len(names)
             record.include(Outcomes(case_seconds={(name, case.name): share for name in names}))
     if absent := sorted({case.found.engine for _, case, _ in cases} - set(names)):
@@ -129,9 +130,8 @@ def _replay(runner: Runner, case: RegressionCase, record: Record, view: View) ->
 def _require_its_variable(runner: Runner, case: RegressionCase) -> None:
     """Raise JobError if both sides had the variable that differed, and no engine reports it now."""
     found, path = case.found, FieldPath.parse(case.found.field or "")
-    if not path.is_variable or any(
-        each in (None, UNSET) for each in (found.expected, found.actual)
-    ):
+    was_lacking = any(each in (None, UNSET) for each in (found.expected, found.actual))
+    if was_lacking or not path.is_variable:
         return
     run = runner.inputs.given(Run(case.choices, case.picks, case.seed))
     states = (step.state for steps in runner.aligned_steps(run) for step in steps.values())
