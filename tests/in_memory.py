@@ -76,6 +76,28 @@ class Observed:
         return self._observe(self.taken, self.seed)
 
 
+class Counter:
+    """A game that counts its steps, for tests to change by subclassing."""
+
+    slip = 0
+
+    def load(self, program):
+        pass
+
+    def reset(self, seed):
+        self.n = 0
+
+    def choose(self, choice):
+        self.n += 1
+
+    def observe(self):
+        return {"vars": {"n": self.n + self.slip * (self.n >= 2)}, "offered": ["a", "b"]}
+
+
+class Slipping(Counter):
+    slip = 1
+
+
 def memory_engine(name, make_handlers):
     """`make_handlers()` gives a greeting and handlers, and is called for each fresh process."""
     return EngineSpec(name, (name,), transport=lambda spec: InMemory(*make_handlers()))

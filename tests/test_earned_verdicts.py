@@ -3,9 +3,8 @@
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import Counter, Slipping, memory_game
 from support import python_engine
-from test_kept_work import Counter, Slipping
 from twinstep.engines.client import _read_reply
 from twinstep.engines.replies import Reply
 from twinstep.engines.transport import TransportError

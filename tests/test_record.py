@@ -3,8 +3,7 @@
 import pytest
 
 import twinstep
-from in_memory import memory_game
-from test_kept_work import Counter, Slipping
+from in_memory import Counter, Slipping, memory_game
 from twinstep.model import Identity, Record
 from twinstep.reports.regressions import save_regressions
 
