@@ -50,7 +50,7 @@ def test_by_default_each_function_gets_ten_thousand_calls_and_its_examples(decla
     seen = []
     file = declare(f={"args": [NUMBER, TEXT], "examples": [[7, "my example"]]})
     report = twinstep.diff(
-        file, engines=pair({"f": lambda *a: seen.append(a) or 0}, {"f": lambda *a: 0})
+        file, engines=pair({"f": lambda *a: seen.append(a) or a[1]}, {"f": lambda *a: a[1]})
     )
     assert (report.status, report.counts.passed, report.warnings) == (0, 1, [])
     assert report.tables[0].rows == [["f", "agrees", 10_001, ""]]

@@ -100,7 +100,7 @@ def test_a_collision_fails_its_rerun_and_its_regression_case_until_it_is_mended(
 def test_default_vectors_hold_every_length_of_each_string_and_byte_list(declare, tmp_path):
     nested = {"properties": {"data": {"type": "array", "items": BYTE}}, "type": "object"}
     file, out = declare(f=[{"type": ["string", "null"]}, nested]), tmp_path / "v.golden.jsonl"
-    assert twinstep.golden_record(file, out, engines=[engine("a", f=lambda *_: 0)]).ok
+    assert twinstep.golden_record(file, out, engines=[engine("a", f=lambda text, _: not text)]).ok
     calls = [json.loads(line)["args"] for line in out.read_bytes().splitlines()[1:]]
     assert len(calls) == 500
     assert {len(text.encode()) for text, _ in calls if text is not None} >= {*range(261)}

@@ -149,11 +149,53 @@ def functions(*sides):
 @pytest.mark.parametrize("job", [twinstep.diff, twinstep.selfcheck])
 @pytest.mark.parametrize("function", [lambda x: None, lambda x: [None][x % 2]])
 def test_a_function_that_returns_nothing_is_not_judged(job, function):
-    served = {"mute": function, "zero": lambda x: 0, "seldom": lambda x: x if x % 7 else None}
+    served = {"mute": function, "zero": lambda x: x % 2, "seldom": lambda x: x if x % 7 else None}
     report = job("f.json", engines=functions(served, served), **SMALL)
     assert (report.status, report.counts.passed, report.counts.not_judged) == (2, 2, 1)
     [error] = report.errors
     assert error.startswith("mute: every call threw or returned nothing")
+
+
+FUNCTION_JOBS = {
+    "diff": partial(twinstep.diff, "f.json", self_checks=0, **SMALL),
+    "selfcheck": partial(twinstep.selfcheck, "f.json", **SMALL),
+    "vectors": partial(twinstep.golden_record, "f.json", "g.jsonl", paths=8),
+    "digests": partial(twinstep.golden_record, "f.json", "g.jsonl", paths=8, digests=True),
+}
+
+
+def declare_f(**declared):
+    Path("f.json").write_text(json.dumps({"twinstep_functions": 1, "functions": {"f": declared}}))
+
+
+@pytest.mark.parametrize("job", FUNCTION_JOBS.values(), ids=FUNCTION_JOBS)
+def test_a_predicate_that_is_never_true_needs_an_example_that_is(job):
+    served = {"f": lambda x: x == 123_456}
+    engines = functions(served, served)
+    report = job(engines=engines)
+    assert (report.status, report.counts.passed) == (2, 0)
+    assert "f: every call gave the same result" in report.errors[0]
+    assert not Path("g.jsonl").exists()
+    declare_f(args=[{"type": "integer"}], examples=[[123_456]])
+    assert job(engines=engines).ok
+
+
+@pytest.mark.parametrize("job", ["diff", "vectors"])
+@pytest.mark.parametrize(
+    ("args", "function", "status"),
+    [
+        ([], lambda: 7, 0),
+        ([{"const": 1}], lambda x: 7, 0),
+        ([{"type": "boolean"}], lambda x: 7 // x, 0),
+        ([{"type": "boolean"}], lambda x: 7, 2),
+        ([{"type": "boolean"}], lambda x: 7.0 if x else 7, 2),
+        ([{"type": "boolean"}], lambda x: {"tax": 0, "echo": x}, 2),
+    ],
+)
+def test_a_function_may_be_constant_only_if_it_has_one_call(job, args, function, status):
+    engines = functions({"f": function}, {"f": function})
+    declare_f(args=args)
+    assert FUNCTION_JOBS[job](engines=engines, ignore="result.echo").status == status
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])

@@ -99,7 +99,7 @@ def record_draft(
         runner, record.child(failures_only), draft, runs, coverage, family.records_vectors
     )
     if family.records_vectors:
-        rows = requiring_results(rows, draft.digests)
+        rows = requiring_results(rows, draft.digests, runner.comparator.tolerances, not given)
     if draft.searched:
         fields = draft.checksum_fields
         rows = (as_case(row, given[row.i][0], draft.shows[row.i], fields) for row in rows)

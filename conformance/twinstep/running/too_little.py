@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from ..comparison.differences import step_differences
 from ..comparison.tolerances import Tolerances
-from ..model import Result, Run
+from ..model import Result, Run, Step
+from ..state import Flat, field_of
 from .runner import Runner, until_unanswered
 from .totals import TooLittle, Totals
 
@@ -15,6 +16,39 @@ LENGTHENING = 8
 # The search ends after as many pairs of runs as the job had runs, but within these bounds.
 MIN_PAIRS = 32
 MAX_PAIRS = 500
+
+
+class FunctionResults:
+    """Tells whether a function's calls differ in anything that is compared of their results."""
+
+    def __init__(self, tolerances: Tolerances) -> None:
+        self._tolerances = tolerances
+        self._first: Flat | None = None
+        self.calls: set[str] = set()
+        """Up to two different calls."""
+        self.vary = False
+
+    def add(self, call: str, step: Step) -> None:
+        if self.vary:
+            return
+        if len(self.calls) < 2:
+            self.calls.add(call)
+        flat = self._tolerances.equality.normal_step(step).state.flat()
+        compared = {n: v for n, v in flat.items() if not self._tolerances.ignores(field_of(n))}
+        if self._first is None:
+            self._first = compared
+        self.vary = compared != self._first
+
+    def why_too_little(self, function: str) -> str | None:
+        """Say what to mend if all results are alike, unless there was only one call to make."""
+        if self.vary or len(self.calls) < 2:
+            return None
+        return (
+            f"{function}: every call gave the same result, so a port that ignores the arguments"
+            " would pass; check that the adapter passes them on and hides no error, or add"
+            " `examples` that give another result. If it is meant to be constant, declare each"
+            " argument with `const`"
+        )
 
 
 def require_evidence(runner: Runner, totals: Totals, seed: int, given: Sequence[Run] = ()) -> None:

@@ -8,6 +8,7 @@ from ...engines.pool import EnginePool
 from ...family import Play, RunPlan
 from ...model import Finding, Outcome, Program, Record, Run
 from ...running.runner import Runner
+from ...running.too_little import FunctionResults
 from ...selection import selects, unmatched
 from ...spans import in_slices
 from ...suite.known_failures import add_if_every_shard_agrees, note_unused, now_passes
@@ -111,19 +112,32 @@ def _note_undeclared(program: Program, pool: EnginePool, record: Record) -> None
 
 
 def require_a_result(runner: Runner, calls: Calls, plan: RunPlan, record: Record) -> None:
-    """Leave a function not judged if no call of the whole job, in any shard, returns a value."""
+    """Leave a function not judged if no call of the whole job, in any shard, returns a value,
+    or if different calls all return the same one.
+    """
+    name = listed([each.name for each in calls.called])
+    results, returned = FunctionResults(runner.comparator.tolerances), False
     reference, numbers = runner.unjudged(), range(plan.paths)[:MAX_SCANNED_RUNS]
     for number in numbers:
         [run] = runner.sampled(plan.seed, [number], plan.max_steps)
+        if {*run.choices, *run.picks} <= results.calls:
+            continue
         if (result := reference.play_one(run).result) is None:
             break
-        if any(step.state.tree().get("result") is not None for step in result.steps):
+        for call, step in zip(result.choices, result.steps[1:], strict=False):
+            results.add(call, step)
+            returned = returned or step.state.tree().get("result") is not None
+        if returned and results.vary:
             return
+    if returned:
+        if reason := results.why_too_little(name):
+            record.error(reason)
+        return
     first = calls.storable(runner.sampled(plan.seed, [0], 1)[0]).choices[0]
     if thrown := thrown_in(reference, Run([first])):
         thrown = f". {as_a_call(first)} throws {thrown}"
     record.error(
-        f"{listed([each.name for each in calls.called])}: every call threw or returned nothing, so"
+        f"{name}: every call threw or returned nothing, so"
         " no result was compared; have it return what it computes, check its `args`, or add"
         f" `examples` that it accepts{thrown or ''}"
     )
