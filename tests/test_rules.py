@@ -78,6 +78,9 @@ def test_an_answer_that_is_not_a_verdict_is_an_error(answer):
         ("def f(:", "SyntaxError"),
         ("\n@liveness(within=0)\ndef f(a, b): return True", "rules.py, line 3"),
         ("a = safety(lambda s: True)\nb = safety(lambda s: True)", "2 rules are named <lambda>"),
+        ("@safety\ndef f(step): return False\n@safety\ndef f(step): return True", "f would not be"),
+        ("for n in 0, 1:\n    @safety\n    def f(step, n=n): return n", "f would not be checked"),
+        ("a = safety(bool)\nmore = [safety(lambda s: False)]", "<lambda> would not be checked"),
     ],
 )
 def test_a_bad_rules_file_is_an_error_and_no_verdict(tmp_path, source, error):
@@ -86,6 +89,16 @@ def test_a_bad_rules_file_is_an_error_and_no_verdict(tmp_path, source, error):
     report = twinstep.replay(FERRY, ["jump"], engines=["python"], rules=[path])
     assert (report.status, report.findings) == (2, [])
     assert error in report.errors[0]
+
+
+def test_a_rules_file_may_import_some_rules_but_not_replace_one(tmp_path, monkeypatch):
+    rule = "@safety\ndef {}(step): return {}\n".format
+    start = "from twinstep import safety\n"
+    (tmp_path / "common_rules.py").write_text(start + rule("a", False) + rule("b", False))
+    monkeypatch.syspath_prepend(tmp_path)
+    for own, status in (("b", 1), ("a", 2)):
+        (path := tmp_path / "r.py").write_text(f"{start}from common_rules import a\n{rule(own, 1)}")
+        assert twinstep.replay(FERRY, [], engines=["python"], rules=[path]).status == status
 
 
 def test_diff_and_replay_check_a_rules_file(tmp_path):

@@ -1,10 +1,12 @@
 """Behaviour rules: what must hold of any run, whether or not the engines agree."""
 
+import inspect
 import runpy
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import JobError
@@ -31,6 +33,25 @@ class Rule:
     """Whether a result gives the rule a chance to fail."""
     use: RuleUse | None = None
     """A job gives one to its own copy of each of the user's rules."""
+
+
+@dataclass
+class _Loading:
+    """A rules file that is being run, and every rule that it has had so far."""
+
+    path: str
+    rules: list[Rule] = field(default_factory=list)
+
+    def notice(self, rule: Rule) -> None:
+        """Keep a new rule and those that it may replace, unless an imported module makes it."""
+        frame = inspect.currentframe()
+        while frame and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        if frame and frame.f_code.co_filename == self.path:
+            self.rules += [*_rules_among(frame.f_globals), rule]
+
+
+_loading: ContextVar[_Loading | None] = ContextVar("loading", default=None)
 
 
 class NoVerdict(TypeError):
@@ -131,18 +152,34 @@ def _rule(
 
     name = _name(function).replace("_", "-")
     description = " ".join((function.__doc__ or name).split())
-    return Rule(name, description, guarded, looks_back > 0, looks_back, applies)
+    rule = Rule(name, description, guarded, looks_back > 0, looks_back, applies)
+    if loading := _loading.get():
+        loading.notice(rule)
+    return rule
+
+
+def _rules_among(names: dict[str, object]) -> list[Rule]:
+    return list(dict.fromkeys(value for value in names.values() if isinstance(value, Rule)))
 
 
 def load_rules(path: Path) -> list[Rule]:
     """Run a Python file, and give the rules at its top level."""
     if not path.is_file():
         raise JobError(f"{path}: no such rules file")
+    token = _loading.set(loading := _Loading(str(path)))
     try:
         names = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         raise JobError(f"{path}: cannot load its rules: {describe_exception(error)}") from None
-    rules = list(dict.fromkeys(value for value in names.values() if isinstance(value, Rule)))
+    finally:
+        _loading.reset(token)
+    rules = _rules_among(names)
+    kept = {rule.first_breach for rule in rules}  # A renamed copy keeps this too.
+    if lost := next((rule for rule in loading.rules if rule.first_breach not in kept), None):
+        raise JobError(
+            f"{path}: the rule {lost.name} would not be checked, since another replaces it or it is"
+            " not at the top level; give each rule a top-level name of its own"
+        )
     if not rules:
         raise JobError(f"{path}: defines no rule; use @safety, @causal or @liveness from twinstep")
     for name, count in Counter(rule.name for rule in rules).items():
