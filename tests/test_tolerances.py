@@ -234,3 +234,18 @@ def test_final_states_are_compared_after_unequal_numbers_of_choices(
     options = {"paths": 4, "final_only": True, "self_checks": 0, "shrink": 0}
     report = twinstep.diff(level, engines=[race(2), race(stride)], ignore=ignore, **options)
     assert report.status == status
+
+
+@pytest.mark.parametrize("name", ["at", "output", "ending", "offered"])
+def test_ignoring_a_field_spares_the_variable_of_that_name(tmp_path, name):
+    def game(side):
+        def observe(taken, seed):
+            return {"vars": {"taken": [*taken], name: side}, "offered": ["a"]}
+
+        return memory_game(side, lambda: Observed(observe))
+
+    (level := tmp_path / "level").write_text("")
+    engines = [game("a"), game("b")]
+    [finding] = twinstep.replay(level, ["a"], engines=engines, ignore=name).findings
+    assert finding.field == f"vars.{name}"
+    assert twinstep.replay(level, ["a"], engines=engines, ignore=f"vars.{name}").ok

@@ -19,8 +19,10 @@ RUN_FIELDS = ("ending", "canonical", "digest", "choices", "error", "steps")
 """The fields of a whole run, which no step has."""
 OTHER_FIELDS = ("at", "offered", "output", *RUN_FIELDS)
 """The fields that are compared besides variables."""
+RESERVED_NAMES = ("at", "offered", "output", "ending")
+"""In `--ignore`, these name no variable unless they follow `vars.`."""
 NOT_A_VARIABLE = "\0"
-"""The harness puts this before one of those in a pattern, to spare any variable of that name."""
+"""The harness puts this before another field in a pattern, to spare any variable of that name."""
 # A game may make up new names for ever.
 REMEMBERED_FIELDS = 100_000
 
@@ -56,6 +58,8 @@ class Tolerance:
         if field in OTHER_FIELDS:
             named = self.pattern.removeprefix(NOT_A_VARIABLE) == field
             return field if named and self.kind == "ignore" else None
+        if self.kind == "ignore" and self.pattern in RESERVED_NAMES:
+            return None
         variable = self._variables.fullmatch(FieldPath.parse(field).name)
         return field_of(variable[1]) if variable else None
 
@@ -201,6 +205,11 @@ class Tolerances:
 
 
 EXACT = Tolerances()
+
+
+def naming_a_variable(name: str) -> str:
+    """Give the pattern with which `--ignore` names the variable of this name."""
+    return field_of(name) if name in RESERVED_NAMES else name
 
 
 def read_tolerances(

@@ -15,7 +15,7 @@ from ..comparison.excerpts import (
     differing_variables,
     steps_around,
 )
-from ..comparison.tolerances import Tolerance, Tolerances
+from ..comparison.tolerances import Tolerance, Tolerances, naming_a_variable
 from ..inputs.space import InputSpace
 from ..model import Finding, Result, RunOutcome, Step
 from ..model.runs import PlainResult, PlainStep
@@ -136,7 +136,7 @@ def _window(centre: int, length: int, last: int) -> range:
 
 
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    each = [Tolerance("ignore", pattern) for pattern in patterns]
+    each = [Tolerance("ignore", naming_a_variable(pattern)) for pattern in patterns]
     return cache(lambda name: any(pattern.match(field_of(name)) for pattern in each))
 
 
