@@ -483,3 +483,60 @@ def test_the_mistake_in_a_checksum_is_named_and_its_log_is_blamed():
     [finding] = report.findings
     assert (finding.engine, finding.field, report.counts.failed) == ("a", "vars.crc", 1)
     assert "UTF-8" in finding.cause + finding.fix
+
+
+def test_the_keys_of_a_map_keep_their_case_unless_they_are_members():
+    ours, theirs = [{"bag": {"Eel": 1}}], [{"bag": {"eel": 1}}]
+    [finding] = compare(ours, theirs).findings
+    assert finding.field.lower() == "vars.bag.eel"
+    assert "give --any-case bag." in finding.detail
+    assert compare(ours, theirs, any_case="bag").ok
+    assert (held(ours, theirs).status, held(ours, theirs, any_case="bag").status) == (1, 0)
+    assert compare(ours, "BAG.EEL\n1\n").ok
+    assert compare([{"step": 0, "Hp": 1}], [{"step": 0, "hp": 1}], rows=True).ok
+    for one, other in (("Straße", "strasse"), ("Old Key", "old key")):
+        assert compare([{"Bag": {one: 1}}], [{"bag": {other: 1}}]).status == 1
+
+
+@pytest.mark.parametrize("data", ["step,hp\n1,1\n", '{"step": 1, "hp": 1}\n{"step": 2, "hp": 1}\n'])
+@pytest.mark.parametrize(
+    ("title", "differing"),
+    [
+        ('{"seed": %d, "player": "ann"}', "header.seed"),
+        ('{"player": {"hp": %d}}', "header.player.hp"),
+        ("# Seed: %d", "header.seed"),
+        ("// start hp=%d", "header.hp"),
+        ('{"seed": 1, "playerId": %d}', None),
+        ('{"seed": 1, "started_at": %d}', None),
+        ("# opened: 12:0%d", None),
+    ],
+)
+def test_values_above_the_data_must_agree_unless_they_describe_the_writer(data, title, differing):
+    logs = [f"{title % side}\n{data}" for side in (1, 2)]
+    if differing:
+        assert f"give --ignore {differing}" in refusal(compare(*logs))
+    assert compare(*logs, ignore=differing or (), strict=True).ok
+
+
+def test_a_checksum_that_is_named_must_be_in_the_logs():
+    rows = [{"step": 0, "x": 1}, {"step": 1, "x": 1}, {"step": 2, "x": 1, "sum": 5}]
+    assert compare(rows, rows, checksum="sum").ok
+    assert "no field crc for --checksum" in refusal(compare(rows, rows, checksum="crc"))
+    assert "for --canonical" in refusal(compare(rows, rows, checksum="sum", canonical="text"))
+    Path("twinstep.toml").write_text('[checksum]\nfield = "crc"\n')
+    assert compare(rows, rows).ok
+
+
+@pytest.mark.parametrize("table", ["step;x\n0;%s\n1;%s\n", 'step,x\n0,"%s"\n1,"%s"\n'])
+def test_a_comma_before_three_zeros_is_decimal_only_if_another_value_shows_it(table):
+    plain = "step,x\n0,1\n1,%s\n"
+    assert '"1,000"' in refusal(compare(table % ("1,000", "2,000"), plain % 2))
+    assert '"1,000"' in refusal(compare(table % ("1,000", "1,234"), table % ("1", "1,234")))
+    assert compare(table % ("1,000", "2,000"), table % ("1,000", "2,000")).ok
+    for value in ("0,000", "2,5", "12,345"):
+        assert compare(table % ("1,000", value), plain % value.replace(",", ".")).ok
+
+
+def test_in_logs_any_name_is_a_variable_to_ignore():
+    assert compare([{"at": 1, "hp": 1}], [{"at": 2, "hp": 1}], ignore="at", strict=True).ok
+    assert "have: vars.at;" in held([{"hp": 1}], [{"at": 2, "hp": 1}]).errors[0]

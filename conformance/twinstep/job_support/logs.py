@@ -13,6 +13,7 @@ from ..logs.comparator import LogComparator
 from ..logs.coverage import StepCoverage
 from ..logs.log import Log, LogWarning
 from ..logs.opening import Reading, open_logs
+from ..logs.values import NamedFields
 from ..model import Failure, Finding, Record, Run
 from ..model.record import leaving_out
 from ..running.runner import Runner
@@ -43,19 +44,23 @@ class LogSettings(Settings):
     hex: Sequence[str] = option(
         (), "Read this field of a log as hexadecimal; * is a wildcard.", "FIELD", many=True
     )
+    any_case: Sequence[str] = option(
+        (), "Pair the keys of this map of a log in any letter case.", "FIELD", many=True
+    )
     rows: bool = option(False, "Gather a log's entries for one step into a list.")
     outline: bool = option(False, "Read logs as indented text. A --pattern starts each step.")
     overlap: bool = option(False, "Pass if logs agree on what they share, although one ends early.")
 
     def log_values(self) -> dict[str, Any]:
         """Give these options as a report's `settings` has them."""
-        lists = {"match_by": [*words(self.match_by)], "hex": [*words(self.hex)]}
+        lists = {name: [*words(getattr(self, name))] for name in ("match_by", "hex", "any_case")}
         return {**self.values("key", "pattern", "rows", "outline", "overlap"), **lists}
 
     def log_options(self) -> list[str]:
         given = [("key", self.key), ("pattern", self.pattern)]
         given += [("match-by", member) for member in words(self.match_by)]
         given += [("hex", field) for field in words(self.hex)]
+        given += [("any-case", field) for field in words(self.any_case)]
         flags = [f"--{name}" for name in ("rows", "outline", "overlap") if getattr(self, name)]
         return [*(f"--{name}={value}" for name, value in given if value is not None), *flags]
 
@@ -67,7 +72,8 @@ class LogSettings(Settings):
     def log_comparator(self, tolerances: Tolerances, logs: Sequence[Log]) -> LogComparator:
         untyped = [log.name for log in logs if not log.typed]
         trees = all(log.is_tree for log in logs)
-        return LogComparator(tolerances, untyped, words(self.match_by), trees, bool(self.hex))
+        match_by, any_case = words(self.match_by), NamedFields(words(self.any_case))
+        return LogComparator(tolerances, untyped, match_by, trees, bool(self.hex), any_case)
 
     def unaccepted(self, warnings: Iterable[LogWarning], totals: Totals) -> list[LogWarning]:
         """Give the warnings that stand in the way of a pass, and make notes of the others."""

@@ -1,9 +1,10 @@
 """`twinstep compare`: logs, with no engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
+from ..comparison.tolerances import Tolerances, naming_a_variable
 from ..errors import JobError
 from ..job_support.job import Paths, argument, job, paths_in
 from ..job_support.logs import (
@@ -19,12 +20,24 @@ from ..logs.comparing import LogComparison
 from ..logs.log import LogWarning
 from ..model import Identity, Record
 from ..running.totals import Totals
+from ..state import FieldPath
 from ..triage.rerun import rerun_command
 
 
 @dataclass(frozen=True)
 class CompareSettings(LogSettings, ToleranceSettings):
     logs: Paths = argument("Two logs or more: files, or folders of dumps.", "FILE", many=True)
+
+    @cached_property
+    def _tolerances(self) -> Tolerances:
+        """Logs have nothing but variables, so a name such as `at` means one here."""
+        given = super()._tolerances
+        return replace(given, ignore=(*map(naming_a_variable, given.ignore),))
+
+    def checksum_variables(self) -> dict[str, str]:
+        """Give the option that names each. What twinstep.toml declares need not be in a log."""
+        given = {"--checksum": self.checksum, "--canonical": self.canonical}
+        return {FieldPath.parse(name).name: option for option, name in given.items() if name}
 
 
 @job("compare", CompareSettings)
@@ -36,7 +49,8 @@ def compare(settings: CompareSettings, record: Record) -> None:
         raise JobError("compare needs two logs or more; `replay --log` compares one with an engine")
     logs = settings.open_logs(paths)
     record.describe(engines=[Identity(log.name, []) for log in logs])
-    steps = LogComparison(logs, settings.log_comparator(tolerances, logs))
+    awaited = settings.checksum_variables()
+    steps = LogComparison(logs, replace(settings.log_comparator(tolerances, logs), awaited=awaited))
     named = NamedFiles(logs, tolerances, settings.outline)
     options = [*settings.log_options(), *tolerances.options()]
     rerun = rerun_command("compare", *options, arguments=[*map(str, paths)])
@@ -45,6 +59,10 @@ def compare(settings: CompareSettings, record: Record) -> None:
         named.run(partial(settings.log_comparator, tolerances))
         totals.notes += [*steps.notes(), *named.notes()]
         warnings = settings.unaccepted([*steps.warnings(), *named.warnings()], totals)
+        for name in sorted(steps.comparator.unseen) if steps.coverage.has_any() else ():
+            message = f"has no field {name} for {awaited[name]}, and nor has any other log"
+            fix = "spell it as the logs do, or leave the option out"
+            warnings.append(LogWarning("no-checksum", logs[0].name, message, fix))
         _count(steps, named, warnings, totals)
         report_warnings(warnings, record, totals)
 

@@ -8,6 +8,7 @@ from ..comparison.checksum_watch import LIKE_A_HASH
 from ..model.checksums import Checksum
 from ..state import FieldPath, Flat, Value, is_container
 from ..text import command_line
+from .fields import folded
 from .values import is_hex, looks_like_hex
 
 CHECKSUM = re.compile(rf"{LIKE_A_HASH.pattern}|^sum$|^sync(?!ed)", re.IGNORECASE)
@@ -69,6 +70,14 @@ def _about_spellings(
         yield (
             f"{field} looks like hex. To read it so, in either case and with or without 0x, give"
             f" {command_line(['--hex', field])}."
+        )
+    ours = {folded(name): name for name in expected.keys() - actual.keys()}
+    if name := next((n for n in differing if n not in expected and folded(n) in ours), None):
+        pattern = FieldPath(last.parent if (last := FieldPath(name).last()) else name)
+        yield (
+            f"{ours[folded(name)]} and {name} differ only in letter case. If such keys are names of"
+            " members, and not data, give"
+            f" {command_line(['--any-case', pattern.without_indices().name])}."
         )
     if any(THOUSANDS.fullmatch(str(value)) for pair in values.values() for value in pair):
         yield "A number may have separators between its thousands. Save the log without them."

@@ -12,7 +12,7 @@ from .comparator import LogComparator, Pair
 from .comparing import ENTRIES_BEFORE
 from .coverage import StepCoverage
 from .dumps import Dumps
-from .fields import in_one_case, matched_by, root
+from .fields import matched_by, root
 from .log import Entry, Log, LogWarning, ReadAgain
 from .matches import unmatched_line_warnings
 from .ordering import OrderedLog
@@ -112,7 +112,7 @@ class LogAgainstEngines:
                 state = self._with_rows_in_hex(state)
             sides = {engine: state, name: own}
             sides = {side: matched_by(each, comparator.match_by) for side, each in sides.items()}
-            sides = in_one_case(sides, {engine: 1, name: 0})
+            sides = comparator.in_one_case(sides, {engine: 1, name: 0}, isinstance(self.log, Rows))
             sides[engine] = self._fields[engine].of(sides[engine], sides[name])
             comparator.add(number, sides, self._locate)
 

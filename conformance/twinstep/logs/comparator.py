@@ -1,6 +1,6 @@
 """Comparing the steps of logs once they are lined up, on the fields that they share."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..comparison.checksum_watch import causes_among
@@ -9,15 +9,17 @@ from ..comparison.excerpts import advice_on_healed, advice_on_tolerated, with_st
 from ..comparison.following import Follower
 from ..comparison.groups import Grouping
 from ..comparison.mismatches import mismatch_in
-from ..comparison.tolerances import EXACT, Tolerances
+from ..comparison.tolerances import EXACT, Tolerances, naming_a_variable
 from ..comparison.vote import Sides, vote
 from ..model import Finding, Result, Step
 from ..state import FieldPath, Flat, field_of, is_container, spell
 from ..text import counted, listed
 from .advice import advice, is_checksum
+from .commas import ThousandsWatch
 from .equality import LogEquality
-from .fields import States, only_in, root, within, without
+from .fields import States, in_one_case, only_in, root, within, without
 from .log import LogWarning, ReadAgain
+from .values import NamedFields
 
 # In values. A log's steps cost more to decode than an engine's, so fewer of them are followed.
 FOLLOWING_WORK = 150_000
@@ -86,6 +88,10 @@ class LogComparator:
     trees: bool = False
     """Whether the sources' names are data, so that to lack any of them is a difference."""
     hex_given: bool = False
+    any_case: NamedFields = field(default_factory=NamedFields)
+    """The maps whose keys are names of members, in which letter case does not matter."""
+    awaited: Collection[str] = ()
+    """The variables that some source must have. Every step is decoded until each has been seen."""
     events: set[tuple[Pair, str]] = field(default_factory=set)
     """Fields that an earlier reading took for always one-sided, until they came or went."""
     blamed: set[str] = field(default_factory=set, init=False)
@@ -98,6 +104,8 @@ class LogComparator:
 
     def __post_init__(self) -> None:
         self._by_typed = {t: self.tolerances.with_equality(LogEquality(t)) for t in (False, True)}
+        self._thousands = ThousandsWatch(self.untyped, self.tolerances)
+        self.unseen = {*self.awaited}
 
     @property
     def _followers(self) -> dict[Pair, Follower]:
@@ -114,6 +122,11 @@ class LogComparator:
     def for_second_reading(self) -> "LogComparator":
         return replace(self)
 
+    def in_one_case(self, states: States, rank: Mapping[str, int], rows: bool) -> States:
+        """Pair names across letter case. Columns and a pattern's groups are never data."""
+        has_columns = any(name in self.untyped for name in states)
+        return in_one_case(states, rank, rows, lambda name: has_columns or self.any_case.has(name))
+
     def wanted(self, names: Sequence[str]) -> list[str]:
         """Of the sources that have a step, name the first and those still compared or followed."""
         followed = {n for pair, f in self._followers.items() if not f.cut_short for n in pair}
@@ -126,7 +139,7 @@ class LogComparator:
 
     def may_pass_over(self, names: Sequence[str]) -> bool:
         """Whether steps that are alike in these sources would tell nothing new."""
-        if any(follower.needs_every_step for follower in self._followers_of(names)):
+        if self.unseen or any(each.needs_every_step for each in self._followers_of(names)):
             return False
         pairs = (self._pairs.get((names[0], name)) for name in names[1:])
         return all(p and p.judged and not any(p.own_fields.values()) for p in pairs)
@@ -141,6 +154,8 @@ class LogComparator:
         """Compare one step, whose lists are paired already. It may raise ReadAgain."""
         if self.tolerances and not self.tolerances.all_matched():
             self.tolerances.notice(field_of(name) for own in states.values() for name in own)
+        self._thousands.add(number, states)
+        self.unseen = {name for name in self.unseen if not _has(states, name)}
         for name in states.keys() - self._starts.keys():
             self._starts[name] = Step(vars=states[name])
         while True:
@@ -176,7 +191,8 @@ class LogComparator:
         return any(shared.judged for pair, shared in self._pairs.items() if name in pair)
 
     def warnings(self) -> Iterator[LogWarning]:
-        """Warn of the fields that one source of a pair has and the other never has."""
+        """Warn of doubtful numbers, and of fields that only one source of a pair ever has."""
+        yield from self._thousands.warnings()
         for pair, shared in self._pairs.items():
             for owner, other in (pair, pair[::-1]):
                 if names := sorted(filter(self._is_compared, shared.reported[owner])):
@@ -184,7 +200,7 @@ class LogComparator:
                         "unshared-fields",
                         owner,
                         f"has {counted(len(names), 'field')} that {other} does not have:"
-                        f" {listed(names, 50)}",
+                        f" {listed([*map(naming_a_variable, names)], 50)}",
                         "log the same fields on both sides, or name these in --ignore",
                     )
 
@@ -348,3 +364,9 @@ class LogComparator:
     def _is_consequence(self, field: str) -> bool:
         """Whether a field only sums up others, as a checksum or a heading's own value does."""
         return is_checksum(field) or (self.trees and FieldPath(field).last_key == "value")
+
+
+def _has(states: States, variable: str) -> bool:
+    """Whether a source has the variable, or a column for a part of it."""
+    parts = (f"{variable}.", f"{variable}[")
+    return any(n == variable or n.startswith(parts) for own in states.values() for n in own)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from .alignment import Stretch, stretches
 from .comparator import LogComparator, Pair
 from .coverage import StepCoverage
-from .fields import States, in_one_case, matched_by
+from .fields import States, matched_by
 from .log import Batch, Entry, Log, LogWarning, ReadAgain
 from .matches import LinesNeeded, Matches, pass_over_same_bytes, unmatched_line_warnings
 from .ordering import OrderedLog
@@ -19,6 +19,7 @@ from .states import (
     with_line_order,
     with_rows_named,
 )
+from .titles import unlike_titles
 
 ENTRIES_BEFORE = 3
 
@@ -102,7 +103,8 @@ class LogComparison:
                 states[name] = with_rows_named(states[name], states[plain[0]])
         states = {name: matched_by(own, self.comparator.match_by) for name, own in states.items()}
         if not self.comparator.trees:
-            states = in_one_case(states, {name: logs[name].typed for name in states})
+            rank = {name: logs[name].typed for name in states}
+            states = self.comparator.in_one_case(states, rank, rows=len(plain) < len(states))
         self._complete_last_steps(states)
         return with_line_order(states, tolerances) if self.comparator.trees else states
 
@@ -138,5 +140,6 @@ class LogComparison:
                 yield from self.coverage.ends_early(name)
                 yield from self.coverage.lacks_steps(name)
         yield from unmatched_line_warnings(self._texts)
+        yield from unlike_titles([*map(as_read, self.logs.values())], self.comparator.tolerances)
         yield from self._open_ends.values()
         yield from self.comparator.warnings()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from ..text import quoted
 from .values import is_hex
 
 OUTSIDE_BRACKETS = re.compile(r"(?:^|\])[^\[]+")
+MEMBER = re.compile(r"\.[A-Za-z_][A-Za-z0-9_]*")
 
 States = dict[str, Flat]
 """One step's variables by source, in the order in which the sources were given."""
@@ -49,27 +50,60 @@ def within(own: Flat, fields: Collection[str]) -> Flat:
 @lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """Put a name in one letter case, but for the ids in its brackets."""
-    return OUTSIDE_BRACKETS.sub(lambda part: part[0].casefold(), name)
+    return OUTSIDE_BRACKETS.sub(lambda part: part[0].lower(), name)
 
 
-def in_one_case(states: Mapping[str, Flat], rank: Mapping[str, int]) -> States:
+@lru_cache(maxsize=4096)
+def _entry_field(name: str, rows: bool) -> str:
+    """Give the part of a name that is a field of the log's own entries, such as `rows[0].hp`."""
+    segments = FieldPath(name).segments()
+    return segments[:2][-1].name if rows and segments and segments[0].is_index else root(name)
+
+
+@lru_cache(maxsize=4096)
+def _members_folded(name: str) -> str:
+    """Put the keys in a name in one letter case, but for those that can be no member's name."""
+    texts = (each.text for each in FieldPath(name).segments())
+    return root(name) + "".join(t.lower() if MEMBER.fullmatch(t) else t for t in texts)
+
+
+def in_one_case(
+    states: Mapping[str, Flat], rank: Mapping[str, int], rows: bool, any_case: Callable[[str], bool]
+) -> States:
     """Give names that differ in case alone one spelling, unless a source tells `x` from `X`.
 
+    A map's keys may be data, such as the items in a bag. So they are paired only if `any_case`
+    says so, or if the field that holds them is spelled in two ways too, as in `Hero.Hp`.
     The spelling is that of the source with the highest rank, or else has the fewest capitals.
     """
     first, *others = states.values()
     if all(own.keys() == first.keys() for own in others):
         return dict(states)
+    fields = [{_entry_field(name, rows) for name in own} for own in states.values()]
+    spellings = Counter(map(folded, set.union(*fields)))
+
+    def paired(name: str) -> str:
+        if any_case(name):
+            return folded(name)
+        field = _entry_field(name, rows)
+        rest = _members_folded(name) if spellings[folded(field)] > 1 else name
+        return folded(field) + rest[len(field) :]
+
     best: dict[str, tuple[int, str]] = {}
     told_apart: set[str] = set()
+    folds = {source: [*map(paired, own)] for source, own in states.items()}
     for source, own in states.items():
-        folds = [*map(folded, own)]
-        told_apart.update(fold for fold, count in Counter(folds).items() if count > 1)
-        for fold, name in zip(folds, own, strict=True):
+        told_apart.update(fold for fold, count in Counter(folds[source]).items() if count > 1)
+        for fold, name in zip(folds[source], own, strict=True):
             best[fold] = max(best.get(fold, (0, "")), (rank[source], name))
     names = {fold: name for fold, (_, name) in best.items() if fold not in told_apart}
+
+    def spelled(fold: str, own: str) -> str:
+        name = names.get(fold, own)  # A member that one source lacks still follows its field.
+        return names.get(root(fold), root(name)) + name[len(root(name)) :]
+
     return {
-        source: {names.get(folded(name), name): value for name, value in own.items()}
+        source: dict(zip(map(spelled, folds[source], own), own.values(), strict=True))
         for source, own in states.items()
     }
 

@@ -3,7 +3,7 @@
 import io
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import msgspec
@@ -125,6 +125,14 @@ class JsonLines(Log):
                 if batch:
                     yield batch
 
+    def titles(self) -> list[bytes]:
+        above = takewhile(lambda each: self._is_no_entry(*each), islice(self.lines(), SAMPLE_LINES))
+        return [text for _, text in above]
+
+    def _is_no_entry(self, line: int, text: bytes) -> bool:
+        is_comment = text.startswith((b"#", b"//"))
+        return is_comment or text.isspace() or self._is_above_the_data(line, text)
+
     def _is_above_the_data(self, line: int, text: bytes) -> bool:
         """Whether a line is a title, or a header object with other fields than the first entry."""
         start, first = next(
@@ -142,7 +150,7 @@ class JsonLines(Log):
             if text.isspace():
                 continue
             line = first_line + index
-            if text.startswith((b"#", b"//")) or self._is_above_the_data(line, text):
+            if self._is_no_entry(line, text):
                 self.left_out.add(line, text)
                 continue
             try:

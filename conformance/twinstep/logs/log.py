@@ -156,6 +156,10 @@ class Log(ABC):
     def batches(self) -> Iterator[Batch]:
         """Yield every entry, in the order of writing. No batch is empty. Damage raises JobError."""
 
+    def titles(self) -> list[bytes]:
+        """Give the lines above the first entry, such as comments or a header object."""
+        return []
+
     def record(self, entry: Entry) -> Fields:
         """Give the entry's fields, with its key. A format that has no types gives texts."""
         try:

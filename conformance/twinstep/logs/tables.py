@@ -4,12 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
 from ..text import clipped, counted, quoted
+from .commas import MAY_BE_THOUSANDS
 from .log import (
     MAX_ENTRY_BYTES,
     SAMPLE_LINES,
@@ -102,19 +104,29 @@ class Table(Log):
             raise self.damage(header.line, f"two columns are named {quoted(twice[0])}")
 
     def sample(self) -> list[Fields]:
-        first = [cells for _, cells, _ in islice(self._rows(), SAMPLE_LINES)]
-        return first or [dict.fromkeys(self._header.names, "")]
+        return [*self._first_rows] or [dict.fromkeys(self._header.names, "")]
+
+    @cached_property
+    def _first_rows(self) -> list[Cells]:
+        return [cells for _, cells, _ in islice(self._rows(), SAMPLE_LINES)]
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Whether its first rows show that a value such as 1,000 is no thousand."""
+        return any(_is_decimal(cell) for cells in self._first_rows for cell in cells.values())
 
     def batches(self) -> Iterator[Batch]:
         return in_batches(self._entries())
+
+    def titles(self) -> list[bytes]:
+        return [text for _, text in islice(self.lines(), self._header.line - 1)]
 
     def record(self, entry: Entry) -> Fields:
         cells = msgspec.json.decode(entry.text, type=Cells)
         if self._header.delimiter != ";":  # Elsewhere 10,7 may be a pair, which 10,70 is not.
             return cells
-        return {
-            n: c.replace(",", ".") if DECIMAL_COMMA.fullmatch(c) else c for n, c in cells.items()
-        }
+        is_number = DECIMAL_COMMA.fullmatch if self._has_decimal_commas else _is_decimal
+        return {n: c.replace(",", ".") if is_number(c) else c for n, c in cells.items()}
 
     def shown(self, entry: Entry) -> str:
         cells = msgspec.json.decode(entry.text, type=Cells)
@@ -180,6 +192,11 @@ class Table(Log):
                 cells = {n: cell for n, cell in cells.items() if cell or n not in unnamed}
             is_open = is_open and len(record) == len(cells) and self._last_line[-1:] != b'"'
             yield line, cells, [*cells][-1] if is_open else None
+
+
+def _is_decimal(cell: str) -> bool:
+    """Whether a cell is a number whose comma can only be a decimal comma."""
+    return bool(DECIMAL_COMMA.fullmatch(cell)) and not MAY_BE_THOUSANDS.fullmatch(cell)
 
 
 def is_cut_key(log: Log, text: str, step_before: int | None) -> bool:

@@ -107,8 +107,8 @@ def looks_like_hex(value: object) -> bool:
     return hex_number(text) is not None and (len(text) <= 4 or not text.isalpha())
 
 
-class HexFields:
-    """The fields that `--hex` names, in any letter case."""
+class NamedFields:
+    """The fields that an option's patterns name, in any letter case."""
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self.patterns = patterns
@@ -116,6 +116,10 @@ class HexFields:
         self.has = lru_cache(maxsize=2**16)(
             lambda name: any(each.fullmatch(name.casefold()) for each in compiled)
         )
+
+
+class HexFields(NamedFields):
+    """The fields that `--hex` names."""
 
     def read(self, flat: Flat) -> Flat:
         if not self.patterns:
