@@ -1,6 +1,7 @@
 """Auditing a game's own checksum, and holding it to stored ones."""
 
 import json
+import re
 import shlex
 import struct
 import zlib
@@ -15,6 +16,7 @@ from in_memory import Observed, memory_engine, memory_game
 from twinstep.audit.sampling import EFFORT, AuditEffort
 from twinstep.comparison.chance import beyond_chance, width_of
 from twinstep.model.conditions import FreshProcess
+from twinstep.reports.terminal import print_report
 from twinstep_kit.functions import function_handlers
 
 pytestmark = pytest.mark.usefixtures("few_loads", "without_threads")
@@ -169,7 +171,7 @@ def test_adler_32_is_not_blamed_for_a_swap_that_moves_the_bytes_between():
     assert report.ok, [finding.detail for finding in report.findings]
 
 
-def test_a_pass_says_what_it_has_shown():
+def test_a_pass_says_what_it_has_shown(capsys):
     report = diff(saves="text", canonical="text")
     [table] = report.tables
     assert {row[0]: row[1] for row in table.rows} == {
@@ -183,6 +185,8 @@ def test_a_pass_says_what_it_has_shown():
     notes = "\n".join(report.notes)
     assert "distinct checksums, of about 32 bits" in notes
     assert "no hashed text of these states held a character outside ASCII" in notes
+    print_report(report)
+    assert re.search(r"a's checksum: [\d,]+ distinct states", capsys.readouterr().out)
 
 
 def test_a_checksum_that_is_kept_in_the_save_is_not_blamed_for_edits():

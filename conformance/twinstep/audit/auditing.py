@@ -8,6 +8,7 @@ from ..comparison.checksums import unsound
 from ..model import Finding, Record, Run
 from ..model.checksums import Checksum
 from ..model.conditions import Join, LateChecksum, SameChecksum, SameState, TwoStates
+from ..model.pass_evidence import PassNote
 from ..model.runs import DEFAULT_MAX_STEPS
 from ..running.runner import Runner
 from ..running.stored_checksums import failure_under
@@ -63,7 +64,8 @@ def audit_checksum(
     if totals.failures():
         return
     subject = f"{runner.program.name}: {name}'s checksum"
-    totals.notes.append("\n".join([f"{subject}:", *coverage_notes(sample, collisions, edits)]))
+    items = coverage_notes(sample, collisions, edits)
+    totals.notes.append(PassNote("\n  ".join([f"{subject}:", *items])))
     record.add(coverage_table(subject, sample, edits.states))
     if collisions.are_too_many() and collisions.pairs:
         record.warn(_about_a_weak_hash(runner, collisions))

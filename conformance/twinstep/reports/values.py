@@ -23,6 +23,8 @@ def both_values(finding: Finding) -> list[str]:
 def show_value(value: Any, field: str | None = None) -> str:
     if value is None:
         return "nothing"
+    if field == "ending" and value == "":
+        return "no ending"
     if field == "digest" and isinstance(value, int) and value >= 0:
         return f"{value} (0x{value:08x})"
     number = spelled_float(value)

@@ -3,7 +3,6 @@
 from binascii import a2b_base64
 from functools import lru_cache
 
-from ...comparison.equality import NumbersByValue
 from ...model import Step
 from ...state import DROPPED, PackedState, unflatten
 from ...text import clipped, quoted
@@ -26,7 +25,7 @@ def _is_a_throw(packed: str) -> bool:
 
 def outcome_in(step: Step) -> str:
     """What a call did, in words."""
-    variables = NumbersByValue().normal_step(step).state.flat()
+    variables = step.state.flat()
     if "result" not in variables:
         return "throws"
     try:
