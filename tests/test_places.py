@@ -168,12 +168,23 @@ def test_a_secret_is_concealed_when_it_is_cut_escaped_or_in_bytes(shown):
 def test_an_engine_that_tracing_changes_gets_no_places(dice):
     traced = '("_twinstep_value" in vars(__import__("builtins")))'
     edit(dice / "dice.py", "penalty, seed, 0", f"penalty, seed, 0 + {traced}")
-    assert "places" not in placed(dice)
+    finding = placed(dice)
+    assert "places" not in finding
+    assert finding["detail"].endswith("since a traced run differs from the plain run")
 
 
 def test_a_run_past_the_budget_gets_no_places(dice, monkeypatch):
     monkeypatch.setattr(limits, "TRACED_BYTES", 300)
-    assert "places" not in placed(dice)
+    finding = placed(dice)
+    assert "places" not in finding
+    assert finding["detail"].endswith("since its run computes too many values to trace")
+
+
+def test_a_whole_float_gets_the_kits_cure_and_no_places(dice):
+    edit(dice / "dice.py", "penalty, seed, 0", "penalty, seed, 0.0")
+    finding = placed(dice)
+    assert "report it in client's adapter as float(x)" in finding["advice"]
+    assert "places" not in finding
 
 
 def test_a_job_stops_seeking_places_once_its_time_for_them_is_spent(dice, monkeypatch):
@@ -198,6 +209,7 @@ def test_rewritten_code_does_what_it_did(tmp_path, name, source):
     (tmp_path / name).write_text(source)
     command = [sys.executable if name == "a.py" else node(), name]
     settings = {"folder": str(tmp_path), "room": 10**6, "packages": [], "key": "order"}
+    settings["skipped"] = {}
     if name != "a.py":
         settings["parser"] = str(typescript_build() / "acorn/acorn.cjs")
     environment = {**os.environ, "TWINSTEP_TRACE": json.dumps(settings)}

@@ -2,18 +2,22 @@
 
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
 from twinstep.comparison.comparator import Comparator
+from twinstep.comparison.tolerances import Tolerances
 from twinstep.engines.pool import open_pool
 from twinstep.engines.processes import QUICK_NODE_START
 from twinstep.engines.spec import EngineSpec, node
 from twinstep.inputs.space import InputSpace
 from twinstep.model import Program, Run
+from twinstep.model.checksums import Checksum
 from twinstep.places.recording import Order, recording
 from twinstep.resources import typescript_build
 from twinstep.running.runner import Runner
+from twinstep.triage import limits
 from twinstep.triage.places import with_places
 
 pytestmark = pytest.mark.usefixtures("tracing")
@@ -84,14 +88,19 @@ def engines_in(folder, file="", old="", new=""):
     ]
 
 
-def placed(folder, *edit):
-    """Give each side's first place, and whether the two are certain."""
-    with open_pool(engines_in(folder, *edit)) as pool:
-        runner = Runner(pool, Program("wares.json", PROGRAM), Comparator())
+def traced_finding(engines, checksum=None):
+    with open_pool(engines) as pool:
+        comparator = Comparator(Tolerances(checksum=checksum))
+        runner = Runner(pool, Program("wares.json", PROGRAM), comparator)
         assert not runner.load()
         runs = [Run(["silk"] * n + ["salt", "silk"], seed=11 + 8 * n) for n in range(4)]
         first = runner.play_one(runs[0]).failures[0].finding
-        finding = with_places(runner, first, runs[0].prefix(first.step), runs[1:])
+        return with_places(runner, first, runs[0].prefix(first.step), runs[1:])
+
+
+def placed(folder, *edit, checksum=None):
+    """Give each side's first place, and whether the two are certain."""
+    finding = traced_finding(engines_in(folder, *edit), checksum)
     firsts = [(each.file, each.line, each.repair) for each, *_ in finding.places.values()]
     return firsts, finding.places_certain
 
@@ -127,6 +136,61 @@ def test_no_repair_is_claimed_once_the_game_has_kept_an_altered_value(tmp_path):
         tmp_path, "game.py", "self.carried += ware.weight", keeping
     )
     assert (repair, certain) == (None, False)
+
+
+def with_checksum(monkeypatch, python="pass", javascript=""):
+    """Make both games report a checksum that takes long, and run a statement on its value."""
+    for name, edits in {
+        "game.py": {
+            "return {": f"crc = sum(self.carried + n for n in range(400)); {python}; return {{",
+            "self.carried}": 'self.carried, "crc": crc}',
+        },
+        "game.mjs": {
+            "observe() {": "crc() { let h = 0; for (let n = 0; n < 400; n++) h += this.cargo + n;"
+            f" return h; }}, observe() {{ const sum = this.crc(); {javascript}",
+            "this.cargo }": "this.cargo, crc: sum }",
+        },
+    }.items():
+        for old, new in edits.items():
+            monkeypatch.setitem(FILES, name, FILES[name].replace(old, new))
+
+
+def test_the_code_of_a_checksum_does_not_fill_the_trace(tmp_path, monkeypatch):
+    with_checksum(monkeypatch)
+    monkeypatch.setattr(limits, "TRACED_BYTES", 15_000)
+    firsts, _ = placed(tmp_path, "prices.py", "int = 2", "int = 3", checksum=Checksum("crc"))
+    assert [place[:2] for place in firsts] == [("prices.py", 5), ("game.mjs", 6)]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [{"python": 'crc or open("written", "w")'}, {"javascript": 'sum || openSync("written", "w");'}],
+    ids=["python", "node"],
+)
+def test_a_checksum_that_the_game_uses_is_computed_after_all(tmp_path, monkeypatch, use):
+    with_checksum(monkeypatch, **use)
+    monkeypatch.setattr(limits, "ALTERED_EVALUATIONS", 0)
+    monkeypatch.setattr(limits, "ENOUGH_TRACED_BYTES", 0)
+    firsts, _ = placed(tmp_path, "prices.py", "int = 2", "int = 3", checksum=Checksum("crc"))
+    assert len(firsts) == 2
+    assert not (tmp_path / "written").exists()
+
+
+def test_two_builds_of_one_file_are_told_to_change_only_the_test_of_their_flag(tmp_path):
+    flagged = 'import sys; FLAGS = sys.argv[1:]\n        self.gold -= fee + ("tax" in FLAGS)'
+    plain, _ = engines_in(tmp_path, "game.py", "self.gold -= fee", flagged)
+    finding = traced_finding([plain, replace(plain, name="taxed", command=(*plain.command, "tax"))])
+    assert [[each.repair for each in side if each.repair] for side in finding.places.values()] == [
+        ["make `'tax' in FLAGS` always true"],
+        ["make `'tax' in FLAGS` always false"],
+    ]
+
+
+def test_a_place_shows_undefined_as_javascript_has_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ALTERED_EVALUATIONS", 0)
+    engines = engines_in(tmp_path, "game.mjs", "+= MASS[good]", "+= MASS.good")
+    [javascript, *_] = traced_finding(engines).places["js"]
+    assert javascript.inputs["MASS.good"] == "undefined"
 
 
 @pytest.mark.parametrize("side", [0, 1], ids=["python", "node"])

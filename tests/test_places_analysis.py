@@ -6,8 +6,9 @@ from twinstep.places.alterations import Expressions, like_texts
 from twinstep.places.pairing import EVERY_CALLER, pair_up
 from twinstep.places.recording import traced_command
 from twinstep.places.slicing import FailingStep, both_sides, suspects
-from twinstep.places.trace import Site, Trace, comparable
+from twinstep.places.trace import Site, Trace, comparable, plain_text
 from twinstep.places.tracers.python_altering import HELPERS
+from twinstep.places.tracers.python_tracer import spelled
 from twinstep.places.voting import Evidence, Suspect, judge, sliced_lines
 
 
@@ -69,6 +70,30 @@ def test_a_call_leads_to_its_return_and_a_parameter_to_its_argument():
 def test_two_spellings_of_a_number_are_one_value(one, other):
     assert comparable(one) == comparable(other)
     assert comparable(one) != comparable("1")
+
+
+@pytest.mark.parametrize(
+    ("value", "shown", "in_javascript"),
+    [
+        (10.0, "10.0", "10"),
+        (-0.0, "-0.0", "-0"),
+        (1.05, "1.05", "1.05"),
+        ([None, 7], "[null,7]", "[undefined,7n]"),
+        ([0] * 13, f"[{'0,' * 12}…]", f"[{'0,' * 12}…]"),
+        ("a" * 61, f'"{"a" * 60}"…', f'"{"a" * 60}"…'),
+    ],
+    ids=lambda each: repr(each)[:12],
+)
+def test_a_value_is_shown_as_it_was_and_compared_plainly(value, shown, in_javascript):
+    [[ours, theirs]] = trace(
+        [site(0, 1, "x", "read")], [(0, spelled(value)), (0, in_javascript)]
+    ).segments
+    assert (ours.shown, theirs.shown) == (shown, in_javascript)
+    assert ours.text == theirs.text and "…" not in ours.text
+
+
+def test_the_inside_of_a_string_is_compared_as_it_is():
+    assert plain_text('["\\" 1.0 undefined",2.0]') == '["\\" 1.0 undefined",2]'
 
 
 def test_expressions_pair_by_their_values_whatever_their_names():
@@ -150,6 +175,7 @@ def test_certainty_needs_one_repaired_line_and_its_counterpart(evidence, lines, 
         (">>", "shift 32 unsigned bits", 1073741822),
         ("-=", "write `+=` in place of `-=`", -5),
         ("<", "write `>=` in place of `<`", False),
+        ("-", "swap `a` and `b`", 9),
         ("+", "leave out `b`", -7),
     ],
 )

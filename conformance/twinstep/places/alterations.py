@@ -62,6 +62,11 @@ class Alteration:
     evaluation: int = 0
     """Which one evaluation of the site in a run is altered, from 1. With 0, they all are."""
 
+    @property
+    def fixes_a_test(self) -> bool:
+        """Whether it makes a test always true, or always false."""
+        return self.site.kind != "literal" and self.formulas.get(self.site.id) in ("true", "false")
+
 
 class Expressions:
     """The sites that one engine evaluated in a run, and as it started."""
@@ -174,6 +179,9 @@ def _other_arithmetic(site: Site, parts: Sequence[Site]) -> Iterator[Alteration]
     a, b = map(_of, parts)
     is_update = site.operator not in MISTAKEN_FOR and site.operator.endswith("=")
     symbol, suffix = (site.operator[:-1], "=") if is_update else (site.operator, "")
+    if site.operator in ("-", "/"):  # It comes first, as `+` may also mend a reversed comparison.
+        words = f"swap `{parts[0].text}` and `{parts[1].text}`"
+        yield Alteration(site, {site.id: f"{b} {symbol} {a}"}, words)
     for other in MISTAKEN_FOR.get(symbol, "").split():
         words = _exchanged(site.operator, other + suffix)
         yield Alteration(site, {site.id: f"{a} {other} {b}"}, words)

@@ -20,7 +20,7 @@ from ..engines.spec import EngineSpec
 from ..inputs.space import InputSpace
 from ..model import EVERY_STEP, Result, Run, Step
 from ..resources import typescript_build
-from .trace import Site, Trace
+from .trace import Site, Trace, plain_text
 
 TRACERS = Path(__file__).parent / "tracers"
 PYTHON = re.compile(r"(python|pypy)[\d.]*t?(\.exe)?", re.IGNORECASE)
@@ -136,7 +136,7 @@ class Recording:
     def latest_values(self) -> list[str]:
         """Give the values that the last altered run logged."""
         log = (self.folder / "events").read_bytes()[self.ends[-1] :].decode(errors="replace")
-        return [line.partition("\t")[2] for line in log.split("\n")[:-1]]
+        return [plain_text(line.partition("\t")[2]) for line in log.split("\n")[:-1]]
 
     def trace(self, segments: int) -> Trace:
         log = (self.folder / "events").read_bytes()
@@ -166,14 +166,24 @@ class Recording:
 
 @contextmanager
 def recording(
-    spec: EngineSpec, inputs: InputSpace, timeout: float, room: int, packages: Sequence[str] = ()
+    spec: EngineSpec,
+    inputs: InputSpace,
+    timeout: float,
+    room: int,
+    packages: Sequence[str] = (),
+    skipped: Mapping[str, int | str] | None = None,
 ) -> Iterator[Recording]:
-    """Start a fresh process that logs up to `room` bytes, from its own files and these packages."""
+    """Start a fresh process that logs up to `room` bytes, from its own files and these packages.
+
+    `skipped` gives constants by name. Each takes the place of any expression that is stored under
+    its name, and of any call of a function of that name.
+    """
     with TemporaryDirectory(prefix="twinstep-trace-") as folder:
         command = traced_command(spec.command)
         assert command
         key = secrets.token_hex(8)  # No data of the game's can then pass for an order.
         settings = {"folder": folder, "room": room, "packages": packages, "key": key}
+        settings["skipped"] = skipped or {}
         if "--experimental-loader" in command:
             settings["parser"] = str(typescript_build() / "acorn/acorn.cjs")
         environment = {**spec.environment, "TWINSTEP_TRACE": json.dumps(settings)}

@@ -1,11 +1,11 @@
 """Seeking an alteration of one expression that makes the engines agree on every run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .alterations import Alteration, Expressions, constants_of
 from .slicing import FailingStep, Side
-from .trace import Event, Line
+from .trace import Event, Line, Trace
 from .trials import Goal, Trials
 from .voting import Suspect, Votes
 
@@ -45,8 +45,8 @@ def repairs(
         return each.is_exchange, votes, expressions.latest[each.site.id].time
 
     best: dict[Line, Repair] = {}
-    alterations = sorted(expressions.alterations(spare, step.values), key=promise, reverse=True)
-    for repair in _tried(trials, goals, alterations):
+    alterations = _of_one_side(expressions.alterations(spare, step.values), side.other.trace)
+    for repair in _tried(trials, goals, sorted(alterations, key=promise, reverse=True)):
         line = repair.alteration.site.file_and_line
         if line not in best or repair.merit > best[line].merit:
             best[line] = repair
@@ -59,6 +59,21 @@ def repairs(
         else:
             partial[line] = Suspect(expressions.latest[repair.alteration.site.id], 0, repair.share)
     return sound, partial
+
+
+def _of_one_side(alterations: Iterable[Alteration], other: Trace) -> list[Alteration]:
+    """Leave out changes to code that the other engine runs too, from the very same file.
+
+    An edit there would change both engines, whereas a trial alters one. Fixing a test is kept,
+    since that finds the flag by which two builds take different branches.
+    """
+    sites = {event.site for segment in other.segments for event in segment}
+    shared = {(site.file_and_line, site.text) for site in sites}
+    return [
+        each
+        for each in alterations
+        if each.fixes_a_test or (each.site.file_and_line, each.site.text) not in shared
+    ]
 
 
 def _tried(

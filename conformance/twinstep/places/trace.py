@@ -16,6 +16,9 @@ from msgspec import Struct, field
 OBJECT = "{…}"
 FALSE = frozenset(["false", "null", "0", "-0", '""', "[]", "{}"])
 MOST_INPUTS, MOST_CONSTANTS = 24, 3
+STRING = r'"(?:\\.|[^"\\])*"'
+# The end of a whole float or a bigint, or the sign that a string or a list was cut.
+PARTICULARS = re.compile(rf"({STRING})…?|(?<=\d)(?:\.0|n)\b|,…|(undefined)")
 
 Line = tuple[str, int]
 """A file, and the number of a line in it."""
@@ -60,7 +63,10 @@ class Event(Struct, eq=False, gc=False):
     segment: int
     site: Site
     caller: int | None
+    shown: str
+    """The value as it was logged, which tells `1.0` from `1`, and `undefined` from `null`."""
     text: str
+    """The value as a formula of either language can have it."""
     value: str
     """The text in a form that is equal wherever two languages mean the same."""
     operands: list["Event"] = field(default_factory=list)
@@ -115,9 +121,10 @@ class Trace:
                 self._operands.pop(site.id, None)
                 self._calls.append(_Call(site, self._guard(site), self._time))
 
-    def _add(self, site: Site, text: str) -> None:
+    def _add(self, site: Site, shown: str) -> None:
         self._time += 1
-        text = OBJECT if site.unused else text
+        shown = OBJECT if site.unused else shown
+        text = plain_text(shown)
         returns = self._end_call(site) if site.kind == "call" else []
         caller = self._caller(site)
         value = ("false" if text in FALSE else "true") if site.test and text != OBJECT else None
@@ -126,6 +133,7 @@ class Trace:
             len(self.segments) - 1,
             site,
             caller.site.id if caller else None,
+            shown,
             text,
             value or comparable(text),
             self._operands.pop(site.id, [])[-MOST_INPUTS:],
@@ -179,6 +187,12 @@ class Trace:
         if not written:  # It may have been unpacked from a table.
             read.operands += self._constants[text][:MOST_CONSTANTS]
         return written or self._written.get(("", text))
+
+
+@lru_cache(4096)
+def plain_text(shown: str) -> str:
+    """Take from a logged value all that is there only for a reader."""
+    return PARTICULARS.sub(lambda found: "null" if found[2] else found[1] or "", shown)
 
 
 @lru_cache(4096)

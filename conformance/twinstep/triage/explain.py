@@ -9,6 +9,7 @@ from ..comparison.excerpts import (
     allowed_by,
     differing_variables,
 )
+from ..comparison.patterns.texts import is_integer_and_float
 from ..comparison.tolerances import Tolerances
 from ..model import Failure, Finding, Run
 from ..model.conditions import Condition, environment_of
@@ -102,6 +103,8 @@ def with_advice(runner: Runner, finding: Finding) -> Finding:
 
     A draw on one side shows only when a later draw is used, which may be long after.
     """
+    if advice := _advice_on_a_whole_float(runner, finding):
+        return finding.but(advice=advice)
     later, group = finding.aftermath, finding.group or finding.field or ""
     if later and later.heals(group) and later.outlasting(group) and not finding.call:
         finding = finding.but(advice=finding.advice or advice_on_healed(group))
@@ -124,6 +127,20 @@ def with_advice(runner: Runner, finding: Finding) -> Finding:
         advice=f"nothing that is reported {differs} before step {finding.step}, so the cause may"
         " lie in state that is not. If the game has a random generator, report its state in vars,"
         " or pass each draw through mark(label, value)."
+    )
+
+
+def _advice_on_a_whole_float(runner: Runner, finding: Finding) -> str | None:
+    """Name the kit's `float`, if a JavaScript engine gave an integer for an equal float."""
+    if finding.cause or not is_integer_and_float(finding.expected, finding.actual):
+        return None
+    name = finding.engine if type(spelled_number(finding.actual)) is int else finding.reference
+    if not any(e.name == name and e.hello.language == "javascript" for e in runner.pool.engines):
+        return None
+    return (
+        "JavaScript's kit reports a whole number as an integer."
+        f" If {finding.group or finding.field} is a float, report it in {name}'s adapter as"
+        " float(x), with float imported from the kit."
     )
 
 

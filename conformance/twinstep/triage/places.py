@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -9,26 +10,38 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..comparison.differences import step_differences
+from ..comparison.patterns.texts import is_integer_and_float
+from ..comparison.tolerances import Tolerances
 from ..engines.environment import Secrets
 from ..engines.spec import EngineSpec
-from ..errors import JobError
 from ..model import Finding, Run, Step
+from ..model.checksums import Checksum
 from ..model.divergence import Place
 from ..model.runs import DEFAULT_SEED
 from ..parallel import result_of
 from ..places.analysis import Analysis, Case
 from ..places.recording import Recording, can_be_traced, recording
 from ..places.slicing import FailingStep
-from ..places.trace import comparable
+from ..places.trace import STRING, comparable
 from ..places.voting import Suspect, Verdict
 from ..running.runner import Runner
-from ..state import is_container, spelled_number, spelled_text, untagged
+from ..state import FieldPath, is_container, spelled_number, spelled_text, untagged
 from ..text import clipped
 from . import limits
 
 LINES_AROUND, INPUTS_SHOWN, WIDTH = 2, 4, 160
 OUT_OF_TIME = "no places were sought, since earlier findings used up the job's time for that"
-PYTHON_SPELLINGS = {"true": "True", "false": "False", "null": "None"}
+TOO_LARGE = "its run computes too many values to trace"
+CHANGED = "a traced run differs from the plain run"
+PYTHON_SPELLINGS = {
+    **{"true": "True", "false": "False", "null": "None"},
+    **{"NaN": "nan", "Infinity": "inf"},
+}
+
+
+class NoPlaces(Exception):
+    """Tracing was given up. The message says why."""
 
 
 class Played(NamedTuple):
@@ -39,37 +52,55 @@ class Played(NamedTuple):
 
 
 def with_places(runner: Runner, finding: Finding, own: Run, others: Iterable[Run]) -> Finding:
-    """Add the places, or give the finding as it is if tracing cannot be done or trusted.
+    """Add the places, or the reason why tracing was given up.
 
     The runner has the two engines. `own` is the finding's run, and `others` fail in the same way.
     """
     engines = runner.pool.engines
     if finding.cause or own.length() >= limits.TRACED_STEPS or not all(map(can_be_traced, engines)):
         return finding
+    if _only_types_differ(finding):
+        return finding
     if sum(runner.tracing_seconds) > limits.TRACING_SECONDS_PER_JOB:
         return finding.with_detail(OUT_OF_TIME)
     started = time.monotonic()
-    # A traced engine may fail or damage its log in any way, and none of that may cost the finding.
-    with suppress(Exception):
+    try:
         finding = _placed(runner, finding, own, others)
+    # A traced engine may fail or damage its log in any way, and none of that may cost the finding.
+    except Exception as error:
+        reason = error if isinstance(error, NoPlaces) else "tracing failed"
+        finding = finding.with_detail(f"no places were found, since {reason}")
     runner.tracing_seconds.append(time.monotonic() - started)
     return finding
 
 
+def _only_types_differ(finding: Finding) -> bool:
+    """Tracing takes 1.0 for 1. It could not see such a difference, and would blame other lines."""
+    values = [each for group in finding.differences or () for each in group.examples]
+    return bool(values) and all(is_integer_and_float(x.expected, x.actual) for x in values)
+
+
 def _placed(runner: Runner, finding: Finding, own: Run, others: Iterable[Run]) -> Finding:
     runs = [*_chosen_runs(runner, finding, own, others)]
-    if runs[0].whole is not own:  # It no longer fails as it did.
-        return finding
-    verdict, packages = _judged(runner, runs, [(), ()])
+    if not (runs and runs[0].whole is own and runs[0].found):
+        raise NoPlaces("its run did not fail in the same way again")
+    skipped = _checksum_to_skip(runner, runs)
+    try:
+        verdict, packages = _judged(runner, runs, [(), ()], skipped)
+    except Exception as error:
+        if not skipped or error.args == (TOO_LARGE,):
+            raise
+        skipped = None  # The game itself may use what was skipped.
+        verdict, packages = _judged(runner, runs, [(), ()], skipped)
     if any(packages) and _may_lead_into_a_package(verdict):
         with suppress(Exception):
-            verdict = _judged(runner, runs, packages)[0]
+            verdict = _judged(runner, runs, packages, skipped)[0]
     places = {
         engine.name: [_place(each, engine.spec) for each in suspects]
         for engine, suspects in zip(runner.pool.engines, verdict.sides, strict=True)
     }
     if not any(places.values()):
-        return finding
+        raise NoPlaces("tracing led to no line")
     advice = None if verdict.certain else finding.advice
     return finding.but(places=places, places_certain=verdict.certain, advice=advice)
 
@@ -103,33 +134,49 @@ def _hashable(run: Run) -> Run:
     return Run(tuple(run.choices), tuple(run.picks), run.seed)
 
 
+def _checksum_to_skip(runner: Runner, runs: Sequence[Played]) -> Checksum | None:
+    """Give the declared checksum, unless it is what differs.
+
+    Its code only follows from the state, but would fill the logs and draw the blame.
+    """
+    checksum = runner.comparator.tolerances.checksum
+    fields = (each.found.field or "" for each in runs if each.found)
+    return None if checksum and any(map(checksum.derives, fields)) else checksum
+
+
 def _judged(
-    runner: Runner, runs: Sequence[Played], packages: Sequence[Sequence[str]]
+    runner: Runner,
+    runs: Sequence[Played],
+    packages: Sequence[Sequence[str]],
+    skipped: Checksum | None,
 ) -> tuple[Verdict, list[list[str]]]:
     """Give the verdict, and the packages that each engine's files name."""
     timeout, room = runner.pool.client.timeout, limits.TRACED_BYTES
+    tolerances, constants = runner.comparator.tolerances, dict[str, int | str]()
+    if skipped:
+        paths = [*map(FieldPath.parse, skipped.fields)]
+        constants = dict(zip((path.last_key for path in paths), (0, ""), strict=False))
+        tolerances = tolerances.joined(Tolerances(tuple(path.name for path in paths)))
     with ExitStack() as stack:
         sides = [
-            stack.enter_context(recording(engine.spec, runner.inputs, timeout, room, each))
-            for engine, each in zip(runner.pool.engines, packages, strict=True)
+            stack.enter_context(recording(e.spec, runner.inputs, timeout, room, each, constants))
+            for e, each in zip(runner.pool.engines, packages, strict=True)
         ]
         for loading in [s.client.thread.submit(s.load, runner.program.text) for s in sides]:
             result_of(loading)
-        segments, cases = _traced(runner, sides, runs)
-        analysis = Analysis(
-            cases, runner.comparator.tolerances, limits.ALTERED_EVALUATIONS, limits.ALTERING_SECONDS
-        )
+        segments, cases = _traced(runner, sides, runs, skipped)
+        analysis = Analysis(cases, tolerances, limits.ALTERED_EVALUATIONS, limits.ALTERING_SECONDS)
         return analysis.verdict(sides, segments), [side.packages() for side in sides]
 
 
 def _traced(
-    runner: Runner, sides: Sequence[Recording], runs: Sequence[Played]
+    runner: Runner, sides: Sequence[Recording], runs: Sequence[Played], skipped: Checksum | None
 ) -> tuple[int, list[Case]]:
     """Trace as many runs as fit, and count their segments. The others are only altered."""
     segments, cases = 1, [Case(each.whole, bool(each.found)) for each in runs]
     for number, (whole, run, found) in enumerate(runs):
         is_enough = number and max(side.ends[-1] for side in sides) > limits.ENOUGH_TRACED_BYTES
-        if is_enough or not _play(runner, sides, run):
+        if is_enough or not _play(runner, sides, run, skipped):
             break
         first, segments = segments, len(sides[0].ends)
         if found:
@@ -139,19 +186,25 @@ def _traced(
             step = FailingStep(segments - 1, first, found.field or "", values)
             cases[number] = Case(whole, True, step)
     if not cases[0].step:
-        raise JobError("the finding's own run could not be traced")
+        raise NoPlaces(TOO_LARGE)
     return segments, cases
 
 
-def _play(runner: Runner, sides: Sequence[Recording], run: Run) -> bool:
-    """Tell whether the run fits in the logs. Raises JobError if tracing changes any step."""
+def _play(runner: Runner, sides: Sequence[Recording], run: Run, skipped: Checksum | None) -> bool:
+    """Tell whether the run fits in the logs. Raises NoPlaces if tracing changes any step."""
     traced = zip(*(side.play(run) for side in sides), strict=True)
     for plain, steps in zip(runner.aligned_steps(run), traced, strict=True):
-        if [*plain.values()] != list[Step](steps):
-            raise JobError("a traced run differs from the plain run")
+        if not all(_is_same(*pair, skipped) for pair in zip(plain.values(), steps, strict=True)):
+            raise NoPlaces(CHANGED)
         if any(side.is_full for side in sides):
             return False
     return True
+
+
+def _is_same(plain: Step, traced: Step, skipped: Checksum | None) -> bool:
+    if not skipped:
+        return plain == traced
+    return all(skipped.derives(each.field) for each in step_differences(0, plain, traced))
 
 
 def _as_traced(value: object) -> str:
@@ -175,8 +228,8 @@ def _place(suspect: Suspect, spec: EngineSpec) -> Place:
     event, site = suspect.event, suspect.event.site
     file, first = Path(site.file), max(1, site.line - LINES_AROUND)
     lines = file.read_bytes().splitlines() if file.is_file() else []
-    spellings = PYTHON_SPELLINGS if file.suffix == ".py" else {}
-    values = {each: spellings.get(each.text, each.text) for each in (event, *event.variables())}
+    spelled = _in_python if file.suffix == ".py" else str
+    values = {each: spelled(each.shown) for each in (event, *event.variables())}
     inputs = {shown(each.site.text): shown(values[each]) for each in event.variables()}
     is_named = site.kind == "literal" and site.target not in ("", "return")
     return Place(
@@ -193,6 +246,10 @@ def _place(suspect: Suspect, spec: EngineSpec) -> Place:
             shown(x.decode(errors="replace")) for x in lines[first - 1 : site.line + LINES_AROUND]
         ],
     )
+
+
+def _in_python(value: str) -> str:
+    return re.sub(rf"{STRING}|\w+", lambda word: PYTHON_SPELLINGS.get(word[0], word[0]), value)
 
 
 def _short_path(file: Path, folder: Path) -> str:

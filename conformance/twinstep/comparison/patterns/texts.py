@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from ...state import spelled_boolean, spelled_number, spelled_text
+from ...state import spell, spelled_boolean, spelled_number, spelled_text
 from .evidence import Onset, histories
 
 MAX_TEXT = 10_000
@@ -30,6 +30,13 @@ def other_type(onsets: Sequence[Onset]) -> str | None:
         f"the value is the same, but it is {one_type} on one side and {another_type} on the other."
         " Look at its type, and at how the adapter reports it."
     )
+
+
+def is_integer_and_float(one: object, other: object) -> bool:
+    """Tell whether they are one number in two types. Negative zero is a number of its own."""
+    numbers = [spelled_number(one), spelled_number(other)]
+    is_mixed = {*map(type, numbers)} == {int, float}
+    return is_mixed and numbers[0] == numbers[1] and spell(-0.0) not in (one, other)
 
 
 def _typed(value: object) -> tuple[str, object]:

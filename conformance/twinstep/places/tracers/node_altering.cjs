@@ -28,7 +28,7 @@ const definitions = [];
 const replaced = [];
 const barred = new Set();
 const large = new Set();
-let hasObeyed = false;
+let isAltered = false;
 let hasReachedOutside = false;
 
 globalThis._twinstepDefine = (name, compute, store) => {
@@ -49,7 +49,7 @@ function defineAgain(names) {
 }
 
 function obey(order, writeValue) {
-  hasObeyed = true;
+  isAltered = true;
   const altered = new Map();
   const latest = {};
   const kept = new Set(order.watched);
@@ -119,7 +119,7 @@ function refuseOutsideEffects(folder) {
           const isOwn =
             isDescriptor || (typeof given[0] === "string" && given[0].startsWith(folder));
           if (!onlyReads && !isOwn) {
-            if (hasObeyed) throw new Error(`an altered run may not use ${name}`);
+            if (isAltered) throw new Error(`an altered run may not use ${name}`);
             hasReachedOutside = true;
           }
           return Reflect.apply(usual, self, given);
@@ -131,7 +131,8 @@ function refuseOutsideEffects(folder) {
 }
 
 /** Take orders out of requests as they are parsed, so that no kit need know of them. */
-function listen({ key, folder }, writeValue) {
+function listen({ key, folder, skipped }, writeValue) {
+  isAltered = Object.keys(skipped).length > 0; // Skipping code alters it too.
   refuseOutsideEffects(folder);
   const parse = JSON.parse;
   JSON.parse = (...given) => {

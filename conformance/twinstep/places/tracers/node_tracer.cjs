@@ -22,16 +22,20 @@ const acorn = require(settings.parser);
 const events = fs.openSync(path.join(settings.folder, "events"), "a");
 let room = settings.room;
 
-/** Spell a value as the Python tracer does. It runs none of the game's code. */
+/** Spell a value for `plain_text` in `../trace.py`. It runs none of the game's code. */
 function spelled(value, depth = 2) {
-  if (value == null) return "null";
-  if (typeof value === "string") return JSON.stringify(value.slice(0, LONGEST_TEXT));
+  if (value == null) return String(value);
+  if (typeof value === "string") {
+    return JSON.stringify(value.slice(0, LONGEST_TEXT)) + (value.length > LONGEST_TEXT ? "…" : "");
+  }
+  if (typeof value === "bigint") return `${value}n`;
   if (Object.is(value, -0)) return "-0";
   if (Number.isInteger(value) && Math.abs(value) < 1e60) return String(BigInt(value));
-  if (/^(number|boolean|bigint)$/.test(typeof value)) return String(value);
+  if (/^(number|boolean)$/.test(typeof value)) return String(value);
   if (!depth || isProxy(value) || !(Array.isArray(value) || isTypedArray(value))) return "{…}";
   const length = Math.min(value.length, LONGEST_LIST);
-  return `[${Array.from({ length }, (_, index) => spelled(value[index], depth - 1))}]`;
+  const items = Array.from({ length }, (_, index) => spelled(value[index], depth - 1));
+  return `[${items}${value.length > length ? ",…" : ""}]`;
 }
 
 globalThis._twinstepCall = (site) => {
@@ -103,7 +107,9 @@ function traced(source, file) {
   const tree = isWanted(file) && !source.includes("_twinstepValue(") && parsed(source);
   if (!tree) return source;
   const [number, sitesFile] = newSitesFile();
-  const { code, sites } = rewrite(source, tree, number * SITES_PER_FILE, placesIn(source, file));
+  const firstId = number * SITES_PER_FILE;
+  const skipped = new Map(Object.entries(settings.skipped));
+  const { code, sites } = rewrite(source, tree, firstId, placesIn(source, file), skipped);
   fs.writeFileSync(sitesFile, JSON.stringify(sites));
   fs.closeSync(sitesFile);
   return code;

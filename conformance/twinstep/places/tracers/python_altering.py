@@ -47,7 +47,7 @@ class Alterer:
         self.replaced: list[tuple[str, Any, Any]] = []
         self.barred: set[int] = set()
         self.large: set[int] = set()
-        self.has_obeyed = self.has_reached_outside = False
+        self.is_altered = self.has_reached_outside = False
 
     def listen(self) -> None:
         """Take orders out of requests as they are decoded, so that no kit need know of them."""
@@ -72,7 +72,7 @@ class Alterer:
                 return
         elif not OUTSIDE_EVENTS.match(event):
             return
-        if self.has_obeyed:
+        if self.is_altered:
             raise PermissionError(f"an altered run may not use {event}")
         self.has_reached_outside = True
 
@@ -96,7 +96,7 @@ class Alterer:
         calls: dict[str, str],
         large: list[int],
     ) -> None:
-        self.has_obeyed = True
+        self.is_altered = True
         evaluations = 0 if self.has_reached_outside else most_evaluations
         altered: dict[int, Callable[[Any], Any]] = {}
         latest, kept, count = defaultdict[int, Any](int), {*watched}, 0

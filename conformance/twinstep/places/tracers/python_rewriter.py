@@ -73,8 +73,9 @@ def tracer_call(function: str, number: int, *values: ast.expr) -> ast.expr:
 class Rewriter:
     """Wraps each expression of one module in a call that logs it, and describes it as a site."""
 
-    def __init__(self, file: str, sites: list[dict[str, Any]]) -> None:
-        self.file, self.sites = file, sites
+    def __init__(self, file: str, sites: list[dict[str, Any]], skipped: dict[str, Any]) -> None:
+        """`recording` in `../recording.py` describes `skipped`."""
+        self.file, self.sites, self.skipped = file, sites, skipped
         self.function = self.definition = ""
         self.guard: int | None = None
 
@@ -105,6 +106,9 @@ class Rewriter:
         if not kind or isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
             self.children(node, parent)
             return node
+        constant = self.skipped.get(target, self.skipped.get(name_of(getattr(node, "func", None))))
+        if constant is not None and kind != "literal":
+            return ast.copy_location(ast.Constant(constant), node)
         name = name_of(node) if kind == "read" else ""
         number = self.site(node, kind, parent, name=name, target=target, test=test)
         self.children(node, number, target)

@@ -22,32 +22,37 @@ LONGEST_TEXT, LONGEST_LIST = 60, 12
 
 
 def spelled(value: Any, depth: int = 2) -> str:
-    """Spell a value as the JavaScript tracer does. It runs none of the game's code."""
+    """Spell a value for `plain_text` in `../trace.py`. It runs none of the game's code."""
     kind = type(value)
     if kind is int:
         return (
             str(value) if value.bit_length() < 200 else f"(an integer of {value.bit_length()} bits)"
         )
     if kind is str:
-        return json.dumps(value[:LONGEST_TEXT], ensure_ascii=False)
-    if kind is float and value.is_integer():
-        return "-0" if repr(value) == "-0.0" else spelled(int(value))
+        text = json.dumps(value[:LONGEST_TEXT], ensure_ascii=False)
+        return f"{text}…" if len(value) > LONGEST_TEXT else text
+    if kind is float and value.is_integer() and abs(value) < 1e60:
+        return f"{value:.1f}"
     if kind is float or kind is bool or value is None:
         return json.dumps(value)
     if issubclass(kind, Enum):
         return spelled(value._value_, depth)
     if kind in (list, tuple, range, bytes, bytearray) and depth:
-        return f"[{','.join(spelled(each, depth - 1) for each in value[:LONGEST_LIST])}]"
+        items = ",".join(spelled(each, depth - 1) for each in value[:LONGEST_LIST])
+        return f"[{items},…]" if value[LONGEST_LIST : LONGEST_LIST + 1] else f"[{items}]"
     return "{}" if kind in (dict, set) and not value else "{…}"
 
 
 class Tracer:
-    def __init__(self, folder: str, room: int, packages: list[str], key: str) -> None:
-        self.folder, self.room, self.packages = Path(folder), room, packages
+    def __init__(
+        self, folder: str, room: int, packages: list[str], skipped: dict[str, Any], key: str
+    ) -> None:
+        self.folder, self.room, self.packages, self.skipped = Path(folder), room, packages, skipped
         self.events = (self.folder / "events").open("ab", buffering=0)
         self.sites: list[dict[str, Any]] = []
         self.standard_library = Path(sysconfig.get_path("stdlib"))
         self.alterer = Alterer(key, folder, self.write_value)
+        self.alterer.is_altered = bool(skipped)  # Skipping code alters it too.
 
     def log_call(self, site: int) -> None:
         if self.room > 0:
@@ -73,7 +78,7 @@ class Tracer:
 
     def compiled(self, file: Path, module: str) -> CodeType:
         tree, first = ast.parse(file.read_bytes(), str(file)), len(self.sites)
-        definitions = Rewriter(str(file.resolve()), self.sites).module(tree)
+        definitions = Rewriter(str(file.resolve()), self.sites, self.skipped).module(tree)
         self.alterer.modules.append((module, definitions))
         (self.folder / f"{first}.sites").write_text(json.dumps(self.sites[first:]), "utf-8")
         return compile(ast.fix_missing_locations(tree), str(file), "exec", dont_inherit=True)

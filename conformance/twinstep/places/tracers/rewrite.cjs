@@ -41,8 +41,11 @@ function exits(node) {
   return EXITS.test((node.type === "BlockStatement" ? node.body.at(-1) : node)?.type);
 }
 
-/** `placeOf` gives the file and line of a position. Sites are numbered from `firstId`. */
-function rewrite(source, tree, firstId, placeOf) {
+/**
+ * `placeOf` gives the file and line of a position. Sites are numbered from `firstId`.
+ * `recording` in `../recording.py` describes `skipped`.
+ */
+function rewrite(source, tree, firstId, placeOf, skipped) {
   const sites = [];
   const pieces = [];
   let copied = 0;
@@ -71,6 +74,11 @@ function rewrite(source, tree, firstId, placeOf) {
     if (changes && node.operator === "=") {
       members(changed, parent);
       return visit(node.right, parent, nameOf(changed), test);
+    }
+    const constant = skipped.get(target) ?? skipped.get(nameOf(node.callee));
+    if (constant !== undefined && kind !== "literal") {
+      const text = ` ${JSON.stringify(constant)} `;
+      return edits.push({ at: node.start, text, replaces: node.end - node.start });
     }
     const name = kind === "read" ? nameOf(node) : "";
     const id = site(node, kind, parent, { name, test, target: changes ? nameOf(changed) : target });
