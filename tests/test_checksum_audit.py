@@ -321,8 +321,8 @@ def test_a_run_with_the_checksums_of_the_engines_passes(folder):
         ([["16", "11"]], 11),
         ([["10", "17"]], "0x17"),
         ([["16", None, "1a"]], "0x16"),
-        ([["16"], [None, None, "1a"]], "0x16"),
-        ([["16"], [None, "11"]], 11),
+        ([["16", None], [None, None, "1a"]], "0x16"),
+        ([["16", None], [None, "11"]], 11),
     ],
 )
 def test_a_file_of_checksums_is_read_in_one_base(folder, runs, wrong):

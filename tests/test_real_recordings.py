@@ -96,6 +96,9 @@ def test_an_older_kit_is_never_sent_a_wide_seed():
         ('"seed": 9007199254740993.0', "with all its digits"),
         ('"checksum": [1, 2]', 'did you mean "checksums"'),
         ('"Check_Sums": [1, 2]', 'did you mean "checksums"'),
+        ('"checksums": []', "hold none to check"),
+        ('"checksums": [null, null]', "hold none to check"),
+        ('"checksums": [0], "picks": [0]', "has 1 checksum, but its last step is 2"),
         ('"progam": "long"', 'did you mean "program"'),
         ('"pick": [0]', 'did you mean "picks"'),
         ('"program": "absent"', "is no file"),
@@ -110,6 +113,21 @@ def test_a_run_that_might_be_played_wrongly_is_refused(members, said):
     report = twinstep.replay("long", runs="runs", engines=PAIR)
     assert (report.status, report.counts.passed) == (2, 0)
     assert said in report.errors[0]
+
+
+@pytest.mark.parametrize(("checksums", "steps"), [([0, 1], "1 step"), ([0, None, None], "2 steps")])
+def test_steps_after_the_last_stored_checksum_are_named(checksums, steps):
+    run = write("a.json", {"choices": ["on", "on"], "checksums": checksums})
+    report = twinstep.replay("long", runs=run, engines=PAIR, checksum="x")
+    assert report.ok
+    assert f"no checksum is stored for the end of a.json ({steps})" in report.notes
+
+
+def test_only_documents_are_skipped_as_readmes():
+    runs = ["readme-bug.json", "readme-bug.txt", "readme.json"]
+    for name in (*runs, "README", "ReadMe.txt", "README.de.md"):
+        write(f"runs/{name}", ["on"])
+    assert [Path(run.name).name for run in read_run_files([Path("runs")]).runs] == runs
 
 
 def test_members_that_only_look_alike_are_left_unread():

@@ -12,6 +12,8 @@ from .own_files import REPORT_START, is_own
 
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__", "__MACOSX", "$RECYCLE.BIN"}
 WINDOWS_SIDE_FILE = re.compile(r"desktop\.ini|(eh)?thumbs\.db|.*Zone\.Identifier", re.IGNORECASE)
+# A file such as readme-bug.txt or readme.json may be a run.
+README = re.compile(r"readme(\.txt|.*\.(md|markdown|rst|adoc|html|pdf))?", re.IGNORECASE)
 UNITY_START = re.compile(rb"fileFormatVersion:")
 # Jobs leave these files beside their inputs, and none of them is a program or a run.
 OUTPUT_START = re.compile(
@@ -35,7 +37,7 @@ def files_in(folder: Path) -> list[Path]:
 
 def data_files_in(folder: Path) -> list[Path]:
     """List the files of a folder of runs or of vectors, which may also hold a README."""
-    return [file for file in files_in(folder) if not file.name.lower().startswith("readme")]
+    return [file for file in files_in(folder) if not README.fullmatch(file.name)]
 
 
 def all_files_in(folder: Path) -> list[Path]:

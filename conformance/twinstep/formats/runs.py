@@ -16,7 +16,7 @@ from ..files import GZIP_START, MAX_BYTES, file_errors, is_visible_in, path_from
 from ..model import Shard, sha256
 from ..model.runs import MAX_PICK, MAX_STEPS, MAX_WIDE_SEED, MIN_WIDE_SEED
 from ..state.json_hooks import RepeatedKey, unrepeated
-from ..text import clipped, quoted
+from ..text import clipped, counted, listed, quoted
 from .folders import data_files_in, files_for
 
 VERSION = 1
@@ -26,6 +26,7 @@ SEED_LIKE = re.compile("seed|rng|random", re.IGNORECASE)
 DECIMAL = re.compile(r"\s*-?[0-9]{1,100}\s*")
 # Members that are this alike are taken for one: "checksum" and "pick", but not "ticks".
 NEAR_MISS = 0.85
+NAMED_RUNS = 3
 SHAPES = 'write an array of choices, or {"seed": 7, "choices": […]}'
 
 
@@ -50,6 +51,11 @@ class RecordedRun:
     def is_of(self, program: Path) -> bool:
         """Tell whether it may be played on a program, as one that names none may be on any."""
         return not self.program or os.path.realpath(self.program) == os.path.realpath(program)
+
+    def unchecked_end(self) -> int:
+        """Count the steps that follow its last checksum, if it has any."""
+        stored = [step for step, each in enumerate(self.checksums) if each is not None]
+        return len(self.values) + len(self.picks) - stored[-1] if stored else 0
 
     def place(self, index: int) -> str:
         within = f"line {self.lines[index]}" if self.lines else f"choice {index + 1}"
@@ -93,8 +99,17 @@ class RunFiles:
         return replace(files, errors=errors)
 
     def notes(self) -> list[str]:
-        members = clipped(", ".join(sorted(self.unread_members)))
-        return [f"of the runs' members, these are not read: {members}"] if members else []
+        notes = []
+        if members := clipped(", ".join(sorted(self.unread_members))):
+            notes.append(f"of the runs' members, these are not read: {members}")
+        ends = [
+            f"{run.name} ({counted(steps, 'step')})"
+            for run in self.runs
+            if (steps := run.unchecked_end())
+        ]
+        if ends:
+            notes.append(f"no checksum is stored for the end of {listed(ends, NAMED_RUNS)}")
+        return notes
 
     def longest(self) -> int:
         return max(len(run.values) + len(run.picks) for run in self.runs)
@@ -310,10 +325,13 @@ def _checksums(name: str, stored: Any, steps: int) -> list[int | str | None]:
     checksums = [*map(_whole, stored)] if isinstance(stored, list) else None
     if checksums is None or not all(each is None or type(each) in (int, str) for each in checksums):
         raise JobError(f"{name}: checksums are an array of whole numbers, texts or null")
-    if len(checksums) > steps + 1:
+    if all(each is None for each in checksums):
+        raise JobError(f'{name}: its "checksums" hold none to check; store some, or remove them')
+    # A game that stores a checksum before each input has none for the last step.
+    if not steps <= len(checksums) <= steps + 1:
         raise JobError(
-            f"{name}: has {len(checksums):,} checksums, but its last step is {steps:,};"
-            " give one for each step, from step 0"
+            f"{name}: has {counted(len(checksums), 'checksum')}, but its last step is {steps:,};"
+            " give one for each step, from step 0, with null where none was stored"
         )
     return checksums
 

@@ -1,7 +1,7 @@
 """Runs that players recorded, on their way into a job."""
 
 from ..errors import JobError
-from ..formats.runs import RecordedRun, RunFiles
+from ..formats.runs import NAMED_RUNS, RecordedRun, RunFiles
 from ..inputs.space import InputSpace
 from ..model import WHOLE, Record, Run, Shard
 from ..model.runs import MAX_SEED
@@ -9,8 +9,6 @@ from ..text import listed
 from .runner import Runner
 from .stored_checksums import check_stored
 from .totals import Totals
-
-NAMED_RUNS = 3
 
 
 def recorded_runs(
