@@ -26,8 +26,6 @@ from twinstep.engines.spec import node
 from twinstep.triage import limits
 from twinstep_story import adapter, load_story
 
-# Loading certificates doubles the time that Node takes to start, and only npm needs them.
-CERTIFICATES = os.environ.pop("NODE_EXTRA_CA_CERTS", None)
 # Findings that tests plant must not show as annotations of this project's own workflow.
 os.environ.pop("GITHUB_ACTIONS", None)
 FORKING = SimpleNamespace(**vars(subprocess) | {"Popen": forks.start})
@@ -63,11 +61,19 @@ def pytest_runtest_protocol(item):
         return (yield)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def extra_certificates():
+    """Unset Node's extra certificates, since loading them doubles its start. Gives their path.
+
+    On import, it would be unset before xdist starts its workers, and they could not restore it.
+    """
+    return os.environ.pop("NODE_EXTRA_CA_CERTS", "")
+
+
 @pytest.fixture
-def certificates(monkeypatch):
+def certificates(monkeypatch, extra_certificates):
     """Give Node the machine's extra certificates again, for a test that installs packages."""
-    if CERTIFICATES:
-        monkeypatch.setenv("NODE_EXTRA_CA_CERTS", CERTIFICATES)
+    monkeypatch.setenv("NODE_EXTRA_CA_CERTS", extra_certificates)
 
 
 @pytest.fixture
