@@ -1,6 +1,6 @@
 """What a failing job costs beside a passing one: python -m benchmarks.findings [PART...]
 
-The parts are no-shrink, nudge, late-bug and slow-run. Rapier is fetched from npm.
+The parts are no-shrink, nudge, late-bug, slow-run and places. Rapier is fetched from npm.
 """
 
 import contextlib
@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 
 from twinstep.engines.spec import node
 from twinstep.families.registry import resolve_engines
@@ -67,11 +68,29 @@ def a_run_of_one_second() -> None:
         print(f"a second for {steps} steps: first line in {first:.1f} s, finding in {whole:.0f} s")
 
 
+def places_in_a_large_game() -> None:
+    """Give a game ever more bodies, until its run is too large to trace."""
+    right, wrong = ENGINES / "swarm_game.py", Path("wrong_swarm.py")
+    source = right.read_text(encoding="utf-8")
+    wrong.write_text(source.replace("-speed * 3 // 4", "-(speed * 3 // 4)"), encoding="utf-8")
+    Path(right.name).write_text(source, encoding="utf-8")  # Only an engine's own folder is traced.
+    for bodies in (500, 5_000, 8_000, 50_000):
+        pair = engine("a", "{python}", right.name, bodies), engine("b", "{python}", wrong, bodies)
+        words = ["diff", right, *pair, "--paths=12", "--max-steps=8", *PLAIN]
+        bare, whole = twinstep(*words, "--shrink=0", status=1), twinstep(*words, status=1)
+        places = whole.report["findings"][0].get("places", {}).get("b", [])
+        print(
+            f"{bodies} bodies: shrinking and places add {whole.seconds - bare.seconds:.1f} s;"
+            f" {memory(whole)}; lines {[each['line'] for each in places]}"
+        )
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "no-shrink": without_shrinking,
     "nudge": partial(a_bug_in_rapier, "nudged_rapier.mjs", "--paths=40"),
     "late-bug": partial(a_bug_in_rapier, "late_rapier.mjs", "--paths=9", f"--max-steps={FRAMES}"),
     "slow-run": a_run_of_one_second,
+    "places": places_in_a_large_game,
 }
 
 if __name__ == "__main__":
