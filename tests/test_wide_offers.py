@@ -6,7 +6,9 @@ from hashlib import shake_128
 import pytest
 
 import twinstep
-from in_memory import memory_game
+from in_memory import loaded, memory_game
+from twinstep.families.story.family import StoryFamily
+from twinstep.model import Program
 
 IDS = [str(number) for number in range(2**17)]
 
@@ -73,6 +75,13 @@ def test_final_only_takes_the_large_picks_in_the_spec(level):
     report = twinstep.diff(level, engines=ENGINES, seed=7, paths=8, final_only=True)
     assert report.findings[0].choices == ["wide", str(late[0])]
     assert report.counts.failed == len(late)
+
+
+@pytest.mark.parametrize(("objects", "may_be_wide"), [(65_536, False), (65_537, True)])
+def test_only_a_story_with_enough_objects_may_have_a_wide_offer(objects, may_be_wide):
+    with loaded(ENGINES) as runner:
+        inputs = StoryFamily().inputs(runner.pool, Program("story", "{}" * objects))
+    assert inputs.may_be_wide == may_be_wide
 
 
 def test_golden_rows_are_the_runs_in_the_spec(level):

@@ -27,6 +27,8 @@ class InputSpace:
 
     listed = True
     """Whether each step lists its choices in `offered`."""
+    may_be_wide = True
+    """Whether such a list may be longer than `PICK_LIMIT`."""
     countable = True
     """Whether there are few enough choices to count how often each is taken."""
     explorable = True
@@ -143,3 +145,9 @@ class WideChoices(InputSpace):
     """Listed choices, once an offer is known to be too wide for ordinary picks."""
 
     pick_limit = MAX_PICK + 1
+
+
+class NarrowOffers(InputSpace):
+    """Listed choices that ordinary picks always reach. Those are quicker to draw and to send."""
+
+    may_be_wide = False

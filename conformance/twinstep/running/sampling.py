@@ -51,7 +51,8 @@ class Unit:
 
     def runs(self, runner: Runner, numbers: Sequence[int], picks: int) -> list[Run]:
         runs = runner.sampled(self.seed, numbers, picks)
-        if runner.inputs.listed and not self.mode.every_step:  # Final states show no earlier offer.
+        # Final states do not show whether an earlier offer was wide.
+        if runner.inputs.listed and runner.inputs.may_be_wide and not self.mode.every_step:
             return [*map(partial(with_large_picks, self.seed), numbers, runs)]
         return widened(runner, self.seed, numbers, runs) if self.wide else runs
 

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ...comparison.rules import Rule
+from ...engines.pool import EnginePool
 from ...engines.spec import EngineSpec, node, python_module
 from ...family import Family
 from ...formats.golden_rows import Sampling
+from ...inputs.picks import PICK_LIMIT
+from ...inputs.space import InputSpace, NarrowOffers
 from ...model import Cause, Logic, Mode, Program, Record, Result, Run
 from ...resources import typescript_build
 from ...running.runner import Runner
@@ -41,6 +44,11 @@ class StoryFamily(Family):
 
     def prepare(self, path: Path) -> Program:
         return read_story(path)
+
+    def inputs(self, pool: EnginePool, program: Program) -> InputSpace:
+        """A story spells out every choice, so it cannot offer more of them than it has braces."""
+        inputs = super().inputs(pool, program)
+        return NarrowOffers() if inputs.listed and program.text.count("{") <= PICK_LIMIT else inputs
 
     def logic(self, program: Program) -> Logic:
         return logic_of(story_of(program))
